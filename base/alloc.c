@@ -1,0 +1,92 @@
+#include "base/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define ARENA_BLOCK_BYTES (64 * KIB)
+
+struct arena_block {
+	struct arena_block *next;
+	uint8_t data[];
+};
+
+void out_of_memory(void)
+{
+	fputs("perfsift: out of memory. Raise the limit (ulimit -v), or select less of the "
+	      "recording.\n",
+	      stderr);
+	_exit(1);
+}
+
+static void *checked(void *memory)
+{
+	if (!memory)
+		out_of_memory();
+	return memory;
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+	return checked(calloc(count ?: 1, size ?: 1));
+}
+
+void *xrealloc(void *memory, size_t count, size_t size)
+{
+	return checked(reallocarray(memory, count ?: 1, size ?: 1));
+}
+
+char *xstrdup(const char *text)
+{
+	return checked(strdup(text));
+}
+
+char *xstrndup(const char *text, size_t length)
+{
+	return checked(strndup(text, length));
+}
+
+char *xformat(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		out_of_memory();
+	va_end(arguments);
+	return text;
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+	size = align_up(size ?: 1, sizeof(uint64_t));
+	if (size > arena->left) {
+		size_t room = MAX(size, ARENA_BLOCK_BYTES);
+		struct arena_block *block = xcalloc(1, sizeof(*block) + room);
+
+		block->next = arena->blocks;
+		*arena = (struct arena){block, block->data, room};
+	}
+	arena->next += size;
+	arena->left -= size;
+	return arena->next - size;
+}
+
+char *arena_strndup(struct arena *arena, const char *text, size_t length)
+{
+	return memcpy(arena_alloc(arena, length + 1), text, length);
+}
+
+void arena_destroy(struct arena *arena)
+{
+	while (arena->blocks) {
+		struct arena_block *next = arena->blocks->next;
+
+		free(arena->blocks);
+		arena->blocks = next;
+	}
+	*arena = (struct arena){};
+}

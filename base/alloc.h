@@ -1,0 +1,32 @@
+/*
+ * Allocation for the commands, which have nothing better to do without memory than to say so and
+ * exit. format/ is a library and never uses these: it returns error_no_memory().
+ */
+#pragma once
+
+#include "base/macros.h"
+
+#define ALLOCATOR MUST_USE __attribute__((returns_nonnull))
+
+_Noreturn void out_of_memory(void);
+
+ALLOCATOR void *xcalloc(size_t count, size_t size);
+ALLOCATOR void *xrealloc(void *memory, size_t count, size_t size);
+ALLOCATOR char *xstrdup(const char *text);
+ALLOCATOR char *xstrndup(const char *text, size_t length);
+ALLOCATOR PRINTF(1, 2) char *xformat(const char *format, ...);
+
+#define xnew(type) ((type *)xcalloc(1, sizeof(type)))
+
+/* Many small zeroed objects that never move and are freed together. */
+struct arena {
+	struct arena_block *blocks;
+	uint8_t *next;
+	size_t left;
+};
+
+ALLOCATOR void *arena_alloc(struct arena *arena, size_t size);
+ALLOCATOR char *arena_strndup(struct arena *arena, const char *text, size_t length);
+void arena_destroy(struct arena *arena);
+
+#define arena_new(arena, type) ((type *)arena_alloc(arena, sizeof(type)))
