@@ -1,0 +1,164 @@
+#include "bpf/object.h"
+
+#include <errno.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+PRINTF(2, 0) static int print_if_asked(enum libbpf_print_level level, const char *format,
+				       va_list arguments)
+{
+	if (level == LIBBPF_DEBUG || !getenv("PERFSIFT_DEBUG_BPF"))
+		return 0;
+	return vfprintf(stderr, format, arguments);
+}
+
+struct sift_error *object_open(struct object *object, const char *elf, size_t elf_size,
+			       const void *constants, size_t constants_size)
+{
+	struct bpf_program *program;
+
+	libbpf_set_print(print_if_asked);
+	object->bpf = bpf_object__open_mem(elf, elf_size, NULL);
+	if (!object->bpf)
+		return error_os(errno, "can't open a BPF program");
+	bpf_object__for_each_program(program, object->bpf)
+		bpf_program__set_autoload(program, false);
+
+	int status = bpf_map__set_initial_value(bpf_object__find_map_by_name(object->bpf, ".rodata"),
+						constants, constants_size);
+
+	return status ? error_os(-status, "can't configure a BPF program") : NULL;
+}
+
+struct bpf_program *object_choose(struct object *object, const char *program)
+{
+	struct bpf_program *found = bpf_object__find_program_by_name(object->bpf, program);
+
+	bpf_program__set_autoload(found, true);
+	return found;
+}
+
+void object_resize(struct object *object, const char *map, uint32_t entries)
+{
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(object->bpf, map), entries);
+}
+
+struct sift_error *object_load(struct object *object)
+{
+	int status = bpf_object__load(object->bpf);
+
+	return status ? error_os(-status, "the kernel refused the BPF program") : NULL;
+}
+
+struct sift_error *object_attach(struct object *object)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, object->bpf) {
+		if (!bpf_program__autoload(program) ||
+		    !strchr(bpf_program__section_name(program), '/'))
+			continue;
+
+		struct bpf_link *link = bpf_program__attach(program);
+
+		if (!link)
+			return error_os(errno, "can't attach the BPF program to %s",
+					bpf_program__section_name(program));
+		vec_push(&object->links, link);
+	}
+	return NULL;
+}
+
+void object_detach(struct object *object)
+{
+	vec_each(link, &object->links)
+		bpf_link__destroy(*link);
+	vec_free(&object->links);
+}
+
+int object_map_fd(const struct object *object, const char *map)
+{
+	return bpf_object__find_map_fd_by_name(object->bpf, map);
+}
+
+int object_program_fd(const struct object *object, const char *program)
+{
+	return bpf_program__fd(bpf_object__find_program_by_name(object->bpf, program));
+}
+
+uint64_t object_missed_runs(const struct object *object)
+{
+	struct bpf_program *program;
+	uint64_t missed = 0;
+
+	bpf_object__for_each_program(program, object->bpf) {
+		struct bpf_prog_info info = {};
+		uint32_t size = sizeof(info);
+
+		if (bpf_program__autoload(program) &&
+		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
+			missed += info.recursion_misses;
+	}
+	return missed;
+}
+
+void object_destroy(struct object *object)
+{
+	object_detach(object);
+	bpf_object__close(object->bpf);
+	object->bpf = NULL;
+}
+
+struct sift_error *mapping_open(struct mapping *mapping, int map_fd, size_t value_size)
+{
+	struct bpf_map_info info = {};
+	uint32_t info_size = sizeof(info);
+
+	if (bpf_obj_get_info_by_fd(map_fd, &info, &info_size))
+		return error_os(errno, "can't inspect a BPF map");
+	if (info.type != BPF_MAP_TYPE_ARRAY || info.value_size != value_size)
+		return error_new("the BPF map '%s' has another layout", info.name);
+
+	size_t size = (size_t)info.max_entries * value_size;
+	void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, map_fd, 0);
+
+	if (data == MAP_FAILED)
+		return error_os(errno, "can't map the BPF map '%s'", info.name);
+	*mapping = (struct mapping){data, size};
+	return NULL;
+}
+
+void mapping_destroy(struct mapping *mapping)
+{
+	if (mapping->data)
+		munmap(mapping->data, mapping->size);
+	*mapping = (struct mapping){};
+}
+
+uint32_t possible_cpus(void)
+{
+	int count = libbpf_num_possible_cpus();
+
+	return (uint32_t)(count > 0 ? count : sysconf(_SC_NPROCESSORS_CONF));
+}
+
+uint32_t own_pid_namespace(void)
+{
+	const uint32_t initial_namespace = 0xeffffffc;
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) ? initial_namespace : (uint32_t)status.st_ino;
+}
+
+struct sift_error *require_bpffs(const char *path)
+{
+	struct statfs status;
+
+	if (statfs(path, &status) == 0 && (uint32_t)status.f_type == BPF_FS_MAGIC)
+		return NULL;
+	return error_new("%s is not on a BPF filesystem. Mount one: sudo mount -t bpf bpf " BPFFS_PATH,
+			 path);
+}

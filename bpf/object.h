@@ -1,0 +1,47 @@
+/* What every loader does with libbpf. Set PERFSIFT_DEBUG_BPF=1 to see libbpf's own messages. */
+#pragma once
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+
+#include "base/error.h"
+#include "base/vec.h"
+
+struct object {
+	struct bpf_object *bpf;
+	VEC(struct bpf_link *) links;
+};
+
+/* `constants` becomes the object's one read-only variable. No program is chosen yet. */
+MUST_USE struct sift_error *object_open(struct object *object, const char *elf, size_t elf_size,
+					const void *constants, size_t constants_size);
+struct bpf_program *object_choose(struct object *object, const char *program);
+void object_resize(struct object *object, const char *map, uint32_t entries);
+MUST_USE struct sift_error *object_load(struct object *object);
+/* Attaches every chosen program to the hook that its section names. */
+MUST_USE struct sift_error *object_attach(struct object *object);
+void object_detach(struct object *object);
+int object_map_fd(const struct object *object, const char *map);
+int object_program_fd(const struct object *object, const char *program);
+/* Runs that the kernel skipped because the program was already running on that CPU. */
+uint64_t object_missed_runs(const struct object *object);
+void object_destroy(struct object *object);
+
+/* The values of an array map, read and written without a system call. */
+struct mapping {
+	void *data;
+	size_t size;
+};
+
+/* Fails if the map is not an array of values of `value_size`. */
+MUST_USE struct sift_error *mapping_open(struct mapping *mapping, int map_fd, size_t value_size);
+void mapping_destroy(struct mapping *mapping);
+
+uint32_t possible_cpus(void);
+/* The inode of our own pid namespace, by which BPF programs know it. */
+uint32_t own_pid_namespace(void);
+
+#define BPFFS_PATH "/sys/fs/bpf"
+
+/* Fails with the way to mount one unless `path` is on a BPF filesystem. */
+MUST_USE struct sift_error *require_bpffs(const char *path);

@@ -1,0 +1,213 @@
+#include "format/ledger.h"
+
+#include "format/limits.h"
+
+struct sift_error *ledger_track_events(struct ledger *ledger, const struct meta *meta)
+{
+	while (ledger->accounts.count < meta->events.count) {
+		ledger->listed_events += !event_is_dummy(meta->events.items[ledger->accounts.count]);
+		if (!vec_try_push(&ledger->accounts, (struct account){}))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+static struct sift_error *add_description(struct account *account,
+					  const struct filter_desc_record *record)
+{
+	struct cursor text = cursor_over(record->text, record->header.size - sizeof(*record));
+	const char *filter = cursor_text(&text);
+
+	account->described = true;
+	account->desc_flags = record->flags;
+	free(account->filter);
+	account->filter = *filter ? strdup(filter) : NULL;
+	if (*filter && !account->filter)
+		return error_no_memory();
+	/* A later description only adds clauses, so the numbers of the earlier ones stay. */
+	for (uint32_t i = 0; i < MIN(record->clause_count, MAX_CLAUSES); i++) {
+		const char *clause = cursor_text(&text);
+
+		if (i < account->clauses.count || text.overrun)
+			continue;
+		if (!vec_try_push(&account->clauses, (struct clause){}))
+			return error_no_memory();
+		vec_last(&account->clauses).text = strdup(clause);
+		if (!vec_last(&account->clauses).text)
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+static void add_filtered(struct account *account, const struct filtered_record *record)
+{
+	account->filtered.count += record->count;
+	account->filtered.period += record->period;
+	if (record->clause < account->clauses.count) {
+		account->clauses.items[record->clause].drops.count += record->count;
+		account->clauses.items[record->clause].drops.period += record->period;
+	}
+}
+
+static void add_totals(struct account *account, const struct totals_record *record)
+{
+	account->closed = true;
+	account->totals_flags = record->flags;
+	account->total_count = record->count;
+	account->total_lost = record->lost;
+	account->total_filtered = record->filtered;
+	for (size_t i = 0; i < MIN(record->clause_count, account->clauses.count); i++)
+		account->clauses.items[i].drops = record->clauses[i];
+}
+
+bool ledger_repeats_ring_loss(const struct event *event, const struct record_header *header,
+			      uint64_t time)
+{
+	return !(header->misc & MISC_LOST_IS_FILTERED) && event->attr.is.read_format & FORMAT_LOST &&
+	       (!time || time == NO_TIME);
+}
+
+static void add_lost_samples(struct ledger *ledger, const struct event *event,
+			     const struct lost_samples_record *record, uint64_t time)
+{
+	struct account *account = &ledger->accounts.items[event->index];
+
+	if (record->header.misc & MISC_LOST_IS_FILTERED) {
+		account->flagged += record->count;
+	} else if (ledger_repeats_ring_loss(event, &record->header, time)) {
+		account->closing_lost += record->count;
+		ledger->closing_lost += record->count;
+	} else {
+		account->hardware_lost += record->count;
+	}
+}
+
+static void add_ring_loss(struct ledger *ledger, const struct meta *meta,
+			  const struct lost_record *record)
+{
+	const struct event *owner = meta_event_by_id(meta, record->id);
+
+	ledger->ring_lost += record->count;
+	if (owner)
+		ledger->accounts.items[owner->index].ring_lost += record->count;
+}
+
+struct sift_error *ledger_add(struct ledger *ledger, const struct meta *meta,
+			      const struct record_header *header, const struct event *event,
+			      uint64_t time)
+{
+	if (!event)
+		return NULL;
+
+	struct account *account = &ledger->accounts.items[event->index];
+
+	switch (header->type) {
+	case RECORD_LOST:
+		add_ring_loss(ledger, meta, record_as(lost, header));
+		break;
+	case RECORD_LOST_SAMPLES:
+		add_lost_samples(ledger, event, record_as(lost_samples, header), time);
+		break;
+	case RECORD_THROTTLE:
+		event = meta_event_by_id(meta, record_as(throttle, header)->id) ?: event;
+		ledger->accounts.items[event->index].throttles++;
+		break;
+	case RECORD_FILTERED_SAMPLES:
+		add_filtered(account, record_as(filtered, header));
+		break;
+	case RECORD_FILTER_DESC:
+		return add_description(account, record_as(filter_desc, header));
+	case RECORD_EVENT_TOTALS:
+		add_totals(account, record_as(totals, header));
+		break;
+	default:
+		break;
+	}
+	return NULL;
+}
+
+/* What the rings lost of one event. False if that can't be told from what they lost of others. */
+static bool ring_loss_of(const struct ledger *ledger, const struct account *account, uint64_t *lost)
+{
+	if (account->totals_flags & TOTALS_HAS_LOST)
+		*lost = account->total_lost;
+	else if (account->desc_flags & DESC_OWN_RING)
+		*lost = MAX(account->ring_lost, account->closing_lost);
+	else if (ledger->closing_lost)
+		*lost = account->closing_lost;
+	else if (ledger->listed_events <= 1 || !ledger->ring_lost)
+		*lost = account->ring_lost;
+	else
+		return false;
+	return true;
+}
+
+struct balance ledger_balance(const struct ledger *ledger, const struct event *event)
+{
+	const struct account *account = &ledger->accounts.items[event->index];
+	const struct perf_event_attr *attr = &event->attr.is;
+	struct drops filtered = account->closed ? account->total_filtered : account->filtered;
+	struct balance balance = {
+		.kept = account->kept,
+		.period = account->period,
+		.throttles = account->throttles,
+		.filtered = account->closed ? filtered.count : filtered.count + account->flagged,
+		.filtered_period = filtered.period,
+		.count = account->total_count,
+		.has_filtered = !(account->desc_flags & DESC_FILTERED_UNKNOWN),
+		.has_count = account->totals_flags & TOTALS_HAS_COUNT,
+	};
+
+	balance.has_filtered_period =
+		balance.has_filtered && (filtered.period || (!balance.filtered && account->described));
+	balance.has_lost = ring_loss_of(ledger, account, &balance.lost);
+	balance.lost += account->hardware_lost;
+	balance.has_unaccounted = balance.has_count && balance.has_lost && balance.has_filtered &&
+				  !attr->freq && attr->sample_period == 1 && !attr_is_clock(attr);
+	if (balance.has_unaccounted)
+		balance.unaccounted =
+			(int64_t)(balance.count - balance.kept - balance.filtered - balance.lost);
+	return balance;
+}
+
+uint64_t ledger_unattributed(const struct ledger *ledger, const struct meta *meta,
+			     uint64_t *side_band)
+{
+	uint64_t attributed = 0, unlisted = 0;
+
+	*side_band = 0;
+	vec_each(event, &meta->events) {
+		const struct account *account = &ledger->accounts.items[(*event)->index];
+		uint64_t lost;
+
+		if (!ring_loss_of(ledger, account, &lost))
+			continue;
+		attributed += lost;
+		if (!event_is_dummy(*event))
+			continue;
+		unlisted += lost;
+		if (ledger->closing_lost || account->desc_flags & DESC_OWN_RING)
+			*side_band += lost;
+	}
+	return unlisted + (ledger->ring_lost > attributed ? ledger->ring_lost - attributed : 0);
+}
+
+bool ledger_is_unfinished(const struct ledger *ledger)
+{
+	vec_each(account, &ledger->accounts)
+		if ((account->described && !account->closed) ||
+		    account->totals_flags & TOTALS_CUT_SHORT)
+			return true;
+	return false;
+}
+
+void ledger_destroy(struct ledger *ledger)
+{
+	vec_each(account, &ledger->accounts) {
+		vec_each(clause, &account->clauses)
+			free(clause->text);
+		vec_free(&account->clauses);
+		free(account->filter);
+	}
+	vec_free(&ledger->accounts);
+}

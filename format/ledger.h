@@ -1,0 +1,72 @@
+/*
+ * The ledger: for each event, how many samples were kept, filtered and lost. A recording may state
+ * the same drop in several ways, so records are first tallied by kind, and then reconciled.
+ */
+#pragma once
+
+#include "format/meta.h"
+
+struct clause {
+	char *text;
+	struct drops drops;
+};
+
+struct account {
+	uint64_t kept, period, throttles;
+	uint64_t ring_lost;	/* LOST records under one of its ids */
+	uint64_t closing_lost;	/* LOST_SAMPLES at the end, which repeat the ring's loss */
+	uint64_t hardware_lost; /* LOST_SAMPLES along the way, which are further loss */
+	uint64_t flagged;	/* LOST_SAMPLES that stand for filtered samples */
+	struct drops filtered;	/* FILTERED_SAMPLES */
+
+	bool described, closed;
+	uint32_t desc_flags, totals_flags;
+	char *filter; /* NULL without one */
+	VEC(struct clause) clauses;
+	uint64_t total_count, total_lost;
+	struct drops total_filtered;
+};
+
+struct ledger {
+	VEC(struct account) accounts; /* by event index */
+	uint64_t ring_lost, closing_lost;
+	size_t listed_events; /* all but the dummies */
+};
+
+/* What can be said of an event. A figure whose has_ flag is false is unknown, not 0. */
+struct balance {
+	uint64_t kept, period, throttles;
+	uint64_t filtered, filtered_period, lost, count;
+	/* What the counter saw and the ledger did not; known only when every event is sampled. */
+	int64_t unaccounted;
+	bool has_filtered, has_filtered_period, has_lost, has_count, has_unaccounted;
+};
+
+/* Opens an account for each event that has none yet. */
+MUST_USE struct sift_error *ledger_track_events(struct ledger *ledger, const struct meta *meta);
+
+static inline void ledger_add_sample(struct ledger *ledger, const struct event *event,
+				     uint64_t period)
+{
+	struct account *account = &ledger->accounts.items[event->index];
+
+	account->kept++;
+	account->period += period;
+}
+
+/* Any record but a sample, already checked. */
+MUST_USE struct sift_error *ledger_add(struct ledger *ledger, const struct meta *meta,
+				       const struct record_header *header,
+				       const struct event *event, uint64_t time);
+
+/* Is this LOST_SAMPLES record the closing repeat of what the rings lost? */
+bool ledger_repeats_ring_loss(const struct event *event, const struct record_header *header,
+			      uint64_t time);
+
+struct balance ledger_balance(const struct ledger *ledger, const struct event *event);
+/* Loss that belongs to no listed event. *side_band is the part that is known to be no samples. */
+uint64_t ledger_unattributed(const struct ledger *ledger, const struct meta *meta,
+			     uint64_t *side_band);
+/* The recorder promised closing totals, and they are not there. */
+bool ledger_is_unfinished(const struct ledger *ledger);
+void ledger_destroy(struct ledger *ledger);

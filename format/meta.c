@@ -1,0 +1,114 @@
+#include "format/meta.h"
+
+#include <byteswap.h>
+
+#include "format/limits.h"
+
+struct sift_error *event_set_name(struct event *event, const char *name, size_t room)
+{
+	char *copy = strndup(name, room);
+
+	if (!copy)
+		return error_no_memory();
+	free(event->name);
+	event->name = copy;
+	event->named = true;
+	return NULL;
+}
+
+struct sift_error *meta_add_event(struct meta *meta, const struct attr *attr, struct event **added)
+{
+	char name[EVENT_NAME_BYTES];
+
+	if (meta->events.count >= MAX_EVENTS)
+		return error_new("the recording has more than %d events, which is the limit",
+				 MAX_EVENTS);
+
+	struct event *event = calloc(1, sizeof(*event));
+
+	if (!event || !vec_try_push(&meta->events, event)) {
+		free(event);
+		return error_no_memory();
+	}
+	event->attr = *attr;
+	event->leader = event->index = (uint32_t)meta->events.count - 1;
+	if (!event->index) {
+		meta->sample_id_at = sample_id_position(&attr->is);
+		meta->trailer_id_at = trailer_id_position(&attr->is);
+	}
+	*added = event;
+	attr_name(&attr->is, name);
+	TRY(event_set_name(event, name, sizeof(name)));
+	event->named = false;
+	return NULL;
+}
+
+struct sift_error *meta_add_id(struct meta *meta, struct event *event, uint64_t id)
+{
+	if (table_get(&meta->by_id, id) != TABLE_NONE)
+		return NULL;
+	if (meta->by_id.count >= MAX_IDS)
+		return error_new("the recording has more than %d sample ids, which is the limit",
+				 MAX_IDS);
+	if (!vec_try_push(&event->ids, id) || !table_try_add(&meta->by_id, id, event->index))
+		return error_no_memory();
+	return NULL;
+}
+
+void meta_destroy(struct meta *meta)
+{
+	vec_each(event, &meta->events) {
+		free((*event)->name);
+		free((*event)->group_name);
+		vec_free(&(*event)->ids);
+		free(*event);
+	}
+	vec_free(&meta->events);
+	table_destroy(&meta->by_id);
+	array_each(feature, meta->features)
+		bytes_destroy(feature);
+}
+
+struct event *meta_event_of(const struct meta *meta, const struct record_header *header,
+			    bool swapped)
+{
+	if (meta->events.count <= 1)
+		return meta->events.count ? meta->events.items[0] : NULL;
+
+	bool is_sample = header->type == RECORD_SAMPLE;
+	int position = is_sample ? meta->sample_id_at : meta->trailer_id_at;
+	int words = (int)(header->size / sizeof(uint64_t)) - 1;
+	int at = is_sample ? position : words - position;
+
+	if (position < 0 || at < 0 || at >= words)
+		return meta->events.items[0];
+
+	uint64_t id = ((const unaligned_u64 *)(header + 1))[at];
+	struct event *event = meta_event_by_id(meta, swapped ? bswap_64(id) : id);
+
+	/* Records that a recorder made up carry no id, and some pipes list none. */
+	if (!event && (!is_sample || !id || !meta->by_id.count))
+		return meta->events.items[0];
+	return event;
+}
+
+struct bytes *meta_set_feature(struct meta *meta, enum feature feature)
+{
+	meta->has_feature[feature] = true;
+	meta->features[feature].size = 0;
+	return &meta->features[feature];
+}
+
+struct cursor meta_feature(const struct meta *meta, enum feature feature)
+{
+	const struct bytes *bytes = &meta->features[feature];
+
+	return cursor_over(bytes->data, meta->has_feature[feature] ? bytes->size : 0);
+}
+
+const char *meta_string(const struct meta *meta, enum feature feature)
+{
+	struct cursor cursor = meta_feature(meta, feature);
+
+	return cursor_string(&cursor);
+}

@@ -1,0 +1,43 @@
+/*
+ * Puts records in time order. They are in order only within a ring, and a recorder visits every
+ * ring once per round; so when a round ends, all up to the latest time of the round before it is
+ * final. What is queued consists of a few sorted runs, which are merged.
+ */
+#pragma once
+
+#include "base/vec.h"
+#include "format/meta.h"
+#include "format/window.h"
+
+struct queued {
+	uint64_t time, offset;
+	const struct record_header *header;
+	struct event *event;
+	struct chunk *chunk;
+};
+
+struct order {
+	VEC(struct queued) queue, scratch;
+	size_t next, ready; /* queue.items[next] to [ready] can be delivered */
+	uint64_t latest, round_latest, delivered;
+	size_t queued_bytes;
+	uint64_t late_records; /* that came after a later one had been delivered */
+};
+
+/* Takes a reference to the record's chunk. */
+MUST_USE struct sift_error *order_push(struct order *order, const struct queued *record);
+MUST_USE struct sift_error *order_end_round(struct order *order);
+MUST_USE struct sift_error *order_release_all(struct order *order);
+void order_destroy(struct order *order);
+
+/* The next final record, or NULL. The caller gets the reference to its chunk. */
+static inline const struct queued *order_pop(struct order *order)
+{
+	if (order->next == order->ready)
+		return NULL;
+
+	const struct queued *record = &order->queue.items[order->next++];
+
+	order->queued_bytes -= record->header->size + 2 * sizeof(*record);
+	return record;
+}

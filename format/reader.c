@@ -1,0 +1,337 @@
+#include "format/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+
+#include "base/cleanup.h"
+#include "base/file.h"
+#include "format/body.h"
+#include "format/describe.h"
+#include "format/limits.h"
+
+static struct sift_error *add_lane(struct reader *reader, int *fd, uint64_t start, uint64_t end)
+{
+	struct stream stream = {
+		.fd = *fd,
+		.seekable = reader->input.seekable,
+		.swapped = reader->input.swapped,
+		.position = start,
+		.end = end,
+		.damage = &reader->damage,
+		.idle = reader->options.idle,
+	};
+
+	if (!vec_try_push(&reader->lanes, (struct lane){.stream = stream}))
+		return error_no_memory();
+	*fd = -1;
+	return NULL;
+}
+
+static struct sift_error *add_thread_lanes(struct reader *reader, const char *directory)
+{
+	for (unsigned int i = 0; i < MAX_STREAMS; i++) {
+		char path[PATH_MAX];
+		struct stat status;
+
+		snprintf(path, sizeof(path), "%s/data.%u", directory, i);
+
+		scoped(fd) int fd = open_regular(path, &status);
+
+		if (fd < 0)
+			return errno == ENOENT ? NULL : error_os(errno, "can't open %s", path);
+		TRY(add_lane(reader, &fd, 0, (uint64_t)status.st_size));
+	}
+	return error_new("it has more than %d data files, which is the limit", MAX_STREAMS);
+}
+
+static struct sift_error *open_file(struct reader *reader, const char *path)
+{
+	const struct section *data = &reader->header.data;
+
+	TRY(header_read(reader->input.fd, reader->input.swapped, &reader->header, &reader->meta,
+			&reader->damage));
+	if (!data->size)
+		damage_note(&reader->damage,
+			    error_damaged("the data size at offset 48 is 0: the recorder was killed, "
+					  "or is still running. 'perfsift convert' repairs the file"));
+	TRY(add_lane(reader, &reader->input.fd, data->offset,
+		     data->size ? data->offset + data->size : STREAM_NO_END));
+	if (reader->input.is_directory)
+		return add_thread_lanes(reader, path);
+	if (reader->meta.has_feature[FEATURE_DIR_FORMAT])
+		return error_new("it is one file of a recording from 'perf record --threads'. Name "
+				 "its directory instead");
+	return NULL;
+}
+
+struct sift_error *reader_open(struct reader *reader, const char *path,
+			       const struct reader_options *options)
+{
+	reader->options = *options;
+	TRY(input_open(&reader->input, path));
+	if (reader->input.is_pipe_mode)
+		TRY(add_lane(reader, &reader->input.fd, sizeof(struct pipe_header), STREAM_NO_END));
+	else
+		TRY(open_file(reader, path));
+	reader->lane = reader->lanes.items;
+	return ledger_track_events(&reader->ledger, &reader->meta);
+}
+
+/* Reading the lane that is furthest behind keeps the ordering queue nearly sorted. */
+static void choose_lane(struct reader *reader)
+{
+	reader->lane = NULL;
+	vec_each(lane, &reader->lanes)
+		if (!lane->ended && (!reader->lane || lane->time < reader->lane->time))
+			reader->lane = lane;
+}
+
+static enum swap swap_of(const struct reader *reader)
+{
+	return reader->input.swapped ? SWAP_TO_NATIVE : SWAP_NONE;
+}
+
+/* These return why the record makes no sense, or NULL. */
+
+static inline const char *check_sample(struct reader *reader, struct record_header *header)
+{
+	struct record *record = &reader->record;
+
+	record->event = meta_event_of(&reader->meta, header, reader->input.swapped);
+	if (unlikely(!record->event))
+		return "it is a sample of no known event";
+
+	const struct perf_event_attr *attr = &record->event->attr.is;
+
+	if (unlikely(reader->input.swapped))
+		sample_swap(attr, header, SWAP_TO_NATIVE);
+
+	size_t used = sample_decode(&record->sample, attr, header);
+
+	if (likely(used == header->size))
+		return NULL;
+	if (!used)
+		return "it is too short for its event's sample";
+	/* A newer kernel may add fields at the end. But if a record starts there, the size is wrong. */
+	if (header->size % 8 || stream_record_within(&reader->lane->stream, used))
+		return "it is too long for its event's sample";
+	return NULL;
+}
+
+static void decode_other(struct record *record)
+{
+	const struct record_header *header = record->header;
+	bool has_trailer = record->event && record_is_from_kernel(header->type) &&
+			   record_kind(header->type);
+
+	trailer_decode(&record->sample, has_trailer ? &record->event->attr.is : NULL, header);
+	if (header->type == RECORD_FILTERED_SAMPLES) {
+		record->sample.time = record_as(filtered, header)->time;
+		record->sample.cpu = record_as(filtered, header)->cpu;
+	}
+}
+
+static const char *check_other(struct reader *reader, struct record_header *header)
+{
+	struct record *record = &reader->record;
+
+	record->event = record_is_from_kernel(header->type)
+				? meta_event_of(&reader->meta, header, reader->input.swapped)
+				: NULL;
+	if (!body_walk(header, record->event ? &record->event->attr.is : NULL, swap_of(reader)))
+		return "it doesn't hold what its type says";
+	record->header = body_unwrap(header) ?: header;
+	if (record_is_extended(record->header->type)) {
+		record->event =
+			meta_event_by_id(&reader->meta, record_as(filtered, record->header)->id);
+		if (!record->event)
+			return "it names no known event";
+	}
+	decode_other(record);
+	return NULL;
+}
+
+/* Reading a payload moves the window, so the record's chunk is held. */
+static struct sift_error *read_payload(struct reader *reader, uint64_t size, struct bytes *into)
+{
+	struct stream *stream = &reader->lane->stream;
+
+	reader->held = stream->current->chunk;
+	reader->held->references++;
+	if (into && size > MAX_FEATURE_BYTES)
+		return error_new("the record at offset %" PRIu64 " has more than %zu MiB of data, "
+				 "which is the limit",
+				 stream->offset, MAX_FEATURE_BYTES / MIB);
+	return stream_payload(stream, size, into);
+}
+
+static struct sift_error *learn_from(struct reader *reader, const struct record_header *header)
+{
+	switch (header->type) {
+	case RECORD_TRACING_DATA:
+		return read_payload(reader, record_as(tracing_data, header)->payload_size,
+				    meta_set_feature(&reader->meta, FEATURE_TRACING_DATA));
+	case RECORD_AUXTRACE:
+		reader->payload.size = 0;
+		reader->aux_bytes += record_as(auxtrace, header)->payload_size;
+		return read_payload(reader, record_as(auxtrace, header)->payload_size,
+				    reader->options.keep_payloads ? &reader->payload : NULL);
+	case RECORD_FINISHED_ROUND:
+		return reader->lanes.count == 1 ? order_end_round(&reader->order) : NULL;
+	default:
+		TRY(damage_note(&reader->damage,
+				describe_take_record(&reader->meta, header, reader->input.swapped)));
+		return ledger_track_events(&reader->ledger, &reader->meta);
+	}
+}
+
+/* Leaves the next record of the input in reader->record, with no header at the end. */
+static inline struct sift_error *read_unordered(struct reader *reader)
+{
+	struct record *record = &reader->record;
+
+	for (record->header = NULL; reader->lane;) {
+		struct stream *stream = &reader->lane->stream;
+		struct record_header *header;
+
+		TRY(stream_next(stream, &header));
+		record->header = header;
+		if (unlikely(!header)) {
+			reader->lane->ended = true;
+			choose_lane(reader);
+			continue;
+		}
+
+		const char *fault = likely(header->type == RECORD_SAMPLE)
+					    ? check_sample(reader, header)
+					    : check_other(reader, header);
+
+		if (unlikely(fault)) {
+			TRY(stream_reject(stream, fault));
+			continue;
+		}
+		record->offset = stream->offset;
+		if (likely(header->type == RECORD_SAMPLE)) {
+			ledger_add_sample(&reader->ledger, record->event, record->sample.period);
+			return NULL;
+		}
+		if (!record_is_from_kernel(header->type))
+			TRY(learn_from(reader, record->header));
+		return ledger_add(&reader->ledger, &reader->meta, record->header, record->event,
+				  record->sample.time);
+	}
+	return NULL;
+}
+
+static struct sift_error *enqueue(struct reader *reader)
+{
+	const struct record *record = &reader->record;
+	struct lane *lane = reader->lane;
+	struct queued queued = {record->sample.time, record->offset, record->header, record->event,
+				lane->stream.current->chunk};
+	bool lane_is_ahead = reader->lanes.count > 1 && queued.time > lane->time + NS_PER_MS;
+
+	if (lane_is_ahead) {
+		lane->time = queued.time;
+		choose_lane(reader);
+	}
+	return order_push(&reader->order, &queued);
+}
+
+static void dequeue(struct reader *reader, const struct queued *queued)
+{
+	struct record *record = &reader->record;
+
+	reader->held = queued->chunk;
+	record->header = queued->header;
+	record->event = queued->event;
+	record->offset = queued->offset;
+	if (likely(queued->header->type == RECORD_SAMPLE))
+		sample_decode(&record->sample, &queued->event->attr.is, queued->header);
+	else
+		decode_other(record);
+}
+
+static struct sift_error *read_ordered(struct reader *reader)
+{
+	const struct record *record = &reader->record;
+
+	for (;;) {
+		const struct queued *queued = order_pop(&reader->order);
+
+		if (queued) {
+			dequeue(reader, queued);
+			return NULL;
+		}
+		TRY(read_unordered(reader));
+		if (!record->header && reader->ended)
+			return NULL;
+		if (!record->header) {
+			reader->ended = true;
+			TRY(order_release_all(&reader->order));
+		} else if (!record->sample.time || record->sample.time == NO_TIME) {
+			return NULL;
+		} else {
+			TRY(enqueue(reader));
+		}
+	}
+}
+
+struct sift_error *reader_next(struct reader *reader, const struct record **record)
+{
+	chunk_release(take(reader->held));
+	*record = NULL;
+	TRY(reader->options.ordered ? read_ordered(reader) : read_unordered(reader));
+	if (likely(reader->record.header))
+		*record = &reader->record;
+	return NULL;
+}
+
+bool reader_is_complete(const struct reader *reader)
+{
+	return !reader->damage.places && !ledger_is_unfinished(&reader->ledger) &&
+	       reader->meta.events.count;
+}
+
+struct sift_error *reader_verdict(const struct reader *reader)
+{
+	uint64_t total, offset = reader_progress(reader, &total);
+
+	if (reader->damage.places || reader_is_complete(reader))
+		return damage_report(&reader->damage);
+	if (!reader->meta.events.count)
+		return error_damaged("the recording is cut short at offset %" PRIu64
+				     ", before its first event",
+				     offset);
+	return error_damaged("the recording is cut short at offset %" PRIu64 ", before its closing "
+			     "totals: the recorder was killed, couldn't write, or is still running",
+			     offset);
+}
+
+uint64_t reader_progress(const struct reader *reader, uint64_t *total)
+{
+	uint64_t done = 0;
+
+	*total = 0;
+	vec_each(lane, &reader->lanes) {
+		done += lane->stream.position;
+		*total += lane->stream.end == STREAM_NO_END ? 0 : lane->stream.end;
+	}
+	return done;
+}
+
+void reader_destroy(struct reader *reader)
+{
+	fd_destroy(&reader->input.fd);
+	chunk_release(reader->held);
+	vec_each(lane, &reader->lanes)
+		stream_destroy(&lane->stream);
+	vec_free(&reader->lanes);
+	order_destroy(&reader->order);
+	bytes_destroy(&reader->payload);
+	damage_destroy(&reader->damage);
+	ledger_destroy(&reader->ledger);
+	meta_destroy(&reader->meta);
+}

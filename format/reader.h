@@ -1,0 +1,61 @@
+/*
+ * Reads any perf.data as a sequence of checked records in native byte order. Compressed records
+ * are opened and wrapped ones unwrapped, and the ledger is kept as they go by. Damage doesn't stop
+ * the reading: ask reader_verdict() at the end.
+ */
+#pragma once
+
+#include "format/header.h"
+#include "format/input.h"
+#include "format/ledger.h"
+#include "format/order.h"
+#include "format/stream.h"
+
+struct reader_options {
+	bool ordered;
+	bool keep_payloads; /* of AUXTRACE records */
+	struct idle_hook idle;
+};
+
+struct record {
+	const struct record_header *header;
+	struct event *event;  /* never NULL for a sample */
+	struct sample sample; /* of other records: the trailer */
+	uint64_t offset;
+};
+
+struct lane {
+	struct stream stream;
+	uint64_t time; /* of its latest record */
+	bool ended;
+};
+
+struct reader {
+	struct reader_options options;
+	struct input input;
+	struct file_header header; /* zero for a pipe */
+	struct meta meta;
+	struct ledger ledger;
+	struct damage damage;
+	struct order order;
+
+	VEC(struct lane) lanes; /* several in the directory of `perf record --threads` */
+	struct lane *lane;
+	struct chunk *held; /* under the record last returned */
+	struct record record;
+	struct bytes payload; /* that followed it */
+	uint64_t aux_bytes;
+	bool ended;
+};
+
+/* The reader is large and points into itself: allocate it, zeroed, and don't move it. */
+MUST_USE struct sift_error *reader_open(struct reader *reader, const char *path,
+					const struct reader_options *options);
+/* The record lasts until the next call. NULL at the end. */
+MUST_USE struct sift_error *reader_next(struct reader *reader, const struct record **record);
+/* After the end: a SIFT_ERROR_DAMAGED if the recording was not whole. */
+MUST_USE struct sift_error *reader_verdict(const struct reader *reader);
+bool reader_is_complete(const struct reader *reader);
+/* How far the reading is, in bytes; *total is 0 for a pipe. */
+uint64_t reader_progress(const struct reader *reader, uint64_t *total);
+void reader_destroy(struct reader *reader);

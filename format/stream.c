@@ -1,0 +1,381 @@
+#include "format/stream.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "format/layout.h"
+#include "format/limits.h"
+
+#define HEADER_BYTES sizeof(struct record_header)
+/* How many believable records in a row show that we are back in step. */
+#define CHAIN_LENGTH 3
+#define ZSTD_WINDOW_LOG 27
+
+static ssize_t read_some(struct stream *stream, uint8_t *into, size_t size)
+{
+	struct pollfd input = {.fd = stream->fd, .events = POLLIN};
+
+	if (stream->seekable)
+		return pread(stream->fd, into, size, (off_t)stream->position);
+	if (poll(&input, 1, 0) == 0) {
+		if (stream->idle.call)
+			stream->idle.call(stream->idle.context);
+		poll(&input, 1, -1);
+	}
+	return read(stream->fd, into, size);
+}
+
+static struct sift_error *fetch(struct stream *stream, size_t wanted)
+{
+	while (window_size(&stream->plain) < wanted && !stream->at_end) {
+		size_t room;
+
+		TRY(window_make_room(&stream->plain, wanted, &room));
+		room = (size_t)MIN(room, stream->end - stream->position);
+
+		ssize_t got = room ? read_some(stream, stream->plain.end, room) : 0;
+
+		if (got < 0 && (errno == EINTR || errno == EAGAIN))
+			continue;
+		if (got < 0)
+			return error_os(errno, "can't read at offset %" PRIu64, stream->position);
+		stream->plain.end += got;
+		stream->position += (uint64_t)got;
+		stream->at_end = !got;
+	}
+	return NULL;
+}
+
+static struct sift_error *abandon_compressed(struct stream *stream, const char *why)
+{
+	stream->damage->skipped_bytes += stream->compressed.size - stream->compressed_used;
+	stream->may_inflate_more = false;
+	ZSTD_DCtx_reset(stream->zstd, ZSTD_reset_session_only);
+	return damage_note(stream->damage,
+			   error_damaged("the compressed record at offset %" PRIu64 " is damaged: %s",
+					 stream->offset, why));
+}
+
+static struct sift_error *inflate(struct stream *stream, size_t wanted)
+{
+	while (window_size(&stream->inflated) < wanted && stream->may_inflate_more) {
+		ZSTD_inBuffer in = {stream->compressed.data, stream->compressed.size,
+				    stream->compressed_used};
+		ZSTD_outBuffer out = {};
+
+		TRY(window_make_room(&stream->inflated, wanted, &out.size));
+		out.dst = stream->inflated.end;
+
+		size_t status = ZSTD_decompressStream(stream->zstd, &out, &in);
+
+		if (ZSTD_isError(status))
+			return abandon_compressed(stream, ZSTD_getErrorName(status));
+		stream->inflated.end += out.pos;
+		stream->inflated_bytes += out.pos;
+		stream->compressed_used = in.pos;
+		stream->may_inflate_more = in.pos < in.size || out.pos == out.size;
+		if (stream->inflated_bytes > MAX_INFLATED_BYTES)
+			return error_new("the compressed record at offset %" PRIu64
+					 " holds more than %zu MiB, which is the limit",
+					 stream->offset, MAX_INFLATED_BYTES / MIB);
+	}
+	return NULL;
+}
+
+/* Tries to make the window hold `wanted` bytes. */
+static inline struct sift_error *fill(struct stream *stream, struct window *window, size_t wanted)
+{
+	if (likely(window_size(window) >= wanted))
+		return NULL;
+	return window == &stream->plain ? fetch(stream, wanted) : inflate(stream, wanted);
+}
+
+static inline struct record_header header_at(const struct stream *stream, const uint8_t *at)
+{
+	struct record_header header = *(const struct record_header *)at;
+
+	if (unlikely(stream->swapped))
+		swap_record_header(&header);
+	return header;
+}
+
+static bool is_believable(struct record_header header)
+{
+	const struct record_kind *kind = record_kind(header.type);
+
+	if (!kind || header.size < kind->min_size)
+		return false;
+	return !record_is_from_kernel(header.type) ||
+	       (header.size % 8 == 0 && (header.misc & 0x0ff8) == 0 &&
+		(header.type != RECORD_SAMPLE || header.size > HEADER_BYTES));
+}
+
+static bool has_payload(uint32_t type)
+{
+	return type == RECORD_TRACING_DATA || type == RECORD_AUXTRACE;
+}
+
+/* Do `length` believable records follow each other from the start of the window, or all that is left? */
+static struct sift_error *starts_chain(struct stream *stream, struct window *window, int length,
+				       bool *does)
+{
+	size_t at = 0;
+
+	*does = false;
+	for (int i = 0; i < length; i++) {
+		TRY(fill(stream, window, at + HEADER_BYTES));
+		if (window_size(window) < at + HEADER_BYTES) {
+			*does = i > 1 || (i && window_size(window) == at);
+			return NULL;
+		}
+
+		struct record_header header = header_at(stream, window->at + at);
+
+		if (!is_believable(header))
+			return NULL;
+		if (has_payload(header.type))
+			break;
+		at += header.size;
+	}
+	*does = true;
+	return NULL;
+}
+
+static uint64_t plain_offset(const struct stream *stream)
+{
+	return stream->position - window_size(&stream->plain);
+}
+
+static bool is_text(uint8_t byte)
+{
+	return byte >= 0x80 || isprint(byte) || isspace(byte) || byte == '\033';
+}
+
+static struct sift_error *resynchronise(struct stream *stream, struct window *window,
+					const char *why)
+{
+	uint64_t offset = window == &stream->plain ? plain_offset(stream) : stream->offset;
+	uint64_t skipped = 0;
+	bool found = false, all_text = window == &stream->plain && stream->end == STREAM_NO_END;
+
+	while (!found && window_size(window)) {
+		all_text &= is_text(*window->at++);
+		skipped++;
+		TRY(starts_chain(stream, window, CHAIN_LENGTH, &found));
+	}
+	/* `record -o- 2>&1` leaves the recorder's closing lines after the stream. */
+	if (all_text && !found && skipped >= HEADER_BYTES) {
+		stream->trailing_text_bytes = skipped;
+		return NULL;
+	}
+	stream->damage->skipped_bytes += skipped;
+	if (!why && !found) {
+		stream->damage->cut_short = true;
+		return damage_note(stream->damage,
+				   error_damaged("the recording is cut short at offset %" PRIu64
+						 ", inside the record at offset %" PRIu64,
+						 stream->position, offset));
+	}
+	return damage_note(stream->damage,
+			   error_damaged("the record at offset %" PRIu64 " is damaged (%s); %" PRIu64
+					 " bytes were skipped",
+					 offset, why ?: "it runs past the end", skipped));
+}
+
+struct sift_error *stream_reject(struct stream *stream, const char *why)
+{
+	stream->current_size = 0;
+	return resynchronise(stream, stream->current, why);
+}
+
+bool stream_record_within(const struct stream *stream, size_t offset)
+{
+	return offset + HEADER_BYTES <= stream->current_size &&
+	       is_believable(header_at(stream, stream->current->at + offset));
+}
+
+/* A type from the future is told from damage by what follows it: a known record, or the end. */
+static struct sift_error *leads_somewhere(struct stream *stream, struct window *window, bool *does)
+{
+	*does = false;
+	for (size_t at = 0; at < CHUNK_BYTES / 2;) {
+		TRY(fill(stream, window, at + HEADER_BYTES));
+		if (window_size(window) < at + HEADER_BYTES) {
+			*does = window_size(window) >= at;
+			return NULL;
+		}
+
+		struct record_header header = header_at(stream, window->at + at);
+
+		*does = is_believable(header);
+		if (*does || !header.type || header.type > UINT16_MAX ||
+		    header.size < HEADER_BYTES)
+			return NULL;
+		at += header.size;
+	}
+	*does = true;
+	return NULL;
+}
+
+/* Sets *size to that of the whole, sensible record at the start of the window, or to 0. */
+static struct sift_error *frame(struct stream *stream, struct window *window, uint16_t *size)
+{
+	for (*size = 0;;) {
+		TRY(fill(stream, window, HEADER_BYTES));
+		if (window_size(window) < HEADER_BYTES)
+			return NULL;
+
+		struct record_header header = header_at(stream, window->at);
+		bool sensible = header.size >= HEADER_BYTES;
+
+		TRY(fill(stream, window, header.size));
+		if (window_size(window) < header.size)
+			return NULL;
+		if (unlikely(sensible && !record_kind(header.type)))
+			TRY(leads_somewhere(stream, window, &sensible));
+		if (likely(sensible)) {
+			*(struct record_header *)window->at = header;
+			*size = header.size;
+			return NULL;
+		}
+		TRY(resynchronise(stream, window, "its header makes no sense"));
+	}
+}
+
+static struct sift_error *open_compressed(struct stream *stream, struct record_header *header)
+{
+	const uint8_t *data = (const uint8_t *)(header + 1);
+	uint64_t size = header->size - HEADER_BYTES;
+
+	if (header->type == RECORD_COMPRESSED2) {
+		const struct compressed2_record *record = record_as(compressed2, header);
+
+		if (layout_walk("8", (uint8_t *)(header + 1), size,
+				stream->swapped ? SWAP_TO_NATIVE : SWAP_NONE) < 0 ||
+		    record->size > header->size - sizeof(*record))
+			return stream_reject(stream, "its compressed data doesn't fit in it");
+		data = record->data;
+		size = record->size;
+	}
+	if (!stream->zstd) {
+		stream->zstd = ZSTD_createDCtx();
+		if (!stream->zstd)
+			return error_no_memory();
+		ZSTD_DCtx_setParameter(stream->zstd, ZSTD_d_windowLogMax, ZSTD_WINDOW_LOG);
+	}
+	stream->compressed.size = stream->compressed_used = stream->inflated_bytes = 0;
+	stream->may_inflate_more = true;
+	stream->compressed_records++;
+	bytes_add(&stream->compressed, data, size);
+	return bytes_check(&stream->compressed);
+}
+
+static void consume_current(struct stream *stream)
+{
+	if (stream->current_size)
+		stream->current->at += stream->current_size;
+	stream->current_size = 0;
+}
+
+static struct sift_error *note_cut(struct stream *stream, const char *what_is_missing)
+{
+	if (stream->damage->cut_short)
+		return NULL;
+	stream->damage->cut_short = true;
+	return damage_note(stream->damage,
+			   error_damaged("the recording is cut short at offset %" PRIu64 ", %s",
+					 stream->position, what_is_missing));
+}
+
+static struct sift_error *check_end(struct stream *stream)
+{
+	if (stream->end != STREAM_NO_END && stream->position < stream->end)
+		TRY(note_cut(stream, "before the end that its header gives"));
+	if (window_size(&stream->inflated))
+		TRY(note_cut(stream, "inside a compressed record"));
+	stream->inflated.at = stream->inflated.end;
+	return NULL;
+}
+
+static struct sift_error *next_slowly(struct stream *stream, struct record_header **record)
+{
+	for (*record = NULL;; consume_current(stream)) {
+		stream->current = &stream->inflated;
+		TRY(frame(stream, stream->current, &stream->current_size));
+		if (stream->current_size)
+			break;
+		stream->current = &stream->plain;
+		TRY(frame(stream, stream->current, &stream->current_size));
+		if (!stream->current_size && !window_size(&stream->plain))
+			return check_end(stream);
+		if (!stream->current_size) {
+			TRY(resynchronise(stream, &stream->plain, NULL));
+			continue;
+		}
+		stream->offset = plain_offset(stream);
+
+		struct record_header *header = (struct record_header *)stream->plain.at;
+
+		if (header->type != RECORD_COMPRESSED && header->type != RECORD_COMPRESSED2)
+			break;
+		TRY(open_compressed(stream, header));
+	}
+	*record = (struct record_header *)stream->current->at;
+	return NULL;
+}
+
+struct sift_error *stream_next(struct stream *stream, struct record_header **record)
+{
+	struct window *window = stream->current;
+	bool goes_on = stream->current_size && (window == &stream->inflated || !stream->zstd);
+
+	consume_current(stream);
+	/* Nearly always, a whole sample lies next in the same window. */
+	if (likely(goes_on && window_size(window) >= HEADER_BYTES && !stream->swapped)) {
+		struct record_header *header = (struct record_header *)window->at;
+
+		if (likely(header->type == RECORD_SAMPLE && header->size >= HEADER_BYTES &&
+			   header->size <= window_size(window))) {
+			if (window == &stream->plain)
+				stream->offset = plain_offset(stream);
+			stream->current_size = header->size;
+			*record = header;
+			return NULL;
+		}
+	}
+	return next_slowly(stream, record);
+}
+
+struct sift_error *stream_payload(struct stream *stream, uint64_t size, struct bytes *into)
+{
+	struct window *window = stream->current;
+
+	consume_current(stream);
+	while (size) {
+		TRY(fill(stream, window, 1));
+
+		size_t piece = (size_t)MIN(size, window_size(window));
+
+		if (!piece)
+			return note_cut(stream, "inside the data that follows a record");
+		if (into)
+			bytes_add(into, window->at, piece);
+		window->at += piece;
+		size -= piece;
+	}
+	return into ? bytes_check(into) : NULL;
+}
+
+void stream_destroy(struct stream *stream)
+{
+	if (stream->fd >= 0)
+		close(stream->fd);
+	window_destroy(&stream->plain);
+	window_destroy(&stream->inflated);
+	bytes_destroy(&stream->compressed);
+	ZSTD_freeDCtx(stream->zstd);
+}

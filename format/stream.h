@@ -1,0 +1,50 @@
+/*
+ * Cuts a file or a pipe into records. It opens compressed records, steps over payloads that follow
+ * a record, and after damage finds the next place where records make sense again.
+ */
+#pragma once
+
+#include <zstd.h>
+
+#include "format/bytes.h"
+#include "format/damage.h"
+#include "format/window.h"
+
+#define STREAM_NO_END UINT64_MAX
+
+/* Called before a read that would block, so that output is not held back while input is. */
+struct idle_hook {
+	void (*call)(void *context);
+	void *context;
+};
+
+struct stream {
+	int fd;
+	bool seekable, swapped, at_end;
+	uint64_t position; /* of the next byte to fetch */
+	uint64_t end;
+	struct damage *damage;
+	struct idle_hook idle;
+
+	struct window plain, inflated;
+	struct window *current; /* the one that holds the record last returned */
+	uint16_t current_size;
+	uint64_t offset; /* of that record, or of the compressed one around it */
+
+	ZSTD_DCtx *zstd;
+	struct bytes compressed;
+	size_t compressed_used;
+	uint64_t inflated_bytes;
+	bool may_inflate_more;
+	uint64_t compressed_records, trailing_text_bytes;
+};
+
+/* The next record, with its header in native order; NULL at the end. */
+MUST_USE struct sift_error *stream_next(struct stream *stream, struct record_header **record);
+/* The record last returned made no sense: notes why, and looks for the next good one. */
+MUST_USE struct sift_error *stream_reject(struct stream *stream, const char *why);
+/* Does a believable record start at this offset within the record last returned? */
+bool stream_record_within(const struct stream *stream, size_t offset);
+/* Consumes what follows the record last returned. `into` may be NULL. */
+MUST_USE struct sift_error *stream_payload(struct stream *stream, uint64_t size, struct bytes *into);
+void stream_destroy(struct stream *stream);

@@ -1,0 +1,38 @@
+/*
+ * A window onto a stream of bytes, kept in reference-counted chunks. Records are decoded where
+ * they lie, and one that waits to be ordered keeps its chunk alive. Files are read rather than
+ * mapped: memory stays flat, and a file that shrinks under us is just a short read.
+ */
+#pragma once
+
+#include <stdlib.h>
+
+#include "base/error.h"
+
+/* Small enough to stay in the cache, and large enough to look several records ahead. */
+#define CHUNK_BYTES (384 * KIB)
+
+struct chunk {
+	uint64_t references;
+	uint8_t data[CHUNK_BYTES];
+};
+
+static inline void chunk_release(struct chunk *chunk)
+{
+	if (chunk && !--chunk->references)
+		free(chunk);
+}
+
+struct window {
+	struct chunk *chunk;
+	uint8_t *at, *end; /* what has not been consumed */
+};
+
+static inline size_t window_size(const struct window *window)
+{
+	return (size_t)(window->end - window->at);
+}
+
+/* Makes room after window->end, so that the window can grow to `wanted` bytes. */
+MUST_USE struct sift_error *window_make_room(struct window *window, size_t wanted, size_t *room);
+void window_destroy(struct window *window);
