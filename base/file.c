@@ -150,3 +150,19 @@ int64_t read_setting_number(const char *path, int64_t fallback)
 
 	return text ? strtoll(text, NULL, 10) : fallback;
 }
+
+COMPARISON(by_name, char *)
+{
+	return strcmp(*a, *b);
+}
+
+void list_folder(int parent_fd, const char *path, string_vec *names)
+{
+	int fd = openat(parent_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	scoped(dir) DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+
+	for (const struct dirent *entry; folder && (entry = readdir(folder));)
+		if (*entry->d_name != '.')
+			vec_push(names, xstrdup(entry->d_name));
+	vec_sort(names, by_name);
+}

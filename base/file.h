@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <sys/types.h>
 
-#include "base/macros.h"
+#include "base/vec.h"
 
 MUST_USE int write_all(int fd, const void *data, size_t size);
 MUST_USE int pwrite_all(int fd, const void *data, size_t size, uint64_t offset);
@@ -28,3 +28,6 @@ char *read_file(const char *path, size_t *size);
 /* A one-line file of /proc or /sys, without its newline. */
 PRINTF(1, 2) char *read_setting(const char *path_format, ...);
 int64_t read_setting_number(const char *path, int64_t fallback);
+
+/* Appends the sorted names in a folder, but for those that start with a dot. */
+void list_folder(int parent_fd, const char *path, string_vec *names);

@@ -39,7 +39,7 @@ static struct sift_error *add_description(struct account *account,
 	return NULL;
 }
 
-static void add_filtered(struct account *account, const struct filtered_record *record)
+void account_add_filtered(struct account *account, const struct filtered_record *record)
 {
 	account->filtered.count += record->count;
 	account->filtered.period += record->period;
@@ -113,7 +113,7 @@ struct sift_error *ledger_add(struct ledger *ledger, const struct meta *meta,
 		ledger->accounts.items[event->index].throttles++;
 		break;
 	case RECORD_FILTERED_SAMPLES:
-		add_filtered(account, record_as(filtered, header));
+		account_add_filtered(account, record_as(filtered, header));
 		break;
 	case RECORD_FILTER_DESC:
 		return add_description(account, record_as(filter_desc, header));
@@ -201,13 +201,18 @@ bool ledger_is_unfinished(const struct ledger *ledger)
 	return false;
 }
 
+void account_destroy(struct account *account)
+{
+	vec_each(clause, &account->clauses)
+		free(clause->text);
+	vec_free(&account->clauses);
+	free(account->filter);
+	*account = (struct account){};
+}
+
 void ledger_destroy(struct ledger *ledger)
 {
-	vec_each(account, &ledger->accounts) {
-		vec_each(clause, &account->clauses)
-			free(clause->text);
-		vec_free(&account->clauses);
-		free(account->filter);
-	}
+	vec_each(account, &ledger->accounts)
+		account_destroy(account);
 	vec_free(&ledger->accounts);
 }

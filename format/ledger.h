@@ -27,6 +27,9 @@ struct account {
 	struct drops total_filtered;
 };
 
+void account_add_filtered(struct account *account, const struct filtered_record *record);
+void account_destroy(struct account *account);
+
 struct ledger {
 	VEC(struct account) accounts; /* by event index */
 	uint64_t ring_lost, closing_lost;

@@ -1,0 +1,176 @@
+#include "record/counters.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#include "base/cleanup.h"
+#include "format/cursor.h"
+#include "record/target/attach.h"
+#include "record/target/proc.h"
+
+struct site counters_trial_site(const struct target *target, bool per_cpu)
+{
+	struct site site = {target->kind == TARGET_CPUS ? -1 : 0, -1, -1};
+
+	if (per_cpu || target->kind == TARGET_CPUS)
+		site.cpu = (int)target->cpus.items[0];
+	return site;
+}
+
+/* Does the event open as a leader of its own, where it didn't in its group? */
+static bool leave_weak_group(struct event_spec *spec, int errnum)
+{
+	if (!spec->weak_group || spec->leader == NO_LEADER || (errnum != EINVAL && errnum != ENOSPC))
+		return false;
+	spec->leader = NO_LEADER;
+	return true;
+}
+
+static int open_in_group(const struct counters *counters, const struct event_spec *spec,
+			 struct site site, const int *fds)
+{
+	struct attr attr = spec->attr;
+
+	if (spec->leader == NO_LEADER)
+		return event_open(&attr, site, -1);
+	/* A member counts whenever its leader does. */
+	if (fds[spec->leader] >= 0) {
+		attr.is.disabled = attr.is.enable_on_exec = 0;
+	} else if (!counters->specs->items[spec->leader].skipped) {
+		errno = ESRCH;
+		return -1;
+	}
+	return event_open(&attr, site, fds[spec->leader]);
+}
+
+static struct sift_error *open_at(struct counters *counters, struct site site, uint32_t cgroup)
+{
+	scoped(memory) int *fds = xcalloc(counters->specs->count, sizeof(*fds));
+
+	for (uint32_t i = 0; i < counters->specs->count; i++) {
+		struct event_spec *spec = &counters->specs->items[i];
+
+		fds[i] = -1;
+		if (spec->skipped || !event_spec_counts_on(spec, site.cpu))
+			continue;
+		fds[i] = open_in_group(counters, spec, site, fds);
+		if (fds[i] < 0 && leave_weak_group(spec, errno))
+			fds[i] = open_in_group(counters, spec, site, fds);
+		/* Some of a user's tasks, those that run setuid programs, are not theirs to measure. */
+		if (fds[i] < 0 && (errno == ESRCH || (errno == EACCES && counters->target->has_user)))
+			continue;
+		if (fds[i] < 0)
+			return event_open_error(spec, site, errno);
+		vec_push(&counters->all, (struct counter){fds[i], i, cgroup, site.tid, site.cpu, 0});
+		if (ioctl(fds[i], PERF_EVENT_IOC_ID, &vec_last(&counters->all).id) < 0)
+			return error_os(errno, "can't identify the event '%s'", spec->name);
+		if (counters->prepare)
+			TRY(counters->prepare(counters->context, &vec_last(&counters->all)));
+	}
+	return NULL;
+}
+
+static struct sift_error *open_on_cpus(struct counters *counters, pid_t tid, int cgroup_fd,
+				       uint32_t cgroup)
+{
+	vec_each(cpu, &counters->target->cpus)
+		TRY(open_at(counters, (struct site){tid, (int)*cpu, cgroup_fd}, cgroup));
+	return NULL;
+}
+
+static struct sift_error *open_task(void *context, pid_t tid)
+{
+	struct counters *counters = context;
+
+	if (counters->per_cpu || counters->target->options->cpus)
+		return open_on_cpus(counters, tid, -1, 0);
+	return open_at(counters, (struct site){tid, -1, -1}, 0);
+}
+
+static void close_task(void *context, pid_t tid)
+{
+	struct counters *counters = context;
+	size_t kept = 0;
+
+	vec_each(counter, &counters->all) {
+		if (counter->tid == tid)
+			close(counter->fd);
+		else
+			counters->all.items[kept++] = *counter;
+	}
+	counters->all.count = kept;
+}
+
+static bool any_wanted(const event_specs *specs)
+{
+	vec_each(spec, specs)
+		if (!spec->skipped)
+			return true;
+	return false;
+}
+
+struct sift_error *counters_open(struct counters *counters)
+{
+	const struct target *target = counters->target;
+
+	if (!any_wanted(counters->specs))
+		return NULL;
+	proc_raise_file_limit();
+	if (target->kind == TARGET_COMMAND)
+		return open_task(counters, target->workload.pid);
+	if (target->kind == TARGET_TASKS) {
+		TRY(attach_to_threads(target, &(struct attacher){open_task, close_task, counters}));
+		return counters->all.count ? NULL
+					   : error_new("the target has no task that you may measure");
+	}
+	for (uint32_t i = 0; i < target->cgroups.count; i++) {
+		scoped(fd) int fd = -1;
+		uint64_t id;
+
+		TRY(cgroup_find(&target->cgroup_root, target->cgroups.items[i].name, &id, &fd));
+		TRY(open_on_cpus(counters, -1, fd, i));
+	}
+	return target->cgroups.count ? NULL : open_on_cpus(counters, -1, -1, 0);
+}
+
+void counters_enable(const struct counters *counters, uint32_t spec, bool enable)
+{
+	vec_each(counter, &counters->all) {
+		uint32_t leader = counters->specs->items[counter->spec].leader;
+		bool leads = leader == NO_LEADER || counters->specs->items[leader].skipped;
+
+		if (leads && (spec == NO_LEADER || spec == counter->spec))
+			ioctl(counter->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	}
+}
+
+bool counter_read(const struct counters *counters, const struct counter *counter,
+		  struct reading *reading)
+{
+	uint64_t format = counters->specs->items[counter->spec].attr.is.read_format;
+	uint64_t words[2048];
+	ssize_t size = read(counter->fd, words, sizeof(words));
+	struct cursor cursor = cursor_over(words, (size_t)MAX(size, 0));
+	uint64_t first = cursor_u64(&cursor);
+
+	*reading = (struct reading){.value = first};
+	reading->enabled_ns = format & PERF_FORMAT_TOTAL_TIME_ENABLED ? cursor_u64(&cursor) : 0;
+	reading->running_ns = format & PERF_FORMAT_TOTAL_TIME_RUNNING ? cursor_u64(&cursor) : 0;
+	while (!cursor.overrun) {
+		reading->value = format & PERF_FORMAT_GROUP ? cursor_u64(&cursor) : first;
+
+		uint64_t id = format & PERF_FORMAT_ID ? cursor_u64(&cursor) : counter->id;
+
+		reading->lost = format & FORMAT_LOST ? cursor_u64(&cursor) : 0;
+		if (id == counter->id)
+			break;
+	}
+	return !cursor.overrun;
+}
+
+void counters_destroy(struct counters *counters)
+{
+	vec_each(counter, &counters->all)
+		close(counter->fd);
+	vec_free(&counters->all);
+}

@@ -1,0 +1,11 @@
+/* `perfsift list`: the events that this machine has. */
+#pragma once
+
+#include "base/out.h"
+
+struct list_options {
+	const char *const *wanted; /* kinds or globs, ending in NULL; none: everything */
+	bool names_only;
+};
+
+MUST_USE struct sift_error *list_events(const struct list_options *options, struct out *out);

@@ -1,0 +1,29 @@
+/*
+ * One CPU's ring buffer. It belongs to an idle event on our own task, and the events that write to
+ * it are connected to that, so it stays whichever of the target's tasks exit.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "format/bytes.h"
+
+struct ring {
+	int fd, cpu;
+	struct perf_event_mmap_page *control;
+	const uint8_t *data;
+	size_t size;
+};
+
+/* `writers` is the attribute of the events that will write: it gives the clock and the wakeups. */
+MUST_USE struct sift_error *ring_open(struct ring *ring, int cpu, size_t pages,
+				      const struct perf_event_attr *writers);
+MUST_USE struct sift_error *ring_connect(const struct ring *ring, int event_fd);
+/* Appends the records up to `head`, and frees their room. */
+void ring_read(struct ring *ring, uint64_t head, struct bytes *into);
+void ring_destroy(struct ring *ring);
+
+static inline uint64_t ring_head(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}

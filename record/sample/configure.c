@@ -1,0 +1,238 @@
+#include "record/sample/configure.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/notice.h"
+#include "record/advice.h"
+#include "record/counters.h"
+
+#define DEFAULT_FREQUENCY 4000
+#define DEFAULT_STACK_DUMP_BYTES 8192
+#define MIN_RING_BYTES (512 * KIB)
+#define MAX_RING_BYTES (32 * MIB)
+#define STALL_MS 250
+/* Guesses, for events whose rate depends on the workload. */
+#define SOFTWARE_EVENTS_PER_S 300000
+#define CALL_CHAIN_BYTES 256
+
+uint64_t all_registers(void)
+{
+#if defined(__x86_64__)
+	return 0xff0fff; /* the segment registers DS to GS can't be sampled */
+#elif defined(__aarch64__)
+	return BIT(33) - 1;
+#else
+	return 0;
+#endif
+}
+
+static bool counts_occurrences(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
+	       (attr->type == PERF_TYPE_SOFTWARE && !attr_is_clock(attr));
+}
+
+static void set_rate(struct event_spec *spec, const struct record_options *options)
+{
+	struct perf_event_attr *attr = &spec->attr.is;
+	bool each_hit = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
+	uint64_t most = (uint64_t)read_setting_number("/proc/sys/kernel/perf_event_max_sample_rate",
+						      DEFAULT_FREQUENCY);
+
+	if (!spec->has_rate) {
+		attr->freq = !options->period && (options->frequency || !each_hit);
+		attr->sample_period = attr->freq ? options->frequency ?: MIN(DEFAULT_FREQUENCY, most)
+						 : MAX(options->period, 1);
+	}
+	if (attr->freq && attr->sample_freq > most) {
+		if (attr->sample_freq != MAX_FREQUENCY && !options->quiet)
+			notice("sampling '%s' at %" PRIu64 " Hz, which is the kernel's limit "
+			       "(kernel.perf_event_max_sample_rate)",
+			       spec->name, most);
+		attr->sample_freq = most;
+	}
+}
+
+static struct sift_error *set_call_graph(struct event_spec *spec, struct call_graph call_graph)
+{
+	struct perf_event_attr *attr = &spec->attr.is;
+
+	if (call_graph.kind <= CALL_GRAPH_NONE)
+		return NULL;
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (call_graph.kind == CALL_GRAPH_FP && call_graph.size)
+		attr->sample_max_stack = (uint16_t)call_graph.size;
+	if (call_graph.kind == CALL_GRAPH_LBR)
+		attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+					   PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS |
+					   PERF_SAMPLE_BRANCH_HW_INDEX;
+	if (call_graph.kind != CALL_GRAPH_DWARF)
+		return NULL;
+	if (!all_registers())
+		return error_new("--call-graph dwarf is for x86-64 and arm64. Use fp");
+	attr->sample_type |= PERF_SAMPLE_STACK_USER;
+	attr->sample_regs_user = all_registers();
+	attr->sample_stack_user = (uint32_t)align_up(call_graph.size ?: DEFAULT_STACK_DUMP_BYTES, 8);
+	attr->exclude_callchain_user = 1;
+	return NULL;
+}
+
+static void set_common(struct perf_event_attr *attr, const struct record_options *options,
+		       const struct target *target)
+{
+	attr->sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	if (target->kind == TARGET_CPUS || options->target.cpus || options->sample_type & PERF_SAMPLE_CPU)
+		attr->sample_type |= PERF_SAMPLE_CPU;
+	attr->read_format |= PERF_FORMAT_ID | FORMAT_LOST;
+	attr->disabled = attr->sample_id_all = attr->use_clockid = 1;
+	attr->clockid = options->clock;
+	attr->inherit = target->kind != TARGET_CPUS && !options->target.no_inherit;
+	attr->enable_on_exec = target->kind == TARGET_COMMAND;
+}
+
+static void set_fields(struct event_spec *spec, uint64_t asked)
+{
+	struct perf_event_attr *attr = &spec->attr.is;
+
+	attr->sample_type |= asked & ~(uint64_t)PERF_SAMPLE_ID;
+	if (attr->freq)
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
+	if (attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT)
+		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_WEIGHT;
+	if (attr->branch_sample_type)
+		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+	if (attr->sample_regs_user)
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+	if (attr->sample_regs_intr)
+		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
+	/* With this field, the kernel samples every occurrence of such an event, whatever its period. */
+	if (counts_occurrences(attr) && !attr->freq && attr->sample_period > 1)
+		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
+}
+
+/* Under :S only the leader samples, and each sample carries the counts of the whole group. */
+static void set_group_reading(struct event_spec *spec)
+{
+	struct perf_event_attr *attr = &spec->attr.is;
+
+	attr->sample_type |= PERF_SAMPLE_READ;
+	attr->read_format |= PERF_FORMAT_GROUP;
+	attr->inherit = 0;
+	if (spec->leader != NO_LEADER)
+		attr->freq = attr->sample_period = 0;
+}
+
+struct sift_error *configure_event(struct event_spec *spec, const struct filter *filter,
+				   const struct record_options *options, const struct target *target)
+{
+	struct perf_event_attr *attr = &spec->attr.is;
+	struct call_graph call_graph = spec->call_graph.kind ? spec->call_graph : options->call_graph;
+
+	set_common(attr, options, target);
+	set_rate(spec, options);
+	attr->enable_on_exec &= !options->target.delay_ms;
+	attr->branch_sample_type = attr->branch_sample_type ?: options->branch_sample_type;
+	attr->sample_regs_user = options->user_registers;
+	attr->sample_regs_intr = options->interrupt_registers;
+	call_graph.size = spec->call_graph.size ?: call_graph.size;
+	TRY(set_call_graph(spec, call_graph));
+	if (options->all_user || options->all_kernel) {
+		attr->exclude_kernel = options->all_user;
+		attr->exclude_user = options->all_kernel;
+		spec->has_modes = true;
+	}
+	set_fields(spec, options->sample_type | filter->sample_type |
+				 (options->all_cgroups ? PERF_SAMPLE_CGROUP : 0));
+	if (spec->reads_group)
+		set_group_reading(spec);
+	return NULL;
+}
+
+void configure_side_band(struct record_options *options, const struct target *target)
+{
+	uint64_t sampled = 0;
+
+	vec_each(spec, &options->events)
+		sampled |= spec->attr.is.sample_type;
+
+	struct event_spec *spec = event_specs_add(&options->events, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	struct perf_event_attr *attr = &spec->attr.is;
+
+	spec->name = xstrdup("dummy:u");
+	set_common(attr, options, target);
+	attr->sample_period = 1;
+	attr->exclude_kernel = attr->exclude_hv = 1;
+	attr->mmap = attr->mmap2 = attr->build_id = attr->comm = attr->comm_exec = attr->task = 1;
+	/* perf's unwinder finds a library by its first map, which holds no code. */
+	attr->mmap_data = (sampled & (PERF_SAMPLE_ADDR | PERF_SAMPLE_STACK_USER)) != 0;
+	attr->cgroup = (sampled & PERF_SAMPLE_CGROUP) != 0;
+	attr->ksymbol = 1;
+	attr->context_switch = options->switch_events;
+	attr->namespaces = options->namespaces;
+	/* A container's files can be opened only while it lives, so hear of each map at once. */
+	attr->watermark = options->save_objects;
+	attr->wakeup_watermark = options->save_objects;
+}
+
+/* Kernels before 6.12 can't both inherit an event and read its group into a sample. */
+static void inherit_groups_if_possible(event_specs *specs, struct site site, bool quiet)
+{
+	bool possible = true;
+
+	vec_each(spec, specs) {
+		struct attr trial = spec->attr;
+
+		if (!spec->reads_group)
+			continue;
+		trial.is.inherit = 1;
+
+		int fd = event_open(&trial, site, -1);
+
+		possible &= fd >= 0;
+		if (fd >= 0)
+			close(fd);
+	}
+	vec_each(spec, specs)
+		spec->attr.is.inherit |= spec->reads_group && possible;
+	if (!possible && !quiet)
+		notice("this kernel can't follow new threads and children with :S events");
+}
+
+struct sift_error *configure_negotiate(struct record_options *options, const struct target *target)
+{
+	struct site site = counters_trial_site(target, true);
+	struct fallbacks fallbacks = {.to_cpu_clock = true};
+
+	vec_each(spec, &options->events)
+		TRY(event_negotiate(spec, site, &fallbacks));
+	if (vec_last(&options->events).attr.is.inherit)
+		inherit_groups_if_possible(&options->events, site, options->quiet);
+	if (fallbacks.used_cpu_clock && !options->quiet)
+		notice("this machine has no hardware counter for cycles, so cpu-clock is sampled instead");
+	if (fallbacks.left_out_kernel && !options->quiet)
+		notice("kernel samples are left out, as kernel.perf_event_paranoid is %d. To include "
+		       "them, run as root, or: %s",
+		       paranoid_level(), ADVICE_PARANOID(1));
+	return NULL;
+}
+
+size_t configure_ring_pages(const struct perf_event_attr *attr)
+{
+	uint64_t per_second = counts_occurrences(attr) ? SOFTWARE_EVENTS_PER_S : NS_PER_S;
+	uint64_t rate = attr->freq ? attr->sample_freq : per_second / MAX(attr->sample_period, 1);
+	uint64_t words = (uint64_t)__builtin_popcountll(attr->sample_type) +
+			 (uint64_t)__builtin_popcountll(attr->sample_regs_user) +
+			 (uint64_t)__builtin_popcountll(attr->sample_regs_intr);
+	uint64_t sample_bytes = words * sizeof(uint64_t) + attr->sample_stack_user +
+				(attr->sample_type & PERF_SAMPLE_CALLCHAIN ? CALL_CHAIN_BYTES : 0);
+	uint64_t wanted = MIN(rate, NS_PER_S) * sample_bytes * STALL_MS / 1000;
+	size_t bytes = MIN_RING_BYTES;
+
+	while (bytes < wanted && bytes < MAX_RING_BYTES)
+		bytes *= 2;
+	return bytes / (size_t)getpagesize();
+}

@@ -1,0 +1,8 @@
+/* The header features that describe this machine. */
+#pragma once
+
+#include <time.h>
+
+#include "format/meta.h"
+
+void machine_describe(struct meta *meta, char *const *command_line, clockid_t clock);

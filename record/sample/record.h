@@ -1,0 +1,44 @@
+/* `perfsift record`: samples events on a target into perf.data. */
+#pragma once
+
+#include "format/extension.h"
+#include "record/events/spec.h"
+#include "record/target/target.h"
+
+enum filter_engine {
+	ENGINE_AUTO,
+	ENGINE_BPF,
+	ENGINE_USER,
+};
+
+/* When to go on in a new file. */
+struct switch_output {
+	bool on;
+	uint64_t bytes, interval_ns; /* besides on SIGUSR2 */
+};
+
+#define MAX_FREQUENCY UINT64_MAX
+
+struct record_options {
+	struct target_options target;
+	event_specs events;
+	const char *output;
+	char *const *command_line;
+
+	uint64_t period, frequency;
+	uint64_t sample_type; /* fields that were asked for */
+	uint64_t branch_sample_type, user_registers, interrupt_registers;
+	struct call_graph call_graph;
+	int clock;
+	bool all_user, all_kernel, all_cgroups, switch_events, namespaces;
+
+	enum filter_engine engine;
+	enum encoding encoding;
+	uint64_t ring_pages, max_bytes;
+	int zstd_level;
+	struct switch_output switch_output;
+	bool save_objects, no_bpf_events, quiet;
+};
+
+/* The events in `options` are completed in place. */
+MUST_USE struct sift_error *record_run(struct record_options *options, int *exit_status);

@@ -1,0 +1,185 @@
+#include "record/sample/sieve.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <time.h>
+
+#include "base/cleanup.h"
+#include "base/notice.h"
+#include "record/advice.h"
+
+#define OWNER_FIELDS (FIELD_BIT(FIELD_UID) | FIELD_BIT(FIELD_GID))
+
+struct sift_error *sieve_parse(struct sieve *sieve, const struct event_spec *spec)
+{
+	if (!spec->filter)
+		return NULL;
+	if (spec->attr.is.type != PERF_TYPE_TRACEPOINT)
+		return filter_parse(&sieve->filter, spec->filter, cgroup_resolve);
+	sieve->engine = DESC_ENGINE_TRACEPOINT;
+	sieve->filter.text = xstrdup(spec->filter);
+	vec_push(&sieve->filter.clauses, xstrdup(spec->filter));
+	return NULL;
+}
+
+/* In the event's group, the twin starts and stops at the same instant as the event. */
+static void add_twin(struct sieve *sieve, event_specs *specs, uint32_t index)
+{
+	struct event_spec *twin = event_specs_add(specs, 0, 0);
+	const struct event_spec *spec = &specs->items[index];
+
+	sieve->twin = (uint32_t)specs->count - 1;
+	twin->name = xstrdup(spec->name);
+	twin->attr = spec->attr;
+	twin->attr.is.freq = twin->attr.is.pinned = twin->attr.is.exclusive = 0;
+	twin->attr.is.sample_period = twin->attr.is.sample_type = twin->attr.is.read_format = 0;
+	if (!spec->reads_group)
+		twin->leader = spec->leader == NO_LEADER ? index : spec->leader;
+}
+
+static struct sift_error *open_in_kernel(struct sieve *sieve, const struct record_options *options)
+{
+	struct kernel_filter_options kernel_options = {
+		.cgroup_on_v1 = sieve->filter.fields & FIELD_BIT(FIELD_CGROUP) && cgroups_are_v1(),
+		.clock_is_monotonic = options->clock == CLOCK_MONOTONIC,
+	};
+	scoped(error) struct sift_error *error =
+		kernel_filter_load(&sieve->kernel, &sieve->filter, &kernel_options);
+
+	if (!error || error->errnum != EPERM)
+		return take(error);
+	sift_error_free(error);
+	error = kernel_filter_claim(&sieve->kernel, &sieve->filter, &kernel_options);
+	if (error && (error->errnum == ENOENT || error->errnum == EACCES))
+		return error_new("you may not load BPF programs, and no filter slots are pinned for "
+				 "you. To have some: %s",
+				 ADVICE_PIN);
+	return take(error);
+}
+
+struct sift_error *sieve_open(struct sieve *sieve, struct record_options *options, uint32_t index,
+			      uint32_t cpu_count, bool *told)
+{
+	size_t cells = cpu_count * sieve->filter.clauses.count;
+
+	if (!sieve->filter.text)
+		return NULL;
+	sieve->cpu_count = cpu_count;
+	sieve->dropped = xcalloc(cells, sizeof(struct drops));
+	sieve->reported = xcalloc(cells, sizeof(struct drops));
+	if (sieve->engine == DESC_ENGINE_TRACEPOINT) {
+		add_twin(sieve, &options->events, index);
+		return NULL;
+	}
+
+	scoped(error) struct sift_error *error =
+		options->engine == ENGINE_USER ? NULL : open_in_kernel(sieve, options);
+
+	sieve->engine = sieve->kernel ? DESC_ENGINE_BPF : DESC_ENGINE_USER;
+	if (error && options->engine == ENGINE_BPF)
+		return error_context(take(error), "can't filter '%s' in BPF",
+				     options->events.items[index].name);
+	if (error && !*told && !options->quiet)
+		notice("filtering in user space, which costs more: %s", error->message);
+	*told |= error != NULL;
+	return NULL;
+}
+
+struct sift_error *sieve_attach(struct sieve *sieve, const struct counter *counter)
+{
+	if (sieve->kernel)
+		return kernel_filter_attach(sieve->kernel, counter->fd, counter->id);
+	if (sieve->engine == DESC_ENGINE_TRACEPOINT &&
+	    ioctl(counter->fd, PERF_EVENT_IOC_SET_FILTER, sieve->filter.text) < 0)
+		return error_usage("the kernel refused the filter '%s' (%s). A tracepoint takes the "
+				   "kernel's filter syntax, on the fields in its format file",
+				   sieve->filter.text, strerror(errno));
+	return NULL;
+}
+
+static struct drops *cell(const struct sieve *sieve, struct drops *table, uint32_t cpu, uint32_t clause)
+{
+	return &table[cpu * sieve->filter.clauses.count + clause];
+}
+
+bool sieve_keeps(struct sieve *sieve, const struct event *event, const struct record_header *header,
+		 uint32_t cpu, struct tasks *tasks)
+{
+	struct sample *sample = &sieve->sample;
+	uint32_t fields = sieve->filter.fields;
+
+	sample_decode(sample, &event->attr.is, header);
+
+	struct filter_task task = fields & (OWNER_FIELDS | FIELD_BIT(FIELD_COMM_HEAD))
+					  ? tasks_describe(tasks, sample, fields & OWNER_FIELDS)
+					  : (struct filter_task){.cgroup = sample->cgroup};
+	uint32_t clause = filter_judge(&sieve->filter, sample, &task);
+
+	if (clause == FILTER_KEPT)
+		return true;
+	cell(sieve, sieve->dropped, cpu, clause)->count++;
+	cell(sieve, sieve->dropped, cpu, clause)->period += sample->period;
+	return false;
+}
+
+static void add_counts(const struct counters *counters, uint32_t spec, int64_t sign, int64_t *by_cpu)
+{
+	struct reading reading;
+
+	vec_each(counter, &counters->all)
+		if (counter->spec == spec && counter_read(counters, counter, &reading))
+			by_cpu[counter->cpu] += sign * (int64_t)reading.value;
+}
+
+/* The twin is read first, so that while both run the difference errs low, and catches up later. */
+static void collect_from_twin(struct sieve *sieve, const struct counters *counters, uint32_t index)
+{
+	const struct perf_event_attr *attr = &counters->specs->items[index].attr.is;
+	scoped(memory) int64_t *hits = xcalloc(sieve->cpu_count, sizeof(*hits));
+
+	add_counts(counters, sieve->twin, 1, hits);
+	add_counts(counters, index, -1, hits);
+	for (uint32_t cpu = 0; cpu < sieve->cpu_count; cpu++) {
+		struct drops *drops = &sieve->dropped[cpu];
+
+		drops->period = MAX(drops->period, (uint64_t)MAX(hits[cpu], 0));
+		drops->count = drops->period / (attr->freq ? 1 : MAX(attr->sample_period, 1));
+	}
+}
+
+void sieve_collect(struct sieve *sieve, const struct counters *counters, uint32_t index)
+{
+	if (sieve->engine == DESC_ENGINE_TRACEPOINT)
+		collect_from_twin(sieve, counters, index);
+	for (uint32_t cpu = 0; sieve->kernel && cpu < sieve->cpu_count; cpu++)
+		for (uint32_t clause = 0; clause < sieve->filter.clauses.count; clause++)
+			*cell(sieve, sieve->dropped, cpu, clause) =
+				kernel_filter_drops(sieve->kernel, cpu, clause);
+}
+
+void sieve_report(struct sieve *sieve, struct filtered_record record, enum encoding encoding,
+		  struct account *account, struct bytes *out)
+{
+	for (record.cpu = 0; record.cpu < sieve->cpu_count; record.cpu++) {
+		for (record.clause = 0; record.clause < sieve->filter.clauses.count; record.clause++) {
+			struct drops now = *cell(sieve, sieve->dropped, record.cpu, record.clause);
+			struct drops *before = cell(sieve, sieve->reported, record.cpu, record.clause);
+
+			if (now.count == before->count)
+				continue;
+			record.count = now.count - before->count;
+			record.period = now.period - before->period;
+			*before = now;
+			extension_add_filtered(out, encoding, &record);
+			account_add_filtered(account, &record);
+		}
+	}
+}
+
+void sieve_destroy(struct sieve *sieve)
+{
+	kernel_filter_close(sieve->kernel);
+	filter_destroy(&sieve->filter);
+	free(sieve->dropped);
+	free(sieve->reported);
+}

@@ -1,0 +1,35 @@
+/*
+ * One event's filter, in whichever engine runs it. Each engine keeps running totals by CPU and
+ * clause, and the sieve writes what has been added to them as FILTERED_SAMPLES records.
+ */
+#pragma once
+
+#include "bpf/filter.h"
+#include "record/counters.h"
+#include "record/sample/record.h"
+#include "record/sample/tasks.h"
+
+struct sieve {
+	struct filter filter; /* of a tracepoint: just the text */
+	uint32_t engine;      /* a DESC_ENGINE_ flag, or 0 without a filter */
+	struct kernel_filter *kernel;
+	uint32_t twin; /* of a tracepoint: the event that counts without the filter */
+	uint32_t cpu_count;
+	struct drops *dropped, *reported; /* by CPU, then clause */
+	struct sample sample;
+};
+
+MUST_USE struct sift_error *sieve_parse(struct sieve *sieve, const struct event_spec *spec);
+/* Chooses and loads the engine of event number `index`. `told` is shared by all events. */
+MUST_USE struct sift_error *sieve_open(struct sieve *sieve, struct record_options *options,
+				       uint32_t index, uint32_t cpu_count, bool *told);
+MUST_USE struct sift_error *sieve_attach(struct sieve *sieve, const struct counter *counter);
+/* The user-space engine. */
+bool sieve_keeps(struct sieve *sieve, const struct event *event, const struct record_header *header,
+		 uint32_t cpu, struct tasks *tasks);
+/* Brings `dropped` up to date, for the engines that run in the kernel. */
+void sieve_collect(struct sieve *sieve, const struct counters *counters, uint32_t index);
+/* Writes the new drops, and adds them to the account. */
+void sieve_report(struct sieve *sieve, struct filtered_record record, enum encoding encoding,
+		  struct account *account, struct bytes *out);
+void sieve_destroy(struct sieve *sieve);

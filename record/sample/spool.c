@@ -1,0 +1,110 @@
+#include "record/sample/spool.h"
+
+#include "base/cleanup.h"
+
+#define MAX_QUEUED_BYTES (256 * MIB)
+/* Reusing buffers saves a page fault for every page that passes through. */
+#define MAX_SPARE_BATCHES 4
+
+static void retire(struct spool *spool, struct bytes *batch)
+{
+	spool->queued_bytes -= batch->size;
+	spool->written_bytes = spool->writer.written_bytes;
+	batch->size = 0;
+	if (spool->spare.count < MAX_SPARE_BATCHES)
+		vec_push(&spool->spare, *batch);
+	else
+		bytes_destroy(batch);
+}
+
+static void *write_batches(void *argument)
+{
+	struct spool *spool = argument;
+
+	pthread_mutex_lock(&spool->lock);
+	while (spool->queue.count || !spool->closing) {
+		if (!spool->queue.count) {
+			pthread_cond_wait(&spool->wake, &spool->lock);
+			continue;
+		}
+
+		struct bytes batch = spool->queue.items[0];
+		struct sift_error *error = spool->error;
+
+		memmove(spool->queue.items, spool->queue.items + 1, --spool->queue.count * sizeof(batch));
+		pthread_mutex_unlock(&spool->lock);
+		error = error ?: bytes_check(&batch) ?: writer_write(&spool->writer, batch.data, batch.size);
+		pthread_mutex_lock(&spool->lock);
+		spool->error = error;
+		retire(spool, &batch);
+	}
+	pthread_mutex_unlock(&spool->lock);
+	return NULL;
+}
+
+struct sift_error *spool_open(struct spool *spool, const char *path, struct meta *meta, int zstd_level)
+{
+	*spool = (struct spool){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+	TRY(destination_open(&spool->destination, path));
+	TRY(writer_open(&spool->writer, spool->destination.fd, meta,
+			&(struct writer_options){.pipe_mode = spool->destination.is_stream,
+						 .zstd_level = zstd_level}));
+
+	int errnum = pthread_create(&spool->thread, NULL, write_batches, spool);
+
+	spool->running = !errnum;
+	return errnum ? error_os(errnum, "can't start the writing thread") : NULL;
+}
+
+void spool_submit(struct spool *spool, struct bytes *batch)
+{
+	pthread_mutex_lock(&spool->lock);
+	spool->queued_bytes += batch->size;
+	/* Small batches join the one before, so the queue's memory follows what it holds. */
+	if (spool->queue.count && vec_last(&spool->queue).size + batch->size <= MIB && !batch->failed) {
+		bytes_add(&vec_last(&spool->queue), batch->data, batch->size);
+		batch->size = 0;
+	} else {
+		vec_push(&spool->queue, *batch);
+		*batch = spool->spare.count ? spool->spare.items[--spool->spare.count] : (struct bytes){};
+	}
+	pthread_mutex_unlock(&spool->lock);
+	pthread_cond_signal(&spool->wake);
+}
+
+struct spool_status spool_status(struct spool *spool)
+{
+	pthread_mutex_lock(&spool->lock);
+
+	struct spool_status status = {spool->queued_bytes >= MAX_QUEUED_BYTES, spool->error != NULL,
+				      spool->written_bytes + (spool->writer.options.zstd_level
+								      ? 0
+								      : spool->queued_bytes)};
+
+	pthread_mutex_unlock(&spool->lock);
+	return status;
+}
+
+struct sift_error *spool_drain(struct spool *spool)
+{
+	if (spool->running) {
+		pthread_mutex_lock(&spool->lock);
+		spool->closing = true;
+		pthread_mutex_unlock(&spool->lock);
+		pthread_cond_signal(&spool->wake);
+		pthread_join(spool->thread, NULL);
+		spool->running = false;
+	}
+	return take(spool->error);
+}
+
+void spool_destroy(struct spool *spool)
+{
+	sift_error_free(spool_drain(spool));
+	vec_each(batch, &spool->spare)
+		bytes_destroy(batch);
+	vec_free(&spool->spare);
+	vec_free(&spool->queue);
+	writer_destroy(&spool->writer);
+	destination_destroy(&spool->destination);
+}

@@ -1,0 +1,40 @@
+/*
+ * The recording's way out. Batches of records queue up in bounded memory, and a second thread
+ * compresses and writes them, so that a slow disk or pipe doesn't stall the draining of the rings.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "format/destination.h"
+#include "format/writer.h"
+
+struct spool {
+	struct destination destination;
+	struct writer writer;
+	pthread_t thread;
+	bool running;
+
+	pthread_mutex_t lock; /* over all that follows */
+	pthread_cond_t wake;
+	VEC(struct bytes) queue, spare;
+	size_t queued_bytes;
+	uint64_t written_bytes;
+	bool closing;
+	struct sift_error *error;
+};
+
+struct spool_status {
+	bool full, failed;
+	uint64_t size_bytes; /* written and queued */
+};
+
+/* The file takes its name only at destination_commit(). */
+MUST_USE struct sift_error *spool_open(struct spool *spool, const char *path, struct meta *meta,
+				       int zstd_level);
+/* Takes the batch, and leaves an empty one. */
+void spool_submit(struct spool *spool, struct bytes *batch);
+struct spool_status spool_status(struct spool *spool);
+/* Waits until all is written, after which the writer is the caller's again. */
+MUST_USE struct sift_error *spool_drain(struct spool *spool);
+void spool_destroy(struct spool *spool);

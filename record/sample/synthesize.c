@@ -1,0 +1,246 @@
+#include "record/sample/synthesize.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+
+#include "base/cleanup.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "bpf/programs.h"
+#include "format/identity.h"
+#include "record/target/proc.h"
+
+#define KSYMBOL_BPF 1
+/* When /proc/iomem is closed to us. It is more than any kernel has, and stops short of modules. */
+#define ASSUMED_TEXT_BYTES (64 * MIB)
+
+static void add(const struct synthesis *synthesis, const struct record_header *fixed, size_t size,
+		const char *text)
+{
+	size_t start = bytes_begin_record(synthesis->out, fixed, size);
+
+	if (text)
+		bytes_text(synthesis->out, text);
+	trailer_end_record(synthesis->out, start, &synthesis->side_band->attr.is,
+			   &(struct sample){.id = event_first_id(synthesis->side_band)});
+}
+
+static void add_kernel_map(const struct synthesis *synthesis, const char *name, uint64_t start,
+			   uint64_t length, uint64_t offset)
+{
+	struct mmap_record record = {{RECORD_MMAP, MODE_KERNEL, 0}, NO_PID, 0, start, length, offset};
+
+	add(synthesis, &record.header, sizeof(record), name);
+}
+
+/* The whole of kallsyms takes the kernel 50 ms to print, but this symbol is near its start. */
+static uint64_t find_text_start(const char **symbol)
+{
+	scoped(file) FILE *kallsyms = fopen("/proc/kallsyms", "re");
+	char line[512];
+
+	while (kallsyms && fgets(line, sizeof(line), kallsyms)) {
+		*symbol = ends_with(line, " _text\n") ? "_text" : "_stext";
+		if (ends_with(line, " _text\n") || ends_with(line, " _stext\n"))
+			return strtoull(line, NULL, 16);
+	}
+	return 0;
+}
+
+static uint64_t find_text_size(void)
+{
+	scoped(memory) char *memory = read_file("/proc/iomem", NULL);
+	const char *line = memory ? strstr(memory, " : Kernel code") : NULL;
+	uint64_t first, last;
+
+	while (line && line > memory && line[-1] != ' ' && line[-1] != '\n')
+		line--;
+	if (line && scan_hex(&line, &first) && *line++ == '-' && scan_hex(&line, &last) && last > first)
+		return last + 1 - first;
+	return ASSUMED_TEXT_BYTES;
+}
+
+static void add_modules(const struct synthesis *synthesis)
+{
+	scoped(memory) char *modules = read_file("/proc/modules", NULL);
+
+	for (char *rest = modules, *line; (line = strsep(&rest, "\n"));) {
+		scoped(strings) string_vec words = {};
+		uint64_t size, address;
+
+		split(line, " ", &words);
+		if (words.count < 6 || !parse_u64(words.items[1], &size) ||
+		    !parse_u64(words.items[5], &address) || !address)
+			continue;
+
+		scoped(memory) char *name = xformat("[%s]", words.items[0]);
+		struct build_id id = build_id_of_kernel(words.items[0]);
+
+		add_kernel_map(synthesis, name, address, size, 0);
+		objects_note_id(synthesis->objects, name, &id, MODE_KERNEL);
+	}
+}
+
+static void add_bpf_programs(const struct synthesis *synthesis)
+{
+	scoped(memory) bpf_function_vec functions = {};
+
+	bpf_functions_list(&functions);
+	vec_each(function, &functions) {
+		struct ksymbol_record record = {
+			{.type = RECORD_KSYMBOL}, function->address, function->size, KSYMBOL_BPF, 0};
+
+		add(synthesis, &record.header, sizeof(record), function->name);
+	}
+}
+
+void synthesize_kernel(const struct synthesis *synthesis, bool with_bpf)
+{
+	const char *symbol = "_text";
+	uint64_t start = find_text_start(&symbol);
+	scoped(memory) char *name = xformat(KERNEL_NAME "%s", symbol);
+	struct build_id id = build_id_of_kernel(NULL);
+
+	objects_note_id(synthesis->objects, KERNEL_NAME, &id, MODE_KERNEL);
+	/* With its addresses hidden, the kernel is everything, from an unknown start. */
+	add_kernel_map(synthesis, name, start, start ? find_text_size() : UINT64_MAX, start);
+	add_modules(synthesis);
+	if (with_bpf)
+		add_bpf_programs(synthesis);
+}
+
+/* "start-end perms offset major:minor inode path" */
+static bool parse_map(const char *line, struct mmap2_record *map, const char **path)
+{
+	uint64_t start, end, offset, major, minor, inode;
+
+	if (!scan_hex(&line, &start) || *line++ != '-' || !scan_hex(&line, &end) || strlen(line) < 6)
+		return false;
+	map->protection = (line[1] == 'r' ? PROT_READ : 0) | (line[2] == 'w' ? PROT_WRITE : 0) |
+			  (line[3] == 'x' ? PROT_EXEC : 0);
+	map->flags = line[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	line += 6;
+	if (!scan_hex(&line, &offset) || *line++ != ' ' || !scan_hex(&line, &major) ||
+	    *line++ != ':' || !scan_hex(&line, &minor) || *line++ != ' ' || !scan_u64(&line, &inode))
+		return false;
+	line += strspn(line, " ");
+	*path = *line ? line : "//anon";
+	map->start = start;
+	map->length = end - start;
+	map->offset = offset;
+	map->major = (uint32_t)major;
+	map->minor = (uint32_t)minor;
+	map->inode = inode;
+	return true;
+}
+
+/* Through a thread, because a leader that has exited shows no maps. */
+static bool add_maps(const struct synthesis *synthesis, uint32_t pid, uint32_t tid)
+{
+	scoped(memory) char *maps = read_setting("/proc/%u/maps", tid);
+	bool any = maps && *maps;
+
+	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
+		struct mmap2_record map = {.header = {RECORD_MMAP2, MODE_USER, 0}, .pid = pid, .tid = pid};
+		const char *path;
+
+		if (!parse_map(line, &map, &path))
+			continue;
+		if (!(map.protection & PROT_EXEC) && !synthesis->side_band->attr.is.mmap_data)
+			continue;
+		if (!(map.protection & PROT_EXEC))
+			map.header.misc |= MISC_MMAP_DATA;
+
+		struct build_id id = map.inode && map.protection & PROT_EXEC
+					     ? objects_build_id(synthesis->objects, &map, path)
+					     : (struct build_id){};
+
+		if (id.size) {
+			map.header.misc |= MISC_MMAP_BUILD_ID;
+			map.major = 0;
+			map.build_id_size = id.size;
+			memcpy(map.build_id, id.bytes, sizeof(id.bytes));
+		}
+		add(synthesis, &map.header, sizeof(map), path);
+	}
+	return any;
+}
+
+static void add_process(const struct synthesis *synthesis, uint32_t pid)
+{
+	scoped(memory) u32_vec tids = {};
+	bool has_maps = false;
+
+	proc_threads((pid_t)pid, &tids);
+	vec_each(tid, &tids) {
+		scoped(memory) char *name = read_setting("/proc/%u/task/%u/comm", pid, *tid);
+		struct comm_record comm = {{.type = RECORD_COMM}, pid, *tid};
+
+		if (!name)
+			continue;
+		add(synthesis, &comm.header, sizeof(comm), name);
+		has_maps = has_maps || add_maps(synthesis, pid, *tid);
+	}
+}
+
+static bool descends_from(pid_t pid, pid_t ancestor)
+{
+	struct task_status status;
+
+	while (pid > 1 && pid != ancestor && proc_status(pid, &status))
+		pid = status.parent;
+	return pid == ancestor;
+}
+
+static bool belongs(const struct target *target, pid_t pid)
+{
+	struct task_status status;
+
+	if (target->kind == TARGET_CPUS)
+		return true;
+	if (target->has_user && proc_status(pid, &status) && status.uid == target->user)
+		return true;
+	/* In a later file of --switch-output, children have been followed too. */
+	vec_each(root, &target->pids)
+		if (descends_from(pid, (pid_t)*root))
+			return true;
+	return target->kind == TARGET_COMMAND && descends_from(pid, target->workload.pid);
+}
+
+void synthesize_tasks(const struct synthesis *synthesis, const struct target *target)
+{
+	scoped(memory) u32_vec pids = {};
+	struct build_id vdso = build_id_of_vdso();
+	struct task_status status;
+
+	objects_note_id(synthesis->objects, VDSO_NAME, &vdso, MODE_USER);
+	if (target->kind == TARGET_COMMAND && !target->workload.started) {
+		struct comm_record comm = {{.type = RECORD_COMM}, (uint32_t)target->workload.pid,
+					   (uint32_t)target->workload.pid};
+
+		add(synthesis, &comm.header, sizeof(comm), "perfsift-exec");
+		return;
+	}
+	if (succeeded(proc_require_own()))
+		proc_processes(&pids);
+	vec_each(pid, &pids)
+		if (belongs(target, (pid_t)*pid))
+			add_process(synthesis, *pid);
+	vec_each(tid, &target->tids)
+		if (proc_status((pid_t)*tid, &status))
+			add_process(synthesis, (uint32_t)status.pid);
+}
+
+void synthesize_cgroups(const struct synthesis *synthesis)
+{
+	scoped(cgroup_root) struct cgroup_root root = {};
+	scoped(cgroups) cgroup_vec cgroups = {};
+
+	if (succeeded(cgroup_root_find(&root)))
+		cgroup_list(&root, &cgroups);
+	vec_each(cgroup, &cgroups) {
+		struct cgroup_record record = {{.type = RECORD_CGROUP}, cgroup->id};
+
+		add(synthesis, &record.header, sizeof(record), cgroup->name);
+	}
+}

@@ -1,0 +1,16 @@
+/* Records for what was there before the recording began: the kernel, tasks, maps and cgroups. */
+#pragma once
+
+#include "record/sample/objects.h"
+#include "record/target/target.h"
+
+struct synthesis {
+	struct bytes *out;
+	const struct event *side_band;
+	struct objects *objects;
+};
+
+/* The kernel's text, its modules and, if `with_bpf`, its BPF programs. */
+void synthesize_kernel(const struct synthesis *synthesis, bool with_bpf);
+void synthesize_tasks(const struct synthesis *synthesis, const struct target *target);
+void synthesize_cgroups(const struct synthesis *synthesis);

@@ -1,0 +1,241 @@
+#include "record/target/target.h"
+
+#include <errno.h>
+#include <pwd.h>
+#include <sys/signalfd.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "record/target/proc.h"
+
+#define LIVENESS_INTERVAL_NS (50 * NS_PER_MS)
+
+COMPARISON(ascending, uint32_t)
+{
+	return COMPARE(*a, *b);
+}
+
+static void sort_unique(u32_vec *numbers)
+{
+	size_t kept = 0;
+
+	vec_sort(numbers, ascending);
+	vec_each(number, numbers)
+		if (!kept || numbers->items[kept - 1] != *number)
+			numbers->items[kept++] = *number;
+	numbers->count = kept;
+}
+
+static struct sift_error *choose_tasks(const char *list, bool whole_processes, u32_vec *tasks)
+{
+	scoped(strings) string_vec words = {};
+
+	split(list, ",", &words);
+	if (!words.count)
+		return error_usage("the list of tasks is empty");
+	TRY(proc_require_own());
+	vec_each(word, &words) {
+		struct task_status status;
+		uint64_t id;
+
+		if (!parse_u64(*word, &id) || !id || id > INT32_MAX)
+			return error_usage("'%s' is not a process or thread id", *word);
+		if (!proc_status((pid_t)id, &status))
+			return error_new("there is no %s %s", whole_processes ? "process" : "thread",
+					 *word);
+		vec_push(tasks, whole_processes ? (uint32_t)status.pid : (uint32_t)id);
+	}
+	sort_unique(tasks);
+	return NULL;
+}
+
+static struct sift_error *choose_cpus(struct target *target, const char *list)
+{
+	scoped(memory) u32_vec online = {};
+
+	proc_online_cpus(list ? &online : &target->cpus);
+	if (list && (!parse_ranges(list, UINT16_MAX, &target->cpus) || !target->cpus.count))
+		return error_usage("'%s' is not a list of CPUs, such as 0,2-3", list);
+	sort_unique(&target->cpus);
+	vec_each(cpu, &target->cpus)
+		if (list && (!online.items ||
+			     !bsearch(cpu, online.items, online.count, sizeof(*cpu), ascending)))
+			return error_new("CPU %u is not online. See /sys/devices/system/cpu/online", *cpu);
+	return NULL;
+}
+
+static struct sift_error *choose_user(struct target *target, const char *name)
+{
+	const struct passwd *entry = getpwnam(name);
+	uint64_t number = 0;
+
+	if (!entry && (!parse_u64(name, &number) || number >= UINT32_MAX))
+		return error_new("there is no user '%s'", name);
+	target->has_user = true;
+	target->user = entry ? entry->pw_uid : (uid_t)number;
+	return proc_require_own();
+}
+
+static struct sift_error *choose(struct target *target, const struct target_options *options)
+{
+	bool on_tasks = options->pids || options->tids || options->user;
+
+	if (on_tasks && (options->all_cpus || options->cgroups))
+		return error_usage("-p, -t and -u choose tasks, and -a and -G choose whole CPUs. Use "
+				   "one kind");
+	target->kind = on_tasks ? TARGET_TASKS
+		       : options->all_cpus || options->cpus || options->cgroups || !*options->command
+			       ? TARGET_CPUS
+			       : TARGET_COMMAND;
+	TRY(choose_cpus(target, options->cpus));
+	if (options->pids)
+		TRY(choose_tasks(options->pids, true, &target->pids));
+	if (options->tids)
+		TRY(choose_tasks(options->tids, false, &target->tids));
+	if (options->user)
+		TRY(choose_user(target, options->user));
+	if (options->cgroups) {
+		TRY(cgroup_root_find(&target->cgroup_root));
+		TRY(cgroup_select(&target->cgroup_root, options->cgroups, false, &target->cgroups));
+	}
+	return NULL;
+}
+
+static struct sift_error *catch_signals(struct target *target)
+{
+	static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGUSR2, SIGPIPE, SIGXFSZ};
+	struct sigaction hangup;
+	sigset_t set;
+
+	sigemptyset(&set);
+	array_each(number, caught)
+		sigaddset(&set, *number);
+	/* Under nohup, the run is to outlast the terminal. */
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
+		sigdelset(&set, SIGHUP);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	target->signal_fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	return target->signal_fd < 0 ? error_os(errno, "can't catch signals") : NULL;
+}
+
+struct sift_error *target_open(struct target *target, const struct target_options *options)
+{
+	*target = (struct target){.options = options, .signal_fd = -1, .deadline_ns = UINT64_MAX};
+	TRY(choose(target, options));
+	if (*options->command)
+		TRY(workload_fork(&target->workload, options->command, options->stdout_to_stderr));
+	return catch_signals(target);
+}
+
+void target_threads(const struct target *target, u32_vec *tids)
+{
+	scoped(memory) u32_vec all = {};
+	struct task_status status;
+
+	vec_each(tid, &target->tids)
+		vec_push(tids, *tid);
+	vec_each(pid, &target->pids)
+		proc_threads((pid_t)*pid, tids);
+	if (target->has_user)
+		proc_processes(&all);
+	vec_each(pid, &all)
+		if ((pid_t)*pid != getpid() && proc_status((pid_t)*pid, &status) &&
+		    status.uid == target->user)
+			proc_threads((pid_t)*pid, tids);
+	sort_unique(tids);
+}
+
+struct sift_error *target_start(struct target *target)
+{
+	if (target->options->timeout_ms)
+		target->deadline_ns = clock_ns(CLOCK_MONOTONIC) + target->options->timeout_ms * NS_PER_MS;
+	return workload_start(&target->workload);
+}
+
+static void read_signals(struct target *target)
+{
+	struct signalfd_siginfo info;
+
+	while (read(target->signal_fd, &info, sizeof(info)) == sizeof(info)) {
+		target->got_usr2 |= info.ssi_signo == SIGUSR2;
+		target->interrupted |= info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM ||
+				       info.ssi_signo == SIGHUP;
+	}
+	workload_has_ended(&target->workload);
+}
+
+static bool any_alive(const u32_vec *tasks, bool whole_processes)
+{
+	vec_each(task, tasks) {
+		scoped(memory) u32_vec threads = {};
+		struct task_status status;
+
+		if (!proc_status((pid_t)*task, &status))
+			continue;
+		/* A leader that has exited stays a zombie while its other threads run. */
+		if (status.is_zombie && whole_processes)
+			proc_threads((pid_t)*task, &threads);
+		if (!status.is_zombie || threads.count > 1)
+			return true;
+	}
+	return false;
+}
+
+void target_wait(struct target *target, struct pollfd *fds, size_t count, uint64_t until_ns)
+{
+	bool watches_tasks = (target->pids.count || target->tids.count) && !target->has_user;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	until_ns = MIN(until_ns, target->deadline_ns);
+	until_ns = MIN(until_ns, now + (watches_tasks ? LIVENESS_INTERVAL_NS : 3600 * NS_PER_S));
+
+	uint64_t wait_ns = until_ns > now ? until_ns - now : 0;
+
+	fds[0] = (struct pollfd){.fd = target->signal_fd, .events = POLLIN};
+	ppoll(fds, count, &(struct timespec){(time_t)(wait_ns / NS_PER_S), (long)(wait_ns % NS_PER_S)},
+	      NULL);
+	if (fds[0].revents)
+		read_signals(target);
+	now = clock_ns(CLOCK_MONOTONIC);
+	target->timed_out = now >= target->deadline_ns;
+	if (watches_tasks && now - target->checked_ns >= LIVENESS_INTERVAL_NS) {
+		target->checked_ns = now;
+		target->gone = !any_alive(&target->pids, true) && !any_alive(&target->tids, false);
+	}
+}
+
+bool target_is_running(const struct target *target)
+{
+	return !target->interrupted && !target->timed_out && !target->gone && !target->workload.ended;
+}
+
+int target_finish(struct target *target)
+{
+	/* A status that our own stopping of the command caused is not the command's. */
+	bool ended_by_itself = target->workload.ended && !target->interrupted;
+	sigset_t set;
+
+	workload_stop(&target->workload);
+	read_signals(target);
+	/* If the closing work hangs, on a stalled pipe say, another Ctrl-C ends us. */
+	sigemptyset(&set);
+	sigaddset(&set, SIGINT);
+	if (target->interrupted && isatty(STDERR_FILENO))
+		sigprocmask(SIG_UNBLOCK, &set, NULL);
+	return ended_by_itself ? target->workload.status : 0;
+}
+
+void target_destroy(struct target *target)
+{
+	if (!target->options)
+		return;
+	workload_destroy(&target->workload);
+	fd_destroy(&target->signal_fd);
+	vec_free(&target->cpus);
+	vec_free(&target->pids);
+	vec_free(&target->tids);
+	cgroups_destroy(&target->cgroups);
+	cgroup_root_destroy(&target->cgroup_root);
+	target->options = NULL;
+}

@@ -1,0 +1,52 @@
+/* Whom to measure, and for how long: the same for record, stat and trace. */
+#pragma once
+
+#include <poll.h>
+#include <signal.h>
+
+#include "record/target/cgroup.h"
+#include "record/target/workload.h"
+
+struct target_options {
+	char *const *command; /* ends in NULL, and may be empty */
+	const char *pids, *tids, *cpus, *user, *cgroups;
+	bool all_cpus, no_inherit;
+	bool stdout_to_stderr;
+	uint64_t delay_ms, timeout_ms;
+};
+
+enum target_kind {
+	TARGET_COMMAND,
+	TARGET_TASKS, /* -p, -t or -u */
+	TARGET_CPUS,  /* -a, -C or -G */
+};
+
+struct target {
+	const struct target_options *options;
+	enum target_kind kind;
+	u32_vec cpus, pids, tids;
+	bool has_user;
+	uid_t user;
+	struct cgroup_root cgroup_root;
+	cgroup_vec cgroups;
+	struct workload workload;
+
+	int signal_fd;
+	uint64_t deadline_ns, checked_ns;
+	bool interrupted;  /* by a signal, or by whoever sets this */
+	bool timed_out, gone;
+	bool got_usr2;
+};
+
+/* Forks the command, if there is one. From here on, signals end the run rather than the process. */
+MUST_USE struct sift_error *target_open(struct target *target, const struct target_options *options);
+/* Of TARGET_TASKS: appends the threads that there are now. */
+void target_threads(const struct target *target, u32_vec *tids);
+/* Lets the command exec, and starts the timeout. */
+MUST_USE struct sift_error *target_start(struct target *target);
+/* Waits for `fds`, the end of the run or `until_ns`. fds[0] is the target's own. */
+void target_wait(struct target *target, struct pollfd *fds, size_t count, uint64_t until_ns);
+bool target_is_running(const struct target *target);
+/* Stops the command if it still runs, and gives our exit status. */
+int target_finish(struct target *target);
+void target_destroy(struct target *target);
