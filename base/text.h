@@ -13,6 +13,12 @@ static inline bool starts_with(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* Some editors put one at the start of a text file. */
+static inline char *skip_byte_order_mark(char *text)
+{
+	return text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
+}
+
 bool ends_with(const char *text, const char *suffix);
 const char *base_name(const char *path);
 

@@ -79,6 +79,7 @@ struct sift_error *order_push(struct order *order, const struct queued *record)
 	if (likely(order->queued_bytes <= MAX_ORDERING_BYTES))
 		return NULL;
 	/* Old files have no rounds. The older half is the least likely to be overtaken. */
+	order->overflowed = true;
 	TRY(release_until(order, 0));
 	return release_until(order, order->queue.items[order->queue.count / 2].time);
 }

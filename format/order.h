@@ -22,6 +22,7 @@ struct order {
 	uint64_t latest, round_latest, delivered;
 	size_t queued_bytes;
 	uint64_t late_records; /* that came after a later one had been delivered */
+	bool overflowed;       /* the memory limit forced some out early */
 };
 
 /* Takes a reference to the record's chunk. */

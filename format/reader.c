@@ -70,6 +70,7 @@ struct sift_error *reader_open(struct reader *reader, const char *path,
 			       const struct reader_options *options)
 {
 	reader->options = *options;
+	reader->is_open = true;
 	TRY(input_open(&reader->input, path));
 	if (reader->input.is_pipe_mode)
 		TRY(add_lane(reader, &reader->input.fd, sizeof(struct pipe_header), STREAM_NO_END));
@@ -324,7 +325,8 @@ uint64_t reader_progress(const struct reader *reader, uint64_t *total)
 
 void reader_destroy(struct reader *reader)
 {
-	fd_destroy(&reader->input.fd);
+	if (reader->is_open)
+		fd_destroy(&reader->input.fd);
 	chunk_release(reader->held);
 	vec_each(lane, &reader->lanes)
 		stream_destroy(&lane->stream);

@@ -45,10 +45,10 @@ struct reader {
 	struct record record;
 	struct bytes payload; /* that followed it */
 	uint64_t aux_bytes;
-	bool ended;
+	bool is_open, ended;
 };
 
-/* The reader is large and points into itself: allocate it, zeroed, and don't move it. */
+/* The reader must be zeroed. It points into itself, so it must not be moved. */
 MUST_USE struct sift_error *reader_open(struct reader *reader, const char *path,
 					const struct reader_options *options);
 /* The record lasts until the next call. NULL at the end. */
