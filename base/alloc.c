@@ -33,7 +33,7 @@ void *xcalloc(size_t count, size_t size)
 	return checked(calloc(count ?: 1, size ?: 1));
 }
 
-void *xrealloc(void *memory, size_t count, size_t size)
+void *xreallocarray(void *memory, size_t count, size_t size)
 {
 	return checked(reallocarray(memory, count ?: 1, size ?: 1));
 }

@@ -11,7 +11,7 @@
 _Noreturn void out_of_memory(void);
 
 ALLOCATOR void *xcalloc(size_t count, size_t size);
-ALLOCATOR void *xrealloc(void *memory, size_t count, size_t size);
+ALLOCATOR void *xreallocarray(void *memory, size_t count, size_t size);
 ALLOCATOR char *xstrdup(const char *text);
 ALLOCATOR char *xstrndup(const char *text, size_t length);
 ALLOCATOR PRINTF(1, 2) char *xformat(const char *format, ...);

@@ -15,7 +15,7 @@
 void out_open(struct out *out, int fd)
 {
 	*out = (struct out){.drains = true, .fd = fd, .capacity = DRAIN_BYTES};
-	out->data = xrealloc(NULL, out->capacity, 1);
+	out->data = xreallocarray(NULL, out->capacity, 1);
 }
 
 void out_flush(struct out *out)
@@ -47,7 +47,7 @@ void out_make_room(struct out *out, size_t size)
 	if (out->capacity - out->size > size)
 		return;
 	out->capacity = MAX(out->capacity * 2, out->size + size + 64);
-	out->data = xrealloc(out->data, out->capacity, 1);
+	out->data = xreallocarray(out->data, out->capacity, 1);
 }
 
 void out_repeat(struct out *out, char c, ptrdiff_t count)

@@ -24,7 +24,7 @@ void deferred_hold(struct deferred *deferred, const struct record *sample)
 {
 	struct held_sample held = {.record = *sample};
 
-	held.record.header = memcpy(xrealloc(NULL, sample->header->size, 1), sample->header, sample->header->size);
+	held.record.header = memcpy(xreallocarray(NULL, sample->header->size, 1), sample->header, sample->header->size);
 	sample_decode(&held.record.sample, &sample->event->attr.is, held.record.header);
 	vec_push(&deferred->held, held);
 	if (deferred->held.count > MAX_HELD)

@@ -23,6 +23,17 @@ const char *session_architecture(const struct session *session)
 	return *recorded ? recorded : session->own_system.machine;
 }
 
+void session_name_tracepoints(struct session *session)
+{
+	vec_each(event, &session->reader.meta.events) {
+		if ((*event)->attr.is.type != PERF_TYPE_TRACEPOINT)
+			continue;
+		if (!session->tracepoints)
+			session->tracepoints = tracepoints_open(&session->reader.meta);
+		tracepoints_name(session->tracepoints, *event);
+	}
+}
+
 /* A pipe tells of its origin only as it goes. */
 static void refresh_origin(struct session *session)
 {
@@ -82,6 +93,7 @@ struct sift_error *sessions_open(struct sessions *sessions, const struct session
 	vec_each(path, &options->inputs) {
 		struct session *session = xnew(struct session);
 
+		session->index = sessions->all.count;
 		vec_push(&sessions->all, session);
 		session->options = options;
 		session->view = view;
@@ -181,6 +193,10 @@ static struct sift_error *deliver_other(struct session *session, const struct re
 
 	if (record->header->type == RECORD_FEATURE)
 		refresh_origin(session);
+	if (record->header->type == RECORD_TRACING_DATA && session->tracepoints) {
+		tracepoints_close(take(session->tracepoints));
+		session_name_tracepoints(session);
+	}
 	if (record->event && record->event->attr.is.use_clockid)
 		session->shares_jit_clock = record->event->attr.is.clockid == CLOCK_MONOTONIC;
 	if (view->other)
@@ -267,6 +283,7 @@ void sessions_destroy(struct sessions *sessions)
 		struct session *session = *each;
 
 		deferred_destroy(&session->deferred);
+		tracepoints_close(session->tracepoints);
 		machine_destroy(&session->machine);
 		reader_destroy(&session->reader);
 		selection_destroy(&session->selection);

@@ -6,7 +6,7 @@
 #include "report/deferred.h"
 #include "report/refilter.h"
 #include "report/selection.h"
-#include "report/stack.h"
+#include "report/tracepoints.h"
 
 struct session_options {
 	string_vec inputs;
@@ -47,6 +47,7 @@ struct session {
 	const struct session_options *options;
 	const struct view *view;
 	const char *name; /* of the input, for messages */
+	size_t index;	  /* among the inputs */
 	struct resolver *resolver;
 	struct reader reader;
 	struct origin origin;
@@ -55,6 +56,7 @@ struct session {
 	struct refilter refilter;
 	struct deferred deferred;
 	struct stack stack;
+	struct tracepoints *tracepoints;
 	struct table counter_slots;
 	u64_vec counter_values;
 	struct utsname own_system;
@@ -98,3 +100,5 @@ static inline struct location *session_locate(struct session *session, const str
 
 /* The architecture of the recording, as uname gives it. */
 const char *session_architecture(const struct session *session);
+/* Opens session->tracepoints if an event is one, and names those that the file doesn't. */
+void session_name_tracepoints(struct session *session);

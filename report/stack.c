@@ -7,6 +7,15 @@ struct location *context_locate_anywhere(const struct context *context, uint64_t
 	return location->binary ? location : context_locate(context, MODE_KERNEL, address);
 }
 
+struct location context_peek(const struct context *context, uint64_t address)
+{
+	const struct map *map = maps_find(&context->space->maps, address);
+
+	if (map && map->binary && map->binary->is.kind == BINARY_DATA)
+		return (struct location){.binary = map->binary};
+	return *context_locate_anywhere(context, address);
+}
+
 static void add_chain(struct stack *stack, const struct context *context, const struct sample *sample,
 		      bool kernel_only)
 {

@@ -41,5 +41,7 @@ static inline struct location *context_locate(const struct context *context, enu
 
 /* For an address that comes with no mode. */
 struct location *context_locate_anywhere(const struct context *context, uint64_t address);
+/* The same without keeping the location, for data addresses, of which there is no end. */
+struct location context_peek(const struct context *context, uint64_t address);
 
 void stack_resolve(struct stack *stack, const struct context *context, const struct sample *sample);

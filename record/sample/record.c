@@ -134,6 +134,25 @@ static void open_account(struct recorder *recorder, struct track *track)
 	extension_add_description(&recorder->batch, recorder->options->encoding, track->event, account);
 }
 
+/* Tells a reader each counter's CPU, which the samples of a task don't hold. */
+static void index_counters(struct recorder *recorder)
+{
+	const size_t per_record = 1024;
+	scoped(memory) VEC(struct id_index_entry) entries = {};
+
+	vec_each(counter, &recorder->counters.all)
+		if (counter->spec < recorder->tracks.count)
+			vec_push(&entries, (struct id_index_entry){counter->id, recorder->cpu_slots[counter->cpu],
+								   (uint64_t)counter->cpu, (uint64_t)counter->tid});
+	for (size_t first = 0; first < entries.count; first += per_record) {
+		struct id_index_record record = {{.type = RECORD_ID_INDEX}, MIN(per_record, entries.count - first)};
+		size_t start = bytes_begin_record(&recorder->batch, &record.header, sizeof(record));
+
+		bytes_add(&recorder->batch, entries.items + first, record.count * sizeof(*entries.items));
+		bytes_end_record(&recorder->batch, start);
+	}
+}
+
 static void synthesize(struct recorder *recorder)
 {
 	const struct record_header done = {RECORD_FINISHED_INIT, 0, sizeof(done)};
@@ -159,6 +178,7 @@ static struct sift_error *begin_file(struct recorder *recorder)
 
 	vec_each(track, &recorder->tracks)
 		open_account(recorder, track);
+	index_counters(recorder);
 	synthesize(recorder);
 	/* The kernel's and the vDSO's ids are in no record, so even a cut file should have them. */
 	objects_describe(&recorder->objects, recorder->meta);

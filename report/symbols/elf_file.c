@@ -109,7 +109,7 @@ bool elf_file_open_mini_debug_info(const struct elf_file *file, struct elf_file 
 	const Elf_Data *packed = elf_rawdata(elf_file_section(file, ".gnu_debugdata", &header), NULL);
 
 	for (size_t room = MIB; packed && packed->d_buf && room <= MAX_MINI_DEBUG_INFO_BYTES; room *= 4) {
-		scoped(memory) char *image = xrealloc(NULL, room, 1);
+		scoped(memory) char *image = xreallocarray(NULL, room, 1);
 		uint64_t memory_limit = MAX_MINI_DEBUG_INFO_BYTES;
 		size_t used = 0, size = 0;
 		lzma_ret status = lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed->d_buf, &used,

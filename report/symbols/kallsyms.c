@@ -37,7 +37,7 @@ static void *load(void *argument)
 	if (!kallsyms->text)
 		return NULL;
 	/* A second NUL, so that even the last name is followed by a module, if an empty one. */
-	kallsyms->text = xrealloc(kallsyms->text, size + 2, 1);
+	kallsyms->text = xreallocarray(kallsyms->text, size + 2, 1);
 	kallsyms->text[size + 1] = '\0';
 	kallsyms->table.last_alias_wins = true;
 	for (char *rest = skip_byte_order_mark(kallsyms->text), *line; (line = strsep(&rest, "\n"));)

@@ -39,9 +39,9 @@ void symbol_table_sort(struct symbol_table *table)
 	if (sorted)
 		return;
 
-	scoped(memory) struct keyed *both = xrealloc(NULL, 2 * count, sizeof(*both));
+	scoped(memory) struct keyed *both = xreallocarray(NULL, 2 * count, sizeof(*both));
 	struct keyed *from = both, *to = both + count;
-	struct symbol *result = xrealloc(NULL, count, sizeof(*result));
+	struct symbol *result = xreallocarray(NULL, count, sizeof(*result));
 
 	for (size_t i = 0; i < count; i++)
 		from[i] = (struct keyed){symbols[i].start, i};

@@ -1,0 +1,265 @@
+/* A sample's line. Its layout is perf's, to the byte. */
+#include <inttypes.h>
+
+#include "report/views/script/printer.h"
+
+#define LOCATION_FIELDS (BIT(PRINT_SYM) | BIT(PRINT_SYMOFF) | BIT(PRINT_DSO))
+#define RARE_BEFORE_IP (BIT(PRINT_IP) - BIT(PRINT_FLAGS))
+#define RARE_AFTER_IP (BIT(PRINT_FIELD_COUNT) - BIT(PRINT_IREGS))
+#define FLAGS_WIDTH 24
+
+static void print_misc(struct out *out, const struct record_header *header)
+{
+	static const char *const modes[] = {"", "K", "U", "H", "G", "g", "", ""};
+	bool is_switch = header->type == RECORD_SWITCH || header->type == RECORD_SWITCH_CPU_WIDE;
+	bool is_map = header->type == RECORD_MMAP || header->type == RECORD_MMAP2;
+	char text[8];
+	int length = snprintf(text, sizeof(text), "%s%s%s%s%s", modes[record_mode(header)],
+			      is_map && header->misc & MISC_MMAP_DATA ? "M" : "",
+			      header->type == RECORD_COMM && header->misc & MISC_COMM_EXEC ? "E" : "",
+			      is_switch && header->misc & MISC_SWITCH_OUT ? "S" : "",
+			      is_switch && header->misc & MISC_SWITCH_PREEMPT ? "p" : "");
+
+	out_padded(out, text, (size_t)length, -6);
+}
+
+static void print_ids(struct out *out, uint64_t fields, const struct sample *sample)
+{
+	bool both = PRINTS(fields, PID) && PRINTS(fields, TID);
+
+	if (PRINTS(fields, PID)) {
+		out_i64(out, (int32_t)sample->pid, 7);
+		out_char(out, both ? '/' : ' ');
+	}
+	if (PRINTS(fields, TID)) {
+		out_i64(out, (int32_t)sample->tid, both ? -7 : 7);
+		out_char(out, ' ');
+	}
+	if (PRINTS(fields, CPU) && sample->cpu == ANY_CPU) {
+		out_str(out, "[-01] ");
+	} else if (PRINTS(fields, CPU)) {
+		out_char(out, '[');
+		out_zero_padded(out, sample->cpu, 3);
+		out_str(out, "] ");
+	}
+}
+
+void script_print_start(struct script *script, const struct line_plan *plan, const struct record *record,
+			const struct name *comm)
+{
+	const struct sample *sample = &record->sample;
+	struct out *out = script->out;
+	uint64_t fields = plan->fields;
+
+	if (PRINTS(fields, COMM)) {
+		out_padded(out, comm->text, comm->length, plan->with_stack && PRINTS(fields, IP) ? 0 : 16);
+		out_char(out, ' ');
+	}
+	print_ids(out, fields, sample);
+	if (unlikely(PRINTS(fields, MISC)))
+		print_misc(out, record->header);
+	if (!PRINTS(fields, TIME))
+		return;
+	out_u64(out, sample->time / NS_PER_S, 5);
+	out_char(out, '.');
+	if (script->options->nanoseconds)
+		out_zero_padded(out, sample->time % NS_PER_S, 9);
+	else
+		out_zero_padded(out, sample->time % NS_PER_S / NS_PER_US, 6);
+	out_str(out, ": ");
+}
+
+static void print_symbol(struct out *out, const struct location *location, bool with_offset)
+{
+	if (!location->function) {
+		out_str(out, "[unknown]");
+		return;
+	}
+	out_name(out, location->function);
+	if (with_offset) {
+		out_str(out, "+0x");
+		out_hex(out, location->function_offset, 0);
+	}
+}
+
+static void print_binary(struct out *out, const struct location *location)
+{
+	out_str(out, " (");
+	out_str(out, location->binary ? location->binary->is.path->text : "[unknown]");
+	out_char(out, ')');
+}
+
+static void format_location(struct out *out, const struct location *location, uint64_t fields)
+{
+	if (PRINTS(fields, SYM)) {
+		out_char(out, ' ');
+		print_symbol(out, location, PRINTS(fields, SYMOFF));
+	}
+	if (PRINTS(fields, DSO) && !location->is_inlined)
+		print_binary(out, location);
+}
+
+/* A location keeps its text, for the fields of the first event that prints one. */
+static __attribute__((noinline)) void print_new_location(struct script *script, struct location *location,
+							 uint64_t fields)
+{
+	script->location_fields = script->location_fields ?: fields;
+	if (script->location_fields != fields) {
+		format_location(script->out, location, fields);
+		return;
+	}
+	script->scratch.size = 0;
+	format_location(&script->scratch, location, fields);
+	location->text = arena_strndup(&script->session->resolver->arena, out_text(&script->scratch), script->scratch.size);
+	location->text_length = (uint32_t)script->scratch.size;
+	out_bytes(script->out, location->text, location->text_length);
+}
+
+static inline void print_location(struct script *script, struct location *location, uint64_t fields)
+{
+	fields &= LOCATION_FIELDS;
+	if (likely(location->text && fields == script->location_fields))
+		out_bytes(script->out, location->text, location->text_length);
+	else
+		print_new_location(script, location, fields);
+}
+
+static inline void print_frame(struct script *script, struct frame frame, uint64_t fields)
+{
+	out_hex(script->out, frame.ip, 16);
+	print_location(script, frame.location, fields);
+	if (unlikely(PRINTS(fields, SRCLINE)) && frame.location->binary) {
+		out_str(script->out, "\n  ");
+		resolver_print_line(script->session->resolver, frame.location, script->out);
+	}
+	if (unlikely(frame.location->is_inlined))
+		out_str(script->out, " (inlined)");
+}
+
+static void print_stack(struct script *script, const struct hit *hit, uint64_t fields)
+{
+	struct stack *stack = &script->session->stack;
+
+	stack_resolve(stack, &hit->context, &hit->record->sample);
+	out_char(script->out, '\n');
+	vec_each(frame, &stack->frames) {
+		out_char(script->out, '\t');
+		print_frame(script, *frame, fields);
+		out_char(script->out, '\n');
+	}
+}
+
+/* Only a page fault's address is known to be one that a map covers. */
+static void print_address(struct script *script, const struct hit *hit, uint64_t fields)
+{
+	const struct perf_event_attr *attr = &hit->event->attr.is;
+
+	out_hex(script->out, hit->record->sample.addr, 16);
+	if (attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS) || attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
+	    attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS_MAJ)) {
+		struct location location = context_peek(&hit->context, hit->record->sample.addr);
+
+		format_location(script->out, &location, fields);
+	}
+}
+
+static void print_before_ip(struct script *script, const struct hit *hit, uint64_t fields)
+{
+	const struct sample *sample = &hit->record->sample;
+	struct out *out = script->out;
+
+	if (PRINTS(fields, FLAGS))
+		out_repeat(out, ' ', FLAGS_WIDTH);
+	if (PRINTS(fields, TRACE) && sample->raw_size)
+		out_safe_str(out, tracepoints_print(script->session->tracepoints, sample, &hit->context));
+	if (PRINTS(fields, ADDR))
+		print_address(script, hit, fields);
+	if (PRINTS(fields, DATA_SRC))
+		script_print_data_src(script, sample->data_src);
+	if (PRINTS(fields, WEIGHT))
+		out_u64(out, sample->weight, 16);
+	if (PRINTS(fields, INS_LAT))
+		out_u64(out, sample->weight2, 16);
+	if (PRINTS(fields, RETIRE_LAT))
+		out_u64(out, sample->weight3, 16);
+	if (PRINTS(fields, CGROUP)) {
+		const struct name *cgroup = machine_cgroup(&script->session->machine, sample->cgroup);
+
+		out_printf(out, " %s", cgroup ? cgroup->text : "unknown");
+	}
+}
+
+static void print_branch_end(struct script *script, const struct hit *hit, uint64_t address, uint64_t fields)
+{
+	const struct location *location = context_locate_anywhere(&hit->context, address);
+
+	if (PRINTS(fields, BRSTACK))
+		out_printf(script->out, "0x%" PRIx64, address);
+	else
+		print_symbol(script->out, location, true);
+	if (PRINTS(fields, DSO))
+		print_binary(script->out, location);
+}
+
+static void print_page_size(struct out *out, uint64_t bytes)
+{
+	const char *unit = "BKMG";
+
+	for (; bytes >= KIB && unit[1]; unit++)
+		bytes /= KIB;
+	if (bytes)
+		out_printf(out, " %" PRIu64 "%c", bytes, *unit);
+	else
+		out_str(out, " N/A");
+}
+
+static void print_after_ip(struct script *script, const struct hit *hit, uint64_t fields)
+{
+	const struct sample *sample = &hit->record->sample;
+	const char *architecture = session_architecture(script->session);
+	struct out *out = script->out;
+
+	if (PRINTS(fields, IREGS))
+		script_print_registers(out, architecture, &sample->interrupt_registers);
+	if (PRINTS(fields, UREGS))
+		script_print_registers(out, architecture, &sample->user_registers);
+	for (uint32_t i = 0; (PRINTS(fields, BRSTACK) || PRINTS(fields, BRSTACKSYM)) && i < sample->branch_count; i++) {
+		out_str(out, PRINTS(fields, BRSTACK) ? " " : "");
+		print_branch_end(script, hit, sample->branches[i].from, fields);
+		out_char(out, '/');
+		print_branch_end(script, hit, sample->branches[i].to, fields);
+		script_print_branch_flags(out, &sample->branches[i]);
+	}
+	if (PRINTS(fields, PHYS_ADDR))
+		out_hex(out, sample->phys_addr, 16);
+	if (PRINTS(fields, DATA_PAGE_SIZE))
+		print_page_size(out, sample->data_page_size);
+	if (PRINTS(fields, CODE_PAGE_SIZE))
+		print_page_size(out, sample->code_page_size);
+}
+
+void script_print_sample(struct script *script, const struct line_plan *plan, const struct hit *hit,
+			 struct location *location)
+{
+	struct out *out = script->out;
+	uint64_t fields = plan->fields;
+
+	script_print_start(script, plan, hit->record, hit->comm);
+	if (PRINTS(fields, PERIOD)) {
+		out_u64(out, hit->period, 10);
+		out_char(out, ' ');
+	}
+	if (PRINTS(fields, EVENT))
+		out_name(out, plan->label);
+	if (unlikely(fields & RARE_BEFORE_IP))
+		print_before_ip(script, hit, fields);
+	if (PRINTS(fields, IP) && plan->with_stack) {
+		print_stack(script, hit, fields);
+	} else if (PRINTS(fields, IP)) {
+		out_char(out, ' ');
+		print_frame(script, (struct frame){hit->record->sample.ip, location}, fields);
+	}
+	if (unlikely(fields & RARE_AFTER_IP))
+		print_after_ip(script, hit, fields);
+	out_char(out, '\n');
+}

@@ -1,0 +1,333 @@
+#include "report/views/timeline.h"
+
+#include <inttypes.h>
+
+#include "base/cleanup.h"
+
+#define NO_EVENT UINT32_MAX
+#define BAR_COLUMNS 40
+
+struct fates {
+	uint64_t kept, filtered, lost;
+};
+
+struct cell {
+	uint32_t event, cpu;
+	uint64_t slot;
+	struct fates fates;
+	uint64_t ring_lost; /* under the event's id, which in a shared ring says little */
+};
+
+/* A LOST record is written when there is room again: the loss lies between it and the sample before. */
+struct blind_span {
+	uint32_t event;
+	uint64_t from, to;
+};
+
+static struct cell *cell_at(struct timeline *timeline, uint32_t event, uint32_t cpu, uint64_t time)
+{
+	uint64_t slot = time / timeline->interval_ns;
+	uint64_t key = hash_mix(hash_mix(slot, event), cpu);
+	struct table_walk walk;
+
+	for (uint32_t i = table_first(&timeline->cells_by_key, key, &walk); i != TABLE_NONE;
+	     i = table_next(&timeline->cells_by_key, &walk)) {
+		struct cell *cell = &timeline->cells.items[i];
+
+		if (cell->slot == slot && cell->event == event && cell->cpu == cpu)
+			return cell;
+	}
+	table_add(&timeline->cells_by_key, key, (uint32_t)timeline->cells.count);
+	vec_push(&timeline->cells, (struct cell){.event = event, .cpu = cpu, .slot = slot});
+	return &vec_last(&timeline->cells);
+}
+
+/* A counter is on one CPU, so its id tells the CPU where the sample doesn't. */
+static uint32_t cpu_of(const struct timeline *timeline, const struct sample *sample, uint64_t id)
+{
+	return sample->cpu != ANY_CPU ? sample->cpu : table_get(&timeline->cpus_by_id, id);
+}
+
+static uint64_t *last_time(struct timeline *timeline, uint32_t event, uint32_t cpu)
+{
+	uint64_t key = (uint64_t)event << 32 | cpu;
+	uint32_t index = table_get(&timeline->rings, key);
+
+	if (index != TABLE_NONE)
+		return &timeline->last_times.items[index];
+	table_add(&timeline->rings, key, (uint32_t)timeline->last_times.count);
+	vec_push(&timeline->last_times, 0);
+	return &vec_last(&timeline->last_times);
+}
+
+static bool has_time(const struct sample *sample)
+{
+	return sample->time && sample->time != NO_TIME;
+}
+
+void timeline_add_sample(struct timeline *timeline, const struct record *record, bool kept)
+{
+	const struct sample *sample = &record->sample;
+	uint32_t cpu = cpu_of(timeline, sample, sample->id);
+
+	if (!has_time(sample))
+		return;
+
+	struct fates *fates = &cell_at(timeline, record->event->index, cpu, sample->time)->fates;
+
+	fates->kept += kept;
+	fates->filtered += !kept;
+	*last_time(timeline, record->event->index, cpu) = sample->time;
+}
+
+static void add_ring_loss(struct timeline *timeline, const struct record *record)
+{
+	const struct lost_record *lost = record_as(lost, record->header);
+	uint32_t event = record->event->index, cpu = cpu_of(timeline, &record->sample, lost->id);
+	uint64_t before = *last_time(timeline, event, cpu), time = record->sample.time;
+
+	cell_at(timeline, event, cpu, time)->ring_lost += lost->count;
+	vec_push(&timeline->blind_spans, (struct blind_span){event, before && before < time ? before : time, time});
+}
+
+void timeline_add_other(struct timeline *timeline, const struct record *record)
+{
+	const struct record_header *header = record->header;
+	const struct sample *sample = &record->sample;
+
+	for (uint64_t i = 0; header->type == RECORD_ID_INDEX && i < record_as(id_index, header)->count; i++) {
+		const struct id_index_entry *entry = &record_as(id_index, header)->entries[i];
+
+		if (entry->cpu < UINT16_MAX)
+			table_put(&timeline->cpus_by_id, entry->id, (uint32_t)entry->cpu);
+	}
+	if (!record->event || !has_time(sample))
+		return;
+	if (header->type == RECORD_LOST)
+		add_ring_loss(timeline, record);
+	else if (header->type == RECORD_FILTERED_SAMPLES)
+		cell_at(timeline, record->event->index, sample->cpu, sample->time)->fates.filtered +=
+			record_as(filtered, header)->count;
+	else if (header->type == RECORD_LOST_SAMPLES && !(header->misc & MISC_LOST_IS_FILTERED))
+		cell_at(timeline, record->event->index, cpu_of(timeline, sample, sample->id), sample->time)
+			->fates.lost += record_as(lost_samples, header)->count;
+}
+
+static bool owns_its_loss(const struct session *session, uint32_t event)
+{
+	const struct ledger *ledger = &session->reader.ledger;
+
+	return !event_is_dummy(session->reader.meta.events.items[event]) &&
+	       (ledger->accounts.items[event].desc_flags & DESC_OWN_RING || ledger->listed_events == 1);
+}
+
+COMPARISON(by_event_and_time, struct cell)
+{
+	return COMPARE(a->event, b->event) ?: COMPARE(a->slot, b->slot) ?: COMPARE(a->cpu, b->cpu);
+}
+
+struct sift_error *timeline_finish(struct timeline *timeline, const struct session *session)
+{
+	uint64_t first = UINT64_MAX, last = 0, factor = 1;
+
+	for (size_t i = 0, count = timeline->cells.count; i < count; i++) {
+		struct cell cell = timeline->cells.items[i];
+
+		first = MIN(first, cell.slot);
+		last = MAX(last, cell.slot);
+		if (owns_its_loss(session, cell.event))
+			timeline->cells.items[i].fates.lost += cell.ring_lost;
+		else if (cell.ring_lost)
+			vec_push(&timeline->cells, (struct cell){NO_EVENT, cell.cpu, cell.slot, {.lost = cell.ring_lost}, 0});
+	}
+	while (timeline->fit_intervals && first < last && (last - first) / factor > timeline->fit_intervals)
+		factor *= 2;
+	vec_each(cell, &timeline->cells)
+		cell->slot /= factor;
+	timeline->interval_ns *= factor;
+	timeline->first_slot = first / factor;
+	timeline->last_slot = last / factor;
+	vec_each(span, &timeline->blind_spans)
+		span->event = owns_its_loss(session, span->event) ? span->event : NO_EVENT;
+	vec_sort(&timeline->cells, by_event_and_time);
+	if (first < last && (last - first) / factor > MAX_INTERVALS)
+		return error_new("the recording spans more than %d intervals. Give a longer --interval", MAX_INTERVALS);
+	return NULL;
+}
+
+/* One event's cells, an interval at a time. */
+struct walk {
+	const struct timeline *timeline;
+	const struct cell *next, *end;
+	bool knows_kept, knows_filtered, knows_lost;
+	uint64_t most;
+	bool *blind; /* by interval */
+
+	uint64_t slot;
+	struct fates sum;
+	VEC(struct cell) cpus;
+};
+
+static void walk_destroy(struct walk *walk)
+{
+	free(walk->blind);
+	vec_free(&walk->cpus);
+}
+
+static void add_fates(struct fates *sum, struct fates more)
+{
+	sum->kept += more.kept;
+	sum->filtered += more.filtered;
+	sum->lost += more.lost;
+}
+
+static bool walk_next(struct walk *walk)
+{
+	if (++walk->slot > walk->timeline->last_slot || !walk->blind)
+		return false;
+	walk->sum = (struct fates){};
+	walk->cpus.count = 0;
+	for (; walk->next < walk->end && walk->next->slot == walk->slot; walk->next++) {
+		add_fates(&walk->sum, walk->next->fates);
+		if (walk->cpus.count && vec_last(&walk->cpus).cpu == walk->next->cpu)
+			add_fates(&vec_last(&walk->cpus).fates, walk->next->fates);
+		else
+			vec_push(&walk->cpus, *walk->next);
+	}
+	return true;
+}
+
+/* A figure is known over time only if the parts that have a time add up to its total. */
+static void walk_open(struct walk *walk, const struct timeline *timeline, const struct session *session,
+		      const struct event *event)
+{
+	uint32_t index = event ? event->index : NO_EVENT;
+	size_t first = index ? vec_count_up_to(&timeline->cells, event, index - 1) : 0;
+	size_t end = vec_count_up_to(&timeline->cells, event, index);
+	struct balance balance = event ? ledger_balance(&session->reader.ledger, event) : (struct balance){};
+	struct fates sum = {};
+
+	*walk = (struct walk){.timeline = timeline, .slot = timeline->first_slot - 1};
+	if (!timeline->cells.count || (!event && first == end))
+		return;
+	walk->next = timeline->cells.items + first;
+	walk->end = timeline->cells.items + end;
+	walk->blind = xcalloc(timeline->last_slot - timeline->first_slot + 1, sizeof(bool));
+	for (const struct cell *cell = walk->next; cell < walk->end; cell++)
+		add_fates(&sum, cell->fates);
+	walk->knows_kept = event && (sum.kept || !balance.kept);
+	walk->knows_filtered = balance.has_filtered && sum.filtered >= balance.filtered;
+	walk->knows_lost = !event || (balance.has_lost && (!balance.lost || (owns_its_loss(session, index) && sum.lost)));
+	vec_each(span, &timeline->blind_spans)
+		for (uint64_t slot = MAX(span->from / timeline->interval_ns, timeline->first_slot);
+		     span->event == index && slot <= span->to / timeline->interval_ns; slot++)
+			walk->blind[slot - timeline->first_slot] = true;
+	while (walk_next(walk))
+		walk->most = MAX(walk->most, walk->sum.kept + walk->sum.filtered + walk->sum.lost);
+	walk->next = timeline->cells.items + first;
+	walk->slot = timeline->first_slot - 1;
+}
+
+static void print_figure(struct out *out, bool known, uint64_t count)
+{
+	if (known)
+		out_u64(out, count, 11);
+	else
+		out_printf(out, "%11s", "unknown");
+}
+
+static void print_bar(struct out *out, char mark, uint64_t count, uint64_t most, enum colour colour)
+{
+	if (!count)
+		return;
+	out_colour(out, colour);
+	out_repeat(out, mark, MAX((ptrdiff_t)(percent_of(MIN(count, most), most) * BAR_COLUMNS / 100), 1));
+	out_colour(out, COLOUR_NONE);
+}
+
+static void print_line(const struct walk *walk, struct fates fates, struct out *out)
+{
+	print_figure(out, walk->knows_kept, fates.kept);
+	print_figure(out, walk->knows_filtered, fates.filtered);
+	print_figure(out, walk->knows_lost, fates.lost);
+}
+
+void timeline_print(const struct timeline *timeline, const struct session *session, const struct event *event,
+		    struct out *out)
+{
+	scoped(walk) struct walk walk;
+
+	walk_open(&walk, timeline, session, event);
+	if (!event && !walk.blind)
+		return;
+	out_char(out, '\n');
+	out_safe_str(out, event ? event->name : "loss of no one event");
+	if (!walk.blind) {
+		out_str(out, ": when is unknown, as the recording holds no times\n");
+		return;
+	}
+	out_printf(out, "\n%14s %4s%11s%11s%11s  # kept  - filtered  ! lost  ? blind\n", "time", "cpu", "kept", "filtered", "lost");
+	while (walk_next(&walk)) {
+		uint64_t start = walk.slot * timeline->interval_ns;
+
+		out_printf(out, "%10" PRIu64 ".%03" PRIu64 "  all", start / NS_PER_S, start % NS_PER_S / NS_PER_MS);
+		print_line(&walk, walk.sum, out);
+		out_str(out, "  ");
+		print_bar(out, '#', walk.sum.kept, walk.most, COLOUR_GREEN);
+		print_bar(out, '-', walk.sum.filtered, walk.most, COLOUR_NONE);
+		print_bar(out, '!', walk.sum.lost, walk.most, COLOUR_RED);
+		out_str(out, !walk.sum.lost && walk.blind[walk.slot - timeline->first_slot] ? "?\n" : "\n");
+		vec_each(cell, &walk.cpus) {
+			if (cell->cpu == ANY_CPU && walk.cpus.count == 1)
+				break;
+			if (cell->cpu == ANY_CPU)
+				out_printf(out, "%19s", "?");
+			else
+				out_u64(out, cell->cpu, 19);
+			print_line(&walk, cell->fates, out);
+			out_char(out, '\n');
+		}
+	}
+}
+
+static void json_fates(const struct walk *walk, struct fates fates, struct json *json)
+{
+	json_u64_or_null(json, "samples", walk->knows_kept, fates.kept);
+	json_u64_or_null(json, "filtered", walk->knows_filtered, fates.filtered);
+	json_u64_or_null(json, "lost", walk->knows_lost, fates.lost);
+}
+
+void timeline_print_json(const struct timeline *timeline, const struct session *session, const struct event *event,
+			 struct json *json)
+{
+	scoped(walk) struct walk walk;
+
+	walk_open(&walk, timeline, session, event);
+	json_array(json, event ? "intervals" : "unattributed_intervals");
+	while (walk_next(&walk)) {
+		json_object(json, NULL);
+		json_u64(json, "time", walk.slot * timeline->interval_ns);
+		json_fates(&walk, walk.sum, json);
+		json_bool(json, "blind", walk.blind[walk.slot - timeline->first_slot]);
+		json_array(json, "cpus");
+		vec_each(cell, &walk.cpus) {
+			json_object(json, NULL);
+			json_u64_or_null(json, "cpu", cell->cpu != ANY_CPU, cell->cpu);
+			json_fates(&walk, cell->fates, json);
+			json_end_object(json);
+		}
+		json_end_array(json);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+void timeline_destroy(struct timeline *timeline)
+{
+	table_destroy(&timeline->cells_by_key);
+	table_destroy(&timeline->cpus_by_id);
+	table_destroy(&timeline->rings);
+	vec_free(&timeline->cells);
+	vec_free(&timeline->last_times);
+	vec_free(&timeline->blind_spans);
+}

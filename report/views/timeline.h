@@ -1,0 +1,29 @@
+/* The ledger over time: what was kept, filtered and lost in each interval, on each CPU. */
+#pragma once
+
+#include "base/json.h"
+#include "report/session.h"
+
+#define MAX_INTERVALS 1000000
+
+struct timeline {
+	uint64_t interval_ns;
+	/* If not 0, the interval doubles until there are no more than this. */
+	uint64_t fit_intervals;
+	struct table cells_by_key, cpus_by_id, rings;
+	VEC(struct cell) cells;
+	u64_vec last_times; /* by ring */
+	VEC(struct blind_span) blind_spans;
+	uint64_t first_slot, last_slot;
+};
+
+void timeline_add_sample(struct timeline *timeline, const struct record *record, bool kept);
+void timeline_add_other(struct timeline *timeline, const struct record *record);
+/* After the last record. Fails if there are too many intervals to print. */
+MUST_USE struct sift_error *timeline_finish(struct timeline *timeline, const struct session *session);
+/* With no event, the loss that the file ties to none. */
+void timeline_print(const struct timeline *timeline, const struct session *session,
+		    const struct event *event, struct out *out);
+void timeline_print_json(const struct timeline *timeline, const struct session *session,
+			 const struct event *event, struct json *json);
+void timeline_destroy(struct timeline *timeline);
