@@ -228,7 +228,7 @@ static struct sift_error *read_all(struct session *session)
 	const struct view *view = session->view;
 	/* Progress would mix with output that is printed as the input is read. */
 	bool shows_progress = !session->options->quiet && isatty(STDERR_FILENO) &&
-			      (!view->out || !view->out->colour) && session->reader.input.seekable;
+			      (!view->out || !isatty(STDOUT_FILENO)) && session->reader.input.seekable;
 	const struct record *record;
 
 	session->started_ns = clock_ns(CLOCK_MONOTONIC);

@@ -1,5 +1,6 @@
 #include "record/target/proc.h"
 
+#include <pwd.h>
 #include <sys/resource.h>
 
 #include "base/cleanup.h"
@@ -90,4 +91,15 @@ void proc_raise_file_limit(void)
 		return;
 	limit.rlim_cur = limit.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+struct sift_error *user_find(const char *name, uid_t *user)
+{
+	const struct passwd *entry = getpwnam(name);
+	uint64_t number = 0;
+
+	if (!entry && (!parse_u64(name, &number) || number >= UINT32_MAX))
+		return error_new("there is no user '%s'", name);
+	*user = entry ? entry->pw_uid : (uid_t)number;
+	return NULL;
 }

@@ -27,3 +27,5 @@ void proc_online_cpus(u32_vec *cpus);
 MUST_USE struct sift_error *proc_require_own(void);
 /* As far as we may. */
 void proc_raise_file_limit(void);
+/* By name or number. */
+MUST_USE struct sift_error *user_find(const char *name, uid_t *user);

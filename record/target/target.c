@@ -1,7 +1,6 @@
 #include "record/target/target.h"
 
 #include <errno.h>
-#include <pwd.h>
 #include <sys/signalfd.h>
 
 #include "base/cleanup.h"
@@ -65,18 +64,6 @@ static struct sift_error *choose_cpus(struct target *target, const char *list)
 	return NULL;
 }
 
-static struct sift_error *choose_user(struct target *target, const char *name)
-{
-	const struct passwd *entry = getpwnam(name);
-	uint64_t number = 0;
-
-	if (!entry && (!parse_u64(name, &number) || number >= UINT32_MAX))
-		return error_new("there is no user '%s'", name);
-	target->has_user = true;
-	target->user = entry ? entry->pw_uid : (uid_t)number;
-	return proc_require_own();
-}
-
 static struct sift_error *choose(struct target *target, const struct target_options *options)
 {
 	bool on_tasks = options->pids || options->tids || options->user;
@@ -93,8 +80,9 @@ static struct sift_error *choose(struct target *target, const struct target_opti
 		TRY(choose_tasks(options->pids, true, &target->pids));
 	if (options->tids)
 		TRY(choose_tasks(options->tids, false, &target->tids));
+	target->has_user = options->user != NULL;
 	if (options->user)
-		TRY(choose_user(target, options->user));
+		TRY(user_find(options->user, &target->user) ?: proc_require_own());
 	if (options->cgroups) {
 		TRY(cgroup_root_find(&target->cgroup_root));
 		TRY(cgroup_select(&target->cgroup_root, options->cgroups, false, &target->cgroups));

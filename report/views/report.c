@@ -15,7 +15,7 @@
 #include "report/views/stats.h"
 #include "report/views/summary.h"
 
-#define PAGE_INTERVAL_NS (100 * NS_PER_MS)
+#define PAGE_INTERVAL_MS 10
 #define PAGE_INTERVALS 300
 #define FEW_SAMPLES 100
 
@@ -99,7 +99,7 @@ static void plan(struct reporter *reporter)
 	if (options->interval_ms || options->flamegraph)
 		reporter->timelines = xcalloc(inputs, sizeof(struct timeline));
 	for (size_t i = 0; reporter->timelines && i < inputs; i++) {
-		reporter->timelines[i].interval_ns = options->interval_ms * NS_PER_MS ?: PAGE_INTERVAL_NS;
+		reporter->timelines[i].interval_ns = (options->interval_ms ?: PAGE_INTERVAL_MS) * NS_PER_MS;
 		reporter->timelines[i].fit_intervals = options->flamegraph ? PAGE_INTERVALS : 0;
 	}
 }

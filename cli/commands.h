@@ -1,0 +1,32 @@
+/* The commands, and what several of them share. */
+#pragma once
+
+#include "cli/options.h"
+#include "record/target/target.h"
+#include "report/session.h"
+
+extern const struct command record_command, report_command, script_command, stat_command, trace_command,
+	convert_command, list_command, buildid_list_command, doctor_command, test_command, help_command;
+
+/* Ends with NULL. */
+extern const struct command *const commands[];
+
+MUST_USE struct sift_error *command_find(const char *name, const struct command **command);
+void help_print_overview(struct out *out);
+void help_print_command(const struct command *command, struct out *out);
+
+/* For a struct target_options. */
+extern const struct option target_option_table[];
+/* For a struct session_options. */
+extern const struct option input_option_table[], selection_option_table[];
+
+/* Without -i: a recording on a pipe at stdin, or else perf.data. */
+MUST_USE struct sift_error *settle_inputs(struct session_options *options, bool several);
+/* The argument of -z. */
+MUST_USE struct sift_error *parse_zstd_level(const char *value, int *level);
+/* "500ms", "2s", "5m", "1h" or "1d". */
+MUST_USE bool parse_duration(const char *text, uint64_t *ns);
+/* `record --setup-filter` */
+MUST_USE struct sift_error *setup_filter(const char *action, const char *user, const char *group, uint32_t slots);
+
+#define MAX_MS (UINT64_MAX / NS_PER_MS / 4)

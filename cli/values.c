@@ -1,0 +1,32 @@
+/* Option values that several commands take. */
+#include <zstd.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+
+struct sift_error *parse_zstd_level(const char *value, int *level)
+{
+	uint64_t number = 1;
+
+	if (value && (!parse_u64(value, &number) || number > (uint64_t)ZSTD_maxCLevel()))
+		return error_usage("the compression level is from 1 to %d, not '%s'", ZSTD_maxCLevel(), value);
+	*level = (int)number;
+	return NULL;
+}
+
+bool parse_duration(const char *text, uint64_t *ns)
+{
+	static const struct {
+		const char *suffix;
+		uint64_t ns;
+	} units[] = {{"ns", 1},	       {"us", NS_PER_US},      {"ms", NS_PER_MS},	{"s", NS_PER_S},
+		     {"m", 60 * NS_PER_S}, {"h", 3600 * NS_PER_S}, {"d", 86400 * NS_PER_S}};
+	uint64_t count;
+
+	if (!scan_u64(&text, &count) || !count)
+		return false;
+	array_each(unit, units)
+		if (equal(unit->suffix, text))
+			return !__builtin_mul_overflow(count, unit->ns, ns) && *ns <= INT64_MAX;
+	return false;
+}
