@@ -13,6 +13,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "bpf/filesystem.h"
 #include "bpf/filter_instance.h"
 
 #define POOLS_PATH BPFFS_PATH "/perfsift"

@@ -1,10 +1,8 @@
 #include "bpf/object.h"
 
 #include <errno.h>
-#include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 PRINTF(2, 0) static int print_if_asked(enum libbpf_print_level level, const char *format,
@@ -151,14 +149,4 @@ uint32_t own_pid_namespace(void)
 	struct stat status;
 
 	return stat("/proc/self/ns/pid", &status) ? initial_namespace : (uint32_t)status.st_ino;
-}
-
-struct sift_error *require_bpffs(const char *path)
-{
-	struct statfs status;
-
-	if (statfs(path, &status) == 0 && (uint32_t)status.f_type == BPF_FS_MAGIC)
-		return NULL;
-	return error_new("%s is not on a BPF filesystem. Mount one: sudo mount -t bpf bpf " BPFFS_PATH,
-			 path);
 }

@@ -40,8 +40,3 @@ void mapping_destroy(struct mapping *mapping);
 uint32_t possible_cpus(void);
 /* The inode of our own pid namespace, by which BPF programs know it. */
 uint32_t own_pid_namespace(void);
-
-#define BPFFS_PATH "/sys/fs/bpf"
-
-/* Fails with the way to mount one unless `path` is on a BPF filesystem. */
-MUST_USE struct sift_error *require_bpffs(const char *path);

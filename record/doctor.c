@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/file.h"
+#include "bpf/filesystem.h"
 #include "bpf/filter.h"
 #include "bpf/program_counter.h"
 #include "record/advice.h"

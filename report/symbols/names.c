@@ -1,6 +1,6 @@
 #include "report/symbols/names.h"
 
-#include <libiberty/demangle.h>
+#include DEMANGLE_HEADER
 #include <stdarg.h>
 
 #include "base/cleanup.h"
