@@ -19,3 +19,10 @@ static inline struct count count_since(struct count now, struct count before)
 	return (struct count){now.value - before.value, now.enabled_ns - before.enabled_ns,
 			      now.running_ns - before.running_ns};
 }
+
+/* What a program returns that is run on a CPU to bring its figures up to now. */
+enum flush_result {
+	FLUSH_DONE,
+	FLUSH_AGAIN, /* it interrupted a change to them */
+	FLUSH_NO_COUNTER,
+};

@@ -15,7 +15,7 @@
 #define INLINED static inline __attribute__((always_inline))
 
 /* The kernel's helpers are only for programs under a licence that is compatible with the GPL. */
-#define LICENSE const char license[] SEC("license") = "Dual BSD/GPL"
+#define LICENSE const char program_license[] SEC("license") = "Dual BSD/GPL"
 
 #define MAP(name, kind, key_type, value_type, entries, flags) \
 	struct { \
@@ -89,14 +89,31 @@ struct thread_info {
 	__u32 status;
 } RELOCATED;
 
+struct rq {
+	struct task_struct *curr;
+} RELOCATED;
+
+struct cfs_rq {
+	struct rq *rq;
+} RELOCATED;
+
+struct sched_entity {
+	struct cfs_rq *cfs_rq;
+} RELOCATED;
+
 struct task_struct {
 	struct thread_info thread_info;
+	struct sched_entity se;
 	unsigned int flags;
 	int pid, tgid;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	struct css_set *cgroups;
 	char comm[16];
+} RELOCATED;
+
+struct bpf_iter__task {
+	struct task_struct *task;
 } RELOCATED;
 
 #define MAX_PID_NAMESPACE_LEVELS 32

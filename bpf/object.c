@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
+#include "base/cleanup.h"
+#include "bpf/count.h"
 
 PRINTF(2, 0) static int print_if_asked(enum libbpf_print_level level, const char *format,
 				       va_list arguments)
@@ -24,6 +25,8 @@ struct sift_error *object_open(struct object *object, const char *elf, size_t el
 		return error_os(errno, "can't open a BPF program");
 	bpf_object__for_each_program(program, object->bpf)
 		bpf_program__set_autoload(program, false);
+	if (!constants)
+		return NULL;
 
 	int status = bpf_map__set_initial_value(bpf_object__find_map_by_name(object->bpf, ".rodata"),
 						constants, constants_size);
@@ -56,7 +59,7 @@ struct sift_error *object_attach(struct object *object)
 	struct bpf_program *program;
 
 	bpf_object__for_each_program(program, object->bpf) {
-		if (!bpf_program__autoload(program) ||
+		if (!bpf_program__autoload(program) || bpf_program__expected_attach_type(program) == BPF_TRACE_ITER ||
 		    !strchr(bpf_program__section_name(program), '/'))
 			continue;
 
@@ -108,6 +111,33 @@ void object_destroy(struct object *object)
 	object_detach(object);
 	bpf_object__close(object->bpf);
 	object->bpf = NULL;
+}
+
+struct sift_error *program_visit_tasks(int program_fd)
+{
+	scoped(fd) int link = bpf_link_create(program_fd, 0, BPF_TRACE_ITER, NULL);
+	scoped(fd) int visit = link < 0 ? -1 : bpf_iter_create(link);
+	char nothing;
+
+	while (visit < 0 || read(visit, &nothing, sizeof(nothing)) < 0)
+		if (visit < 0 || (errno != EAGAIN && errno != EINTR))
+			return error_os(errno, "can't run a BPF program over the tasks");
+	return NULL;
+}
+
+struct sift_error *program_run_on_cpu(int program_fd, uint32_t cpu, const uint64_t *arguments,
+				      uint32_t arguments_size, uint32_t *result)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = arguments, .ctx_size_in = arguments_size,
+		    .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
+
+	for (;; usleep(10)) {
+		if (bpf_prog_test_run_opts(program_fd, &run))
+			return error_os(errno, "can't run a BPF program on CPU %u", cpu);
+		*result = run.retval;
+		if (*result != FLUSH_AGAIN)
+			return NULL;
+	}
 }
 
 struct sift_error *mapping_open(struct mapping *mapping, int map_fd, size_t value_size)

@@ -12,7 +12,7 @@ struct object {
 	VEC(struct bpf_link *) links;
 };
 
-/* `constants` becomes the object's one read-only variable. No program is chosen yet. */
+/* `constants`, if any, becomes the object's one read-only variable. No program is chosen yet. */
 MUST_USE struct sift_error *object_open(struct object *object, const char *elf, size_t elf_size,
 					const void *constants, size_t constants_size);
 struct bpf_program *object_choose(struct object *object, const char *program);
@@ -26,6 +26,12 @@ int object_program_fd(const struct object *object, const char *program);
 /* Runs that the kernel skipped because the program was already running on that CPU. */
 uint64_t object_missed_runs(const struct object *object);
 void object_destroy(struct object *object);
+
+/* Runs an iter/task program once on every task of our pid namespace. */
+MUST_USE struct sift_error *program_visit_tasks(int program_fd);
+/* Runs a raw_tp program on a CPU until its result, an enum flush_result, is not FLUSH_AGAIN. */
+MUST_USE struct sift_error *program_run_on_cpu(int program_fd, uint32_t cpu, const uint64_t *arguments,
+					       uint32_t arguments_size, uint32_t *result);
 
 /* The values of an array map, read and written without a system call. */
 struct mapping {

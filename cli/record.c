@@ -28,18 +28,7 @@ OPTION_HANDLER(add_events)
 
 OPTION_HANDLER(add_filter)
 {
-	event_specs *events = &settings->record.events;
-
-	if (!events->count)
-		return error_usage("--filter belongs to the -e before it, as in: -e cycles --filter '%s'", value);
-	for (struct event_spec *spec = events->items + settings->last_events; spec <= &vec_last(events); spec++) {
-		scoped(memory) char *earlier = spec->filter;
-
-		spec->filter = !earlier		  ? xstrdup(value)
-			       : spec->tracepoint ? xformat("(%s) && (%s)", earlier, value)
-						  : xformat("%s, %s", earlier, value);
-	}
-	return NULL;
+	return event_specs_add_filter(&settings->record.events, settings->last_events, value);
 }
 
 OPTION_HANDLER(set_period)

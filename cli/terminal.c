@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <errno.h>
 #include <signal.h>
 #include <sys/wait.h>
 

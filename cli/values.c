@@ -1,4 +1,6 @@
 /* Option values that several commands take. */
+#include <errno.h>
+#include <fcntl.h>
 #include <zstd.h>
 
 #include "base/text.h"
@@ -29,4 +31,12 @@ bool parse_duration(const char *text, uint64_t *ns)
 		if (equal(unit->suffix, text))
 			return !__builtin_mul_overflow(count, unit->ns, ns) && *ns <= INT64_MAX;
 	return false;
+}
+
+struct sift_error *open_output(const char *path, bool append, int *fd)
+{
+	if (!path || equal(path, "-"))
+		return NULL;
+	*fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (append ? O_APPEND : O_TRUNC), 0666);
+	return *fd < 0 ? error_os(errno, "can't write to %s", path) : NULL;
 }

@@ -51,7 +51,8 @@ static struct sift_error *open_at(struct counters *counters, struct site site, u
 		struct event_spec *spec = &counters->specs->items[i];
 
 		fds[i] = -1;
-		if (spec->skipped || !event_spec_counts_on(spec, site.cpu))
+		if (spec->skipped || !event_spec_counts_on(spec, site.cpu) ||
+		    (spec->only_cgroup && spec->only_cgroup != counters->target->cgroups.items[cgroup].id))
 			continue;
 		fds[i] = open_in_group(counters, spec, site, fds);
 		if (fds[i] < 0 && leave_weak_group(spec, errno))

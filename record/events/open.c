@@ -1,6 +1,7 @@
 #include "record/events/open.h"
 
 #include <errno.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "base/cleanup.h"
@@ -129,6 +130,15 @@ static bool fall_back(struct event_spec *spec, int errnum, struct fallbacks *fal
 		return (errnum == EINVAL || errnum == E2BIG) && drop_a_feature(attr);
 	}
 	return true;
+}
+
+struct sift_error *event_filter_tracepoint(int fd, const char *filter)
+{
+	if (filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) < 0)
+		return error_usage("the kernel refused the filter '%s' (%s). A tracepoint takes the "
+				   "kernel's filter syntax, on the fields in its format file",
+				   filter, strerror(errno));
+	return NULL;
 }
 
 struct sift_error *event_negotiate(struct event_spec *spec, struct site site,

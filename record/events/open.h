@@ -20,6 +20,9 @@ MUST_USE struct sift_error *event_open_error(const struct event_spec *spec, stru
 /* Does this errno mean that the machine has no such event? */
 bool event_is_unsupported(int errnum);
 
+/* `filter` is in the kernel's own syntax, or NULL. */
+MUST_USE struct sift_error *event_filter_tracepoint(int fd, const char *filter);
+
 struct fallbacks {
 	bool to_cpu_clock; /* in: may cycles become cpu-clock? */
 	bool used_cpu_clock, left_out_kernel;

@@ -192,3 +192,17 @@ bool event_spec_counts_hits(const struct event_spec *spec)
 {
 	return !spec->tracepoint || !starts_with(spec->tracepoint, "sched:sched_stat_");
 }
+
+struct sift_error *event_specs_add_filter(event_specs *specs, size_t first, const char *text)
+{
+	if (!specs->count)
+		return error_usage("--filter belongs to the -e before it, as in: -e cycles --filter '%s'", text);
+	for (struct event_spec *spec = specs->items + first; spec <= &vec_last(specs); spec++) {
+		scoped(memory) char *earlier = spec->filter;
+
+		spec->filter = !earlier		  ? xstrdup(text)
+			       : spec->tracepoint ? xformat("(%s) && (%s)", earlier, text)
+						  : xformat("%s, %s", earlier, text);
+	}
+	return NULL;
+}

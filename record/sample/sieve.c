@@ -1,7 +1,6 @@
 #include "record/sample/sieve.h"
 
 #include <errno.h>
-#include <sys/ioctl.h>
 #include <time.h>
 
 #include "base/cleanup.h"
@@ -89,11 +88,8 @@ struct sift_error *sieve_attach(struct sieve *sieve, const struct counter *count
 {
 	if (sieve->kernel)
 		return kernel_filter_attach(sieve->kernel, counter->fd, counter->id);
-	if (sieve->engine == DESC_ENGINE_TRACEPOINT &&
-	    ioctl(counter->fd, PERF_EVENT_IOC_SET_FILTER, sieve->filter.text) < 0)
-		return error_usage("the kernel refused the filter '%s' (%s). A tracepoint takes the "
-				   "kernel's filter syntax, on the fields in its format file",
-				   sieve->filter.text, strerror(errno));
+	if (sieve->engine == DESC_ENGINE_TRACEPOINT)
+		return event_filter_tracepoint(counter->fd, sieve->filter.text);
 	return NULL;
 }
 

@@ -85,7 +85,7 @@ static struct sift_error *choose(struct target *target, const struct target_opti
 		TRY(user_find(options->user, &target->user) ?: proc_require_own());
 	if (options->cgroups) {
 		TRY(cgroup_root_find(&target->cgroup_root));
-		TRY(cgroup_select(&target->cgroup_root, options->cgroups, false, &target->cgroups));
+		TRY(cgroup_select(&target->cgroup_root, options->cgroups, options->cgroup_patterns, &target->cgroups));
 	}
 	return NULL;
 }

@@ -1,0 +1,105 @@
+/* When a CPU leaves a cgroup, credits what was counted meanwhile to it and its chosen ancestors. */
+#include "bpf/cgroup_counter_shared.h"
+#include "bpf/counter.bpf.h"
+
+LICENSE;
+
+struct cgroup_cpu {
+	__u64 busy;
+	const struct cgroup *entered; /* NULL if the kernel doesn't show it */
+	struct count before[CGROUP_COUNTER_MAX_EVENTS], gained[CGROUP_COUNTER_MAX_EVENTS];
+};
+
+const volatile struct cgroup_counter_constants constants = {};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(key_size, sizeof(__u32));
+	__uint(max_entries, CGROUP_COUNTER_MAX_EVENTS);
+	__array(values, struct event_array);
+} leaders SEC(".maps");
+MAP(cpus, PERCPU_ARRAY, __u32, struct cgroup_cpu, 1, 0);
+MAP(chosen, HASH, __u64, __u32, 1, 0);
+SHARED_ARRAY(totals, struct count);
+
+struct walk {
+	const struct cgroup_cpu *cpu;
+	const struct cgroup *cgroup;
+};
+
+static long credit_ancestor(__u32 level, const struct walk *walk)
+{
+	__u64 id = cgroup_id(cgroup_ancestor(walk->cgroup, level));
+	const __u32 *index = bpf_map_lookup_elem(&chosen, &id);
+
+	if (!index)
+		return 0;
+
+	__u32 first = (bpf_get_smp_processor_id() * constants.cgroups + *index) * constants.events;
+
+	for (__u32 event = 0; event < constants.events && event < CGROUP_COUNTER_MAX_EVENTS; event++) {
+		struct count *total = array_at(totals, first + event);
+
+		if (total)
+			count_add(total, walk->cpu->gained[event]);
+	}
+	return 0;
+}
+
+/* `left` is NULL for the cgroup that the CPU last entered. */
+INLINED enum flush_result credit(const struct cgroup *left, const struct cgroup *entered)
+{
+	struct cgroup_cpu *cpu = array_at(cpus, 0);
+
+	if (!cpu || __sync_lock_test_and_set(&cpu->busy, 1))
+		return FLUSH_AGAIN;
+
+	struct walk walk = {cpu, left ?: cpu->entered};
+
+	for (__u32 event = 0; event < constants.events && event < CGROUP_COUNTER_MAX_EVENTS; event++) {
+		struct event_array *events = array_at(leaders, event);
+		struct count now;
+
+		cpu->gained[event] = (struct count){};
+		if (events && count_read(events, &now)) {
+			cpu->gained[event] = count_since(now, cpu->before[event]);
+			cpu->before[event] = now;
+		}
+	}
+	bpf_loop(BPF_CORE_READ(walk.cgroup, level) + 1, credit_ancestor, &walk, 0);
+	cpu->entered = entered;
+	cpu->busy = 0;
+	return FLUSH_DONE;
+}
+
+INLINED const struct cgroup *own_cgroup(void)
+{
+	return task_cgroup((const struct task_struct *)bpf_get_current_task(), (int)constants.on_v1);
+}
+
+/* On the cgroup-switches event: the task that leaves is still current, but its run queue has the next. */
+SEC("perf_event")
+int sift_cgroup(__attribute__((unused)) void *context)
+{
+	const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
+	const struct cgroup *next = NULL;
+
+	if (bpf_core_field_exists(task->se.cfs_rq))
+		next = task_cgroup(BPF_CORE_READ(task, se.cfs_rq, rq, curr), (int)constants.on_v1);
+	credit(own_cgroup(), next);
+	return 0;
+}
+
+/* A task that moves itself changes the CPU's cgroup without a switch. */
+SEC("tp_btf/cgroup_attach_task")
+int sift_moved(__attribute__((unused)) __u64 *arguments)
+{
+	credit(NULL, own_cgroup());
+	return 0;
+}
+
+SEC("raw_tp")
+int sift_flush(__attribute__((unused)) const __u64 *arguments)
+{
+	return credit(own_cgroup(), own_cgroup());
+}

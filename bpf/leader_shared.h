@@ -1,0 +1,37 @@
+/* What a leader's programs share with its followers. A change here needs a new ATTR_MAP_NAME. */
+#pragma once
+
+#include "bpf/count.h"
+
+/* The sets of tasks that one leader can count: each has a bit in a mask. */
+#define LEADER_SLOTS 64
+/* A key of the `wanted` map is a thread's id, or a process's with this added. */
+#define WANTED_PROCESS (1U << 31)
+
+enum marking {
+	MARKING_CLEAR,
+	MARKING_NOW,
+	MARKING_FROM_EXEC,
+};
+
+struct leader_state {
+	__u64 active, inherited; /* masks of slots */
+	/* The id of a map that the slot's follower holds, and that therefore ends when it does. */
+	__u32 tokens[LEADER_SLOTS];
+	__u64 missed_tasks[LEADER_SLOTS]; /* for want of memory */
+	/* A pass over all tasks, and how many it changed. */
+	__u32 slot, marking, pid_namespace, changed;
+};
+
+/*
+ * A slot's count is the sum of (end - start) over the times that its tasks ran. So the reading is
+ * subtracted from its total when the slot's bit enters `running`, and added when the bit leaves.
+ */
+struct leader_cpu {
+	__u64 running;
+	__u64 unsettled; /* an exec is between changing `running` and the totals */
+	struct count totals[LEADER_SLOTS];
+	/* Left by a flush. `whole` is the counter itself, which only grows. */
+	struct count results[LEADER_SLOTS], whole;
+	__u64 whole_version; /* odd while it is written */
+};

@@ -1,0 +1,2 @@
+#include "cli/commands.h"
+const struct command trace_command = {.name="trace",.summary="",.description=""};

@@ -1,0 +1,15 @@
+/* The figure that is derived from a row and its neighbours, such as instructions per cycle. */
+#pragma once
+
+#include "record/stat/counts.h"
+
+struct metric {
+	const char *unit; /* NULL: there is none */
+	double value;
+	int decimals;
+	bool is_percent;
+};
+
+struct metric metric_of(const struct counts *counts, struct place place);
+/* It counts nanoseconds, which are shown as milliseconds. */
+bool event_is_clock(const struct event_spec *spec);

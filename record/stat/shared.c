@@ -1,0 +1,171 @@
+#include "record/stat/shared.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/cleanup.h"
+#include "base/notice.h"
+#include "bpf/filesystem.h"
+#include "record/advice.h"
+#include "record/target/proc.h"
+
+#define DEFAULT_ATTR_MAP BPFFS_PATH "/perfsift_attr_map"
+
+static struct sift_error *open_on_cpu(const void *context, int cpu, int *fd)
+{
+	const struct event_spec *spec = context;
+	struct site site = {-1, cpu, -1};
+
+	*fd = event_open(&spec->attr, site, -1);
+	return *fd < 0 ? event_open_error(spec, site, errno) : NULL;
+}
+
+static struct sift_error *follow(struct leader **leader, struct event_spec spec, const char *attr_map,
+				 const struct followed_tasks *tasks)
+{
+	scoped(memory) u32_vec online = {};
+
+	/* Whom we follow is no business of the counter's, or it could not be shared. */
+	spec.attr.is.disabled = spec.attr.is.inherit = spec.attr.is.enable_on_exec = 0;
+	spec.attr.is.read_format = 0;
+	spec.leader = NO_LEADER;
+	proc_online_cpus(&online);
+
+	struct sift_error *error = leader_follow(leader, &(struct leader_options){
+		attr_map, &spec.attr.is, sizeof(spec.attr), spec.cpus.count ? &spec.cpus : &online, tasks, open_on_cpu, &spec});
+
+	return error ? error_context(error, "'%s'", spec.name) : NULL;
+}
+
+static struct sift_error *open_cgroups(struct shared *shared)
+{
+	const struct target *target = shared->target;
+	scoped(event_specs) event_specs trigger = {};
+	scoped(memory) u64_vec ids = {};
+
+	vec_each(cgroup, &target->cgroups)
+		vec_push(&ids, cgroup->id);
+	TRY(cgroup_counter_open(&shared->cgroups, &(struct cgroup_counter_options){
+		shared->leaders.items, (uint32_t)shared->leaders.count, &ids, target->cgroup_root.is_v1}));
+	TRY(event_specs_parse(&trigger, "cgroup-switches/period=1/"));
+	vec_each(cpu, &target->cpus) {
+		vec_push(&shared->switch_fds, -1);
+		TRY(open_on_cpu(trigger.items, (int)*cpu, &vec_last(&shared->switch_fds)));
+		TRY(cgroup_counter_attach(shared->cgroups, vec_last(&shared->switch_fds)));
+	}
+	return NULL;
+}
+
+static struct sift_error *open_programs(struct shared *shared, const u32_vec *ids)
+{
+	shared->program_count = ids->count;
+	vec_each(leader, &shared->leaders) {
+		vec_each(id, ids) {
+			vec_push(&shared->programs, NULL);
+			if (*leader)
+				TRY(program_counter_open(&vec_last(&shared->programs), *id, *leader));
+		}
+	}
+	return NULL;
+}
+
+static const char *choose_attr_map(const struct stat_options *options, bool first_run)
+{
+	if (options->attr_map || succeeded(require_bpffs(BPFFS_PATH)))
+		return options->attr_map ?: DEFAULT_ATTR_MAP;
+	if (first_run && !geteuid())
+		notice("no BPF filesystem is mounted, so the counters are not shared with other processes. "
+		       "To share them: sudo mount -t bpf bpf " BPFFS_PATH);
+	return NULL;
+}
+
+static void followed_tasks_destroy(struct followed_tasks *tasks)
+{
+	vec_free(&tasks->pids);
+	vec_free(&tasks->tids);
+}
+
+static void choose_tasks(const struct target *target, struct followed_tasks *tasks)
+{
+	tasks->inherit = !target->options->no_inherit;
+	tasks->from_exec = target->kind == TARGET_COMMAND;
+	if (target->kind == TARGET_COMMAND)
+		vec_push(&tasks->tids, (uint32_t)target->workload.pid);
+	vec_each(pid, &target->pids)
+		vec_push(&tasks->pids, *pid);
+	vec_each(tid, &target->tids)
+		vec_push(&tasks->tids, *tid);
+	if (target->has_user)
+		target_threads(target, &tasks->tids);
+}
+
+static struct sift_error *open_all(struct shared *shared, const struct stat_options *options, const struct counts *counts)
+{
+	scoped(followed_tasks) struct followed_tasks tasks = {};
+	const char *attr_map = choose_attr_map(options, counts->elapsed_ns.runs == 0);
+	bool on_tasks = shared->target->kind != TARGET_CPUS;
+
+	choose_tasks(shared->target, &tasks);
+	proc_raise_file_limit();
+	for (size_t i = 0; i < options->events.count; i++)
+		if (options->events.items[i].shared_counter && !counts->unsupported.items[i])
+			TRY(follow(&shared->leaders.items[i], options->events.items[i], attr_map, on_tasks ? &tasks : NULL));
+	return shared->target->cgroups.count ? open_cgroups(shared) : open_programs(shared, &options->program_ids);
+}
+
+struct sift_error *shared_open(struct shared *shared, const struct stat_options *options, const struct counts *counts)
+{
+	bool any = false;
+
+	shared->target = counts->target;
+	vec_extend(&shared->leaders, options->events.count);
+	vec_each(spec, &options->events)
+		any |= spec->shared_counter;
+
+	struct sift_error *error = any ? open_all(shared, options, counts) : NULL;
+
+	return error && error->errnum ? advice_on_bpf(error, "a shared counter") : error;
+}
+
+struct sift_error *shared_flush(const struct shared *shared)
+{
+	vec_each(cpu, &shared->target->cpus)
+		if (shared->cgroups)
+			TRY(cgroup_counter_flush(shared->cgroups, *cpu));
+	return NULL;
+}
+
+struct sift_error *shared_read(const struct shared *shared, struct place place, uint32_t cpu, struct count *count)
+{
+	*count = (struct count){};
+	if (shared->cgroups)
+		*count = cgroup_counter_total(shared->cgroups, cpu, place.cgroup, place.event);
+	else if (!shared->program_count)
+		return leader_read(shared->leaders.items[place.event], cpu, count);
+	for (size_t i = 0; i < shared->program_count; i++)
+		count_add(count, program_counter_total(shared->programs.items[place.event * shared->program_count + i], cpu));
+	return NULL;
+}
+
+struct sift_error *shared_check(const struct shared *shared)
+{
+	vec_each(leader, &shared->leaders)
+		if (*leader && leader_missed_tasks(*leader))
+			return error_new("the counts are too low: the kernel had no memory to follow %" PRIu64
+					 " tasks. Count without BPF", leader_missed_tasks(*leader));
+	return NULL;
+}
+
+void shared_destroy(struct shared *shared)
+{
+	vec_each(fd, &shared->switch_fds)
+		fd_destroy(fd);
+	vec_each(program, &shared->programs)
+		program_counter_close(*program);
+	cgroup_counter_close(shared->cgroups);
+	vec_each(leader, &shared->leaders)
+		leader_close(*leader);
+	vec_free(&shared->switch_fds);
+	vec_free(&shared->programs);
+	vec_free(&shared->leaders);
+}
