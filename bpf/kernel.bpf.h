@@ -11,6 +11,8 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+#include "bpf/wanted.h"
+
 #define RELOCATED __attribute__((preserve_access_index))
 #define INLINED static inline __attribute__((always_inline))
 
@@ -101,8 +103,65 @@ struct sched_entity {
 	struct cfs_rq *cfs_rq;
 } RELOCATED;
 
+struct qstr {
+	const unsigned char *name;
+} RELOCATED;
+
+struct dentry {
+	struct dentry *d_parent;
+	struct qstr d_name;
+} RELOCATED;
+
+struct vfsmount {
+	struct dentry *mnt_root;
+} RELOCATED;
+
+struct mount {
+	struct mount *mnt_parent;
+	struct dentry *mnt_mountpoint;
+	struct vfsmount mnt;
+} RELOCATED;
+
+struct path {
+	struct vfsmount *mnt;
+	struct dentry *dentry;
+} RELOCATED;
+
+struct super_block {
+	unsigned long s_magic;
+} RELOCATED;
+
+struct inode {
+	struct super_block *i_sb;
+	unsigned long i_ino;
+} RELOCATED;
+
+struct file {
+	struct path f_path;
+	struct inode *f_inode;
+} RELOCATED;
+
+struct fdtable {
+	unsigned int max_fds;
+	struct file **fd;
+} RELOCATED;
+
+struct files_struct {
+	struct fdtable *fdt;
+} RELOCATED;
+
+struct mm_struct {
+	unsigned long arg_start, arg_end;
+} RELOCATED;
+
+struct linux_binprm {
+	const char *filename;
+} RELOCATED;
+
 struct task_struct {
 	struct thread_info thread_info;
+	struct files_struct *files;
+	struct mm_struct *mm;
 	struct sched_entity se;
 	unsigned int flags;
 	int pid, tgid;
@@ -161,4 +220,15 @@ INLINED const struct cgroup *cgroup_ancestor(const struct cgroup *cgroup, __u32 
 
 	bpf_probe_read_kernel(&ancestor, sizeof(void *), ancestors + level);
 	return ancestor;
+}
+
+#define WANTED_MAP(name) MAP(name, HASH, __u32, __u32, WANTED_ENTRIES, BPF_F_NO_PREALLOC)
+
+/* The value that a WANTED_MAP has for the task or its process, or NULL. */
+INLINED const __u32 *task_lookup(void *wanted, const struct task_struct *task, __u32 namespace)
+{
+	__u32 thread = task_id_in(task, namespace);
+	__u32 process = task_id_in(BPF_CORE_READ(task, group_leader), namespace) | WANTED_PROCESS;
+
+	return bpf_map_lookup_elem(wanted, &thread) ?: bpf_map_lookup_elem(wanted, &process);
 }

@@ -11,7 +11,7 @@ struct membership {
 struct event_array events SEC(".maps");
 SHARED_ARRAY(state, struct leader_state);
 SHARED_ARRAY(cpus, struct leader_cpu);
-MAP(wanted, HASH, __u32, __u32, 1 << 16, BPF_F_NO_PREALLOC);
+WANTED_MAP(wanted);
 TASK_STORAGE(members, struct membership);
 
 /* Without a branch, so that the verifier has one path through a loop over the bits. */
@@ -113,14 +113,6 @@ int sift_exec(__u64 *arguments)
 	return 0;
 }
 
-INLINED int is_wanted(const struct task_struct *task, __u32 namespace)
-{
-	__u32 thread = task_id_in(task, namespace);
-	__u32 process = task_id_in(BPF_CORE_READ(task, group_leader), namespace) | WANTED_PROCESS;
-
-	return bpf_map_lookup_elem(&wanted, &thread) || bpf_map_lookup_elem(&wanted, &process);
-}
-
 SEC("iter/task")
 int sift_mark(const struct bpf_iter__task *context)
 {
@@ -140,7 +132,7 @@ int sift_mark(const struct bpf_iter__task *context)
 		__sync_fetch_and_and(&member->counted, ~slot);
 		__sync_fetch_and_and(&member->from_exec, ~slot);
 	} else {
-		member = !has_it && is_wanted(task, leader->pid_namespace) ? enrol(task, leader, slot) : NULL;
+		member = !has_it && task_lookup(&wanted, task, leader->pid_namespace) ? enrol(task, leader, slot) : NULL;
 		if (!member)
 			return 0;
 		__sync_fetch_and_or(leader->marking == MARKING_NOW ? &member->counted : &member->from_exec, slot);

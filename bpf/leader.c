@@ -96,17 +96,12 @@ static struct sift_error *hold_hooks(struct leader *leader, struct leader_entry 
 	return NULL;
 }
 
-/* A task that is born during a pass may be missed by it, so they go on until one changes nothing. */
 static struct sift_error *mark_tasks(struct leader *leader, enum marking marking)
 {
 	leader->state->slot = leader->slot;
 	leader->state->marking = marking;
 	leader->state->pid_namespace = own_pid_namespace();
-	do {
-		leader->state->changed = 0;
-		TRY(program_visit_tasks(leader->fds[PART_MARK]));
-	} while (leader->state->changed);
-	return NULL;
+	return program_mark_tasks(leader->fds[PART_MARK], &leader->state->changed);
 }
 
 static struct sift_error *flush(const struct leader *leader, uint32_t cpu, bool ending, bool *counts)
@@ -148,14 +143,6 @@ static struct sift_error *claim_slot(struct leader *leader, const u32_vec *cpus)
 	return NULL;
 }
 
-static struct sift_error *want(const struct leader *leader, const u32_vec *ids, uint32_t kind)
-{
-	vec_each(id, ids)
-		if (bpf_map_update_elem(leader->fds[PART_WANTED], &(uint32_t){*id | kind}, id, BPF_ANY))
-			return error_os(errno, "the map of the tasks to count is full");
-	return NULL;
-}
-
 static struct sift_error *follow_tasks(struct leader *leader, const struct followed_tasks *tasks)
 {
 	uint64_t slot = BIT(leader->slot);
@@ -164,8 +151,7 @@ static struct sift_error *follow_tasks(struct leader *leader, const struct follo
 	while (!bpf_map_get_next_key(leader->fds[PART_WANTED], NULL, &key) &&
 	       !bpf_map_delete_elem(leader->fds[PART_WANTED], &key))
 		continue;
-	TRY(want(leader, &tasks->pids, WANTED_PROCESS));
-	TRY(want(leader, &tasks->tids, 0));
+	TRY(map_want_tasks(leader->fds[PART_WANTED], &tasks->pids, &tasks->tids, 1));
 	leader->state->inherited = (leader->state->inherited & ~slot) | (tasks->inherit ? slot : 0);
 	__atomic_or_fetch(&leader->state->active, slot, __ATOMIC_SEQ_CST);
 	return mark_tasks(leader, tasks->from_exec ? MARKING_FROM_EXEC : MARKING_NOW);

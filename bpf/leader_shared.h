@@ -5,8 +5,6 @@
 
 /* The sets of tasks that one leader can count: each has a bit in a mask. */
 #define LEADER_SLOTS 64
-/* A key of the `wanted` map is a thread's id, or a process's with this added. */
-#define WANTED_PROCESS (1U << 31)
 
 enum marking {
 	MARKING_CLEAR,

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include "base/cleanup.h"
 #include "bpf/count.h"
+#include "bpf/wanted.h"
 
 PRINTF(2, 0) static int print_if_asked(enum libbpf_print_level level, const char *format,
 				       va_list arguments)
@@ -122,6 +123,29 @@ struct sift_error *program_visit_tasks(int program_fd)
 	while (visit < 0 || read(visit, &nothing, sizeof(nothing)) < 0)
 		if (visit < 0 || (errno != EAGAIN && errno != EINTR))
 			return error_os(errno, "can't run a BPF program over the tasks");
+	return NULL;
+}
+
+struct sift_error *program_mark_tasks(int program_fd, uint32_t *changed)
+{
+	/* In a storm of forks, some pass always finds a child that its parent's hook has not yet seen. */
+	const int most_passes = 16;
+
+	for (int pass = 0; pass < most_passes && (!pass || __atomic_load_n(changed, __ATOMIC_SEQ_CST)); pass++) {
+		__atomic_store_n(changed, 0, __ATOMIC_SEQ_CST);
+		TRY(program_visit_tasks(program_fd));
+	}
+	return NULL;
+}
+
+struct sift_error *map_want_tasks(int map_fd, const u32_vec *pids, const u32_vec *tids, uint32_t value)
+{
+	for (size_t i = 0; i < pids->count + tids->count; i++) {
+		uint32_t key = i < pids->count ? pids->items[i] | WANTED_PROCESS : tids->items[i - pids->count];
+
+		if (bpf_map_update_elem(map_fd, &key, &value, BPF_ANY))
+			return error_new("the map of tasks is full: it has room for %d. Choose fewer", WANTED_ENTRIES);
+	}
 	return NULL;
 }
 

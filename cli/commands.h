@@ -26,6 +26,8 @@ MUST_USE struct sift_error *settle_inputs(struct session_options *options, bool 
 MUST_USE struct sift_error *parse_zstd_level(const char *value, int *level);
 /* "500ms", "2s", "5m", "1h" or "1d". */
 MUST_USE bool parse_duration(const char *text, uint64_t *ns);
+/* The argument of -m: pages or a size, rounded up. */
+MUST_USE struct sift_error *parse_pages(const char *value, uint64_t max_bytes, uint64_t *power_of_two);
 /* The -o of stat and trace. Leaves *fd alone if there is no path. */
 MUST_USE struct sift_error *open_output(const char *path, bool append, int *fd);
 /* `record --setup-filter` */

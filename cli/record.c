@@ -55,16 +55,7 @@ OPTION_HANDLER(set_call_graph)
 
 OPTION_HANDLER(set_ring_size)
 {
-	scoped(memory) char *size = xstrndup(value, strcspn(value, ","));
-	uint64_t pages, page_bytes = (uint64_t)getpagesize();
-
-	if (!parse_u64(size, &pages))
-		pages = parse_size(size, &pages) && pages < UINT64_MAX / 2 ? align_up(pages, page_bytes) / page_bytes : 0;
-	if (!pages || pages > BIT(20))
-		return error_usage("-m takes from 1 to 1048576 pages, or a size such as 16M, not '%s'", value);
-	for (settings->record.ring_pages = 1; settings->record.ring_pages < pages;)
-		settings->record.ring_pages *= 2;
-	return NULL;
+	return parse_pages(value, UINT64_C(4096) * MIB, &settings->record.ring_pages);
 }
 
 OPTION_HANDLER(set_compression)

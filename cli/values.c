@@ -1,8 +1,10 @@
 /* Option values that several commands take. */
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <zstd.h>
 
+#include "base/cleanup.h"
 #include "base/text.h"
 #include "cli/commands.h"
 
@@ -39,4 +41,18 @@ struct sift_error *open_output(const char *path, bool append, int *fd)
 		return NULL;
 	*fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (append ? O_APPEND : O_TRUNC), 0666);
 	return *fd < 0 ? error_os(errno, "can't write to %s", path) : NULL;
+}
+
+struct sift_error *parse_pages(const char *value, uint64_t max_bytes, uint64_t *power_of_two)
+{
+	scoped(memory) char *size = xstrndup(value, strcspn(value, ","));
+	uint64_t pages, page_bytes = (uint64_t)getpagesize();
+
+	if (!parse_u64(size, &pages))
+		pages = parse_size(size, &pages) && pages <= max_bytes ? align_up(pages, page_bytes) / page_bytes : 0;
+	if (!pages || pages > max_bytes / page_bytes)
+		return error_usage("-m takes from 1 to %" PRIu64 " pages, or a size such as 16M, not '%s'", max_bytes / page_bytes, value);
+	for (*power_of_two = 1; *power_of_two < pages;)
+		*power_of_two *= 2;
+	return NULL;
 }

@@ -44,6 +44,8 @@ struct sift_error *advice_on_bpf(struct sift_error *error, const char *feature)
 	if (!error)
 		return NULL;
 	error = error_context(error, "%s needs BPF", feature);
+	if (!error->errnum)
+		return error;
 	if (error->errnum == EPERM || (error->errnum == EACCES && geteuid()))
 		return error_advise(error, "To allow it, %s", ADVICE_BPF);
 	return error_advise(error, "'perfsift doctor' shows what this kernel can do");

@@ -12,21 +12,13 @@ struct run {
 	uint64_t start_ns, collected_ns;
 };
 
-static void wait_until(struct target *target, uint64_t until_ns)
-{
-	struct pollfd own;
-
-	while (target_is_running(target) && clock_ns(CLOCK_MONOTONIC) < until_ns)
-		target_wait(target, &own, 1, until_ns);
-}
-
 static struct sift_error *start(struct run *run)
 {
 	uint64_t delay_ms = run->target->options->delay_ms;
 
 	if (delay_ms) {
 		TRY(target_start(run->target));
-		wait_until(run->target, clock_ns(CLOCK_MONOTONIC) + delay_ms * NS_PER_MS);
+		target_sleep(run->target, clock_ns(CLOCK_MONOTONIC) + delay_ms * NS_PER_MS);
 	}
 	TRY(gauges_start(run->gauges));
 	run->start_ns = run->collected_ns = clock_ns(CLOCK_MONOTONIC);
@@ -50,7 +42,7 @@ static struct sift_error *count_in_intervals(struct run *run, const struct stat_
 	do {
 		uint64_t passed = (run->collected_ns - run->start_ns) / interval_ns;
 
-		wait_until(run->target, run->start_ns + (passed + 1) * interval_ns);
+		target_sleep(run->target, run->start_ns + (passed + 1) * interval_ns);
 		TRY(collect(run));
 		stat_print_interval(run->printer, run->collected_ns - run->start_ns);
 		counts_forget(run->gauges->counts);
@@ -77,7 +69,7 @@ static struct sift_error *run_once(struct stat_options *options, struct counts *
 	TRY(gauges_open(&gauges, options, counts));
 	TRY(start(&run));
 	if (!options->interval_ms)
-		wait_until(&target, UINT64_MAX);
+		target_sleep(&target, UINT64_MAX);
 	TRY(options->interval_ms ? count_in_intervals(&run, options) : collect(&run));
 	*exit_status = target_finish(&target);
 	*last = is_last_run(options, counts);

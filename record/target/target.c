@@ -198,6 +198,14 @@ bool target_is_running(const struct target *target)
 	return !target->interrupted && !target->timed_out && !target->gone && !target->workload.ended;
 }
 
+void target_sleep(struct target *target, uint64_t until_ns)
+{
+	struct pollfd own;
+
+	while (target_is_running(target) && clock_ns(CLOCK_MONOTONIC) < until_ns)
+		target_wait(target, &own, 1, until_ns);
+}
+
 int target_finish(struct target *target)
 {
 	/* A status that our own stopping of the command caused is not the command's. */

@@ -47,6 +47,8 @@ void target_threads(const struct target *target, u32_vec *tids);
 MUST_USE struct sift_error *target_start(struct target *target);
 /* Waits for `fds`, the end of the run or `until_ns`. fds[0] is the target's own. */
 void target_wait(struct target *target, struct pollfd *fds, size_t count, uint64_t until_ns);
+/* Until then, or the end of the run. */
+void target_sleep(struct target *target, uint64_t until_ns);
 bool target_is_running(const struct target *target);
 /* Stops the command if it still runs, and gives our exit status. */
 int target_finish(struct target *target);

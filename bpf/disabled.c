@@ -1,0 +1,53 @@
+/* Stands in for this folder in a build without BPF. Nothing opens, so the rest is never reached. */
+#include "bpf/cgroup_counter.h"
+#include "bpf/filter.h"
+#include "bpf/program_counter.h"
+#include "bpf/programs.h"
+#include "bpf/tracer.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+/* clang-format off */
+#define REFUSED { return error_new("this perfsift was built with --disable-bpf"); }
+#define NEVER { abort(); }
+
+struct sift_error *kernel_filter_load(struct kernel_filter **result, const struct filter *filter,
+				      const struct kernel_filter_options *options) REFUSED
+struct sift_error *kernel_filter_claim(struct kernel_filter **result, const struct filter *filter,
+				       const struct kernel_filter_options *options) REFUSED
+struct sift_error *kernel_filter_probe(bool *sees_every_field) REFUSED
+struct sift_error *kernel_filter_attach(struct kernel_filter *filter, int event_fd, uint64_t id) NEVER
+struct drops kernel_filter_drops(const struct kernel_filter *filter, uint32_t cpu, uint32_t clause) NEVER
+void kernel_filter_close(struct kernel_filter *filter) {}
+struct sift_error *filter_pool_pin(uid_t user, uint32_t slots) REFUSED
+struct sift_error *filter_pool_unpin(uid_t user, uint32_t *removed_slots) REFUSED
+struct sift_error *filter_pool_status(pool_status_vec *pools) REFUSED
+void bpf_functions_list(bpf_function_vec *functions) {}
+
+struct sift_error *leader_follow(struct leader **result, const struct leader_options *options) REFUSED
+struct sift_error *leader_read(const struct leader *leader, uint32_t cpu, struct count *count) NEVER
+uint64_t leader_missed_tasks(const struct leader *leader) NEVER
+void leader_close(struct leader *leader) {}
+
+struct sift_error *cgroup_counter_open(struct cgroup_counter **result,
+				       const struct cgroup_counter_options *options) REFUSED
+struct sift_error *cgroup_counter_attach(const struct cgroup_counter *counter, int event_fd) NEVER
+struct sift_error *cgroup_counter_flush(const struct cgroup_counter *counter, uint32_t cpu) NEVER
+struct count cgroup_counter_total(const struct cgroup_counter *counter, uint32_t cpu,
+				  uint32_t cgroup, uint32_t event) NEVER
+void cgroup_counter_close(struct cgroup_counter *counter) {}
+
+struct sift_error *program_counter_open(struct program_counter **result, uint32_t program_id,
+					const struct leader *leader) REFUSED
+struct sift_error *program_counter_probe(void) REFUSED
+struct count program_counter_total(const struct program_counter *counter, uint32_t cpu) NEVER
+void program_counter_close(struct program_counter *counter) {}
+
+struct sift_error *tracer_open(struct tracer **result, const struct tracer_options *options) REFUSED
+void tracer_start(struct tracer *tracer) NEVER
+bool tracer_read_calls(struct tracer *tracer) NEVER
+struct sift_error *tracer_read_tallies(struct tracer *tracer) NEVER
+struct sift_error *tracer_stop(struct tracer *tracer) NEVER
+struct tracer_ledger tracer_ledger(const struct tracer *tracer) NEVER
+void tracer_close(struct tracer *tracer) {}
+/* clang-format on */
