@@ -40,11 +40,11 @@ static inline void dir_destroy(DIR **dir)
 }
 
 /* Move a resource out of its guard. */
-#define take(pointer) \
-	({ \
-		__typeof__(pointer) taken_ = (pointer); \
-		(pointer) = NULL; \
-		taken_; \
+#define take(pointer)                                                                              \
+	({                                                                                         \
+		__typeof__(pointer) taken_ = (pointer);                                            \
+		(pointer) = NULL;                                                                  \
+		taken_;                                                                            \
 	})
 
 static inline int take_fd(int *fd)

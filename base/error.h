@@ -54,9 +54,9 @@ static inline bool succeeded(struct sift_error *error)
 	return fine;
 }
 
-#define TRY(call) \
-	do { \
-		struct sift_error *error_ = (call); \
-		if (unlikely(error_)) \
-			return error_; \
+#define TRY(call)                                                                                  \
+	do {                                                                                       \
+		struct sift_error *error_ = (call);                                                \
+		if (unlikely(error_))                                                              \
+			return error_;                                                             \
 	} while (0)

@@ -29,8 +29,8 @@ int write_all(int fd, const void *data, size_t size)
 int pwrite_all(int fd, const void *data, size_t size, uint64_t offset)
 {
 	for (size_t done = 0; done < size;) {
-		ssize_t written =
-			pwrite(fd, (const uint8_t *)data + done, size - done, (off_t)(offset + done));
+		ssize_t written = pwrite(fd, (const uint8_t *)data + done, size - done,
+					 (off_t)(offset + done));
 
 		if (written < 0 && errno != EINTR)
 			return errno;
@@ -42,7 +42,8 @@ int pwrite_all(int fd, const void *data, size_t size, uint64_t offset)
 bool pread_all(int fd, void *data, size_t size, uint64_t offset)
 {
 	for (size_t done = 0; done < size;) {
-		ssize_t got = pread(fd, (uint8_t *)data + done, size - done, (off_t)(offset + done));
+		ssize_t got =
+			pread(fd, (uint8_t *)data + done, size - done, (off_t)(offset + done));
 
 		if (!got || (got < 0 && errno != EINTR))
 			return false;

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define array_each(item, array) \
+#define array_each(item, array)                                                                    \
 	for (__typeof__(&(array)[0]) item = (array); item < (array) + ARRAY_SIZE(array); item++)
 
 #define likely(condition) __builtin_expect(!!(condition), 1)

@@ -182,8 +182,9 @@ void out_safe(struct out *out, const char *text, size_t length)
 void out_colour(struct out *out, enum colour colour)
 {
 	static const char *const codes[] = {
-		[COLOUR_NONE] = "\033[m",     [COLOUR_RED] = "\033[31m", [COLOUR_GREEN] = "\033[32m",
-		[COLOUR_YELLOW] = "\033[33m", [COLOUR_BOLD] = "\033[1m",
+		[COLOUR_NONE] = "\033[m",    [COLOUR_RED] = "\033[31m",
+		[COLOUR_GREEN] = "\033[32m", [COLOUR_YELLOW] = "\033[33m",
+		[COLOUR_BOLD] = "\033[1m",
 	};
 
 	if (out->colour)

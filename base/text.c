@@ -114,7 +114,11 @@ size_t utf8_length(const char *text, size_t left)
 	if (lead < 0x80)
 		return 1;
 
-	size_t length = lead >= 0xf8 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc0 ? 2 : 0;
+	size_t length = lead >= 0xf8   ? 0
+			: lead >= 0xf0 ? 4
+			: lead >= 0xe0 ? 3
+			: lead >= 0xc0 ? 2
+				       : 0;
 	uint32_t code = lead & (0x7fU >> length);
 
 	if (!length || length > left)
@@ -135,7 +139,9 @@ size_t printable_prefix(const char *text, size_t length)
 
 	while (at < length) {
 		uint8_t c = (uint8_t)text[at];
-		size_t size = c < 0x7f ? c >= ' ' : c > 0x7f ? utf8_length(text + at, length - at) : 0;
+		size_t size = c < 0x7f	 ? c >= ' '
+			      : c > 0x7f ? utf8_length(text + at, length - at)
+					 : 0;
 
 		/* U+0080 to U+009F are control characters too. */
 		if (!size || (c == 0xc2 && (uint8_t)text[at + 1] < 0xa0))
@@ -145,7 +151,9 @@ size_t printable_prefix(const char *text, size_t length)
 	return at;
 }
 
-enum { MAX_WORD = 63 };
+enum {
+	MAX_WORD = 63
+};
 
 /* Insertions, deletions, replacements and swaps of neighbours. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
@@ -157,7 +165,8 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 			size_t best = i + j;
 
 			if (i && j) {
-				bool differ = tolower((uint8_t)a[i - 1]) != tolower((uint8_t)b[j - 1]);
+				bool differ =
+					tolower((uint8_t)a[i - 1]) != tolower((uint8_t)b[j - 1]);
 
 				best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1U;
 				best = MIN(best, (size_t)cost[i - 1][j - 1] + differ);

@@ -23,9 +23,10 @@ static struct sift_error *check_layout(const struct attr_map *map)
 	    equal(info.name, ATTR_MAP_NAME) && info.key_size == sizeof(struct leader_key) &&
 	    info.value_size == sizeof(struct leader_entry))
 		return NULL;
-	return error_new("%s has another layout: it belongs to perf, another program or another version, "
-			 "and is left alone. Give --bpf-attr-map another path",
-			 map->path);
+	return error_new(
+		"%s has another layout: it belongs to perf, another program or another version, "
+		"and is left alone. Give --bpf-attr-map another path",
+		map->path);
 }
 
 struct sift_error *attr_map_lock(struct attr_map *map, const char *path)
@@ -46,19 +47,22 @@ struct sift_error *attr_map_lock(struct attr_map *map, const char *path)
 
 	/* Whoever can write the map decides which programs we attach. */
 	if (lstat(path, &status) == 0 && status.st_uid && status.st_uid != geteuid())
-		return error_new("%s belongs to another user. Give --bpf-attr-map another path", path);
+		return error_new("%s belongs to another user. Give --bpf-attr-map another path",
+				 path);
 	map->fd = bpf_obj_get(path);
 	if (map->fd >= 0)
 		return check_layout(map);
 	if (errno == ENOENT)
-		map->fd = bpf_map_create(BPF_MAP_TYPE_HASH, ATTR_MAP_NAME, sizeof(struct leader_key),
-					 sizeof(struct leader_entry), ATTR_MAP_ENTRIES, NULL);
+		map->fd =
+			bpf_map_create(BPF_MAP_TYPE_HASH, ATTR_MAP_NAME, sizeof(struct leader_key),
+				       sizeof(struct leader_entry), ATTR_MAP_ENTRIES, NULL);
 	if (map->fd < 0 || bpf_obj_pin(map->fd, path))
 		return error_os(errno, "can't open the map %s", path);
 	return NULL;
 }
 
-bool attr_map_find(const struct attr_map *map, const struct leader_key *key, struct leader_entry *entry)
+bool attr_map_find(const struct attr_map *map, const struct leader_key *key,
+		   struct leader_entry *entry)
 {
 	return map->fd >= 0 && bpf_map_lookup_elem(map->fd, key, entry) == 0;
 }
@@ -70,7 +74,9 @@ static bool remove_an_ended_leader(const struct attr_map *map)
 
 	for (int status = bpf_map_get_next_key(map->fd, NULL, &key); !status;
 	     status = bpf_map_get_next_key(map->fd, &key, &key)) {
-		scoped(fd) int fd = attr_map_find(map, &key, &entry) ? bpf_prog_get_fd_by_id(entry.ids[PART_FLUSH]) : -1;
+		scoped(fd) int fd = attr_map_find(map, &key, &entry)
+					    ? bpf_prog_get_fd_by_id(entry.ids[PART_FLUSH])
+					    : -1;
 
 		if (fd < 0 && errno == ENOENT)
 			return bpf_map_delete_elem(map->fd, &key) == 0;
@@ -85,7 +91,8 @@ struct sift_error *attr_map_put(const struct attr_map *map, const struct leader_
 		if (errno != E2BIG)
 			return error_os(errno, "can't write to the map %s", map->path);
 		if (!remove_an_ended_leader(map))
-			return error_new("the map %s is full: %d events are being counted. Give --bpf-attr-map another path",
+			return error_new("the map %s is full: %d events are being counted. Give "
+					 "--bpf-attr-map another path",
 					 map->path, ATTR_MAP_ENTRIES);
 	}
 	return NULL;

@@ -31,9 +31,11 @@ struct attr_map {
 	int fd, lock_fd;
 };
 
-/* Opens or makes it, and keeps other processes out until it is destroyed. A NULL path: no sharing. */
+/* Opens or makes it, and keeps other processes out until it is destroyed. A NULL path: no sharing.
+ */
 MUST_USE struct sift_error *attr_map_lock(struct attr_map *map, const char *path);
-bool attr_map_find(const struct attr_map *map, const struct leader_key *key, struct leader_entry *entry);
+bool attr_map_find(const struct attr_map *map, const struct leader_key *key,
+		   struct leader_entry *entry);
 MUST_USE struct sift_error *attr_map_put(const struct attr_map *map, const struct leader_key *key,
 					 const struct leader_entry *entry);
 void attr_map_destroy(struct attr_map *map);

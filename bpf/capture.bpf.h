@@ -47,10 +47,12 @@ static long add_string(__attribute__((unused)) __u32 index, struct filling *fill
 	if (!room)
 		return 1;
 	if (filling->call->code & CALL_COMPAT) {
-		filling->failed = bpf_probe_read_user(&string, sizeof(__u32), (void *)filling->source) != 0;
+		filling->failed =
+			bpf_probe_read_user(&string, sizeof(__u32), (void *)filling->source) != 0;
 		filling->source += sizeof(__u32);
 	} else {
-		filling->failed = bpf_probe_read_user(&string, sizeof(__u64), (void *)filling->source) != 0;
+		filling->failed =
+			bpf_probe_read_user(&string, sizeof(__u64), (void *)filling->source) != 0;
 		filling->source += sizeof(__u64);
 	}
 	if (!string) {
@@ -81,7 +83,8 @@ static long add_name(__attribute__((unused)) __u32 index, struct filling *fillin
 		filling->dentry = BPF_CORE_READ(mount, mnt_mountpoint);
 		filling->mount = BPF_CORE_READ(mount, mnt_parent);
 	} else {
-		long size = bpf_probe_read_kernel_str(room, NAME_BYTES, BPF_CORE_READ(dentry, d_name.name));
+		long size = bpf_probe_read_kernel_str(room, NAME_BYTES,
+						      BPF_CORE_READ(dentry, d_name.name));
 
 		piece->size += size > 0 ? size : 0;
 		filling->dentry = BPF_CORE_READ(dentry, d_parent);
@@ -111,9 +114,11 @@ INLINED int fill_file(struct call *call, struct piece *piece, __u32 fd)
 		return 1;
 
 	const struct inode *inode = BPF_CORE_READ(file, f_inode);
-	struct filling filling = {call, 0, BPF_CORE_READ(file, f_path.dentry), mount_of(BPF_CORE_READ(file, f_path.mnt))};
+	struct filling filling = {call, 0, BPF_CORE_READ(file, f_path.dentry),
+				  mount_of(BPF_CORE_READ(file, f_path.mnt))};
 
-	*(struct file_piece *)(piece + 1) = (struct file_piece){BPF_CORE_READ(inode, i_ino), BPF_CORE_READ(inode, i_sb, s_magic)};
+	*(struct file_piece *)(piece + 1) = (struct file_piece){
+		BPF_CORE_READ(inode, i_ino), BPF_CORE_READ(inode, i_sb, s_magic)};
 	piece->size = sizeof(struct file_piece);
 	piece->end = PIECE_CUT;
 	bpf_loop(MAX_ITEMS, add_name, &filling, 0);
@@ -138,7 +143,8 @@ INLINED int fill_string(struct piece *piece, long size)
 }
 
 /* Global, so that the verifier checks it once rather than at each call. */
-__attribute__((noinline)) int capture(struct call *call, __u32 argument, __u32 kind, __u64 value, __u64 next)
+__attribute__((noinline)) int capture(struct call *call, __u32 argument, __u32 kind, __u64 value,
+				      __u64 next)
 {
 	struct piece *piece = call ? open_piece(call) : NULL;
 	struct filling filling = {call, value};
@@ -152,7 +158,8 @@ __attribute__((noinline)) int capture(struct call *call, __u32 argument, __u32 k
 	} else if (!value) {
 		read = 1;
 	} else if (kind == CAPTURE_STRING) {
-		read = fill_string(piece, bpf_probe_read_user_str(piece + 1, PIECE_BYTES + 1, (void *)value));
+		read = fill_string(
+			piece, bpf_probe_read_user_str(piece + 1, PIECE_BYTES + 1, (void *)value));
 	} else if (kind == CAPTURE_STRINGS) {
 		piece->end = PIECE_CUT;
 		bpf_loop(MAX_ITEMS, add_string, &filling, 0);
@@ -160,7 +167,9 @@ __attribute__((noinline)) int capture(struct call *call, __u32 argument, __u32 k
 	} else if (kind == CAPTURE_BUFFER) {
 		read = fill_bytes(piece, (void *)value, next, BUFFER_BYTES);
 	} else {
-		read = fill_bytes(piece, (void *)value, kind == CAPTURE_TIMESPEC ? 2 * sizeof(__u64) : (__u32)next, ADDRESS_BYTES);
+		read = fill_bytes(piece, (void *)value,
+				  kind == CAPTURE_TIMESPEC ? 2 * sizeof(__u64) : (__u32)next,
+				  ADDRESS_BYTES);
 	}
 	if (read)
 		close_piece(call, piece);
@@ -173,14 +182,16 @@ INLINED void capture_unread(struct call *call, const struct rule *rule)
 #pragma unroll
 	for (__u32 i = 0; i < CALL_ARGUMENTS; i++)
 		if (call->unread & 1U << i)
-			capture(call, i, rule->captures[i], call->arguments[i], call->arguments[(i + 1) % CALL_ARGUMENTS]);
+			capture(call, i, rule->captures[i], call->arguments[i],
+				call->arguments[(i + 1) % CALL_ARGUMENTS]);
 }
 
 /* An exec that worked has replaced the memory, but the kernel has copies. */
-INLINED void capture_after_exec(struct call *call, const struct rule *rule, const struct task_struct *task,
-				const struct linux_binprm *program)
+INLINED void capture_after_exec(struct call *call, const struct rule *rule,
+				const struct task_struct *task, const struct linux_binprm *program)
 {
-	__u64 start = BPF_CORE_READ(task, mm, arg_start), size = BPF_CORE_READ(task, mm, arg_end) - start;
+	__u64 start = BPF_CORE_READ(task, mm, arg_start),
+	      size = BPF_CORE_READ(task, mm, arg_end) - start;
 
 	for (__u32 i = 0; i < CALL_ARGUMENTS; i++) {
 		struct piece *piece = open_piece(call);
@@ -190,7 +201,9 @@ INLINED void capture_after_exec(struct call *call, const struct rule *rule, cons
 		*piece = (struct piece){.argument = i};
 		if (rule->captures[i] == CAPTURE_STRINGS
 			    ? fill_bytes(piece, (void *)start, size, PIECE_BYTES)
-			    : fill_string(piece, bpf_probe_read_kernel_str(piece + 1, PIECE_BYTES + 1, BPF_CORE_READ(program, filename))))
+			    : fill_string(piece, bpf_probe_read_kernel_str(
+							 piece + 1, PIECE_BYTES + 1,
+							 BPF_CORE_READ(program, filename))))
 			close_piece(call, piece);
 	}
 }

@@ -37,7 +37,8 @@ static long credit_ancestor(__u32 level, const struct walk *walk)
 
 	__u32 first = (bpf_get_smp_processor_id() * constants.cgroups + *index) * constants.events;
 
-	for (__u32 event = 0; event < constants.events && event < CGROUP_COUNTER_MAX_EVENTS; event++) {
+	for (__u32 event = 0; event < constants.events && event < CGROUP_COUNTER_MAX_EVENTS;
+	     event++) {
 		struct count *total = array_at(totals, first + event);
 
 		if (total)
@@ -56,7 +57,8 @@ INLINED enum flush_result credit(const struct cgroup *left, const struct cgroup 
 
 	struct walk walk = {cpu, left ?: cpu->entered};
 
-	for (__u32 event = 0; event < constants.events && event < CGROUP_COUNTER_MAX_EVENTS; event++) {
+	for (__u32 event = 0; event < constants.events && event < CGROUP_COUNTER_MAX_EVENTS;
+	     event++) {
 		struct event_array *events = array_at(leaders, event);
 		struct count now;
 
@@ -74,10 +76,12 @@ INLINED enum flush_result credit(const struct cgroup *left, const struct cgroup 
 
 INLINED const struct cgroup *own_cgroup(void)
 {
-	return task_cgroup((const struct task_struct *)bpf_get_current_task(), (int)constants.on_v1);
+	return task_cgroup((const struct task_struct *)bpf_get_current_task(),
+			   (int)constants.on_v1);
 }
 
-/* On the cgroup-switches event: the task that leaves is still current, but its run queue has the next. */
+/* On the cgroup-switches event: the task that leaves is still current, but its run queue has the
+ * next. */
 SEC("perf_event")
 int sift_cgroup(__attribute__((unused)) void *context)
 {

@@ -1,4 +1,5 @@
-/* Credits the counters of some leaders to any number of cgroups. Descendants count toward ancestors. */
+/* Credits the counters of some leaders to any number of cgroups. Descendants count toward
+ * ancestors. */
 #pragma once
 
 #include "bpf/leader.h"
@@ -15,10 +16,12 @@ struct cgroup_counter_options {
 MUST_USE struct sift_error *cgroup_counter_open(struct cgroup_counter **result,
 						const struct cgroup_counter_options *options);
 /* To each CPU's cgroup-switches event. */
-MUST_USE struct sift_error *cgroup_counter_attach(const struct cgroup_counter *counter, int event_fd);
+MUST_USE struct sift_error *cgroup_counter_attach(const struct cgroup_counter *counter,
+						  int event_fd);
 /* Brings a CPU's totals up to now. */
-MUST_USE struct sift_error *cgroup_counter_flush(const struct cgroup_counter *counter, uint32_t cpu);
+MUST_USE struct sift_error *cgroup_counter_flush(const struct cgroup_counter *counter,
+						 uint32_t cpu);
 /* From an arbitrary start. */
-struct count cgroup_counter_total(const struct cgroup_counter *counter, uint32_t cpu, uint32_t cgroup,
-				  uint32_t event);
+struct count cgroup_counter_total(const struct cgroup_counter *counter, uint32_t cpu,
+				  uint32_t cgroup, uint32_t event);
 void cgroup_counter_close(struct cgroup_counter *counter);

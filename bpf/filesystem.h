@@ -15,6 +15,7 @@ MUST_USE static inline struct sift_error *require_bpffs(const char *path)
 
 	if (statfs(path, &status) == 0 && (uint32_t)status.f_type == BPF_FS_MAGIC)
 		return NULL;
-	return error_new("%s is not on a BPF filesystem. Mount one: sudo mount -t bpf bpf " BPFFS_PATH,
-			 path);
+	return error_new(
+		"%s is not on a BPF filesystem. Mount one: sudo mount -t bpf bpf " BPFFS_PATH,
+		path);
 }

@@ -47,8 +47,9 @@ struct plain_context {
 extern void *bpf_cast_to_kern_ctx(void *context) __ksym __weak;
 
 /* In a program of its own the first test is the whole answer, and costs nothing. */
-#define wants(field) \
-	(constants.fields & FIELD_BIT(field) && (!constants.pinned || table->fields & FIELD_BIT(field)))
+#define wants(field)                                                                               \
+	(constants.fields & FIELD_BIT(field) &&                                                    \
+	 (!constants.pinned || table->fields & FIELD_BIT(field)))
 
 INLINED void gather_task(const struct filter_state *table, __u64 fields[FIELD_COUNT])
 {
@@ -70,8 +71,8 @@ INLINED int judge(const struct filter_state *table, const __u64 fields[FIELD_COU
 		return 1;
 
 	/* The kernel never runs two of these programs at once on a CPU. */
-	volatile struct filter_counter *counter =
-		array_at(counters, bpf_get_smp_processor_id() * constants.counters_per_cpu + clause);
+	volatile struct filter_counter *counter = array_at(
+		counters, bpf_get_smp_processor_id() * constants.counters_per_cpu + clause);
 
 	if (counter) {
 		counter->period += fields[FIELD_PERIOD];
@@ -81,8 +82,8 @@ INLINED int judge(const struct filter_state *table, const __u64 fields[FIELD_COU
 }
 
 /* What the kernel did not prepare is old stack, which a slot's user must not be able to probe. */
-#define gather(field, sampled, value) \
-	if (constants.fields & FIELD_BIT(field) && (!constants.pinned || prepared & (sampled))) \
+#define gather(field, sampled, value)                                                              \
+	if (constants.fields & FIELD_BIT(field) && (!constants.pinned || prepared & (sampled)))    \
 	fields[field] = (value)
 
 SEC("perf_event")
@@ -145,7 +146,8 @@ int sift_filter_plain(const struct plain_context *context)
 	if (wants(FIELD_TID))
 		fields[FIELD_TID] = task_id_in(task, table->pid_namespace);
 	if (wants(FIELD_PID))
-		fields[FIELD_PID] = task_id_in(BPF_CORE_READ(task, group_leader), table->pid_namespace);
+		fields[FIELD_PID] =
+			task_id_in(BPF_CORE_READ(task, group_leader), table->pid_namespace);
 	if (wants(FIELD_CGROUP))
 		fields[FIELD_CGROUP] = cgroup_id(task_cgroup(task, (int)table->cgroup_on_v1));
 	gather_task(table, fields);

@@ -9,11 +9,11 @@
 EMBED(filter_elf, "obj/bpf/filter.bpf.o");
 
 #define ALL_FIELDS (FIELD_BIT(FIELD_COUNT) - 1)
-#define PLAIN_FIELDS \
-	(FIELD_BIT(FIELD_IP) | FIELD_BIT(FIELD_PID) | FIELD_BIT(FIELD_TID) | FIELD_BIT(FIELD_CPU) | \
-	 FIELD_BIT(FIELD_TIME) | FIELD_BIT(FIELD_ADDR) | FIELD_BIT(FIELD_PERIOD) | \
-	 FIELD_BIT(FIELD_CGROUP) | FIELD_BIT(FIELD_UID) | FIELD_BIT(FIELD_GID) | \
-	 FIELD_BIT(FIELD_COMM_HEAD) | FIELD_BIT(FIELD_COMM_TAIL))
+#define PLAIN_FIELDS                                                                               \
+	(FIELD_BIT(FIELD_IP) | FIELD_BIT(FIELD_PID) | FIELD_BIT(FIELD_TID) |                       \
+	 FIELD_BIT(FIELD_CPU) | FIELD_BIT(FIELD_TIME) | FIELD_BIT(FIELD_ADDR) |                    \
+	 FIELD_BIT(FIELD_PERIOD) | FIELD_BIT(FIELD_CGROUP) | FIELD_BIT(FIELD_UID) |                \
+	 FIELD_BIT(FIELD_GID) | FIELD_BIT(FIELD_COMM_HEAD) | FIELD_BIT(FIELD_COMM_TAIL))
 /* So that no two CPUs write to one cache line. */
 #define COUNTERS_PER_LINE (64 / sizeof(struct filter_counter))
 
@@ -25,7 +25,8 @@ struct kernel_filter *filter_instance_new(void)
 	return instance;
 }
 
-struct sift_error *filter_instance_map(struct kernel_filter *instance, int state_fd, int counters_fd)
+struct sift_error *filter_instance_map(struct kernel_filter *instance, int state_fd,
+				       int counters_fd)
 {
 	TRY(mapping_open(&instance->state_mapping, state_fd, sizeof(struct filter_state)));
 	TRY(mapping_open(&instance->counters_mapping, counters_fd, sizeof(struct filter_counter)));
@@ -40,7 +41,8 @@ static struct sift_error *load_program(struct kernel_filter *instance, const cha
 	struct object *object = &instance->object;
 
 	object_destroy(object);
-	TRY(object_open(object, filter_elf, embedded_size(filter_elf), constants, sizeof(*constants)));
+	TRY(object_open(object, filter_elf, embedded_size(filter_elf), constants,
+			sizeof(*constants)));
 	object_choose(object, program);
 	object_resize(object, "counters", possible_cpus() * constants->counters_per_cpu);
 	TRY(object_load(object));

@@ -8,7 +8,7 @@
 struct kernel_filter;
 
 struct kernel_filter_options {
-	bool cgroup_on_v1;	/* the perf_event controller is on a cgroup v1 hierarchy */
+	bool cgroup_on_v1;	 /* the perf_event controller is on a cgroup v1 hierarchy */
 	bool clock_is_monotonic; /* which is the only one that an old kernel's filter can read */
 };
 

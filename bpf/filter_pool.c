@@ -22,7 +22,11 @@
 
 static const char *const pins[] = {"program", "state", "counters"};
 
-enum { PIN_PROGRAM, PIN_STATE, PIN_COUNTERS };
+enum {
+	PIN_PROGRAM,
+	PIN_STATE,
+	PIN_COUNTERS
+};
 
 struct path {
 	char text[96];
@@ -88,7 +92,8 @@ static struct sift_error *open_slot(struct kernel_filter *instance, uid_t user, 
 	instance->program_fd = bpf_obj_get(slot_path(user, slot, pins[PIN_PROGRAM]).text);
 	if ((state < 0 || counters < 0 || instance->program_fd < 0) && errno != ENOENT)
 		return error_os(errno, "can't open %s", slot_path(user, slot, NULL).text);
-	if (instance->program_fd < 0 || !succeeded(filter_instance_map(instance, state, counters)) ||
+	if (instance->program_fd < 0 ||
+	    !succeeded(filter_instance_map(instance, state, counters)) ||
 	    instance->state->version != FILTER_LAYOUT_VERSION) {
 		instance->state = NULL;
 		return other_version(user);
@@ -98,7 +103,8 @@ static struct sift_error *open_slot(struct kernel_filter *instance, uid_t user, 
 
 static bool lock_slot(struct kernel_filter *instance, uid_t user, uint32_t slot)
 {
-	instance->slot_fd = open(slot_path(user, slot, NULL).text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	instance->slot_fd =
+		open(slot_path(user, slot, NULL).text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	return instance->slot_fd >= 0 && flock(instance->slot_fd, LOCK_EX | LOCK_NB) == 0;
 }
 
@@ -138,10 +144,11 @@ struct sift_error *kernel_filter_claim(struct kernel_filter **result, const stru
 		*result = take(instance);
 		return NULL;
 	}
-	return error_new("all %u of your pinned filter slots are in use. Wait for a recording to end, "
-			 "or have more pinned: sudo perfsift record --setup-filter pin --user %u "
-			 "--slots %u",
-			 slots, user, MAX(2 * slots, 1));
+	return error_new(
+		"all %u of your pinned filter slots are in use. Wait for a recording to end, "
+		"or have more pinned: sudo perfsift record --setup-filter pin --user %u "
+		"--slots %u",
+		slots, user, MAX(2 * slots, 1));
 }
 
 static void remove_slot(uid_t user, uint32_t slot)
@@ -154,7 +161,8 @@ static void remove_slot(uid_t user, uint32_t slot)
 /* The folder stays root's until it is full, so that its user can't slip a link into it. */
 static struct sift_error *pin_slot(uid_t user, uint32_t slot)
 {
-	const struct filter_constants constants = {UINT32_MAX, FILTER_MAX_STEPS, FILTER_MAX_STEPS, 1};
+	const struct filter_constants constants = {UINT32_MAX, FILTER_MAX_STEPS, FILTER_MAX_STEPS,
+						   1};
 	scoped(filter_instance) struct kernel_filter *instance = filter_instance_new();
 	struct path folder = slot_path(user, slot, NULL);
 
@@ -185,7 +193,8 @@ struct sift_error *filter_pool_pin(uid_t user, uint32_t slots)
 
 	TRY(require_bpffs(BPFFS_PATH));
 	if (stat(BPFFS_PATH, &status) == 0 && !(status.st_mode & S_IXOTH))
-		return error_new("users can't pass through " BPFFS_PATH ". Let them, without letting "
+		return error_new("users can't pass through " BPFFS_PATH
+				 ". Let them, without letting "
 				 "them list it: sudo chmod o+x " BPFFS_PATH);
 	TRY(make_trusted(POOLS_PATH));
 	TRY(make_trusted(pool_path(user).text));
@@ -258,9 +267,11 @@ struct sift_error *filter_pool_status(pool_status_vec *pools)
 
 		pool.readable = access(slot_path(*user, 0, NULL).text, R_OK) == 0;
 		for (uint32_t slot = 0; pool.readable && slot < pool.slots; slot++) {
-			scoped(filter_instance) struct kernel_filter *instance = filter_instance_new();
+			scoped(filter_instance) struct kernel_filter *instance =
+				filter_instance_new();
 
-			/* Only a slot that says it is in use is locked, so a free one is never withheld. */
+			/* Only a slot that says it is in use is locked, so a free one is never
+			 * withheld. */
 			if (!succeeded(open_slot(instance, *user, slot)))
 				pool.other_version = true;
 			else if (instance->state->in_use)

@@ -20,7 +20,8 @@ struct filter_state {
 	__u32 armed;
 	__u32 fields;
 	__u32 pid_namespace, cgroup_on_v1, reserved;
-	/* In a slot: events with a smaller id are an earlier user's, and are only counted as stray. */
+	/* In a slot: events with a smaller id are an earlier user's, and are only counted as stray.
+	 */
 	__u64 first_id, stray_runs;
 	struct filter_step steps[FILTER_MAX_STEPS];
 };

@@ -19,30 +19,30 @@
 /* The kernel's helpers are only for programs under a licence that is compatible with the GPL. */
 #define LICENSE const char program_license[] SEC("license") = "Dual BSD/GPL"
 
-#define MAP(name, kind, key_type, value_type, entries, flags) \
-	struct { \
-		__uint(type, BPF_MAP_TYPE_##kind); \
-		__uint(key_size, sizeof(key_type)); \
-		__uint(value_size, sizeof(value_type)); \
-		__uint(max_entries, entries); \
-		__uint(map_flags, flags); \
+#define MAP(name, kind, key_type, value_type, entries, flags)                                      \
+	struct {                                                                                   \
+		__uint(type, BPF_MAP_TYPE_##kind);                                                 \
+		__uint(key_size, sizeof(key_type));                                                \
+		__uint(value_size, sizeof(value_type));                                            \
+		__uint(max_entries, entries);                                                      \
+		__uint(map_flags, flags);                                                          \
 	} name SEC(".maps")
 
 /* An array that user space reads and writes through a mapping. */
 #define SHARED_ARRAY(name, value_type) MAP(name, ARRAY, __u32, value_type, 1, BPF_F_MMAPABLE)
 
-#define TASK_STORAGE(name, value_type) \
-	struct { \
-		__uint(type, BPF_MAP_TYPE_TASK_STORAGE); \
-		__uint(map_flags, BPF_F_NO_PREALLOC); \
-		__type(key, int); \
-		__type(value, value_type); \
+#define TASK_STORAGE(name, value_type)                                                             \
+	struct {                                                                                   \
+		__uint(type, BPF_MAP_TYPE_TASK_STORAGE);                                           \
+		__uint(map_flags, BPF_F_NO_PREALLOC);                                              \
+		__type(key, int);                                                                  \
+		__type(value, value_type);                                                         \
 	} name SEC(".maps")
 
-#define array_at(map, index) \
-	({ \
-		__u32 key_ = (index); \
-		bpf_map_lookup_elem(&(map), &key_); \
+#define array_at(map, index)                                                                       \
+	({                                                                                         \
+		__u32 key_ = (index);                                                              \
+		bpf_map_lookup_elem(&(map), &key_);                                                \
 	})
 
 struct ns_common {
@@ -198,13 +198,15 @@ INLINED __u32 task_id_in(const struct task_struct *task, __u32 namespace)
 INLINED const struct cgroup *task_cgroup(const struct task_struct *task, int on_v1)
 {
 	const struct css_set *set = BPF_CORE_READ(task, cgroups);
-	struct cgroup_subsys_state *const *states = __builtin_preserve_access_index(&set->subsys[0]);
+	struct cgroup_subsys_state *const *states =
+		__builtin_preserve_access_index(&set->subsys[0]);
 	const struct cgroup_subsys_state *state = NULL;
 
 	if (!on_v1)
 		return BPF_CORE_READ(set, dfl_cgrp);
-	bpf_probe_read_kernel(&state, sizeof(void *),
-			      states + bpf_core_enum_value(enum cgroup_subsys_id, perf_event_cgrp_id));
+	bpf_probe_read_kernel(
+		&state, sizeof(void *),
+		states + bpf_core_enum_value(enum cgroup_subsys_id, perf_event_cgrp_id));
 	return BPF_CORE_READ(state, cgroup);
 }
 

@@ -25,9 +25,10 @@ INLINED __u32 lowest_slot(__u64 mask)
 	return (below * 0x0101010101010101 >> 56) % LEADER_SLOTS;
 }
 
-#define each_slot(slot, mask) \
-	for (__u64 left_ = (mask), turn_ = 0, slot = lowest_slot(left_); \
-	     turn_ < LEADER_SLOTS && left_; turn_++, left_ &= left_ - 1, slot = lowest_slot(left_))
+#define each_slot(slot, mask)                                                                      \
+	for (__u64 left_ = (mask), turn_ = 0, slot = lowest_slot(left_);                           \
+	     turn_ < LEADER_SLOTS && left_;                                                        \
+	     turn_++, left_ &= left_ - 1, slot = lowest_slot(left_))
 
 INLINED __u64 slots_of(struct task_struct *task, const struct leader_state *leader)
 {
@@ -73,7 +74,8 @@ int sift_switch(__u64 *arguments)
 
 INLINED struct membership *enrol(struct task_struct *task, struct leader_state *leader, __u64 slots)
 {
-	struct membership *member = bpf_task_storage_get(&members, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	struct membership *member =
+		bpf_task_storage_get(&members, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
 
 	if (!member)
 		each_slot(slot, slots)
@@ -90,7 +92,8 @@ int sift_fork(__u64 *arguments)
 		return 0;
 
 	__u64 slots = slots_of((struct task_struct *)arguments[0], leader) & leader->inherited;
-	struct membership *child = slots ? enrol((struct task_struct *)arguments[1], leader, slots) : NULL;
+	struct membership *child =
+		slots ? enrol((struct task_struct *)arguments[1], leader, slots) : NULL;
 
 	if (child)
 		__sync_fetch_and_or(&child->counted, slots);
@@ -100,7 +103,8 @@ int sift_fork(__u64 *arguments)
 SEC("tp_btf/sched_process_exec")
 int sift_exec(__u64 *arguments)
 {
-	struct membership *member = bpf_task_storage_get(&members, (struct task_struct *)arguments[0], NULL, 0);
+	struct membership *member =
+		bpf_task_storage_get(&members, (struct task_struct *)arguments[0], NULL, 0);
 	struct leader_cpu *cpu = array_at(cpus, bpf_get_smp_processor_id());
 
 	if (!member || !cpu)
@@ -132,16 +136,21 @@ int sift_mark(const struct bpf_iter__task *context)
 		__sync_fetch_and_and(&member->counted, ~slot);
 		__sync_fetch_and_and(&member->from_exec, ~slot);
 	} else {
-		member = !has_it && task_lookup(&wanted, task, leader->pid_namespace) ? enrol(task, leader, slot) : NULL;
+		member = !has_it && task_lookup(&wanted, task, leader->pid_namespace)
+				 ? enrol(task, leader, slot)
+				 : NULL;
 		if (!member)
 			return 0;
-		__sync_fetch_and_or(leader->marking == MARKING_NOW ? &member->counted : &member->from_exec, slot);
+		__sync_fetch_and_or(leader->marking == MARKING_NOW ? &member->counted
+								   : &member->from_exec,
+				    slot);
 	}
 	leader->changed++;
 	return 0;
 }
 
-/* Run on a CPU to bring its figures up to now. The arguments: a slot or none, and whether to end it. */
+/* Run on a CPU to bring its figures up to now. The arguments: a slot or none, and whether to end
+ * it. */
 SEC("raw_tp")
 int sift_flush(const __u64 *arguments)
 {

@@ -22,7 +22,8 @@ struct leader {
 };
 
 static const char *const part_names[PART_COUNT] = {
-	"events", "state", "cpus", "wanted", "sift_flush", "sift_mark", "sift_switch", "sift_fork", "sift_exec",
+	"events",    "state",	    "cpus",	 "wanted",    "sift_flush",
+	"sift_mark", "sift_switch", "sift_fork", "sift_exec",
 };
 
 /* The kernel's descriptions of maps, programs and links all start with a type and an id. */
@@ -47,7 +48,8 @@ static struct sift_error *found(struct leader *leader, const struct leader_optio
 	TRY(object_load(&object));
 	*entry = (struct leader_entry){};
 	for (enum leader_part part = 0; part < PART_COUNT; part++) {
-		int fd = (part < PART_FLUSH ? object_map_fd : object_program_fd)(&object, part_names[part]);
+		int fd = (part < PART_FLUSH ? object_map_fd : object_program_fd)(&object,
+										 part_names[part]);
 
 		fd_destroy(&leader->fds[part]);
 		leader->fds[part] = fcntl(fd, F_DUPFD_CLOEXEC, 0);
@@ -69,7 +71,8 @@ static struct sift_error *found(struct leader *leader, const struct leader_optio
 static bool join(struct leader *leader, const struct leader_entry *entry)
 {
 	for (enum leader_part part = 0; part < PART_COUNT; part++) {
-		leader->fds[part] = (part < PART_FLUSH ? bpf_map_get_fd_by_id : bpf_prog_get_fd_by_id)(entry->ids[part]);
+		leader->fds[part] = (part < PART_FLUSH ? bpf_map_get_fd_by_id
+						       : bpf_prog_get_fd_by_id)(entry->ids[part]);
 		if (leader->fds[part] < 0)
 			return false;
 	}
@@ -87,7 +90,8 @@ static struct sift_error *hold_hooks(struct leader *leader, struct leader_entry 
 		for (int attempt = 0; *fd < 0; attempt++) {
 			*fd = bpf_raw_tracepoint_open(NULL, leader->fds[part]);
 			if (*fd < 0 && (errno != EEXIST || attempt == MAX_ATTEMPTS))
-				return error_os(errno, "can't attach the BPF program %s", part_names[part]);
+				return error_os(errno, "can't attach the BPF program %s",
+						part_names[part]);
 			if (*fd < 0)
 				usleep(1000);
 		}
@@ -104,12 +108,14 @@ static struct sift_error *mark_tasks(struct leader *leader, enum marking marking
 	return program_mark_tasks(leader->fds[PART_MARK], &leader->state->changed);
 }
 
-static struct sift_error *flush(const struct leader *leader, uint32_t cpu, bool ending, bool *counts)
+static struct sift_error *flush(const struct leader *leader, uint32_t cpu, bool ending,
+				bool *counts)
 {
 	uint64_t arguments[] = {leader->slot, ending};
 	uint32_t result;
 
-	TRY(program_run_on_cpu(leader->fds[PART_FLUSH], cpu, arguments, sizeof(arguments), &result));
+	TRY(program_run_on_cpu(leader->fds[PART_FLUSH], cpu, arguments, sizeof(arguments),
+			       &result));
 	*counts = result == FLUSH_DONE;
 	return NULL;
 }
@@ -120,7 +126,8 @@ static struct sift_error *claim_slot(struct leader *leader, const u32_vec *cpus)
 	bool counts;
 
 	for (uint32_t slot = LEADER_SLOTS; slot--;) {
-		scoped(fd) int token = state->tokens[slot] ? bpf_map_get_fd_by_id(state->tokens[slot]) : -1;
+		scoped(fd) int token =
+			state->tokens[slot] ? bpf_map_get_fd_by_id(state->tokens[slot]) : -1;
 
 		if (token < 0 && (!state->tokens[slot] || errno == ENOENT)) {
 			__atomic_and_fetch(&state->active, ~BIT(slot), __ATOMIC_SEQ_CST);
@@ -128,14 +135,17 @@ static struct sift_error *claim_slot(struct leader *leader, const u32_vec *cpus)
 		}
 	}
 	if (leader->slot == LEADER_SLOTS)
-		return error_new("its shared counter is full: %d others count tasks with it. End one, or give "
-				 "--bpf-attr-map another path", LEADER_SLOTS);
+		return error_new("its shared counter is full: %d others count tasks with it. End "
+				 "one, or give "
+				 "--bpf-attr-map another path",
+				 LEADER_SLOTS);
 	if (state->tokens[leader->slot]) {
 		TRY(mark_tasks(leader, MARKING_CLEAR));
 		vec_each(cpu, cpus)
 			TRY(flush(leader, *cpu, true, &counts));
 	}
-	leader->token_fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "sift_token", sizeof(uint32_t), 1, 1, NULL);
+	leader->token_fd =
+		bpf_map_create(BPF_MAP_TYPE_ARRAY, "sift_token", sizeof(uint32_t), 1, 1, NULL);
 	if (leader->token_fd < 0)
 		return error_os(errno, "can't make a BPF map");
 	state->tokens[leader->slot] = id_of(leader->token_fd);
@@ -183,7 +193,8 @@ struct sift_error *leader_follow(struct leader **result, const struct leader_opt
 			return error_os(errno, "can't join the shared counter");
 		TRY(found(leader, options, &entry));
 	}
-	TRY(mapping_open(&leader->state_mapping, leader->fds[PART_STATE], sizeof(struct leader_state)));
+	TRY(mapping_open(&leader->state_mapping, leader->fds[PART_STATE],
+			 sizeof(struct leader_state)));
 	TRY(mapping_open(&leader->cpus_mapping, leader->fds[PART_CPUS], sizeof(struct leader_cpu)));
 	leader->state = leader->state_mapping.data;
 	leader->cpus = leader->cpus_mapping.data;
@@ -204,13 +215,17 @@ struct sift_error *leader_read(const struct leader *leader, uint32_t cpu, struct
 
 	TRY(flush(leader, cpu, false, &counts));
 	if (!counts)
-		return error_new("the shared counter doesn't count on CPU %u. If that came online later, "
-				 "give --bpf-attr-map another path", cpu);
+		return error_new(
+			"the shared counter doesn't count on CPU %u. If that came online later, "
+			"give --bpf-attr-map another path",
+			cpu);
 	do {
 		version = __atomic_load_n(&figures->whole_version, __ATOMIC_ACQUIRE);
-		*count = leader->slot < LEADER_SLOTS ? figures->results[leader->slot] : figures->whole;
+		*count = leader->slot < LEADER_SLOTS ? figures->results[leader->slot]
+						     : figures->whole;
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	} while (version & 1 || version != __atomic_load_n(&figures->whole_version, __ATOMIC_RELAXED));
+	} while (version & 1 ||
+		 version != __atomic_load_n(&figures->whole_version, __ATOMIC_RELAXED));
 	return NULL;
 }
 

@@ -1,6 +1,7 @@
 /*
  * A shared counter. An event's leader is one kernel counter for each CPU, and the programs that
- * credit it to its followers. It belongs to no process: each follower holds it, and the last ends it.
+ * credit it to its followers. It belongs to no process: each follower holds it, and the last ends
+ * it.
  */
 #pragma once
 
@@ -28,9 +29,11 @@ struct leader_options {
 	const void *context;
 };
 
-MUST_USE struct sift_error *leader_follow(struct leader **result, const struct leader_options *options);
+MUST_USE struct sift_error *leader_follow(struct leader **result,
+					  const struct leader_options *options);
 /* What we follow has counted on a CPU, from an arbitrary start. */
-MUST_USE struct sift_error *leader_read(const struct leader *leader, uint32_t cpu, struct count *count);
+MUST_USE struct sift_error *leader_read(const struct leader *leader, uint32_t cpu,
+					struct count *count);
 /* Tasks that should have been followed, but for which the kernel had no memory. */
 uint64_t leader_missed_tasks(const struct leader *leader);
 /* Its map of counters, for other programs to read. */

@@ -1,14 +1,14 @@
 #include "bpf/object.h"
 
-#include <errno.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include "base/cleanup.h"
 #include "bpf/count.h"
 #include "bpf/wanted.h"
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
-PRINTF(2, 0) static int print_if_asked(enum libbpf_print_level level, const char *format,
-				       va_list arguments)
+PRINTF(2, 0)
+static int print_if_asked(enum libbpf_print_level level, const char *format, va_list arguments)
 {
 	if (level == LIBBPF_DEBUG || !getenv("PERFSIFT_DEBUG_BPF"))
 		return 0;
@@ -29,8 +29,8 @@ struct sift_error *object_open(struct object *object, const char *elf, size_t el
 	if (!constants)
 		return NULL;
 
-	int status = bpf_map__set_initial_value(bpf_object__find_map_by_name(object->bpf, ".rodata"),
-						constants, constants_size);
+	int status = bpf_map__set_initial_value(
+		bpf_object__find_map_by_name(object->bpf, ".rodata"), constants, constants_size);
 
 	return status ? error_os(-status, "can't configure a BPF program") : NULL;
 }
@@ -60,7 +60,8 @@ struct sift_error *object_attach(struct object *object)
 	struct bpf_program *program;
 
 	bpf_object__for_each_program(program, object->bpf) {
-		if (!bpf_program__autoload(program) || bpf_program__expected_attach_type(program) == BPF_TRACE_ITER ||
+		if (!bpf_program__autoload(program) ||
+		    bpf_program__expected_attach_type(program) == BPF_TRACE_ITER ||
 		    !strchr(bpf_program__section_name(program), '/'))
 			continue;
 
@@ -128,23 +129,29 @@ struct sift_error *program_visit_tasks(int program_fd)
 
 struct sift_error *program_mark_tasks(int program_fd, uint32_t *changed)
 {
-	/* In a storm of forks, some pass always finds a child that its parent's hook has not yet seen. */
+	/* In a storm of forks, some pass always finds a child that its parent's hook has not yet
+	 * seen. */
 	const int most_passes = 16;
 
-	for (int pass = 0; pass < most_passes && (!pass || __atomic_load_n(changed, __ATOMIC_SEQ_CST)); pass++) {
+	for (int pass = 0;
+	     pass < most_passes && (!pass || __atomic_load_n(changed, __ATOMIC_SEQ_CST)); pass++) {
 		__atomic_store_n(changed, 0, __ATOMIC_SEQ_CST);
 		TRY(program_visit_tasks(program_fd));
 	}
 	return NULL;
 }
 
-struct sift_error *map_want_tasks(int map_fd, const u32_vec *pids, const u32_vec *tids, uint32_t value)
+struct sift_error *map_want_tasks(int map_fd, const u32_vec *pids, const u32_vec *tids,
+				  uint32_t value)
 {
 	for (size_t i = 0; i < pids->count + tids->count; i++) {
-		uint32_t key = i < pids->count ? pids->items[i] | WANTED_PROCESS : tids->items[i - pids->count];
+		uint32_t key = i < pids->count ? pids->items[i] | WANTED_PROCESS
+					       : tids->items[i - pids->count];
 
 		if (bpf_map_update_elem(map_fd, &key, &value, BPF_ANY))
-			return error_new("the map of tasks is full: it has room for %d. Choose fewer", WANTED_ENTRIES);
+			return error_new(
+				"the map of tasks is full: it has room for %d. Choose fewer",
+				WANTED_ENTRIES);
 	}
 	return NULL;
 }

@@ -32,10 +32,12 @@ MUST_USE struct sift_error *program_visit_tasks(int program_fd);
 /* The same until a pass changes nothing, since one may miss a task that is born during it. */
 MUST_USE struct sift_error *program_mark_tasks(int program_fd, uint32_t *changed);
 /* Fills a map of wanted.h. */
-MUST_USE struct sift_error *map_want_tasks(int map_fd, const u32_vec *pids, const u32_vec *tids, uint32_t value);
+MUST_USE struct sift_error *map_want_tasks(int map_fd, const u32_vec *pids, const u32_vec *tids,
+					   uint32_t value);
 /* Runs a raw_tp program on a CPU until its result, an enum flush_result, is not FLUSH_AGAIN. */
-MUST_USE struct sift_error *program_run_on_cpu(int program_fd, uint32_t cpu, const uint64_t *arguments,
-					       uint32_t arguments_size, uint32_t *result);
+MUST_USE struct sift_error *program_run_on_cpu(int program_fd, uint32_t cpu,
+					       const uint64_t *arguments, uint32_t arguments_size,
+					       uint32_t *result);
 
 /* The values of an array map, read and written without a system call. */
 struct mapping {

@@ -20,7 +20,8 @@ int sift_entry(__attribute__((unused)) void *context)
 SEC("fexit/chosen_later")
 int sift_exit(__attribute__((unused)) void *context)
 {
-	struct count *total = array_at(totals, bpf_get_smp_processor_id()), *entry = array_at(entries, 0);
+	struct count *total = array_at(totals, bpf_get_smp_processor_id()),
+		     *entry = array_at(entries, 0);
 	struct count now;
 
 	/* A run that began before we were attached has no entry. */

@@ -29,13 +29,17 @@ static struct sift_error *open_object(struct object *object)
 
 static struct sift_error *hook(struct object *object, int program_fd, const char *function)
 {
-	int status = bpf_program__set_attach_target(object_choose(object, "sift_entry"), program_fd, function)
-			     ?: bpf_program__set_attach_target(object_choose(object, "sift_exit"), program_fd, function);
+	int status = bpf_program__set_attach_target(object_choose(object, "sift_entry"), program_fd,
+						    function)
+			     ?: bpf_program__set_attach_target(object_choose(object, "sift_exit"),
+							       program_fd, function);
 	scoped(error) struct sift_error *error =
 		status ? error_os(-status, "can't find its function") : object_load(object) ?: object_attach(object);
 
-	return error ? error_new("this kernel refuses fentry and fexit programs on '%s': %s. -b needs one that "
-				 "takes them, as Debian's do", function, strerror(error->errnum))
+	return error ? error_new("this kernel refuses fentry and fexit programs on '%s': %s. -b "
+				 "needs one that "
+				 "takes them, as Debian's do",
+				 function, strerror(error->errnum))
 		     : NULL;
 }
 
@@ -47,16 +51,21 @@ struct sift_error *program_counter_open(struct program_counter **result, uint32_
 	scoped(fd) int fd = bpf_prog_get_fd_by_id(program_id);
 
 	if (fd < 0 && errno == ENOENT)
-		return error_new("there is no BPF program %u. 'bpftool prog' lists them", program_id);
+		return error_new("there is no BPF program %u. 'bpftool prog' lists them",
+				 program_id);
 	if (fd < 0 || !program_info_read(&program, fd))
 		return error_os(errno, "can't open the BPF program %u", program_id);
 	if (!program.btf)
-		return error_new("the BPF program %u has no BTF, which fentry needs. Build it with -g", program_id);
+		return error_new(
+			"the BPF program %u has no BTF, which fentry needs. Build it with -g",
+			program_id);
 	TRY(open_object(&counter->object));
-	if (bpf_map__reuse_fd(bpf_object__find_map_by_name(counter->object.bpf, "events"), leader_events_fd(leader)))
+	if (bpf_map__reuse_fd(bpf_object__find_map_by_name(counter->object.bpf, "events"),
+			      leader_events_fd(leader)))
 		return error_os(errno, "can't use the shared counter");
 	TRY(hook(&counter->object, fd, program_info_name(&program, 0)));
-	TRY(mapping_open(&counter->totals, object_map_fd(&counter->object, "totals"), sizeof(struct count)));
+	TRY(mapping_open(&counter->totals, object_map_fd(&counter->object, "totals"),
+			 sizeof(struct count)));
 	*result = take(counter);
 	return NULL;
 }

@@ -6,8 +6,8 @@
 struct program_counter;
 
 /* Counting starts at once. */
-MUST_USE struct sift_error *program_counter_open(struct program_counter **result, uint32_t program_id,
-						 const struct leader *leader);
+MUST_USE struct sift_error *program_counter_open(struct program_counter **result,
+						 uint32_t program_id, const struct leader *leader);
 struct count program_counter_total(const struct program_counter *counter, uint32_t cpu);
 void program_counter_close(struct program_counter *counter);
 

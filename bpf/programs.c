@@ -26,15 +26,17 @@ bool program_info_read(struct program_info *program, int fd)
 	};
 	if (bpf_obj_get_info_by_fd(fd, &program->info, &size))
 		return false;
-	program->btf = program->info.btf_id ? btf__load_from_kernel_by_id(program->info.btf_id) : NULL;
+	program->btf =
+		program->info.btf_id ? btf__load_from_kernel_by_id(program->info.btf_id) : NULL;
 	return true;
 }
 
 const char *program_info_name(const struct program_info *program, uint32_t function)
 {
-	const struct btf_type *type = program->btf && function < program->info.nr_func_info
-					      ? btf__type_by_id(program->btf, program->types[function].type_id)
-					      : NULL;
+	const struct btf_type *type =
+		program->btf && function < program->info.nr_func_info
+			? btf__type_by_id(program->btf, program->types[function].type_id)
+			: NULL;
 
 	return type ? btf__name_by_offset(program->btf, type->name_off) : program->info.name;
 }
@@ -57,7 +59,8 @@ void bpf_functions_list(bpf_function_vec *functions)
 			const char *name = program_info_name(&program, i);
 
 			snprintf(function.name, sizeof(function.name), "bpf_prog_%016llx%s%s",
-				 (unsigned long long)be64toh(program.tags[i]), *name ? "_" : "", name);
+				 (unsigned long long)be64toh(program.tags[i]), *name ? "_" : "",
+				 name);
 			if (function.address)
 				vec_push(functions, function);
 		}

@@ -1,4 +1,5 @@
-/* Follows the target's tasks, sends a record for each of their system calls, and sums the calls up. */
+/* Follows the target's tasks, sends a record for each of their system calls, and sums the calls up.
+ */
 #include "bpf/capture.bpf.h"
 
 LICENSE;
@@ -32,15 +33,24 @@ struct pt_regs {
 } RELOCATED;
 
 #define IS_COMPAT(task) ((task)->thread_info.status & 2) /* TS_COMPAT */
-#define ARGUMENTS(r) {r->di, r->si, r->dx, r->r10, r->r8, r->r9}
-#define COMPAT_ARGUMENTS(r) {r->bx, r->cx, r->dx, r->si, r->di, r->bp}
+#define ARGUMENTS(r)                                                                               \
+	{                                                                                          \
+		r->di, r->si, r->dx, r->r10, r->r8, r->r9                                          \
+	}
+#define COMPAT_ARGUMENTS(r)                                                                        \
+	{                                                                                          \
+		r->bx, r->cx, r->dx, r->si, r->di, r->bp                                           \
+	}
 #else
 struct pt_regs {
 	__u64 regs[6];
 } RELOCATED;
 
 #define IS_COMPAT(task) ((task)->thread_info.flags & 1 << 22) /* TIF_32BIT */
-#define ARGUMENTS(r) {r->regs[0], r->regs[1], r->regs[2], r->regs[3], r->regs[4], r->regs[5]}
+#define ARGUMENTS(r)                                                                               \
+	{                                                                                          \
+		r->regs[0], r->regs[1], r->regs[2], r->regs[3], r->regs[4], r->regs[5]             \
+	}
 #define COMPAT_ARGUMENTS ARGUMENTS
 #endif
 
@@ -61,12 +71,14 @@ INLINED int is_in_chosen_cgroup(const struct task_struct *task)
 	__u32 deepest = BPF_CORE_READ(cgroup, level);
 
 	for (__u32 level = 0; level <= deepest && level < MAX_CGROUP_LEVELS; level++)
-		if (bpf_map_lookup_elem(&cgroups, &(__u64){cgroup_id(cgroup_ancestor(cgroup, level))}))
+		if (bpf_map_lookup_elem(&cgroups,
+					&(__u64){cgroup_id(cgroup_ancestor(cgroup, level))}))
 			return 1;
 	return 0;
 }
 
-INLINED void begin_line(struct task_struct *task, const struct pt_regs *registers, __u64 code, const struct rule *rule)
+INLINED void begin_line(struct task_struct *task, const struct pt_regs *registers, __u64 code,
+			const struct rule *rule)
 {
 	struct call *call = create(calls, task);
 
@@ -149,11 +161,13 @@ INLINED int is_error(__s64 result)
 
 INLINED int passes(__u64 duration_ns, __s64 result)
 {
-	return duration_ns >= constants.min_duration_ns && (!constants.failures_only || is_error(result));
+	return duration_ns >= constants.min_duration_ns &&
+	       (!constants.failures_only || is_error(result));
 }
 
 /* The reader looks at each tick, which costs the traced task less than waking it. */
-INLINED int send_line(struct call *call, const struct member *member, const struct task_struct *task, __u64 end_ns)
+INLINED int send_line(struct call *call, const struct member *member,
+		      const struct task_struct *task, __u64 end_ns)
 {
 	__u64 size = offsetof(struct call, pieces) + call->used;
 
@@ -188,7 +202,8 @@ INLINED void add_square(struct tally *tally, __u64 value)
 	__u64 square_low = value * value;
 
 	tally->squares_low += square_low;
-	tally->squares_high += high * high + (cross >> 31) + carry + (tally->squares_low < square_low);
+	tally->squares_high +=
+		high * high + (cross >> 31) + carry + (tally->squares_low < square_low);
 }
 
 /* As a float is stored: the exponent, then the first bits after the leading one. */
@@ -201,9 +216,11 @@ INLINED __u16 bucket_of(__u64 value)
 	return (shift << BUCKET_BITS) + (value >> shift);
 }
 
-INLINED int count_call(const struct member *member, const struct task_struct *task, __u32 epoch, __u64 now, __s64 result)
+INLINED int count_call(const struct member *member, const struct task_struct *task, __u32 epoch,
+		       __u64 now, __s64 result)
 {
-	struct tally_key key = {.code = member->code, .cpu = bpf_get_smp_processor_id(), .epoch = epoch};
+	struct tally_key key = {
+		.code = member->code, .cpu = bpf_get_smp_processor_id(), .epoch = epoch};
 	struct tally *tally, *by_errno = NULL, *by_bucket = NULL;
 	__u64 duration = now - member->start_ns;
 
@@ -263,7 +280,8 @@ int sift_exit(__u64 *arguments)
 	learn_ids(member, task);
 	if (!passed)
 		cpu->filtered++;
-	if (constants.summary && (constants.lines ? rule->wanted : passed) && !count_call(member, task, tracer->epoch, now, result))
+	if (constants.summary && (constants.lines ? rule->wanted : passed) &&
+	    !count_call(member, task, tracer->epoch, now, result))
 		cpu->lost_counts++;
 	if (!constants.lines || !passed)
 		return 0;
@@ -289,7 +307,8 @@ INLINED void send_unfinished(struct task_struct *task)
 	struct call *call = find(calls, task);
 	__u64 now = bpf_ktime_get_ns();
 
-	if (!cpu || !member || !call || member->state == TASK_FROM_EXEC || !__sync_lock_test_and_set(&member->in_call, 0))
+	if (!cpu || !member || !call || member->state == TASK_FROM_EXEC ||
+	    !__sync_lock_test_and_set(&member->in_call, 0))
 		return;
 	learn_ids(member, task);
 	call->returned = 0;
@@ -330,12 +349,14 @@ INLINED void enrol(struct task_struct *task, __u32 task_state)
 SEC("tp_btf/sched_process_fork")
 int sift_fork(__u64 *arguments)
 {
-	struct task_struct *parent = (struct task_struct *)arguments[0], *child = (struct task_struct *)arguments[1];
+	struct task_struct *parent = (struct task_struct *)arguments[0],
+			   *child = (struct task_struct *)arguments[1];
 	const struct member *member = find(members, parent);
 
 	if (!member)
 		return 0;
-	if (member->state == TASK_IGNORED ? child->tgid == parent->tgid : member->state == TASK_TRACED && constants.inherit)
+	if (member->state == TASK_IGNORED ? child->tgid == parent->tgid
+					  : member->state == TASK_TRACED && constants.inherit)
 		enrol(child, member->state);
 	return 0;
 }
@@ -357,7 +378,8 @@ int sift_exec(__u64 *arguments)
 	struct call *call = constants.lines && member->in_call ? find(calls, task) : NULL;
 
 	if (call && call->unread)
-		capture_after_exec(call, rule_of(tracer, member->code), task, (const struct linux_binprm *)arguments[2]);
+		capture_after_exec(call, rule_of(tracer, member->code), task,
+				   (const struct linux_binprm *)arguments[2]);
 	return 0;
 }
 

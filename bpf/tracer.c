@@ -38,12 +38,14 @@ static int hand_over(void *context, void *call, __attribute__((unused)) size_t s
 
 static struct sift_error *load(struct tracer *tracer)
 {
-	static const char *const always[] = {"sift_enter", "sift_exit", "sift_fork", "sift_exec", "sift_mark"};
+	static const char *const always[] = {"sift_enter", "sift_exit", "sift_fork", "sift_exec",
+					     "sift_mark"};
 	struct tracer_constants *constants = &tracer->options.constants;
 	struct object *object = &tracer->object;
 
 	constants->pid_namespace = own_pid_namespace();
-	TRY(object_open(object, tracer_elf, embedded_size(tracer_elf), constants, sizeof(*constants)));
+	TRY(object_open(object, tracer_elf, embedded_size(tracer_elf), constants,
+			sizeof(*constants)));
 	array_each(program, always)
 		object_choose(object, *program);
 	if (constants->lines) {
@@ -51,11 +53,14 @@ static struct sift_error *load(struct tracer *tracer)
 		object_choose(object, "sift_trace_end");
 	}
 	object_resize(object, "cpus", possible_cpus());
-	object_resize(object, "ring", constants->lines ? tracer->options.ring_bytes : (uint32_t)getpagesize());
+	object_resize(object, "ring",
+		      constants->lines ? tracer->options.ring_bytes : (uint32_t)getpagesize());
 	object_resize(object, "tallies", constants->summary ? tracer->options.tallies : 1);
 	TRY(object_load(object));
-	TRY(mapping_open(&tracer->state_mapping, object_map_fd(object, "state"), sizeof(*tracer->state)));
-	TRY(mapping_open(&tracer->cpus_mapping, object_map_fd(object, "cpus"), sizeof(*tracer->cpus)));
+	TRY(mapping_open(&tracer->state_mapping, object_map_fd(object, "state"),
+			 sizeof(*tracer->state)));
+	TRY(mapping_open(&tracer->cpus_mapping, object_map_fd(object, "cpus"),
+			 sizeof(*tracer->cpus)));
 	tracer->state = tracer->state_mapping.data;
 	tracer->cpus = tracer->cpus_mapping.data;
 	tracer->ring = ring_buffer__new(object_map_fd(object, "ring"), hand_over, tracer, NULL);
@@ -70,9 +75,11 @@ static struct sift_error *choose_target(struct tracer *tracer, const struct trac
 	vec_each(cpu, options->cpus)
 		tracer->cpus[*cpu].chosen = 1;
 	vec_each(id, options->cgroup_ids)
-		if (bpf_map_update_elem(object_map_fd(object, "cgroups"), id, &(uint32_t){1}, BPF_ANY))
+		if (bpf_map_update_elem(object_map_fd(object, "cgroups"), id, &(uint32_t){1},
+					BPF_ANY))
 			return error_os(errno, "the map of the cgroups to trace is full");
-	return map_want_tasks(object_map_fd(object, "wanted"), options->pids, options->tids, options->task_state);
+	return map_want_tasks(object_map_fd(object, "wanted"), options->pids, options->tids,
+			      options->task_state);
 }
 
 struct sift_error *tracer_open(struct tracer **result, const struct tracer_options *options)
@@ -83,7 +90,8 @@ struct sift_error *tracer_open(struct tracer **result, const struct tracer_optio
 	TRY(load(tracer));
 	TRY(choose_target(tracer, options));
 	TRY(object_attach(&tracer->object));
-	TRY(program_mark_tasks(object_program_fd(&tracer->object, "sift_mark"), &tracer->state->changed));
+	TRY(program_mark_tasks(object_program_fd(&tracer->object, "sift_mark"),
+			       &tracer->state->changed));
 	*result = take(tracer);
 	return NULL;
 }
@@ -117,7 +125,8 @@ struct sift_error *tracer_read_tallies(struct tracer *tracer)
 
 	if (tracer->state->running)
 		wait_for_programs();
-	if (bpf_map_lookup_batch(map, NULL, &position, keys, tallies, &count, NULL) && errno != ENOENT)
+	if (bpf_map_lookup_batch(map, NULL, &position, keys, tallies, &count, NULL) &&
+	    errno != ENOENT)
 		return error_os(errno, "can't read the summary from the kernel");
 	for (uint32_t i = 0; i < count; i++) {
 		if (keys[i].epoch != epoch)
@@ -144,7 +153,8 @@ struct tracer_ledger tracer_ledger(const struct tracer *tracer)
 {
 	const struct tracer_constants *constants = &tracer->options.constants;
 	uint64_t missed = object_missed_runs(&tracer->object);
-	struct tracer_ledger ledger = {0, missed * constants->lines, missed * constants->summary, tracer->state->missed_tasks};
+	struct tracer_ledger ledger = {0, missed * constants->lines, missed * constants->summary,
+				       tracer->state->missed_tasks};
 
 	for (size_t i = 0; i < tracer->cpus_mapping.size / sizeof(*tracer->cpus); i++) {
 		ledger.filtered += tracer->cpus[i].filtered;

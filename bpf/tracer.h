@@ -26,7 +26,8 @@ struct tracer_ledger {
 	uint64_t missed_tasks; /* for want of memory */
 };
 
-MUST_USE struct sift_error *tracer_open(struct tracer **result, const struct tracer_options *options);
+MUST_USE struct sift_error *tracer_open(struct tracer **result,
+					const struct tracer_options *options);
 void tracer_start(struct tracer *tracer);
 /* Hands over waiting calls, in the order in which they returned. True if there are more. */
 bool tracer_read_calls(struct tracer *tracer);

@@ -12,15 +12,16 @@
 
 static inline __u32 rule_index(__u64 code)
 {
-	return (__u32)code >= RULE_NUMBERS ? RULE_COUNT - 1 : (__u32)code + (code & CALL_COMPAT ? RULE_NUMBERS : 0);
+	return (__u32)code >= RULE_NUMBERS ? RULE_COUNT - 1
+					   : (__u32)code + (code & CALL_COMPAT ? RULE_NUMBERS : 0);
 }
 
 enum capture {
 	CAPTURE_NOTHING,
 	CAPTURE_STRING,
-	CAPTURE_STRINGS,  /* an argv */
-	CAPTURE_BUFFER,	  /* the start of it; the next argument is its size */
-	CAPTURE_ADDRESS,  /* likewise, of a socket */
+	CAPTURE_STRINGS, /* an argv */
+	CAPTURE_BUFFER,	 /* the start of it; the next argument is its size */
+	CAPTURE_ADDRESS, /* likewise, of a socket */
 	CAPTURE_TIMESPEC,
 	CAPTURE_FILE, /* of a descriptor: a struct file_piece, then its path's names, leaf first */
 };
@@ -101,7 +102,8 @@ struct call {
 /* Each doubling of the duration has 1 << BUCKET_BITS buckets. */
 #define BUCKET_BITS 4
 
-/* With the CPU in the key no two programs write to one tally, and with the epoch none to one being read. */
+/* With the CPU in the key no two programs write to one tally, and with the epoch none to one being
+ * read. */
 struct tally_key {
 	__u64 group, code;
 	__u32 cpu;

@@ -30,7 +30,8 @@ static struct sift_error *run(struct invocation *invocation)
 const struct command buildid_list_command = {
 	.name = "buildid-list",
 	.summary = "list the build ids in a recording",
-	.description = "Prints the build id and the path of each binary that the recording has an id for.",
+	.description =
+		"Prints the build id and the path of each binary that the recording has an id for.",
 	.groups = {{options, 0}, {input_option_table, offsetof(struct build_ids_options, session)}},
 	.examples = {{"The binaries that a report needs", "perfsift buildid-list --with-hits"}},
 	.lacking = " -m --kernel-maps -v --verbose ",

@@ -5,8 +5,9 @@
 #include "record/target/target.h"
 #include "report/session.h"
 
-extern const struct command record_command, report_command, script_command, stat_command, trace_command,
-	convert_command, list_command, buildid_list_command, doctor_command, test_command, help_command;
+extern const struct command record_command, report_command, script_command, stat_command,
+	trace_command, convert_command, list_command, buildid_list_command, doctor_command,
+	test_command, help_command;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];
@@ -27,10 +28,12 @@ MUST_USE struct sift_error *parse_zstd_level(const char *value, int *level);
 /* "500ms", "2s", "5m", "1h" or "1d". */
 MUST_USE bool parse_duration(const char *text, uint64_t *ns);
 /* The argument of -m: pages or a size, rounded up. */
-MUST_USE struct sift_error *parse_pages(const char *value, uint64_t max_bytes, uint64_t *power_of_two);
+MUST_USE struct sift_error *parse_pages(const char *value, uint64_t max_bytes,
+					uint64_t *power_of_two);
 /* The -o of stat and trace. Leaves *fd alone if there is no path. */
 MUST_USE struct sift_error *open_output(const char *path, bool append, int *fd);
 /* `record --setup-filter` */
-MUST_USE struct sift_error *setup_filter(const char *action, const char *user, const char *group, uint32_t slots);
+MUST_USE struct sift_error *setup_filter(const char *action, const char *user, const char *group,
+					 uint32_t slots);
 
 #define MAX_MS (UINT64_MAX / NS_PER_MS / 4)

@@ -37,7 +37,8 @@ char *config_get(const char *section, const char *name)
 			inside = strncasecmp(rest, heading, strlen(heading)) == 0;
 			rest += inside ? strlen(heading) : 0;
 		}
-		if (inside && strncasecmp(rest, name, strlen(name)) == 0 && rest[strlen(name)] == '=')
+		if (inside && strncasecmp(rest, name, strlen(name)) == 0 &&
+		    rest[strlen(name)] == '=')
 			value = rest + strlen(name) + 1;
 	}
 	return value ? xstrdup(value) : NULL;

@@ -18,12 +18,18 @@ OPTION_HANDLER(set_compression)
 }
 
 static const struct option options[] = {
-	{'o', "output", "FILE", "where to write, or - for stdout; it may be the input", TEXT(output)},
-	{'z', "compression-level", "[LEVEL]", "compress with zstd; without this, the output is not compressed", CALLS(set_compression)},
+	{'o', "output", "FILE", "where to write, or - for stdout; it may be the input",
+	 TEXT(output)},
+	{'z', "compression-level", "[LEVEL]",
+	 "compress with zstd; without this, the output is not compressed", CALLS(set_compression)},
 	{0, "pipe", NULL, "write a file in the format of a pipe", SETS(pipe_mode)},
-	{0, "filtered-record", "wrapped|bare|misc-flag", "how filtered samples are stored (default: wrapped)", CHOICE(encoding, encoding_names)},
-	{0, "attr-size", "BYTES", "the size of an event's attribute (default: the smallest that holds it)", NUMBER(attr_size, ATTR_KEPT_BYTES)},
-	{0, "filter", "EXPR", "drop the samples that fail this filter, and record them as filtered", TEXT(session.filter)},
+	{0, "filtered-record", "wrapped|bare|misc-flag",
+	 "how filtered samples are stored (default: wrapped)", CHOICE(encoding, encoding_names)},
+	{0, "attr-size", "BYTES",
+	 "the size of an event's attribute (default: the smallest that holds it)",
+	 NUMBER(attr_size, ATTR_KEPT_BYTES)},
+	{0, "filter", "EXPR", "drop the samples that fail this filter, and record them as filtered",
+	 TEXT(session.filter)},
 	{},
 };
 
@@ -44,10 +50,13 @@ static struct sift_error *run(struct invocation *invocation)
 const struct command convert_command = {
 	.name = "convert",
 	.summary = "rewrite a recording: compress, filter, repair, or make it fit an older perf",
-	.description = "Reads any recording and writes it anew. The output takes its name only when it is whole. "
-		       "Of a damaged recording, what can be read is written, and the exit status is 3.",
+	.description =
+		"Reads any recording and writes it anew. The output takes its name only when it is "
+		"whole. "
+		"Of a damaged recording, what can be read is written, and the exit status is 3.",
 	.groups = {{options, 0}, {input_option_table, offsetof(struct convert_options, session)}},
 	.examples = {{"Compress", "perfsift convert -z -o small.data"},
-		     {"Keep only the samples in user space", "perfsift convert --filter 'ip < 0xffff000000000000' -o user.data"}},
+		     {"Keep only the samples in user space",
+		      "perfsift convert --filter 'ip < 0xffff000000000000' -o user.data"}},
 	.run = run,
 };

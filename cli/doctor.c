@@ -18,7 +18,8 @@ static struct sift_error *run(struct invocation *invocation)
 const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "show what this kernel and user can do, and how to lift each obstacle",
-	.description = "Tries each thing that perfsift needs, rather than going by versions. It changes nothing.",
+	.description = "Tries each thing that perfsift needs, rather than going by versions. It "
+		       "changes nothing.",
 	.examples = {{"Check this machine", "perfsift doctor"}},
 	.run = run,
 };

@@ -9,9 +9,11 @@
 #define LINE_COLUMNS 100
 #define HELP_COLUMN 32
 #define TAGLINE "a Linux profiler that accounts for every sample"
-#define EXIT_STATUS \
-	"0 on success, 1 on failure, 2 for a usage error, and 3 if a recording was cut short or damaged " \
-	"and what could be read was printed. record, stat and trace return their command's status."
+#define EXIT_STATUS                                                                                \
+	"0 on success, 1 on failure, 2 for a usage error, and 3 if a recording was cut short or "  \
+	"damaged "                                                                                 \
+	"and what could be read was printed. record, stat and trace return their command's "       \
+	"status."
 
 struct settings {
 	bool man, words;
@@ -60,7 +62,8 @@ void help_print_overview(struct out *out)
 
 void help_print_command(const struct command *command, struct out *out)
 {
-	out_printf(out, "usage: perfsift %s [OPTION...] %s\n\n", command->name, command->operands ?: "");
+	out_printf(out, "usage: perfsift %s [OPTION...] %s\n\n", command->name,
+		   command->operands ?: "");
 	wrap(out, command->description, 0);
 	out_str(out, command->groups->options ? "\n" : "");
 	options_each(option, group, command) {
@@ -71,7 +74,8 @@ void help_print_command(const struct command *command, struct out *out)
 		out_str(&words, option->letter ? "  " : "      ");
 		spell(&words, option);
 		out_padded(out, words.data, words.size, 1 - HELP_COLUMN);
-		out_printf(out, "%s%*s", words.size < HELP_COLUMN ? "" : "\n", words.size < HELP_COLUMN ? 1 : HELP_COLUMN, "");
+		out_printf(out, "%s%*s", words.size < HELP_COLUMN ? "" : "\n",
+			   words.size < HELP_COLUMN ? 1 : HELP_COLUMN, "");
 		wrap(out, option->help, HELP_COLUMN);
 	}
 	out_str(out, "\nExamples:\n");
@@ -93,7 +97,8 @@ static void roff(struct out *out, const char *before, const char *text)
 
 static void print_man_overview(struct out *out)
 {
-	out_str(out, ".TH PERFSIFT 1 \"\" \"perfsift " PERFSIFT_VERSION "\"\n.SH NAME\nperfsift \\- " TAGLINE
+	out_str(out, ".TH PERFSIFT 1 \"\" \"perfsift " PERFSIFT_VERSION
+		     "\"\n.SH NAME\nperfsift \\- " TAGLINE
 		     "\n.SH SYNOPSIS\n.B perfsift\nCOMMAND [OPTION...]\n.SH COMMANDS\n");
 	for (const struct command *const *command = commands; *command; command++) {
 		out_printf(out, ".TP\n.BR perfsift\\-%s (1)\n", (*command)->name);
@@ -107,7 +112,8 @@ static void print_man_page(const struct command *command, struct out *out)
 	out_str(out, ".TH PERFSIFT\\-");
 	for (const char *letter = command->name; *letter; letter++)
 		out_char(out, (char)toupper(*letter));
-	out_printf(out, " 1 \"\" \"perfsift " PERFSIFT_VERSION "\"\n.SH NAME\nperfsift-%s \\- %s\n", command->name, command->summary);
+	out_printf(out, " 1 \"\" \"perfsift " PERFSIFT_VERSION "\"\n.SH NAME\nperfsift-%s \\- %s\n",
+		   command->name, command->summary);
 	out_printf(out, ".SH SYNOPSIS\n.B perfsift %s\n", command->name);
 	roff(out, "[OPTION...] ", command->operands ?: "");
 	roff(out, ".SH DESCRIPTION\n", command->description);
@@ -143,7 +149,8 @@ static void print_words(const struct command *command, struct out *out)
 
 static const struct option options[] = {
 	{0, "man", NULL, "print the man page, in roff", SETS(man)},
-	{0, "words", NULL, "print the commands, or a command's options, for shell completion", SETS(words)},
+	{0, "words", NULL, "print the commands, or a command's options, for shell completion",
+	 SETS(words)},
 	{},
 };
 
@@ -170,7 +177,8 @@ const struct command help_command = {
 	.name = "help",
 	.summary = "explain a command",
 	.operands = "[COMMAND]",
-	.description = "Prints a command's options and examples, or without one, the list of commands.",
+	.description =
+		"Prints a command's options and examples, or without one, the list of commands.",
 	.groups = {{options, 0}},
 	.examples = {{"The options of record", "perfsift help record"}},
 	.run = run,

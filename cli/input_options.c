@@ -15,22 +15,26 @@ OPTION_HANDLER(add_input)
 }
 
 const struct option input_option_table[] = {
-	{'i', "input", "FILE", "the recording, or - for stdin (default: perf.data)", CALLS(add_input)},
+	{'i', "input", "FILE", "the recording, or - for stdin (default: perf.data)",
+	 CALLS(add_input)},
 	{'f', "force", NULL, "use JIT maps whoever owns them", SETS(symbols.force)},
 	{'q', "quiet", NULL, "print no notes and no headings", SETS(quiet)},
 	{},
 };
 
 const struct option selection_option_table[] = {
-	{0, "filter", "EXPR", "keep the samples that pass this filter, and count the others as filtered", TEXT(filter)},
+	{0, "filter", "EXPR",
+	 "keep the samples that pass this filter, and count the others as filtered", TEXT(filter)},
 	{'c', "comms", "LIST", "only these commands", TEXT(selection.comms)},
 	{0, "pid", "LIST", "only these processes", TEXT(selection.pids)},
 	{0, "tid", "LIST", "only these threads", TEXT(selection.tids)},
 	{'d', "dsos", "LIST", "only these binaries", TEXT(selection.dsos)},
 	{'S', "symbols", "LIST", "only these functions", TEXT(selection.symbols)},
 	{'C', "cpu", "LIST", "only these CPUs", TEXT(selection.cpus)},
-	{0, "time", "RANGES", "only START,END in seconds, or a share such as 10%/2 or 20%-50%", TEXT(selection.time)},
-	{0, "max-stack", "N", "frames of each stack (default: 127)", NUMBER(max_stack, MAX_STACK_FRAMES)},
+	{0, "time", "RANGES", "only START,END in seconds, or a share such as 10%/2 or 20%-50%",
+	 TEXT(selection.time)},
+	{0, "max-stack", "N", "frames of each stack (default: 127)",
+	 NUMBER(max_stack, MAX_STACK_FRAMES)},
 	{0, "no-inline", NULL, "leave inlined functions out of DWARF stacks", SETS(no_inlines)},
 	{0, "symfs", "DIR", "look for binaries under this root", TEXT(symbols.symfs)},
 	{0, "kallsyms", "FILE", "the recorded kernel's symbol table", TEXT(symbols.kallsyms)},
@@ -38,7 +42,8 @@ const struct option selection_option_table[] = {
 	{},
 };
 
-/* A script may leave an idle pipe on our stdin, so where there is a perf.data the pipe must speak up. */
+/* A script may leave an idle pipe on our stdin, so where there is a perf.data the pipe must speak
+ * up. */
 static bool recording_is_on_stdin(void)
 {
 	struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
@@ -48,7 +53,8 @@ static bool recording_is_on_stdin(void)
 	if (fstat(STDIN_FILENO, &status) < 0 || !S_ISFIFO(status.st_mode))
 		return false;
 	if (poll(&input, 1, has_file ? PIPE_PATIENCE_MS : -1) == 0)
-		notice("nothing came on stdin, so perf.data is read. To wait for the pipe, give -i-");
+		notice("nothing came on stdin, so perf.data is read. To wait for the pipe, give "
+		       "-i-");
 	return input.revents & POLLIN;
 }
 

@@ -26,9 +26,12 @@ const struct command list_command = {
 	.name = "list",
 	.summary = "list the events of this machine, and the filter terms",
 	.operands = "[hw|sw|cache|pmu|tracepoint|filter|GLOB...]",
-	.description = "Lists what -e can name here. 'filter' lists the terms of the filter language instead.",
+	.description = "Lists what -e can name here. 'filter' lists the terms of the filter "
+		       "language instead.",
 	.groups = {{options, 0}},
-	.examples = {{"The software events", "perfsift list sw"}, {"The filter terms and their constants", "perfsift list filter"}},
-	.lacking = " -d --desc --no-desc -v --long-desc --details --deprecated --unit -j --json -o --output ",
+	.examples = {{"The software events", "perfsift list sw"},
+		     {"The filter terms and their constants", "perfsift list filter"}},
+	.lacking = " -d --desc --no-desc -v --long-desc --details --deprecated --unit -j --json -o "
+		   "--output ",
 	.run = run,
 };

@@ -6,14 +6,16 @@
 #include "cli/terminal.h"
 
 const struct command *const commands[] = {
-	&record_command, &report_command,	&script_command, &stat_command, &trace_command, &convert_command,
-	&list_command,	 &buildid_list_command, &doctor_command, &test_command, &help_command,	NULL,
+	&record_command, &report_command,  &script_command, &stat_command,
+	&trace_command,	 &convert_command, &list_command,   &buildid_list_command,
+	&doctor_command, &test_command,	   &help_command,   NULL,
 };
 
 struct sift_error *command_find(const char *name, const struct command **command)
 {
 	static const char *const only_in_perf =
-		" annotate archive bench buildid-cache c2c config daemon data diff evlist ftrace inject "
+		" annotate archive bench buildid-cache c2c config daemon data diff evlist ftrace "
+		"inject "
 		"iostat kallsyms kmem kvm kwork lock mem probe sched timechart top ";
 	scoped(memory) char *padded = xformat(" %s ", name);
 	struct suggestion suggestion = {.typed = name};
@@ -25,18 +27,21 @@ struct sift_error *command_find(const char *name, const struct command **command
 		suggestion_offer(&suggestion, (*known)->name);
 	}
 	if (strstr(only_in_perf, padded))
-		return error_usage("'%s' is a command of perf that perfsift doesn't have. perf reads our "
-				   "recordings, so use it for this",
-				   name);
+		return error_usage(
+			"'%s' is a command of perf that perfsift doesn't have. perf reads our "
+			"recordings, so use it for this",
+			name);
 	if (suggestion.best)
-		return error_usage("there is no command '%s'. Did you mean '%s'?", name, suggestion.best);
+		return error_usage("there is no command '%s'. Did you mean '%s'?", name,
+				   suggestion.best);
 	return error_usage("there is no command '%s'. See 'perfsift --help'", name);
 }
 
 static struct sift_error *run(struct invocation *invocation)
 {
 	const char *name = invocation->command_line[1];
-	bool asks_version = name && (equal(name, "--version") || equal(name, "version") || equal(name, "-v"));
+	bool asks_version =
+		name && (equal(name, "--version") || equal(name, "version") || equal(name, "-v"));
 	bool asks_overview = !name || equal(name, "--help") || equal(name, "-h");
 	scoped(terminal) struct terminal terminal = {};
 

@@ -18,7 +18,8 @@ struct match {
 	bool negated;
 };
 
-static struct sift_error *choose(const struct option *option, const char *value, unsigned int *choice)
+static struct sift_error *choose(const struct option *option, const char *value,
+				 unsigned int *choice)
 {
 	scoped(out) struct out all = {};
 
@@ -30,13 +31,15 @@ static struct sift_error *choose(const struct option *option, const char *value,
 	return error_usage("--%s takes one of %s, not '%s'", option->name, out_text(&all), value);
 }
 
-static struct sift_error *parse_percent(const struct option *option, const char *value, double *percent)
+static struct sift_error *parse_percent(const struct option *option, const char *value,
+					double *percent)
 {
 	char *end;
 
 	*percent = strtod(value, &end);
 	if (end == value || end[*end == '%'] || !(*percent >= 0 && *percent <= 100))
-		return error_usage("--%s takes a percentage from 0 to 100, not '%s'", option->name, value);
+		return error_usage("--%s takes a percentage from 0 to 100, not '%s'", option->name,
+				   value);
 	return NULL;
 }
 
@@ -63,8 +66,8 @@ static struct sift_error *apply(const struct parser *parser, struct match match,
 		return NULL;
 	case OPTION_NUMBER:
 		if (!parse_u64(value, number) || *number > option->bits)
-			return error_usage("--%s takes a number from 0 to %" PRIu64 ", not '%s'", option->name,
-					   option->bits, value);
+			return error_usage("--%s takes a number from 0 to %" PRIu64 ", not '%s'",
+					   option->name, option->bits, value);
 		return NULL;
 	case OPTION_PERCENT:
 		return parse_percent(option, value, member);
@@ -78,7 +81,8 @@ static struct sift_error *apply(const struct parser *parser, struct match match,
 }
 
 /* `attached` is what followed the option in its own word, or NULL. */
-static struct sift_error *take_option(struct parser *parser, struct match match, const char *attached)
+static struct sift_error *take_option(struct parser *parser, struct match match,
+				      const char *attached)
 {
 	const struct option *option = match.option;
 	const char *argument = option->argument;
@@ -101,17 +105,18 @@ static struct sift_error *unknown(const struct parser *parser, const char *dashe
 	struct suggestion suggestion = {.typed = name};
 
 	if (command->lacking && strstr(command->lacking, padded))
-		return error_usage("%s%s is an option of perf %s that perfsift doesn't have. Leave it out, or "
-				   "use perf for this",
-				   dashes, name, command->name);
+		return error_usage(
+			"%s%s is an option of perf %s that perfsift doesn't have. Leave it out, or "
+			"use perf for this",
+			dashes, name, command->name);
 	options_each(option, group, command)
 		if (name[1])
 			suggestion_offer(&suggestion, option->name);
 	if (suggestion.best)
-		return error_usage("%s has no option %s%s. Did you mean --%s?", command->name, dashes, name,
-				   suggestion.best);
-	return error_usage("%s has no option %s%s. See 'perfsift %s --help'", command->name, dashes, name,
-			   command->name);
+		return error_usage("%s has no option %s%s. Did you mean --%s?", command->name,
+				   dashes, name, suggestion.best);
+	return error_usage("%s has no option %s%s. See 'perfsift %s --help'", command->name, dashes,
+			   name, command->name);
 }
 
 static struct sift_error *parse_letters(struct parser *parser, const char *letters)
@@ -163,7 +168,8 @@ static struct sift_error *parse_long(struct parser *parser, const char *word)
 	if (!begun.option || strstr(parser->command->lacking ?: "", padded))
 		return unknown(parser, "--", name);
 	if (other.option)
-		return error_usage("--%s could be --%s or --%s", name, begun.option->name, other.option->name);
+		return error_usage("--%s could be --%s or --%s", name, begun.option->name,
+				   other.option->name);
 	return take_option(parser, begun, attached);
 }
 
@@ -174,7 +180,8 @@ static struct sift_error *parse(struct parser *parser)
 
 		if (equal(word, "--"))
 			break;
-		TRY(word[1] == '-' ? parse_long(parser, word + 2) : parse_letters(parser, word + 1));
+		TRY(word[1] == '-' ? parse_long(parser, word + 2)
+				   : parse_letters(parser, word + 1));
 	}
 	return NULL;
 }
@@ -186,8 +193,9 @@ struct sift_error *options_parse(struct invocation *invocation, void *settings)
 	TRY(parse(&parser));
 	invocation->words = parser.next;
 	if (*parser.next && !invocation->command->operands)
-		return error_usage("%s doesn't know what to do with '%s'. A recording is named with -i",
-				   invocation->command->name, *parser.next);
+		return error_usage(
+			"%s doesn't know what to do with '%s'. A recording is named with -i",
+			invocation->command->name, *parser.next);
 	return NULL;
 }
 

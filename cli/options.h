@@ -1,7 +1,7 @@
 /*
- * Commands and their options, as tables. The parser, --help, the man pages and the shell completions
- * are all driven by them. The syntax is perf's: -abc, -ofile, --name=value, --no-name, and any
- * prefix of a long name that is unique. Options end at the first word that is not one.
+ * Commands and their options, as tables. The parser, --help, the man pages and the shell
+ * completions are all driven by them. The syntax is perf's: -abc, -ofile, --name=value, --no-name,
+ * and any prefix of a long name that is unique. Options end at the first word that is not one.
  */
 #pragma once
 
@@ -35,9 +35,9 @@ struct option {
 };
 
 /* SETTINGS names the struct that the table is for. The member must have the kind's type. */
-#define OPTION_MEMBER(option_kind, member, type) \
-	.kind = (option_kind), \
-	.offset = _Generic(((SETTINGS *)0)->member, type: offsetof(SETTINGS, member))
+#define OPTION_MEMBER(option_kind, member, type)                                                   \
+	.kind = (option_kind), .offset = _Generic(((SETTINGS *)0)->member, type                    \
+						  : offsetof(SETTINGS, member))
 #define SETS(member) OPTION_MEMBER(OPTION_SET, member, bool)
 #define CLEARS(member) OPTION_MEMBER(OPTION_CLEAR, member, bool)
 #define ADDS(member, mask) OPTION_MEMBER(OPTION_BITS, member, uint64_t), .bits = (mask)
@@ -49,13 +49,14 @@ struct option {
 #define IGNORED .kind = OPTION_IGNORED
 
 /* Defines a function for CALLS whose body sees `settings`, with its type, and `value`. */
-#define OPTION_HANDLER(name) \
-	static struct sift_error *name##_typed(SETTINGS *settings, const char *value); \
-	static struct sift_error *name(void *settings, const char *value) \
-	{ \
-		return name##_typed(settings, value); \
-	} \
-	static struct sift_error *name##_typed(SETTINGS *settings, __attribute__((unused)) const char *value)
+#define OPTION_HANDLER(name)                                                                       \
+	static struct sift_error *name##_typed(SETTINGS *settings, const char *value);             \
+	static struct sift_error *name(void *settings, const char *value)                          \
+	{                                                                                          \
+		return name##_typed(settings, value);                                              \
+	}                                                                                          \
+	static struct sift_error *name##_typed(SETTINGS *settings,                                 \
+					       __attribute__((unused)) const char *value)
 
 /* A table, and where its struct lies within the command's. */
 struct option_group {
@@ -87,8 +88,8 @@ struct command {
 	struct sift_error *(*run)(struct invocation *invocation);
 };
 
-#define options_each(option, group, command) \
-	for (const struct option_group *group = (command)->groups; group->options; group++) \
+#define options_each(option, group, command)                                                       \
+	for (const struct option_group *group = (command)->groups; group->options; group++)        \
 		for (const struct option *option = group->options; option->kind; option++)
 
 MUST_USE struct sift_error *options_parse(struct invocation *invocation, void *settings);

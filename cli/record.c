@@ -33,7 +33,8 @@ OPTION_HANDLER(add_filter)
 
 OPTION_HANDLER(set_period)
 {
-	if (!parse_u64(value, &settings->record.period) || !settings->record.period || settings->record.period > INT64_MAX)
+	if (!parse_u64(value, &settings->record.period) || !settings->record.period ||
+	    settings->record.period > INT64_MAX)
 		return error_usage("-c takes a period of 1 or more, not '%s'", value);
 	return NULL;
 }
@@ -41,7 +42,8 @@ OPTION_HANDLER(set_period)
 OPTION_HANDLER(set_frequency)
 {
 	settings->record.frequency = MAX_FREQUENCY;
-	if (!equal(value, "max") && (!parse_u64(value, &settings->record.frequency) || !settings->record.frequency))
+	if (!equal(value, "max") &&
+	    (!parse_u64(value, &settings->record.frequency) || !settings->record.frequency))
 		return error_usage("-F takes samples a second, or max, not '%s'", value);
 	return NULL;
 }
@@ -68,10 +70,13 @@ OPTION_HANDLER(set_clock)
 	static const struct {
 		const char *name, *other_name;
 		clockid_t clock;
-	} clocks[] = {{"monotonic", "mono", CLOCK_MONOTONIC}, {"monotonic_raw", "raw", CLOCK_MONOTONIC_RAW},
-		      {"realtime", "real", CLOCK_REALTIME},   {"boottime", "boot", CLOCK_BOOTTIME},
+	} clocks[] = {{"monotonic", "mono", CLOCK_MONOTONIC},
+		      {"monotonic_raw", "raw", CLOCK_MONOTONIC_RAW},
+		      {"realtime", "real", CLOCK_REALTIME},
+		      {"boottime", "boot", CLOCK_BOOTTIME},
 		      {"tai", "tai", CLOCK_TAI}};
-	const char *name = value + (strncasecmp(value, "CLOCK_", strlen("CLOCK_")) ? 0 : strlen("CLOCK_"));
+	const char *name =
+		value + (strncasecmp(value, "CLOCK_", strlen("CLOCK_")) ? 0 : strlen("CLOCK_"));
 	uint64_t number;
 
 	array_each(known, clocks) {
@@ -80,7 +85,9 @@ OPTION_HANDLER(set_clock)
 		    (parse_u64(name, &number) && number == (uint64_t)known->clock))
 			return NULL;
 	}
-	return error_usage("there is no clock '%s'. Use monotonic, monotonic_raw, realtime, boottime or tai", value);
+	return error_usage(
+		"there is no clock '%s'. Use monotonic, monotonic_raw, realtime, boottime or tai",
+		value);
 }
 
 OPTION_HANDLER(set_branches)
@@ -91,7 +98,8 @@ OPTION_HANDLER(set_branches)
 static struct sift_error *all_or_refuse(const char *value, uint64_t *mask)
 {
 	*mask = all_registers();
-	return value ? error_usage("perfsift samples all registers or none. Leave out '=%s'", value) : NULL;
+	return value ? error_usage("perfsift samples all registers or none. Leave out '=%s'", value)
+		     : NULL;
 }
 
 OPTION_HANDLER(set_user_registers)
@@ -119,48 +127,73 @@ OPTION_HANDLER(set_switch_output)
 	if (!value || equal(value, "signal") || parse_duration(value, &when->interval_ns) ||
 	    (parse_size(value, &when->bytes) && when->bytes))
 		return NULL;
-	return error_usage("--switch-output takes signal, a size such as 100M or a time such as 30s, not '%s'", value);
+	return error_usage(
+		"--switch-output takes signal, a size such as 100M or a time such as 30s, not '%s'",
+		value);
 }
 
 static const char *const engines[] = {"auto", "bpf", "user", NULL};
 
 static const struct option options[] = {
-	{'e', "event", "LIST", "events to sample (default: cycles); see 'perfsift list'", CALLS(add_events)},
-	{0, "filter", "EXPR", "keep only these samples of the events of the last -e", CALLS(add_filter)},
-	{0, "filter-engine", "auto|bpf|user", "where filters run; auto is BPF where that is allowed", CHOICE(record.engine, engines)},
-	{0, "filtered-record", "wrapped|bare|misc-flag", "how filtered samples are stored (default: wrapped)", CHOICE(record.encoding, encoding_names)},
+	{'e', "event", "LIST", "events to sample (default: cycles); see 'perfsift list'",
+	 CALLS(add_events)},
+	{0, "filter", "EXPR", "keep only these samples of the events of the last -e",
+	 CALLS(add_filter)},
+	{0, "filter-engine", "auto|bpf|user",
+	 "where filters run; auto is BPF where that is allowed", CHOICE(record.engine, engines)},
+	{0, "filtered-record", "wrapped|bare|misc-flag",
+	 "how filtered samples are stored (default: wrapped)",
+	 CHOICE(record.encoding, encoding_names)},
 	{'c', "count", "N", "take a sample every N events", CALLS(set_period)},
-	{'F', "freq", "HZ", "take this many samples a second, or max (default: 4000)", CALLS(set_frequency)},
-	{'o', "output", "FILE", "where to write, or - for stdout (default: perf.data)", TEXT(record.output)},
+	{'F', "freq", "HZ", "take this many samples a second, or max (default: 4000)",
+	 CALLS(set_frequency)},
+	{'o', "output", "FILE", "where to write, or - for stdout (default: perf.data)",
+	 TEXT(record.output)},
 	{'g', "frame-pointers", NULL, "record call chains by frame pointer", CALLS(set_call_graph)},
-	{0, "call-graph", "fp|dwarf[,SIZE]|lbr", "record call chains this way", CALLS(set_call_graph)},
-	{'d', "data", NULL, "record data addresses", ADDS(record.sample_type, PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC)},
-	{'W', "weight", NULL, "record weights", ADDS(record.sample_type, PERF_SAMPLE_WEIGHT_STRUCT)},
+	{0, "call-graph", "fp|dwarf[,SIZE]|lbr", "record call chains this way",
+	 CALLS(set_call_graph)},
+	{'d', "data", NULL, "record data addresses",
+	 ADDS(record.sample_type, PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC)},
+	{'W', "weight", NULL, "record weights",
+	 ADDS(record.sample_type, PERF_SAMPLE_WEIGHT_STRUCT)},
 	{'P', "period", NULL, "record periods", ADDS(record.sample_type, PERF_SAMPLE_PERIOD)},
-	{0, "phys-data", NULL, "record physical addresses", ADDS(record.sample_type, PERF_SAMPLE_PHYS_ADDR)},
-	{0, "data-page-size", NULL, "record the size of the data's page", ADDS(record.sample_type, PERF_SAMPLE_DATA_PAGE_SIZE)},
-	{0, "code-page-size", NULL, "record the size of the code's page", ADDS(record.sample_type, PERF_SAMPLE_CODE_PAGE_SIZE)},
+	{0, "phys-data", NULL, "record physical addresses",
+	 ADDS(record.sample_type, PERF_SAMPLE_PHYS_ADDR)},
+	{0, "data-page-size", NULL, "record the size of the data's page",
+	 ADDS(record.sample_type, PERF_SAMPLE_DATA_PAGE_SIZE)},
+	{0, "code-page-size", NULL, "record the size of the code's page",
+	 ADDS(record.sample_type, PERF_SAMPLE_CODE_PAGE_SIZE)},
 	{0, "sample-cpu", NULL, "record the CPU", ADDS(record.sample_type, PERF_SAMPLE_CPU)},
-	{0, "transaction", NULL, "record transaction flags", ADDS(record.sample_type, PERF_SAMPLE_TRANSACTION)},
-	{'R', "raw-samples", NULL, "record raw data", ADDS(record.sample_type, PERF_SAMPLE_RAW | PERF_SAMPLE_CPU)},
+	{0, "transaction", NULL, "record transaction flags",
+	 ADDS(record.sample_type, PERF_SAMPLE_TRANSACTION)},
+	{'R', "raw-samples", NULL, "record raw data",
+	 ADDS(record.sample_type, PERF_SAMPLE_RAW | PERF_SAMPLE_CPU)},
 	{0, "user-regs", "[]", "record the registers of user space", CALLS(set_user_registers)},
-	{'I', "intr-regs", "[]", "record the registers at the interrupt", CALLS(set_interrupt_registers)},
+	{'I', "intr-regs", "[]", "record the registers at the interrupt",
+	 CALLS(set_interrupt_registers)},
 	{'b', "branch-any", NULL, "record the last branches", CALLS(set_branches)},
-	{'j', "branch-filter", "LIST", "record the last branches of these kinds", CALLS(set_branches)},
+	{'j', "branch-filter", "LIST", "record the last branches of these kinds",
+	 CALLS(set_branches)},
 	{0, "all-cgroups", NULL, "record each sample's cgroup", SETS(record.all_cgroups)},
 	{0, "namespaces", NULL, "record changes of namespace", SETS(record.namespaces)},
 	{0, "switch-events", NULL, "record context switches", SETS(record.switch_events)},
 	{0, "all-user", NULL, "sample only user space", SETS(record.all_user)},
 	{0, "all-kernel", NULL, "sample only the kernel", SETS(record.all_kernel)},
 	{'k', "clockid", "CLOCK", "the clock of the times (default: monotonic)", CALLS(set_clock)},
-	{'m', "mmap-pages", "PAGES", "the size of each buffer (default: by the rate and the size of samples)", CALLS(set_ring_size)},
+	{'m', "mmap-pages", "PAGES",
+	 "the size of each buffer (default: by the rate and the size of samples)",
+	 CALLS(set_ring_size)},
 	{'z', "compression-level", "[LEVEL]", "compress with zstd", CALLS(set_compression)},
 	{0, "max-size", "SIZE", "stop when the recording is this large", CALLS(set_max_size)},
-	{0, "switch-output", "[signal|SIZE|TIME]", "go on in a new file on SIGUSR2, and at this size or age", CALLS(set_switch_output)},
-	{0, "save-objects", NULL, "copy the binaries and JIT maps to FILE.objects", SETS(record.save_objects)},
-	{0, "no-bpf-event", NULL, "don't list the BPF programs that are loaded", SETS(record.no_bpf_events)},
+	{0, "switch-output", "[signal|SIZE|TIME]",
+	 "go on in a new file on SIGUSR2, and at this size or age", CALLS(set_switch_output)},
+	{0, "save-objects", NULL, "copy the binaries and JIT maps to FILE.objects",
+	 SETS(record.save_objects)},
+	{0, "no-bpf-event", NULL, "don't list the BPF programs that are loaded",
+	 SETS(record.no_bpf_events)},
 	{'q', "quiet", NULL, "print no notices and no totals", SETS(record.quiet)},
-	{0, "setup-filter", "pin|unpin|status", "manage the slots that let users filter in BPF", TEXT(setup_action)},
+	{0, "setup-filter", "pin|unpin|status", "manage the slots that let users filter in BPF",
+	 TEXT(setup_action)},
 	{0, "user", "USER", "whose slots to pin or unpin", TEXT(setup_user)},
 	{0, "group", "GROUP", "pin or unpin slots for each member", TEXT(setup_group)},
 	{0, "slots", "N", "slots to pin for each user (default: 8)", NUMBER(setup_slots, 1024)},
@@ -177,25 +210,30 @@ static const struct option options[] = {
 static struct sift_error *run(struct invocation *invocation)
 {
 	scoped(settings) struct settings settings = {
-		.record = {.output = "perf.data", .clock = CLOCK_MONOTONIC, .command_line = invocation->command_line},
+		.record = {.output = "perf.data",
+			   .clock = CLOCK_MONOTONIC,
+			   .command_line = invocation->command_line},
 		.setup_slots = DEFAULT_SLOTS,
 	};
 	struct record_options *record = &settings.record;
 
 	TRY(options_parse(invocation, &settings));
 	if (settings.setup_action)
-		return setup_filter(settings.setup_action, settings.setup_user, settings.setup_group,
-				    (uint32_t)settings.setup_slots);
+		return setup_filter(settings.setup_action, settings.setup_user,
+				    settings.setup_group, (uint32_t)settings.setup_slots);
 	if (settings.setup_user || settings.setup_group)
-		return error_usage("--user and --group belong to --setup-filter. To record a user's tasks, give -u");
+		return error_usage("--user and --group belong to --setup-filter. To record a "
+				   "user's tasks, give -u");
 	if (record->period && record->frequency)
 		return error_usage("-c and -F both set the rate. Give one of them");
 	if (record->all_user && record->all_kernel)
-		return error_usage("--all-user and --all-kernel leave nothing to sample. Give one of them");
+		return error_usage(
+			"--all-user and --all-kernel leave nothing to sample. Give one of them");
 	if (!record->events.count)
 		TRY(event_specs_parse(&record->events, "cycles:P"));
 	record->target.command = invocation->words;
-	record->target.stdout_to_stderr = equal(record->output, "-") || equal(record->output, "/dev/stdout");
+	record->target.stdout_to_stderr =
+		equal(record->output, "-") || equal(record->output, "/dev/stdout");
 	return record_run(record, &invocation->exit_status);
 }
 
@@ -203,17 +241,28 @@ const struct command record_command = {
 	.name = "record",
 	.summary = "sample events into perf.data, accounting for every sample",
 	.operands = "[--] [COMMAND [ARGUMENT...]]",
-	.description = "Samples a command with all its threads and children, running tasks, or whole CPUs. Each "
-		       "sample is kept, filtered on purpose by --filter, or lost to a full buffer, and the "
+	.description = "Samples a command with all its threads and children, running tasks, or "
+		       "whole CPUs. Each "
+		       "sample is kept, filtered on purpose by --filter, or lost to a full buffer, "
+		       "and the "
 		       "recording says which and when. The exit status is the command's.",
 	.groups = {{options, 0}, {target_option_table, offsetof(struct settings, record.target)}},
-	.examples = {{"Profile a command, with call chains", "perfsift record -g -- perfsift test -w noploop 0.2"},
-		     {"Keep only the faults on odd pages", "perfsift record -e page-faults -c 1 --filter 'addr & 0x1000' -- perfsift test -w faults"},
-		     {"Profile the whole machine for a second, compressed", "perfsift record -a -z --timeout 1000"}},
-	.lacking = " -n --no-samples -r --realtime -s --stat -S --snapshot -v --verbose --affinity --aio --aux-sample "
-		   "--control --debuginfod --dry-run --exclude-perf --kcore --kernel-callchains --user-callchains "
-		   "--mmap-flush --no-buffering --num-thread-synthesize --off-cpu --overwrite --per-thread "
-		   "--proc-map-timeout --running-time --strict-freq --switch-max-files --switch-output-event --synth "
-		   "--tail-synthesize --threads --timestamp-boundary --timestamp-filename --vmlinux --pfm-events ",
+	.examples = {{"Profile a command, with call chains",
+		      "perfsift record -g -- perfsift test -w noploop 0.2"},
+		     {"Keep only the faults on odd pages",
+		      "perfsift record -e page-faults -c 1 --filter 'addr & 0x1000' -- perfsift "
+		      "test -w faults"},
+		     {"Profile the whole machine for a second, compressed",
+		      "perfsift record -a -z --timeout 1000"}},
+	.lacking = " -n --no-samples -r --realtime -s --stat -S --snapshot -v --verbose --affinity "
+		   "--aio --aux-sample "
+		   "--control --debuginfod --dry-run --exclude-perf --kcore --kernel-callchains "
+		   "--user-callchains "
+		   "--mmap-flush --no-buffering --num-thread-synthesize --off-cpu --overwrite "
+		   "--per-thread "
+		   "--proc-map-timeout --running-time --strict-freq --switch-max-files "
+		   "--switch-output-event --synth "
+		   "--tail-synthesize --threads --timestamp-boundary --timestamp-filename "
+		   "--vmlinux --pfm-events ",
 	.run = run,
 };

@@ -46,22 +46,35 @@ static const char *const percentages[] = {"absolute", "relative", NULL};
 static const struct option options[] = {
 	{0, "summary", NULL, "the ledger: what was kept, filtered and lost", SETS(report.summary)},
 	{0, "interval", "MS", "the ledger over time, by CPU", NUMBER(report.interval_ms, MAX_MS)},
-	{0, "max-lost", "PERCENT", "with the ledger, fail if more than this was lost", PERCENT(report.max_lost_percent)},
-	{0, "json", NULL, "print the table, the ledger or the statistics as JSON", SETS(report.json)},
-	{'s', "sort", "KEYS", "rows by comm, pid, tid, tgid, dso, sym, cpu, cgroup, time, srcline, srcfile", TEXT(sort)},
-	{'n', "show-nr-samples", NULL, "add a column of samples", SETS(report.histogram.show_samples)},
-	{0, "show-total-period", NULL, "add a column of periods", SETS(report.histogram.show_period)},
-	{0, "percent-limit", "PERCENT", "leave out the rows below this", PERCENT(report.histogram.percent_limit)},
-	{0, "percentage", "absolute|relative", "of all samples, or of the chosen binaries and functions", CHOICE(percentage, percentages)},
-	{'t', "field-separator", "TEXT", "put this between the columns", TEXT(report.histogram.separator)},
-	{0, "no-children", NULL, "don't add what functions call to their own share", CLEARS(report.histogram.children)},
-	{'g', "call-graph", "{STYLE,THRESHOLD,ORDER,VALUE}", "graph, fractal, flat, folded or none; 0.5; caller or callee; percent, period or count", CALLS(set_graph)},
+	{0, "max-lost", "PERCENT", "with the ledger, fail if more than this was lost",
+	 PERCENT(report.max_lost_percent)},
+	{0, "json", NULL, "print the table, the ledger or the statistics as JSON",
+	 SETS(report.json)},
+	{'s', "sort", "KEYS",
+	 "rows by comm, pid, tid, tgid, dso, sym, cpu, cgroup, time, srcline, srcfile", TEXT(sort)},
+	{'n', "show-nr-samples", NULL, "add a column of samples",
+	 SETS(report.histogram.show_samples)},
+	{0, "show-total-period", NULL, "add a column of periods",
+	 SETS(report.histogram.show_period)},
+	{0, "percent-limit", "PERCENT", "leave out the rows below this",
+	 PERCENT(report.histogram.percent_limit)},
+	{0, "percentage", "absolute|relative",
+	 "of all samples, or of the chosen binaries and functions",
+	 CHOICE(percentage, percentages)},
+	{'t', "field-separator", "TEXT", "put this between the columns",
+	 TEXT(report.histogram.separator)},
+	{0, "no-children", NULL, "don't add what functions call to their own share",
+	 CLEARS(report.histogram.children)},
+	{'g', "call-graph", "{STYLE,THRESHOLD,ORDER,VALUE}",
+	 "graph, fractal, flat, folded or none; 0.5; caller or callee; percent, period or count",
+	 CALLS(set_graph)},
 	{'G', "inverted", NULL, "the same as -g caller", CALLS(invert_graph)},
 	{0, "group", NULL, "show the events side by side", SETS(report.histogram.group)},
 	{0, "no-group", NULL, "show the events of a group apart", SETS(report.histogram.no_group)},
 	{0, "time-quantum", "TIME", "the step of --sort time (default: 100ms)", CALLS(set_quantum)},
 	{0, "folded", NULL, "print folded stacks, for flame graph tools", SETS(report.folded)},
-	{'e', "event", "NAME", "the event of the folded stacks (default: the first)", TEXT(report.event)},
+	{'e', "event", "NAME", "the event of the folded stacks (default: the first)",
+	 TEXT(report.event)},
 	{0, "flamegraph", "FILE", "write a flame graph, as one HTML page", TEXT(report.flamegraph)},
 	{0, "pprof", "FILE", "write the profile for pprof", TEXT(report.pprof)},
 	{0, "stats", NULL, "count the records by type", SETS(report.stats)},
@@ -69,7 +82,8 @@ static const struct option options[] = {
 	{0, "header-only", NULL, "print only the header", SETS(report.header_only)},
 	{'D', "dump-raw-trace", NULL, "the same as script -D", SETS(dump)},
 	{0, "stdio", NULL, "print text, which is the only way there is", IGNORED},
-	{0, "stdio-color", "auto|always|never", "when to use colour; NO_COLOR is honoured", CHOICE(colour, colour_when_names)},
+	{0, "stdio-color", "auto|always|never", "when to use colour; NO_COLOR is honoured",
+	 CHOICE(colour, colour_when_names)},
 	{0, "no-pager", NULL, "don't page on a terminal", SETS(no_pager)},
 	{},
 };
@@ -79,14 +93,18 @@ static struct sift_error *check_modes(struct report_options *report)
 	const struct selection_options *chosen = &report->session.selection;
 	bool exports = report->folded || report->flamegraph || report->pprof;
 
-	report->summary |= (report->interval_ms && !report->flamegraph) || report->max_lost_percent >= 0;
+	report->summary |=
+		(report->interval_ms && !report->flamegraph) || report->max_lost_percent >= 0;
 	if (report->summary + report->stats + report->header_only + exports > 1)
-		return error_usage("give one of --summary, --stats and --header-only, or else the exports");
+		return error_usage(
+			"give one of --summary, --stats and --header-only, or else the exports");
 	if (report->json && (exports || report->header_only))
 		return error_usage("--json is for the table, --summary and --stats");
-	if ((report->summary || report->stats) && (chosen->comms || chosen->pids || chosen->tids || chosen->dsos ||
-						   chosen->symbols || chosen->cpus || chosen->time))
-		return error_usage("the ledger is of the whole recording, as nothing is known of what was lost. "
+	if ((report->summary || report->stats) &&
+	    (chosen->comms || chosen->pids || chosen->tids || chosen->dsos || chosen->symbols ||
+	     chosen->cpus || chosen->time))
+		return error_usage("the ledger is of the whole recording, as nothing is known of "
+				   "what was lost. "
 				   "Use --filter, or --interval");
 	if (report->event && !report->folded)
 		return error_usage("--event is for --folded. The other views show every event");
@@ -117,27 +135,38 @@ static struct sift_error *run(struct invocation *invocation)
 		histogram->graph.from_callers = histogram->children;
 	if (histogram->percent_limit > 0 && !report->asks_for_graph)
 		histogram->graph.threshold_percent = histogram->percent_limit;
-	terminal_open(&terminal, settings.colour, !settings.no_pager && !report->flamegraph && !report->pprof);
+	terminal_open(&terminal, settings.colour,
+		      !settings.no_pager && !report->flamegraph && !report->pprof);
 	if (settings.dump)
-		return terminal_finish(&terminal, script_run(&(struct script_options){report->session, .dump = true}, &terminal.out));
+		return terminal_finish(
+			&terminal,
+			script_run(&(struct script_options){report->session, .dump = true},
+				   &terminal.out));
 	return terminal_finish(&terminal, report_run(report, &terminal.out));
 }
 
 const struct command report_command = {
 	.name = "report",
 	.summary = "show where the samples of a recording fell, and whether to trust them",
-	.description = "Prints the overhead table of a recording, its ledger, or an export. Several -i are merged "
-		       "into one profile. Notes on stderr tell of lost samples and of binaries whose names are missing.",
+	.description = "Prints the overhead table of a recording, its ledger, or an export. "
+		       "Several -i are merged "
+		       "into one profile. Notes on stderr tell of lost samples and of binaries "
+		       "whose names are missing.",
 	.groups = {{options, 0},
 		   {input_option_table, offsetof(struct settings, report.session)},
 		   {selection_option_table, offsetof(struct settings, report.session)}},
 	.examples = {{"Was anything lost, and when?", "perfsift report --summary --interval 100"},
 		     {"The hottest functions", "perfsift report --no-children -g none --sort sym"},
 		     {"A flame graph", "perfsift report --flamegraph profile.html"}},
-	.lacking = " -b --branch-stack --branch-history -F --fields -I --show-info -M --disassembler-style -m --modules "
-		   "-p --parent -T --threads -U --hide-unresolved -v --verbose -w --column-widths -x --exclude-other --gtk "
-		   "--tui --hierarchy -H --itrace --mem-mode --mmaps --tasks --raw-trace --samples --socket-filter "
-		   "--stitch-lbr --symbol-filter --total-cycles --no-demangle --show-cpu-utilization --full-source-path "
-		   "--ignore-callees --ignore-vmlinux --objdump --addr2line --pretty --skip-empty --ns ",
+	.lacking = " -b --branch-stack --branch-history -F --fields -I --show-info -M "
+		   "--disassembler-style -m --modules "
+		   "-p --parent -T --threads -U --hide-unresolved -v --verbose -w --column-widths "
+		   "-x --exclude-other --gtk "
+		   "--tui --hierarchy -H --itrace --mem-mode --mmaps --tasks --raw-trace --samples "
+		   "--socket-filter "
+		   "--stitch-lbr --symbol-filter --total-cycles --no-demangle "
+		   "--show-cpu-utilization --full-source-path "
+		   "--ignore-callees --ignore-vmlinux --objdump --addr2line --pretty --skip-empty "
+		   "--ns ",
 	.run = run,
 };

@@ -22,23 +22,32 @@ OPTION_HANDLER(choose_fields)
 }
 
 static const struct option options[] = {
-	{'F', "fields", "LIST", "[TYPE:]FIELD,... or +FIELD,-FIELD: comm, pid, tid, cpu, time, event, period, ip, sym, symoff, dso, srcline, addr, trace, flags, misc, weight, ins_lat, retire_lat, data_src, phys_addr, data_page_size, code_page_size, cgroup, brstack, brstacksym, iregs, uregs", CALLS(choose_fields)},
+	{'F', "fields", "LIST",
+	 "[TYPE:]FIELD,... or +FIELD,-FIELD: comm, pid, tid, cpu, time, event, period, ip, sym, "
+	 "symoff, dso, srcline, addr, trace, flags, misc, weight, ins_lat, retire_lat, data_src, "
+	 "phys_addr, data_page_size, code_page_size, cgroup, brstack, brstacksym, iregs, uregs",
+	 CALLS(choose_fields)},
 	{0, "json", NULL, "print one JSON object a line", SETS(script.json)},
 	{0, "ns", NULL, "print times in nanoseconds", SETS(script.nanoseconds)},
 	{'G', "hide-call-graph", NULL, "leave out call chains", SETS(script.hide_stacks)},
 	{0, "header", NULL, "start with the recording's header", SETS(script.header)},
 	{0, "header-only", NULL, "print only the header", SETS(script.header_only)},
-	{0, "show-filtered-events", NULL, "show when samples were filtered", SETS(script.show_filtered)},
+	{0, "show-filtered-events", NULL, "show when samples were filtered",
+	 SETS(script.show_filtered)},
 	{0, "show-lost-events", NULL, "show when samples were lost", SETS(script.show_lost)},
 	{0, "show-task-events", NULL, "show forks, exits and new names", SETS(script.show_tasks)},
 	{0, "show-mmap-events", NULL, "show new maps", SETS(script.show_maps)},
 	{0, "show-switch-events", NULL, "show context switches", SETS(script.show_switches)},
-	{0, "show-namespace-events", NULL, "show changes of namespace", SETS(script.show_namespaces)},
+	{0, "show-namespace-events", NULL, "show changes of namespace",
+	 SETS(script.show_namespaces)},
 	{0, "show-cgroup-events", NULL, "show new cgroups", SETS(script.show_cgroups)},
 	{0, "show-bpf-events", NULL, "show BPF programs come and go", SETS(script.show_bpf)},
-	{0, "show-text-poke-events", NULL, "show changes to the kernel's code", SETS(script.show_text_pokes)},
-	{0, "show-round-events", NULL, "show the ends of the recorder's rounds", SETS(script.show_rounds)},
-	{'D', "dump-raw-trace", NULL, "dump every record, in the order of the file", SETS(script.dump)},
+	{0, "show-text-poke-events", NULL, "show changes to the kernel's code",
+	 SETS(script.show_text_pokes)},
+	{0, "show-round-events", NULL, "show the ends of the recorder's rounds",
+	 SETS(script.show_rounds)},
+	{'D', "dump-raw-trace", NULL, "dump every record, in the order of the file",
+	 SETS(script.dump)},
 	{0, "no-pager", NULL, "don't page on a terminal", SETS(no_pager)},
 	{},
 };
@@ -46,31 +55,40 @@ static const struct option options[] = {
 static struct sift_error *run(struct invocation *invocation)
 {
 	scoped(settings) struct settings settings = {
-		.script = {.session.max_stack = DEFAULT_MAX_STACK, .fields = field_choice_default()}};
+		.script = {.session.max_stack = DEFAULT_MAX_STACK,
+			   .fields = field_choice_default()}};
 	struct script_options *script = &settings.script;
 	scoped(terminal) struct terminal terminal = {};
 
 	TRY(options_parse(invocation, &settings));
 	TRY(settle_inputs(&script->session, true));
 	/* A pager would hold back the lines of a live pipe. */
-	terminal_open(&terminal, COLOUR_WHEN_NEVER, !settings.no_pager && strcmp(script->session.inputs.items[0], "-") != 0);
+	terminal_open(&terminal, COLOUR_WHEN_NEVER,
+		      !settings.no_pager && strcmp(script->session.inputs.items[0], "-") != 0);
 	return terminal_finish(&terminal, script_run(script, &terminal.out));
 }
 
 const struct command script_command = {
 	.name = "script",
 	.summary = "print the samples of a recording, one by one",
-	.description = "Prints each sample in time order, in the layout of perf script or as JSON. From a pipe, "
+	.description = "Prints each sample in time order, in the layout of perf script or as JSON. "
+		       "From a pipe, "
 		       "lines appear while the recording is made.",
 	.groups = {{options, 0},
 		   {input_option_table, offsetof(struct settings, script.session)},
 		   {selection_option_table, offsetof(struct settings, script.session)}},
-	.examples = {{"Watch samples as they are taken", "perfsift record -o- -- perfsift test -w noploop 0.2 | perfsift script -i-"},
-		     {"Show the drops among the samples", "perfsift script --show-filtered-events --show-lost-events"},
+	.examples = {{"Watch samples as they are taken",
+		      "perfsift record -o- -- perfsift test -w noploop 0.2 | perfsift script -i-"},
+		     {"Show the drops among the samples",
+		      "perfsift script --show-filtered-events --show-lost-events"},
 		     {"Only the time and the function", "perfsift script -G -F time,ip,sym"}},
-	.lacking = " -a --all-cpus -g --gen-script -I --show-info -L --Latency -l --list -s --script -v --verbose "
-		   "--call-trace --call-ret-trace --deltatime --reltime --dlfilter --dlarg --dump-unsorted-raw-trace "
-		   "--full-source-path --graph-function --guest-code --insn-trace --itrace --max-blocks --no-demangle "
-		   "--per-event-dump --show-kernel-path --stitch-lbr --stop-bt --switch-on --switch-off --xed --addr-range ",
+	.lacking = " -a --all-cpus -g --gen-script -I --show-info -L --Latency -l --list -s "
+		   "--script -v --verbose "
+		   "--call-trace --call-ret-trace --deltatime --reltime --dlfilter --dlarg "
+		   "--dump-unsorted-raw-trace "
+		   "--full-source-path --graph-function --guest-code --insn-trace --itrace "
+		   "--max-blocks --no-demangle "
+		   "--per-event-dump --show-kernel-path --stitch-lbr --stop-bt --switch-on "
+		   "--switch-off --xed --addr-range ",
 	.run = run,
 };

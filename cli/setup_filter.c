@@ -13,7 +13,8 @@
 static struct sift_error *add_members(const char *name, u32_vec *users)
 {
 	uint64_t number = UINT32_MAX;
-	const struct group *group = parse_u64(name, &number) ? getgrgid((gid_t)number) : getgrnam(name);
+	const struct group *group =
+		parse_u64(name, &number) ? getgrgid((gid_t)number) : getgrnam(name);
 	gid_t gid = group ? group->gr_gid : (gid_t)number;
 	uid_t user;
 
@@ -25,7 +26,10 @@ static struct sift_error *add_members(const char *name, u32_vec *users)
 		if (entry->pw_gid == gid)
 			vec_push(users, entry->pw_uid);
 	endpwent();
-	return users->count ? NULL : error_new("there is no group '%s' with members. Name each with --user", name);
+	return users->count
+		       ? NULL
+		       : error_new("there is no group '%s' with members. Name each with --user",
+				   name);
 }
 
 static const char *name_of(uid_t user)
@@ -45,7 +49,8 @@ static struct sift_error *print_status(void)
 	vec_each(pool, &pools) {
 		printf("user %u (%s): %u slots", pool->user, name_of(pool->user), pool->slots);
 		if (pool->other_version)
-			printf(", pinned by another version of perfsift. Unpin them, and pin them again\n");
+			printf(", pinned by another version of perfsift. Unpin them, and pin them "
+			       "again\n");
 		else if (pool->readable)
 			printf(", %u in use, %u free\n", pool->busy, pool->slots - pool->busy);
 		else
@@ -79,7 +84,8 @@ static struct sift_error *unpin(const u32_vec *users)
 	return NULL;
 }
 
-struct sift_error *setup_filter(const char *action, const char *user, const char *group, uint32_t slots)
+struct sift_error *setup_filter(const char *action, const char *user, const char *group,
+				uint32_t slots)
 {
 	scoped(memory) u32_vec users = {};
 	uid_t id;

@@ -40,7 +40,9 @@ OPTION_HANDLER(add_filter)
 OPTION_HANDLER(add_programs)
 {
 	if (!parse_ranges(value, INT32_MAX, &settings->stat.program_ids))
-		return error_usage("-b takes the ids of BPF programs, not '%s'. 'bpftool prog' lists them", value);
+		return error_usage(
+			"-b takes the ids of BPF programs, not '%s'. 'bpftool prog' lists them",
+			value);
 	return NULL;
 }
 
@@ -52,22 +54,34 @@ OPTION_HANDLER(add_detail)
 
 static const struct option options[] = {
 	{'e', "event", "LIST", "events to count; see 'perfsift list'", CALLS(add_events)},
-	{0, "filter", "EXPR", "count only these hits of the tracepoints of the last -e", CALLS(add_filter)},
-	{'d', "detailed", NULL, "add cache events; twice or three times, more of them", CALLS(add_detail)},
+	{0, "filter", "EXPR", "count only these hits of the tracepoints of the last -e",
+	 CALLS(add_filter)},
+	{'d', "detailed", NULL, "add cache events; twice or three times, more of them",
+	 CALLS(add_detail)},
 	{'n', "null", NULL, "count nothing, and only time the command", SETS(no_events)},
 	{0, "all-user", NULL, "count only user space", SETS(all_user)},
 	{0, "all-kernel", NULL, "count only the kernel", SETS(all_kernel)},
 	{'A', "no-aggr", NULL, "show each CPU", SETS(stat.per_cpu)},
-	{0, "for-each-cgroup", "LIST", "count in each of these cgroups, named or matched by regular expression", TEXT(each_cgroup)},
-	{0, "bpf-counters", NULL, "share one counter for each CPU with other runs of stat", SETS(shared)},
-	{0, "bpf-attr-map", "PATH", "where they find each other (default: /sys/fs/bpf/perfsift_attr_map)", TEXT(stat.attr_map)},
+	{0, "for-each-cgroup", "LIST",
+	 "count in each of these cgroups, named or matched by regular expression",
+	 TEXT(each_cgroup)},
+	{0, "bpf-counters", NULL, "share one counter for each CPU with other runs of stat",
+	 SETS(shared)},
+	{0, "bpf-attr-map", "PATH",
+	 "where they find each other (default: /sys/fs/bpf/perfsift_attr_map)",
+	 TEXT(stat.attr_map)},
 	{'b', "bpf-prog", "IDS", "count while these BPF programs run", CALLS(add_programs)},
-	{'r', "repeat", "N", "run the command N times, or with 0 until interrupted", NUMBER(stat.runs, UINT32_MAX)},
-	{'I', "interval-print", "MS", "print the counts of each interval", NUMBER(stat.interval_ms, MAX_MS)},
-	{0, "interval-count", "N", "stop after N intervals", NUMBER(stat.max_intervals, UINT64_MAX)},
+	{'r', "repeat", "N", "run the command N times, or with 0 until interrupted",
+	 NUMBER(stat.runs, UINT32_MAX)},
+	{'I', "interval-print", "MS", "print the counts of each interval",
+	 NUMBER(stat.interval_ms, MAX_MS)},
+	{0, "interval-count", "N", "stop after N intervals",
+	 NUMBER(stat.max_intervals, UINT64_MAX)},
 	{0, "no-scale", NULL, "don't scale the counts of multiplexed events", SETS(stat.no_scale)},
-	{'B', "big-num", NULL, "group digits as the locale does (the default)", CLEARS(stat.no_big_numbers)},
-	{'x', "field-separator", "SEP", "print columns with this between them", TEXT(stat.separator)},
+	{'B', "big-num", NULL, "group digits as the locale does (the default)",
+	 CLEARS(stat.no_big_numbers)},
+	{'x', "field-separator", "SEP", "print columns with this between them",
+	 TEXT(stat.separator)},
 	{'j', "json-output", NULL, "print a JSON object for each count", SETS(stat.json)},
 	{'o', "output", "FILE", "print to this file (default: stderr)", TEXT(output)},
 	{0, "append", NULL, "add to that file", SETS(append)},
@@ -79,14 +93,16 @@ static struct sift_error *add_default_events(struct settings *settings, bool who
 {
 	static const char *const details[] = {
 		"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
-		"L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-misses",
+		"L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-"
+		"load-misses",
 		"L1-dcache-prefetches,L1-dcache-prefetch-misses",
 	};
 	event_specs *events = &settings->stat.events;
 
 	if (!events->count && !settings->no_events) {
 		TRY(event_specs_parse(events, whole_cpus ? "cpu-clock" : "task-clock"));
-		TRY(event_specs_parse(events, "context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"));
+		TRY(event_specs_parse(events, "context-switches,cpu-migrations,page-faults,cycles,"
+					      "instructions,branches,branch-misses"));
 	}
 	for (size_t i = 0; i < MIN(settings->detail, ARRAY_SIZE(details)); i++)
 		TRY(event_specs_parse(events, details[i]));
@@ -101,9 +117,12 @@ static struct sift_error *settle_events(struct settings *settings)
 	vec_each(spec, &settings->stat.events) {
 		scoped(memory) char *padded = xformat(",%s,", spec->name);
 
-		spec->shared_counter |= settings->shared || settings->stat.program_ids.count || strstr(shared, padded);
+		spec->shared_counter |= settings->shared || settings->stat.program_ids.count ||
+					strstr(shared, padded);
 		if (spec->filter && (!spec->tracepoint || spec->shared_counter))
-			return error_usage("stat filters only tracepoints, and not through BPF. For '%s', use record", spec->name);
+			return error_usage("stat filters only tracepoints, and not through BPF. "
+					   "For '%s', use record",
+					   spec->name);
 		if (settings->all_user || settings->all_kernel)
 			TRY(event_spec_modify(spec, settings->all_user ? "u" : "k"));
 	}
@@ -123,15 +142,18 @@ static struct sift_error *settle(struct settings *settings)
 	if (stat->max_intervals && !stat->interval_ms)
 		return error_usage("--interval-count needs -I");
 	if (settings->each_cgroup && target->cgroups)
-		return error_usage("-G and --for-each-cgroup both choose cgroups. Give one of them");
+		return error_usage(
+			"-G and --for-each-cgroup both choose cgroups. Give one of them");
 	target->cgroup_patterns = settings->each_cgroup != NULL;
 	target->cgroups = settings->each_cgroup ?: target->cgroups;
 	if (stat->program_ids.count && (on_tasks || target->cgroups))
-		return error_usage("-b counts BPF programs, whichever task they run in. Leave out the tasks and cgroups");
+		return error_usage("-b counts BPF programs, whichever task they run in. Leave out "
+				   "the tasks and cgroups");
 	target->all_cpus |= stat->program_ids.count > 0;
 	if (stat->separator && equal(stat->separator, "\\t"))
 		stat->separator = "\t";
-	TRY(add_default_events(settings, !on_tasks && (target->all_cpus || target->cpus || target->cgroups || !*target->command)));
+	TRY(add_default_events(settings, !on_tasks && (target->all_cpus || target->cpus ||
+						       target->cgroups || !*target->command)));
 	return settle_events(settings);
 }
 
@@ -160,16 +182,27 @@ const struct command stat_command = {
 	.name = "stat",
 	.summary = "count events, with counters that can be shared through BPF",
 	.operands = "[--] [COMMAND [ARGUMENT...]]",
-	.description = "Counts events for a command with its threads and children, for running tasks, CPUs, cgroups or "
-		       "BPF programs. With --bpf-counters, the :b modifier, or stat.bpf-counter-events in ~/.perfconfig, "
-		       "any number of runs share one kernel counter for each event and CPU, so none is multiplexed.",
+	.description = "Counts events for a command with its threads and children, for running "
+		       "tasks, CPUs, cgroups or "
+		       "BPF programs. With --bpf-counters, the :b modifier, or "
+		       "stat.bpf-counter-events in ~/.perfconfig, "
+		       "any number of runs share one kernel counter for each event and CPU, so "
+		       "none is multiplexed.",
 	.groups = {{options, 0}, {target_option_table, offsetof(struct settings, stat.target)}},
-	.examples = {{"Count the default events of a command", "perfsift stat -- perfsift test -w faults"},
-		     {"Count through a shared counter", "perfsift stat --bpf-counters -e page-faults -- perfsift test -w forks"},
-		     {"Count in every cgroup for a second", "perfsift stat --bpf-counters --for-each-cgroup '.*' -e cpu-clock --timeout 1000"}},
-	.lacking = " -M --metrics -S --sync -T --transaction -v --verbose --control --cputype --hybrid-merge --interval-clear "
-		   "--iostat --metric-no-group --metric-no-merge --metric-no-threshold --metric-only --no-csv-summary --no-merge "
-		   "--per-cache --per-cluster --per-core --per-die --per-node --per-socket --per-thread --percore-show-thread "
-		   "--pfm-events --post --pre --quiet --smi-cost --summary --table --td-level --topdown ",
+	.examples = {{"Count the default events of a command",
+		      "perfsift stat -- perfsift test -w faults"},
+		     {"Count through a shared counter",
+		      "perfsift stat --bpf-counters -e page-faults -- perfsift test -w forks"},
+		     {"Count in every cgroup for a second",
+		      "perfsift stat --bpf-counters --for-each-cgroup '.*' -e cpu-clock --timeout "
+		      "1000"}},
+	.lacking = " -M --metrics -S --sync -T --transaction -v --verbose --control --cputype "
+		   "--hybrid-merge --interval-clear "
+		   "--iostat --metric-no-group --metric-no-merge --metric-no-threshold "
+		   "--metric-only --no-csv-summary --no-merge "
+		   "--per-cache --per-cluster --per-core --per-die --per-node --per-socket "
+		   "--per-thread --percore-show-thread "
+		   "--pfm-events --post --pre --quiet --smi-cost --summary --table --td-level "
+		   "--topdown ",
 	.run = run,
 };

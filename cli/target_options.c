@@ -4,7 +4,8 @@
 #define SETTINGS struct target_options
 
 const struct option target_option_table[] = {
-	{'a', "all-cpus", NULL, "every task on every CPU; the default without a command", SETS(all_cpus)},
+	{'a', "all-cpus", NULL, "every task on every CPU; the default without a command",
+	 SETS(all_cpus)},
 	{'C', "cpu", "LIST", "only these CPUs, such as 0,2-3", TEXT(cpus)},
 	{'p', "pid", "LIST", "these running processes", TEXT(pids)},
 	{'t', "tid", "LIST", "these running threads", TEXT(tids)},

@@ -1,8 +1,8 @@
 #include "cli/terminal.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <errno.h>
 #include <signal.h>
 #include <sys/wait.h>
 

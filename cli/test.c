@@ -19,7 +19,8 @@ static struct sift_error *run(struct invocation *invocation)
 
 	TRY(options_parse(invocation, &settings));
 	for (const struct test_workload *workload = test_workloads; workload->name; workload++) {
-		double arguments[WORKLOAD_ARGUMENTS] = {workload->defaults[0], workload->defaults[1]};
+		double arguments[WORKLOAD_ARGUMENTS] = {workload->defaults[0],
+							workload->defaults[1]};
 
 		if (!settings.workload || !equal(workload->name, settings.workload))
 			continue;
@@ -29,7 +30,8 @@ static struct sift_error *run(struct invocation *invocation)
 			if (i < WORKLOAD_ARGUMENTS && workload->defaults[i] > 0)
 				arguments[i] = strtod(invocation->words[i], &end);
 			if (!end || *end || !(arguments[i] >= 0 && arguments[i] <= UINT32_MAX))
-				return error_usage("the workload is: %s %s", workload->name, workload->operands);
+				return error_usage("the workload is: %s %s", workload->name,
+						   workload->operands);
 		}
 		return workload->run(arguments);
 	}
@@ -40,11 +42,14 @@ const struct command test_command = {
 	.name = "test",
 	.summary = "run a small workload whose behaviour is known",
 	.operands = "[ARGUMENT...]",
-	.description = "noploop [SECONDS] spins, and thloop [SECONDS [THREADS]] does so in 2 threads. "
-		       "faults [PAGES [THREADS]] touches 100000 fresh pages at 0x200000000000, once each. "
-		       "forks [CHILDREN [PAGES]] has each of 20 children touch 500 such pages. "
-		       "syscalls [COUNT] calls getppid 100000 times, and an openat that fails after every tenth.",
+	.description =
+		"noploop [SECONDS] spins, and thloop [SECONDS [THREADS]] does so in 2 threads. "
+		"faults [PAGES [THREADS]] touches 100000 fresh pages at 0x200000000000, once each. "
+		"forks [CHILDREN [PAGES]] has each of 20 children touch 500 such pages. "
+		"syscalls [COUNT] calls getppid 100000 times, and an openat that fails after every "
+		"tenth.",
 	.groups = {{options, 0}},
-	.examples = {{"Cause exactly 1000 page faults, besides those of starting", "perfsift test -w faults 1000"}},
+	.examples = {{"Cause exactly 1000 page faults, besides those of starting",
+		      "perfsift test -w faults 1000"}},
 	.run = run,
 };

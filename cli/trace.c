@@ -44,23 +44,28 @@ OPTION_HANDLER(set_ring_size)
 static const char *const groupings[] = {"thread", "total", "cgroup", NULL};
 
 static const struct option options[] = {
-	{'e', "event", "LIST", "only these calls, by name or glob; after a !, all but these", CALLS(add_selection)},
+	{'e', "event", "LIST", "only these calls, by name or glob; after a !, all but these",
+	 CALLS(add_selection)},
 	{0, "expr", "LIST", NULL, CALLS(add_selection)},
 	{0, "duration", "MS", "only calls that take at least this long", CALLS(set_duration)},
 	{0, "failure", NULL, "only calls that fail", SETS(trace.failures_only)},
 	{0, "max-events", "N", "stop after N calls", NUMBER(trace.max_calls, UINT64_MAX)},
-	{'T', "time", NULL, "show the monotonic clock, not the time since the start", SETS(trace.absolute_time)},
+	{'T', "time", NULL, "show the monotonic clock, not the time since the start",
+	 SETS(trace.absolute_time)},
 	{'s', "summary", NULL, "show only the summary", SETS(summary_only)},
 	{'S', "with-summary", NULL, "show the calls, and then the summary", SETS(with_summary)},
-	{0, "summary-mode", "thread|total|cgroup", "what to sum up by (default: thread)", CHOICE(trace.grouping, groupings)},
+	{0, "summary-mode", "thread|total|cgroup", "what to sum up by (default: thread)",
+	 CHOICE(trace.grouping, groupings)},
 	{0, "bpf-summary", NULL, "accepted: the summary is always made in BPF", IGNORED},
 	{0, "errno-summary", NULL, "count each errno in the summary", SETS(trace.errno_summary)},
 	{0, "percentiles", NULL, "add p50 and p99 to the summary", SETS(trace.percentiles)},
-	{'I', "interval", "MS", "print a summary of each interval", NUMBER(trace.interval_ms, MAX_MS)},
+	{'I', "interval", "MS", "print a summary of each interval",
+	 NUMBER(trace.interval_ms, MAX_MS)},
 	{0, "json", NULL, "print JSON, one object a line", SETS(trace.json)},
 	{'o', "output", "FILE", "print to this file (default: stderr)", TEXT(output)},
 	{'m', "mmap-pages", "PAGES", "the size of the buffer (default: 32M)", CALLS(set_ring_size)},
-	{0, "map-entries", "N", "room in the kernel for the summary (default: 65536)", NUMBER(trace.map_entries, 1 << 24)},
+	{0, "map-entries", "N", "room in the kernel for the summary (default: 65536)",
+	 NUMBER(trace.map_entries, 1 << 24)},
 	{0, "sort-events", NULL, NULL, IGNORED},
 	{0, "syscalls", NULL, NULL, IGNORED},
 	{'f', "force", NULL, NULL, IGNORED},
@@ -70,17 +75,20 @@ static const struct option options[] = {
 static struct sift_error *run(struct invocation *invocation)
 {
 	scoped(settings) struct settings settings = {
-		.trace = {.ring_pages = DEFAULT_RING_BYTES / (size_t)getpagesize(), .map_entries = DEFAULT_MAP_ENTRIES}};
+		.trace = {.ring_pages = DEFAULT_RING_BYTES / (size_t)getpagesize(),
+			  .map_entries = DEFAULT_MAP_ENTRIES}};
 	struct trace_options *trace = &settings.trace;
 	scoped(fd) int file = -1;
 
 	TRY(options_parse(invocation, &settings));
 	trace->target.command = invocation->words;
-	trace->summary = settings.summary_only || settings.with_summary || trace->errno_summary || trace->percentiles ||
-			 trace->interval_ms || trace->grouping != GROUP_BY_THREAD;
+	trace->summary = settings.summary_only || settings.with_summary || trace->errno_summary ||
+			 trace->percentiles || trace->interval_ms ||
+			 trace->grouping != GROUP_BY_THREAD;
 	trace->lines = !trace->summary || (settings.with_summary && !settings.summary_only);
 	if (trace->max_calls && !trace->lines)
-		return error_usage("--max-events counts the calls that are shown, and -s shows none. Try --timeout");
+		return error_usage("--max-events counts the calls that are shown, and -s shows "
+				   "none. Try --timeout");
 	if (!trace->map_entries)
 		return error_usage("--map-entries takes 1 or more");
 	TRY(open_output(settings.output, false, &file));
@@ -92,15 +100,22 @@ const struct command trace_command = {
 	.name = "trace",
 	.summary = "show system calls with their arguments, or sum them up",
 	.operands = "[--] [COMMAND [ARGUMENT...]]",
-	.description = "Shows the system calls of a command with all its threads and children, of running tasks, or of the "
-		       "whole machine. A line is printed, and timed, when its call returns. The closing line says how many "
+	.description = "Shows the system calls of a command with all its threads and children, of "
+		       "running tasks, or of the "
+		       "whole machine. A line is printed, and timed, when its call returns. The "
+		       "closing line says how many "
 		       "calls were shown, filtered by the options, and lost.",
 	.groups = {{options, 0}, {target_option_table, offsetof(struct settings, trace.target)}},
-	.examples = {{"Find the files that a command fails to open", "perfsift trace --failure -e 'open*' -- perfsift test -w syscalls 10"},
-		     {"Sum up a command's calls", "perfsift trace -s --errno-summary -- perfsift test -w syscalls"},
-		     {"Sum up the whole machine by cgroup", "perfsift trace -as --summary-mode=cgroup -- sleep 1"}},
-	.lacking = " -F --pf -v --verbose --call-graph --comm --filter --filter-pids --force-btf --input --kernel-syscall-graph "
-		   "--libtraceevent_print --map-dump --max-stack --min-stack --no-syscalls --print-sample --proc-map-timeout --sched "
+	.examples = {{"Find the files that a command fails to open",
+		      "perfsift trace --failure -e 'open*' -- perfsift test -w syscalls 10"},
+		     {"Sum up a command's calls",
+		      "perfsift trace -s --errno-summary -- perfsift test -w syscalls"},
+		     {"Sum up the whole machine by cgroup",
+		      "perfsift trace -as --summary-mode=cgroup -- sleep 1"}},
+	.lacking = " -F --pf -v --verbose --call-graph --comm --filter --filter-pids --force-btf "
+		   "--input --kernel-syscall-graph "
+		   "--libtraceevent_print --map-dump --max-stack --min-stack --no-syscalls "
+		   "--print-sample --proc-map-timeout --sched "
 		   "--show-on-off-events --switch-off --switch-on --tool_stats ",
 	.run = run,
 };

@@ -41,7 +41,8 @@ static __attribute__((noinline)) void *touch_pages(void *argument)
 	for (size_t page = share->first_page; page < share->end_page; page++) {
 		((volatile uint8_t *)share->memory)[page * page_bytes] = 1;
 		if (page + 1 - freed == PAGES_AT_ONCE) {
-			madvise(share->memory + freed * page_bytes, PAGES_AT_ONCE * page_bytes, MADV_DONTNEED);
+			madvise(share->memory + freed * page_bytes, PAGES_AT_ONCE * page_bytes,
+				MADV_DONTNEED);
 			freed = page + 1;
 		}
 	}
@@ -60,7 +61,8 @@ static struct sift_error *in_threads(void *(*work)(void *), struct share whole, 
 		shares[started].first_page = whole.end_page * started / count;
 		shares[started].end_page = whole.end_page * (started + 1) / count;
 		if (started)
-			errnum = pthread_create(&shares[started].thread, NULL, work, &shares[started]);
+			errnum = pthread_create(&shares[started].thread, NULL, work,
+						&shares[started]);
 	}
 	work(shares);
 	for (size_t i = 1; i < started - (errnum != 0); i++)
@@ -70,7 +72,8 @@ static struct sift_error *in_threads(void *(*work)(void *), struct share whole, 
 
 static struct sift_error *run_loops(const double arguments[WORKLOAD_ARGUMENTS])
 {
-	return in_threads(noploop, (struct share){.seconds = arguments[0]}, (size_t)MAX(arguments[1], 1));
+	return in_threads(noploop, (struct share){.seconds = arguments[0]},
+			  (size_t)MAX(arguments[1], 1));
 }
 
 static struct sift_error *map_pages(struct share *share, size_t pages)

@@ -10,7 +10,8 @@ static struct exits swapped(struct exits exits)
 	return (struct exits){exits.if_false, exits.if_true};
 }
 
-static void emit(struct filter *filter, uint32_t field, struct filter_step range, struct exits exits)
+static void emit(struct filter *filter, uint32_t field, struct filter_step range,
+		 struct exits exits)
 {
 	range.field = field;
 	range.if_true = exits.if_true;

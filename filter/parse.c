@@ -34,8 +34,8 @@ static struct sift_error *point_at(const struct parser *parser, const char *plac
 		out_char(&line, isspace((uint8_t)*at) ? ' ' : *at);
 		column += at < place && (*at & 0xc0) != 0x80;
 	}
-	return error_usage("bad filter: %s\n    %s\n    %*s^", taken->message, out_text(&line), column,
-			   "");
+	return error_usage("bad filter: %s\n    %s\n    %*s^", taken->message, out_text(&line),
+			   column, "");
 }
 
 #define fault(parser, place, ...) point_at(parser, place, error_usage(__VA_ARGS__))
@@ -84,8 +84,8 @@ static struct sift_error *parse_term(struct parser *parser, struct node *node)
 	if (suggestion.best)
 		return fault(parser, node->start, "there is no term '%s'. Did you mean '%s'?",
 			     suggestion.typed, suggestion.best);
-	return fault(parser, node->start, "there is no term '%s'. 'perfsift list filter' names them",
-		     suggestion.typed);
+	return fault(parser, node->start,
+		     "there is no term '%s'. 'perfsift list filter' names them", suggestion.typed);
 }
 
 static struct sift_error *parse_operator(struct parser *parser, struct node *node)
@@ -108,7 +108,8 @@ static struct sift_error *parse_operator(struct parser *parser, struct node *nod
 			return fault(parser, place, "'%s' takes only == and !=", node->term->name);
 		return NULL;
 	}
-	return fault(parser, place, "expected one of == != < <= > >= & after '%s'", node->term->name);
+	return fault(parser, place, "expected one of == != < <= > >= & after '%s'",
+		     node->term->name);
 }
 
 static struct sift_error *parse_number(struct parser *parser, struct node *node)
@@ -156,7 +157,8 @@ static struct sift_error *parse_name(struct parser *parser, struct node *node)
 	if (node->term->kind == TERM_COMM) {
 		filter_comm_words(name, node->value);
 		if (strlen(name) > COMM_MAX_LENGTH)
-			return fault(parser, place, "the kernel keeps %d bytes of a name. Use '%.*s'",
+			return fault(parser, place,
+				     "the kernel keeps %d bytes of a name. Use '%.*s'",
 				     COMM_MAX_LENGTH, COMM_MAX_LENGTH, name);
 		return NULL;
 	}
@@ -174,11 +176,13 @@ static struct sift_error *parse_comparison(struct parser *parser, struct node *n
 	TRY(parse_term(parser, node));
 	TRY(parse_operator(parser, node));
 	skip_blanks(parser);
-	TRY(node->term->kind == TERM_NUMBER ? parse_number(parser, node) : parse_name(parser, node));
+	TRY(node->term->kind == TERM_NUMBER ? parse_number(parser, node)
+					    : parse_name(parser, node));
 	node->steps = node->term->kind == TERM_COMM ? 2 : 1;
 	parser->steps += node->steps;
 	if (parser->steps > FILTER_MAX_STEPS)
-		return fault(parser, node->start, "it has more than %d comparisons, which is the limit",
+		return fault(parser, node->start,
+			     "it has more than %d comparisons, which is the limit",
 			     FILTER_MAX_STEPS);
 	return NULL;
 }
@@ -210,8 +214,9 @@ static struct sift_error *parse_unary(struct parser *parser, struct node **resul
 				     FILTER_MAX_DEPTH);
 		TRY(parse_joined(parser, 0, result));
 		if (!accept(parser, ")"))
-			return *parser->at ? fault(parser, parser->at, "expected ) or , or && or ||")
-					   : fault(parser, opening, "this ( is never closed");
+			return *parser->at
+				       ? fault(parser, parser->at, "expected ) or , or && or ||")
+				       : fault(parser, opening, "this ( is never closed");
 		parser->depth--;
 		(*result)->bracketed = true;
 	} else {
@@ -291,7 +296,8 @@ const char *filter_term_name(uint32_t fields, uint64_t sample_type)
 {
 	const struct term *term = terms;
 
-	while (term->name && !(fields & FIELD_BIT(term->field)) && !(sample_type & term->sample_type))
+	while (term->name && !(fields & FIELD_BIT(term->field)) &&
+	       !(sample_type & term->sample_type))
 		term++;
 	return term->name ?: "?";
 }

@@ -5,18 +5,20 @@
 #define CONSTANTS(...) ((const struct term_constant[]){__VA_ARGS__, {}})
 
 static const struct term_constant levels[] = {
-	{"l1", 1},   {"l2", 2},		{"l3", 3},   {"l4", 4},	  {"cxl", 9},
-	{"io", 10},  {"any_cache", 11}, {"lfb", 12}, {"ram", 13}, {"pmem", 14},
-	{"na", 15},  {},
+	{"l1", 1},	   {"l2", 2},	{"l3", 3},   {"l4", 4},	   {"cxl", 9}, {"io", 10},
+	{"any_cache", 11}, {"lfb", 12}, {"ram", 13}, {"pmem", 14}, {"na", 15}, {},
 };
 
 #define TLB(first, second) (PERF_MEM_TLB_##first | PERF_MEM_TLB_##second)
 
-#define PART(name, field, shift, width, sampled, constants) \
-	{name, FIELD_##field, shift, width, PERF_SAMPLE_##sampled, constants, TERM_NUMBER}
+#define PART(name, field, shift, width, sampled, constants)                                        \
+	{                                                                                          \
+		name, FIELD_##field, shift, width, PERF_SAMPLE_##sampled, constants, TERM_NUMBER   \
+	}
 #define WHOLE(name, field, sampled) PART(name, field, 0, 64, sampled, NULL)
 #define WEIGHT(name, shift, width) PART(name, WEIGHT, shift, width, WEIGHT_STRUCT, NULL)
-#define SOURCE(name, shift, width, constants) PART(name, DATA_SRC, shift, width, DATA_SRC, constants)
+#define SOURCE(name, shift, width, constants)                                                      \
+	PART(name, DATA_SRC, shift, width, DATA_SRC, constants)
 
 const struct term terms[] = {
 	WHOLE("ip", IP, IP),
@@ -52,12 +54,13 @@ const struct term terms[] = {
 	SOURCE("mem_remote", 37, 1, CONSTANTS({"remote", 1})),
 	SOURCE("mem_lock", 24, 2, CONSTANTS({"na", 1}, {"locked", 2})),
 	SOURCE("mem_dtlb", 26, 7,
-	       CONSTANTS({"na", PERF_MEM_TLB_NA}, {"l1_hit", TLB(L1, HIT)}, {"l1_miss", TLB(L1, MISS)},
-			 {"l2_hit", TLB(L2, HIT)}, {"l2_miss", TLB(L2, MISS)},
-			 {"any_hit", PERF_MEM_TLB_HIT}, {"any_miss", PERF_MEM_TLB_MISS},
-			 {"walk", PERF_MEM_TLB_WK}, {"os", PERF_MEM_TLB_OS},
-			 {"fault", PERF_MEM_TLB_OS})),
+	       CONSTANTS({"na", PERF_MEM_TLB_NA}, {"l1_hit", TLB(L1, HIT)},
+			 {"l1_miss", TLB(L1, MISS)}, {"l2_hit", TLB(L2, HIT)},
+			 {"l2_miss", TLB(L2, MISS)}, {"any_hit", PERF_MEM_TLB_HIT},
+			 {"any_miss", PERF_MEM_TLB_MISS}, {"walk", PERF_MEM_TLB_WK},
+			 {"os", PERF_MEM_TLB_OS}, {"fault", PERF_MEM_TLB_OS})),
 	SOURCE("mem_blk", 40, 3, CONSTANTS({"na", 1}, {"by_data", 2}, {"by_addr", 4})),
-	SOURCE("mem_hops", 43, 3, CONSTANTS({"hops0", 1}, {"hops1", 2}, {"hops2", 3}, {"hops3", 4})),
+	SOURCE("mem_hops", 43, 3,
+	       CONSTANTS({"hops0", 1}, {"hops1", 2}, {"hops2", 3}, {"hops3", 4})),
 	{},
 };

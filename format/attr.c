@@ -41,10 +41,14 @@ void attr_swap(uint8_t *data, size_t size, enum swap swap)
 		swap_bit_fields(data + FLAGS_OFFSET, precise_ip, swap);
 }
 
-#define HARDWARE(constant, name, alias) \
-	{PERF_TYPE_HARDWARE, PERF_COUNT_HW_##constant, name, alias, "HW_" #constant}
-#define SOFTWARE(constant, name, alias) \
-	{PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##constant, name, alias, "SW_" #constant}
+#define HARDWARE(constant, name, alias)                                                            \
+	{                                                                                          \
+		PERF_TYPE_HARDWARE, PERF_COUNT_HW_##constant, name, alias, "HW_" #constant         \
+	}
+#define SOFTWARE(constant, name, alias)                                                            \
+	{                                                                                          \
+		PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##constant, name, alias, "SW_" #constant         \
+	}
 
 const struct generic_event generic_events[] = {
 	HARDWARE(CPU_CYCLES, "cycles", "cpu-cycles"),

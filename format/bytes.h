@@ -35,7 +35,7 @@ MUST_USE struct sift_error *bytes_check(const struct bytes *bytes);
 void bytes_destroy(struct bytes *bytes);
 
 /* Every record in a buffer that holds whole, well-formed ones. */
-#define records_each(header, data, bytes) \
-	for (const struct record_header *header = (const struct record_header *)(data); \
-	     header && (const uint8_t *)header < (const uint8_t *)(data) + (bytes); \
+#define records_each(header, data, bytes)                                                          \
+	for (const struct record_header *header = (const struct record_header *)(data);            \
+	     header && (const uint8_t *)header < (const uint8_t *)(data) + (bytes);                \
 	     header = (const struct record_header *)((const uint8_t *)header + header->size))

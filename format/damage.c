@@ -21,7 +21,8 @@ struct sift_error *damage_report(const struct damage *damage)
 	struct sift_error *error = error_damaged("%s", damage->first->message);
 
 	if (damage->places > 1)
-		error = error_advise(error, "That is the first of %" PRIu64 " faults", damage->places);
+		error = error_advise(error, "That is the first of %" PRIu64 " faults",
+				     damage->places);
 	if (damage->places > 1 && damage->skipped_bytes)
 		error = error_advise(error, "In all, %" PRIu64 " bytes were skipped",
 				     damage->skipped_bytes);

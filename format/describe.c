@@ -59,7 +59,8 @@ static struct sift_error *take_simpleperf_names(struct meta *meta, const char *l
 		const char *comma = memchr(line, ',', (size_t)(end - line));
 
 		if (comma && !meta->events.items[index]->named)
-			TRY(event_set_name(meta->events.items[index], line, (size_t)(comma - line)));
+			TRY(event_set_name(meta->events.items[index], line,
+					   (size_t)(comma - line)));
 		line = end + (*end == '\n');
 	}
 	return NULL;
@@ -80,10 +81,11 @@ static struct sift_error *take_simpleperf_meta(struct meta *meta)
 
 static bool paths_are_terminated(const struct bytes *build_ids)
 {
-	records_each(header, build_ids->data, build_ids->size)
-		if (!memchr(record_as(build_id, header)->path, '\0',
-			    header->size - sizeof(struct build_id_record)))
-			return false;
+	records_each(
+		header, build_ids->data,
+		build_ids->size) if (!memchr(record_as(build_id, header)->path, '\0',
+					     header->size -
+						     sizeof(struct build_id_record))) return false;
 	return true;
 }
 
@@ -105,7 +107,8 @@ struct sift_error *describe_take_feature(struct meta *meta, unsigned int feature
 	    (feature == FEATURE_BUILD_ID && !paths_are_terminated(bytes))) {
 		meta->has_feature[feature] = false;
 		bytes->size = 0;
-		return error_damaged("the header feature %s is broken, and was left out", kind->name);
+		return error_damaged("the header feature %s is broken, and was left out",
+				     kind->name);
 	}
 	switch (feature) {
 	case FEATURE_EVENT_DESC:

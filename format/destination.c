@@ -25,7 +25,8 @@ struct sift_error *destination_open(struct destination *destination, const char 
 	struct stat status;
 
 	*destination = (struct destination){.fd = -1, .path = strdup(path)};
-	destination->is_stream = is_stdout || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+	destination->is_stream =
+		is_stdout || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 
 	scoped(memory) char *temporary = with_suffix(path, ".XXXXXX");
 
@@ -42,8 +43,9 @@ struct sift_error *destination_open(struct destination *destination, const char 
 	if (!destination->is_stream)
 		destination->temporary = take(temporary);
 	if (isatty(destination->fd))
-		return error_usage("a recording is binary, and won't be written to a terminal. Pipe it "
-				   "to a reader, or name a file with -o");
+		return error_usage(
+			"a recording is binary, and won't be written to a terminal. Pipe it "
+			"to a reader, or name a file with -o");
 	return NULL;
 }
 

@@ -118,13 +118,15 @@ static struct sift_error *read_feature(const struct source *source, unsigned int
 	struct section section;
 
 	if (!read_words(source, &section, sizeof(section), entry_offset) || !holds(source, section))
-		return error_damaged("the header feature %s (%u) is missing: the file ends at offset "
-				     "%" PRIu64,
-				     kind ? kind->name : "of a newer perf", feature, source->size);
+		return error_damaged(
+			"the header feature %s (%u) is missing: the file ends at offset "
+			"%" PRIu64,
+			kind ? kind->name : "of a newer perf", feature, source->size);
 	if (section.size > *budget)
-		return error_damaged("the header feature %u takes the header past %zu MiB, which is "
-				     "the limit, and was left out",
-				     feature, MAX_FEATURE_BYTES / MIB);
+		return error_damaged(
+			"the header feature %u takes the header past %zu MiB, which is "
+			"the limit, and was left out",
+			feature, MAX_FEATURE_BYTES / MIB);
 	*budget -= section.size;
 
 	struct bytes *bytes = meta_set_feature(meta, (enum feature)feature);
@@ -162,7 +164,8 @@ static struct sift_error *read_features(const struct source *source, struct file
 	for (unsigned int feature = 0; feature < FEATURE_COUNT; feature++) {
 		if (!announces(header, feature))
 			continue;
-		TRY(damage_note(damage, read_feature(source, feature, entry_offset, meta, &budget)));
+		TRY(damage_note(damage,
+				read_feature(source, feature, entry_offset, meta, &budget)));
 		entry_offset += sizeof(struct section);
 	}
 	return NULL;

@@ -73,7 +73,7 @@ struct build_id build_id_of_kernel(const char *module)
 bool path_is_anonymous(const char *path)
 {
 	static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
-					       "[heap]", "[stack",    "[anon:", "/memfd:"};
+					       "[heap]", "[stack",    "[anon:",		"/memfd:"};
 
 	array_each(prefix, prefixes)
 		if (starts_with(path, *prefix))
@@ -95,6 +95,7 @@ struct saved_name saved_object_name(const char *path, const struct build_id *id,
 	else if (path_is_jitdump(path))
 		snprintf(name.text, sizeof(name.text), "jit-%u.dump", pid);
 	else
-		snprintf(name.text, sizeof(name.text), "path-%016" PRIx64, hash_bytes(path, strlen(path)));
+		snprintf(name.text, sizeof(name.text), "path-%016" PRIx64,
+			 hash_bytes(path, strlen(path)));
 	return name;
 }

@@ -51,24 +51,28 @@ static struct sift_error *name_wrong_input(const struct start *start)
 			   isspace(start->bytes[i]);
 	if (!start->size)
 		return error_new("it is empty. Make a recording with 'perfsift record'");
-	if (!memcmp(start->bytes, "PERFILE2", compared) || !memcmp(start->bytes, "2ELIFREP", compared))
+	if (!memcmp(start->bytes, "PERFILE2", compared) ||
+	    !memcmp(start->bytes, "2ELIFREP", compared))
 		return error_damaged("the recording is cut short at offset %zu, inside its header",
 				     start->size);
 	if (begins(start, "\177ELF"))
 		return error_new("it is an ELF file, not a recording. To profile a program, run "
 				 "'perfsift record -- PROGRAM'");
 	if (begins(start, "PERFFILE"))
-		return error_new("it has the format of perf before Linux 3.2, which is not supported");
+		return error_new(
+			"it has the format of perf before Linux 3.2, which is not supported");
 	if (begins(start, "\3757zXZ") || begins(start, "BZh") || begins(start, "PK\3\4"))
 		return error_new("it is an xz, bzip2 or zip archive. Unpack it first");
 	if (is_text)
-		return error_new("it is text, perhaps the output of 'perf script', not a recording. "
-				 "Give the perf.data file itself");
+		return error_new(
+			"it is text, perhaps the output of 'perf script', not a recording. "
+			"Give the perf.data file itself");
 	return error_new("it is not a perf.data recording: it doesn't start with PERFILE2");
 }
 
 /* Replaces the input by a temporary file that holds the recording itself. */
-static struct sift_error *spool(struct input *input, const struct start *start, enum packing packing)
+static struct sift_error *spool(struct input *input, const struct start *start,
+				enum packing packing)
 {
 	scoped(fd) int copy = open_temporary();
 
@@ -126,7 +130,8 @@ struct sift_error *input_open(struct input *input, const char *path)
 		TRY(read_start(input, &start));
 	}
 	input->swapped = start.header.magic == bswap_64(FILE_MAGIC);
-	if (start.size < sizeof(start.header) || (start.header.magic != FILE_MAGIC && !input->swapped))
+	if (start.size < sizeof(start.header) ||
+	    (start.header.magic != FILE_MAGIC && !input->swapped))
 		return name_wrong_input(&start);
 	input->is_pipe_mode = (input->swapped ? bswap_64(start.header.size) : start.header.size) ==
 			      sizeof(start.header);

@@ -5,7 +5,8 @@
 struct sift_error *ledger_track_events(struct ledger *ledger, const struct meta *meta)
 {
 	while (ledger->accounts.count < meta->events.count) {
-		ledger->listed_events += !event_is_dummy(meta->events.items[ledger->accounts.count]);
+		ledger->listed_events +=
+			!event_is_dummy(meta->events.items[ledger->accounts.count]);
 		if (!vec_try_push(&ledger->accounts, (struct account){}))
 			return error_no_memory();
 	}
@@ -63,8 +64,8 @@ static void add_totals(struct account *account, const struct totals_record *reco
 bool ledger_repeats_ring_loss(const struct event *event, const struct record_header *header,
 			      uint64_t time)
 {
-	return !(header->misc & MISC_LOST_IS_FILTERED) && event->attr.is.read_format & FORMAT_LOST &&
-	       (!time || time == NO_TIME);
+	return !(header->misc & MISC_LOST_IS_FILTERED) &&
+	       event->attr.is.read_format & FORMAT_LOST && (!time || time == NO_TIME);
 }
 
 static void add_lost_samples(struct ledger *ledger, const struct event *event,
@@ -159,7 +160,8 @@ struct balance ledger_balance(const struct ledger *ledger, const struct event *e
 	};
 
 	balance.has_filtered_period =
-		balance.has_filtered && (filtered.period || (!balance.filtered && account->described));
+		balance.has_filtered &&
+		(filtered.period || (!balance.filtered && account->described));
 	balance.has_lost = ring_loss_of(ledger, account, &balance.lost);
 	balance.lost += account->hardware_lost;
 	balance.has_unaccounted = balance.has_count && balance.has_lost && balance.has_filtered &&

@@ -53,9 +53,10 @@ static struct sift_error *open_file(struct reader *reader, const char *path)
 	TRY(header_read(reader->input.fd, reader->input.swapped, &reader->header, &reader->meta,
 			&reader->damage));
 	if (!data->size)
-		damage_note(&reader->damage,
-			    error_damaged("the data size at offset 48 is 0: the recorder was killed, "
-					  "or is still running. 'perfsift convert' repairs the file"));
+		damage_note(
+			&reader->damage,
+			error_damaged("the data size at offset 48 is 0: the recorder was killed, "
+				      "or is still running. 'perfsift convert' repairs the file"));
 	TRY(add_lane(reader, &reader->input.fd, data->offset,
 		     data->size ? data->offset + data->size : STREAM_NO_END));
 	if (reader->input.is_directory)
@@ -115,7 +116,8 @@ static inline const char *check_sample(struct reader *reader, struct record_head
 		return NULL;
 	if (!used)
 		return "it is too short for its event's sample";
-	/* A newer kernel may add fields at the end. But if a record starts there, the size is wrong. */
+	/* A newer kernel may add fields at the end. But if a record starts there, the size is
+	 * wrong. */
 	if (header->size % 8 || stream_record_within(&reader->lane->stream, used))
 		return "it is too long for its event's sample";
 	return NULL;
@@ -124,8 +126,8 @@ static inline const char *check_sample(struct reader *reader, struct record_head
 static void decode_other(struct record *record)
 {
 	const struct record_header *header = record->header;
-	bool has_trailer = record->event && record_is_from_kernel(header->type) &&
-			   record_kind(header->type);
+	bool has_trailer =
+		record->event && record_is_from_kernel(header->type) && record_kind(header->type);
 
 	trailer_decode(&record->sample, has_trailer ? &record->event->attr.is : NULL, header);
 	if (header->type == RECORD_FILTERED_SAMPLES) {
@@ -182,8 +184,8 @@ static struct sift_error *learn_from(struct reader *reader, const struct record_
 	case RECORD_FINISHED_ROUND:
 		return reader->lanes.count == 1 ? order_end_round(&reader->order) : NULL;
 	default:
-		TRY(damage_note(&reader->damage,
-				describe_take_record(&reader->meta, header, reader->input.swapped)));
+		TRY(damage_note(&reader->damage, describe_take_record(&reader->meta, header,
+								      reader->input.swapped)));
 		return ledger_track_events(&reader->ledger, &reader->meta);
 	}
 }

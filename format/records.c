@@ -1,8 +1,17 @@
 #include "format/records.h"
 
-#define BARE(name, layout) {name, layout, sizeof(struct record_header), false}
-#define FIXED(name, kind, layout) {name, layout, sizeof(struct kind##_record), false}
-#define NAMED(name, kind, layout) {name, layout, sizeof(struct kind##_record) + 1, true}
+#define BARE(name, layout)                                                                         \
+	{                                                                                          \
+		name, layout, sizeof(struct record_header), false                                  \
+	}
+#define FIXED(name, kind, layout)                                                                  \
+	{                                                                                          \
+		name, layout, sizeof(struct kind##_record), false                                  \
+	}
+#define NAMED(name, kind, layout)                                                                  \
+	{                                                                                          \
+		name, layout, sizeof(struct kind##_record) + 1, true                               \
+	}
 
 static const struct record_kind standard[] = {
 	[RECORD_MMAP] = NAMED("MMAP", mmap, "44888"),
@@ -58,10 +67,10 @@ static const struct record_kind extended[] = {
 };
 
 static const struct record_kind simpleperf[] = {
-	BARE("SIMPLEPERF_KALLSYMS", "4"),  BARE("SIMPLEPERF_DSO", ""),
-	BARE("SIMPLEPERF_SYMBOL", ""),	   BARE("SIMPLEPERF_SPLIT", ""),
-	BARE("SIMPLEPERF_SPLIT_END", ""),  BARE("SIMPLEPERF_EVENT_ID", "N[88]"),
-	BARE("SIMPLEPERF_CALLCHAIN", ""),  BARE("SIMPLEPERF_UNWINDING", ""),
+	BARE("SIMPLEPERF_KALLSYMS", "4"),    BARE("SIMPLEPERF_DSO", ""),
+	BARE("SIMPLEPERF_SYMBOL", ""),	     BARE("SIMPLEPERF_SPLIT", ""),
+	BARE("SIMPLEPERF_SPLIT_END", ""),    BARE("SIMPLEPERF_EVENT_ID", "N[88]"),
+	BARE("SIMPLEPERF_CALLCHAIN", ""),    BARE("SIMPLEPERF_UNWINDING", ""),
 	BARE("SIMPLEPERF_TRACING_DATA", ""),
 };
 

@@ -280,7 +280,7 @@ enum filter_desc_flags {
 	DESC_ENGINE_BPF = 1 << 0,
 	DESC_ENGINE_USER = 1 << 1,
 	DESC_ENGINE_TRACEPOINT = 1 << 2,
-	DESC_OWN_RING = 1 << 3,	 /* a LOST record with this event's id counts only its records */
+	DESC_OWN_RING = 1 << 3, /* a LOST record with this event's id counts only its records */
 	DESC_FILTERED_UNKNOWN = 1 << 4, /* the filter's drops could not be counted */
 };
 
@@ -311,7 +311,7 @@ struct totals_record {
 } PACKED;
 
 struct record_kind {
-	const char *name; /* without PERF_RECORD_ */
+	const char *name;   /* without PERF_RECORD_ */
 	const char *layout; /* after the header, in the grammar of layout.h */
 	uint16_t min_size;
 	bool ends_in_text;

@@ -4,9 +4,9 @@
 
 #include "format/cursor.h"
 
-#define LEADING_FIELDS \
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
-	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | \
+#define LEADING_FIELDS                                                                             \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |            \
+	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |             \
 	 PERF_SAMPLE_PERIOD)
 #define TRAILER_FIELDS (LEADING_FIELDS & ~(PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD))
 #define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
@@ -157,7 +157,8 @@ SPECIALISED void decode_trailing(struct sample *sample, const struct perf_event_
 	if (fields & PERF_SAMPLE_TRANSACTION)
 		sample->transaction = word(cursor, swap);
 	if (fields & PERF_SAMPLE_REGS_INTR)
-		decode_registers(&sample->interrupt_registers, attr->sample_regs_intr, cursor, swap);
+		decode_registers(&sample->interrupt_registers, attr->sample_regs_intr, cursor,
+				 swap);
 	if (fields & PERF_SAMPLE_PHYS_ADDR)
 		sample->phys_addr = word(cursor, swap);
 	if (fields & PERF_SAMPLE_CGROUP)
@@ -233,7 +234,8 @@ int sample_id_position(const struct perf_event_attr *attr)
 
 	if (attr->sample_type & PERF_SAMPLE_IDENTIFIER)
 		return 0;
-	return attr->sample_type & PERF_SAMPLE_ID ? (int)count_bits(attr->sample_type & before) : -1;
+	return attr->sample_type & PERF_SAMPLE_ID ? (int)count_bits(attr->sample_type & before)
+						  : -1;
 }
 
 int trailer_id_position(const struct perf_event_attr *attr)

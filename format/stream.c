@@ -55,9 +55,9 @@ static struct sift_error *abandon_compressed(struct stream *stream, const char *
 	stream->damage->skipped_bytes += stream->compressed.size - stream->compressed_used;
 	stream->may_inflate_more = false;
 	ZSTD_DCtx_reset(stream->zstd, ZSTD_reset_session_only);
-	return damage_note(stream->damage,
-			   error_damaged("the compressed record at offset %" PRIu64 " is damaged: %s",
-					 stream->offset, why));
+	return damage_note(stream->damage, error_damaged("the compressed record at offset %" PRIu64
+							 " is damaged: %s",
+							 stream->offset, why));
 }
 
 static struct sift_error *inflate(struct stream *stream, size_t wanted)
@@ -119,7 +119,8 @@ static bool has_payload(uint32_t type)
 	return type == RECORD_TRACING_DATA || type == RECORD_AUXTRACE;
 }
 
-/* Do `length` believable records follow each other from the start of the window, or all that is left? */
+/* Do `length` believable records follow each other from the start of the window, or all that is
+ * left? */
 static struct sift_error *starts_chain(struct stream *stream, struct window *window, int length,
 				       bool *does)
 {
@@ -181,8 +182,8 @@ static struct sift_error *resynchronise(struct stream *stream, struct window *wi
 						 stream->position, offset));
 	}
 	return damage_note(stream->damage,
-			   error_damaged("the record at offset %" PRIu64 " is damaged (%s); %" PRIu64
-					 " bytes were skipped",
+			   error_damaged("the record at offset %" PRIu64
+					 " is damaged (%s); %" PRIu64 " bytes were skipped",
 					 offset, why ?: "it runs past the end", skipped));
 }
 
@@ -212,8 +213,7 @@ static struct sift_error *leads_somewhere(struct stream *stream, struct window *
 		struct record_header header = header_at(stream, window->at + at);
 
 		*does = is_believable(header);
-		if (*does || !header.type || header.type > UINT16_MAX ||
-		    header.size < HEADER_BYTES)
+		if (*does || !header.type || header.type > UINT16_MAX || header.size < HEADER_BYTES)
 			return NULL;
 		at += header.size;
 	}

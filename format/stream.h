@@ -46,5 +46,6 @@ MUST_USE struct sift_error *stream_reject(struct stream *stream, const char *why
 /* Does a believable record start at this offset within the record last returned? */
 bool stream_record_within(const struct stream *stream, size_t offset);
 /* Consumes what follows the record last returned. `into` may be NULL. */
-MUST_USE struct sift_error *stream_payload(struct stream *stream, uint64_t size, struct bytes *into);
+MUST_USE struct sift_error *stream_payload(struct stream *stream, uint64_t size,
+					   struct bytes *into);
 void stream_destroy(struct stream *stream);

@@ -71,8 +71,8 @@ static struct sift_error *feed(struct unpacker *unpacker, const uint8_t *data, s
 			return write_failed(errnum);
 		/* There is no point in unpacking the whole of something else. */
 		if (!unpacker->written_bytes && out.pos >= 8)
-			unpacker->broken |=
-				memcmp(plain, "PERFILE2", 8) != 0 && memcmp(plain, "2ELIFREP", 8) != 0;
+			unpacker->broken |= memcmp(plain, "PERFILE2", 8) != 0 &&
+					    memcmp(plain, "2ELIFREP", 8) != 0;
 		unpacker->written_bytes += out.pos;
 		if (unpacker->written_bytes >
 		    unpacker->read_bytes * MAX_INFLATION + INFLATION_ALLOWANCE_BYTES)
@@ -109,6 +109,7 @@ struct sift_error *unpack(enum packing packing, const uint8_t *start, size_t sta
 		TRY(feed(&unpacker, packed, (size_t)got, to));
 	}
 	if (!unpacker.written_bytes)
-		return error_damaged("its compressed data is cut short or damaged from offset 0 on");
+		return error_damaged(
+			"its compressed data is cut short or damaged from offset 0 on");
 	return NULL;
 }

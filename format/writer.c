@@ -149,7 +149,8 @@ static void stage_build_id_records(struct writer *writer)
 {
 	const struct bytes *ids = &writer->meta->features[FEATURE_BUILD_ID];
 
-	records_each(header, ids->data, ids->size) {
+	records_each(header, ids->data, ids->size)
+	{
 		size_t start = bytes_begin_record(&writer->staged, header, header->size);
 
 		/* In a file's feature, perf leaves the type 0. */
@@ -189,14 +190,16 @@ static void stage_events(struct writer *writer, uint64_t base, uint32_t attr_siz
 		stage_words(writer, (*event)->ids.items, (*event)->ids.count * sizeof(uint64_t));
 	writer->events_written = writer->meta->events.count;
 	writer->header.attr_entry_size = attr_size + sizeof(ids);
-	writer->header.attrs = (struct section){
-		base + writer->staged.size, writer->events_written * writer->header.attr_entry_size};
+	writer->header.attrs =
+		(struct section){base + writer->staged.size,
+				 writer->events_written * writer->header.attr_entry_size};
 	vec_each(event, &writer->meta->events) {
 		size_t start = writer->staged.size;
 
 		describe_add_attr(&writer->staged, *event, attr_size);
 		order_bytes(writer, start, "a");
-		ids = (struct section){ids.offset + ids.size, (*event)->ids.count * sizeof(uint64_t)};
+		ids = (struct section){ids.offset + ids.size,
+				       (*event)->ids.count * sizeof(uint64_t)};
 		stage_words(writer, &ids, sizeof(ids));
 	}
 }
@@ -268,9 +271,9 @@ static struct sift_error *emit(struct writer *writer, const uint8_t *records, si
 
 	writer->written_bytes += size + writer->staged.size;
 	if (!error && writer->options.pipe_mode)
-		error = written(write_all(writer->fd, records, size)
-					?: write_all(writer->fd, writer->staged.data,
-						     writer->staged.size));
+		error = written(
+			write_all(writer->fd, records, size)
+				?: write_all(writer->fd, writer->staged.data, writer->staged.size));
 	else if (!error)
 		error = append_to_file(writer, records, size);
 	writer->staged.size = 0;
@@ -310,7 +313,8 @@ struct sift_error *writer_open(struct writer *writer, int fd, struct meta *meta,
 	TRY(choose_attr_size(writer, &attr_size));
 	describe_events(meta, attr_size);
 	describe_compression(writer);
-	TRY(options->pipe_mode ? stage_pipe_header(writer, attr_size) : begin_file(writer, attr_size));
+	TRY(options->pipe_mode ? stage_pipe_header(writer, attr_size)
+			       : begin_file(writer, attr_size));
 
 	/* The names are also among the records, where they outlast a cut. */
 	size_t start = writer->staged.size;
@@ -356,7 +360,8 @@ static struct sift_error *stage_batches(struct writer *writer, const uint8_t *na
 {
 	size_t start = 0, at = 0;
 
-	records_each(header, native, size) {
+	records_each(header, native, size)
+	{
 		bool compress = record_is_from_kernel(header->type);
 
 		if (!compress || at - start >= COMPRESSED_BATCH_BYTES) {

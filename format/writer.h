@@ -32,11 +32,13 @@ struct writer {
 MUST_USE struct sift_error *writer_open(struct writer *writer, int fd, struct meta *meta,
 					const struct writer_options *options);
 /* Whole records in native order. */
-MUST_USE struct sift_error *writer_write(struct writer *writer, const uint8_t *records, size_t size);
+MUST_USE struct sift_error *writer_write(struct writer *writer, const uint8_t *records,
+					 size_t size);
 /* An AUXTRACE record and the payload that follows it. */
 MUST_USE struct sift_error *writer_write_with_payload(struct writer *writer,
 						      const struct record_header *header,
 						      const struct bytes *payload);
-/* A file also gets the events and features that `meta` has gained or changed since it was opened. */
+/* A file also gets the events and features that `meta` has gained or changed since it was opened.
+ */
 MUST_USE struct sift_error *writer_finish(struct writer *writer);
 void writer_destroy(struct writer *writer);

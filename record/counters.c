@@ -20,7 +20,8 @@ struct site counters_trial_site(const struct target *target, bool per_cpu)
 /* Does the event open as a leader of its own, where it didn't in its group? */
 static bool leave_weak_group(struct event_spec *spec, int errnum)
 {
-	if (!spec->weak_group || spec->leader == NO_LEADER || (errnum != EINVAL && errnum != ENOSPC))
+	if (!spec->weak_group || spec->leader == NO_LEADER ||
+	    (errnum != EINVAL && errnum != ENOSPC))
 		return false;
 	spec->leader = NO_LEADER;
 	return true;
@@ -52,17 +53,21 @@ static struct sift_error *open_at(struct counters *counters, struct site site, u
 
 		fds[i] = -1;
 		if (spec->skipped || !event_spec_counts_on(spec, site.cpu) ||
-		    (spec->only_cgroup && spec->only_cgroup != counters->target->cgroups.items[cgroup].id))
+		    (spec->only_cgroup &&
+		     spec->only_cgroup != counters->target->cgroups.items[cgroup].id))
 			continue;
 		fds[i] = open_in_group(counters, spec, site, fds);
 		if (fds[i] < 0 && leave_weak_group(spec, errno))
 			fds[i] = open_in_group(counters, spec, site, fds);
-		/* Some of a user's tasks, those that run setuid programs, are not theirs to measure. */
-		if (fds[i] < 0 && (errno == ESRCH || (errno == EACCES && counters->target->has_user)))
+		/* Some of a user's tasks, those that run setuid programs, are not theirs to
+		 * measure. */
+		if (fds[i] < 0 &&
+		    (errno == ESRCH || (errno == EACCES && counters->target->has_user)))
 			continue;
 		if (fds[i] < 0)
 			return event_open_error(spec, site, errno);
-		vec_push(&counters->all, (struct counter){fds[i], i, cgroup, site.tid, site.cpu, 0});
+		vec_push(&counters->all,
+			 (struct counter){fds[i], i, cgroup, site.tid, site.cpu, 0});
 		if (ioctl(fds[i], PERF_EVENT_IOC_ID, &vec_last(&counters->all).id) < 0)
 			return error_os(errno, "can't identify the event '%s'", spec->name);
 		if (counters->prepare)
@@ -121,8 +126,9 @@ struct sift_error *counters_open(struct counters *counters)
 		return open_task(counters, target->workload.pid);
 	if (target->kind == TARGET_TASKS) {
 		TRY(attach_to_threads(target, &(struct attacher){open_task, close_task, counters}));
-		return counters->all.count ? NULL
-					   : error_new("the target has no task that you may measure");
+		return counters->all.count
+			       ? NULL
+			       : error_new("the target has no task that you may measure");
 	}
 	for (uint32_t i = 0; i < target->cgroups.count; i++) {
 		scoped(fd) int fd = -1;
@@ -141,7 +147,8 @@ void counters_enable(const struct counters *counters, uint32_t spec, bool enable
 		bool leads = leader == NO_LEADER || counters->specs->items[leader].skipped;
 
 		if (leads && (spec == NO_LEADER || spec == counter->spec))
-			ioctl(counter->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+			ioctl(counter->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+			      0);
 	}
 }
 

@@ -43,7 +43,8 @@ static struct sift_error *try_event(const char *name, struct perf_event_attr att
 static void check_events(struct out *out)
 {
 	const struct perf_event_attr anywhere = {.type = PERF_TYPE_SOFTWARE, .disabled = 1};
-	const struct perf_event_attr cycles = {.type = PERF_TYPE_HARDWARE, .disabled = 1, .exclude_kernel = 1};
+	const struct perf_event_attr cycles = {
+		.type = PERF_TYPE_HARDWARE, .disabled = 1, .exclude_kernel = 1};
 	struct perf_event_attr own = anywhere;
 
 	own.exclude_kernel = 1;
@@ -52,7 +53,8 @@ static void check_events(struct out *out)
 	judge(out, "whole CPUs", try_event("cpu-clock:u", own, -1), "-a, -C and -G");
 	judge(out, "hardware PMU", try_event("cycles:u", cycles, 0), "");
 	own.read_format = FORMAT_LOST;
-	say(out, "exact loss", succeeded(try_event("cpu-clock:u", own, 0)), "counted by the kernel for each event (Linux 6.0)");
+	say(out, "exact loss", succeeded(try_event("cpu-clock:u", own, 0)),
+	    "counted by the kernel for each event (Linux 6.0)");
 }
 
 static void check_kernel_symbols(struct out *out)
@@ -61,9 +63,13 @@ static void check_kernel_symbols(struct out *out)
 	bool visible = false;
 	char line[512];
 
-	for (int i = 0; kallsyms && !visible && i < 2000 && fgets(line, sizeof(line), kallsyms); i++)
+	for (int i = 0; kallsyms && !visible && i < 2000 && fgets(line, sizeof(line), kallsyms);
+	     i++)
 		visible = strtoull(line, NULL, 16) != 0;
-	say(out, "kernel symbols", visible, visible ? "" : "their addresses are hidden. Run as root, or: " ADVICE_KPTR "; " ADVICE_PARANOID(1));
+	say(out, "kernel symbols", visible,
+	    visible ? ""
+		    : "their addresses are hidden. Run as root, or: " ADVICE_KPTR
+		      "; " ADVICE_PARANOID(1));
 }
 
 static void check_pins(struct out *out, bool needed)
@@ -77,22 +83,30 @@ static void check_pins(struct out *out, bool needed)
 		if (pool->user != geteuid())
 			continue;
 		say(out, "pinned filter slots", !pool->other_version,
-		    pool->other_version ? "they are another version's. Run: sudo perfsift record --setup-filter unpin; " ADVICE_PIN : text);
+		    pool->other_version ? "they are another version's. Run: sudo perfsift record "
+					  "--setup-filter unpin; " ADVICE_PIN
+					: text);
 		return;
 	}
 	say(out, "pinned filter slots", false,
-	    needed ? "so filters run in user space. To have some: " ADVICE_PIN : "you need none. For another user: " ADVICE_PIN);
+	    needed ? "so filters run in user space. To have some: " ADVICE_PIN
+		   : "you need none. For another user: " ADVICE_PIN);
 }
 
 static void check_bpf(struct out *out)
 {
 	bool has_btf = access("/sys/kernel/btf/vmlinux", R_OK) == 0, sees_every_field = false;
-	struct sift_error *error = advice_on_bpf(kernel_filter_probe(&sees_every_field), "an in-kernel filter");
+	struct sift_error *error =
+		advice_on_bpf(kernel_filter_probe(&sees_every_field), "an in-kernel filter");
 	bool has_bpf = !error;
 
-	say(out, "BTF", has_btf, has_btf ? "" : "all BPF features need a kernel that is built with CONFIG_DEBUG_INFO_BTF");
+	say(out, "BTF", has_btf,
+	    has_btf ? ""
+		    : "all BPF features need a kernel that is built with CONFIG_DEBUG_INFO_BTF");
 	judge(out, "BPF filters", error,
-	      sees_every_field ? "on every term" : "on ip, addr, period, time, cpu, pid, tid, uid, gid, comm and cgroup; the others run in user space");
+	      sees_every_field ? "on every term"
+			       : "on ip, addr, period, time, cpu, pid, tid, uid, gid, comm and "
+				 "cgroup; the others run in user space");
 	check_pins(out, !has_bpf);
 	judge(out, "BPF filesystem", require_bpffs(BPFFS_PATH), BPFFS_PATH);
 	if (has_bpf)
@@ -105,15 +119,25 @@ static void check_limits(struct out *out)
 
 	getrlimit(RLIMIT_NOFILE, &files);
 	getrlimit(RLIMIT_MEMLOCK, &locked);
-	out_printf(out, "%-22s%lld a second. To raise it: sudo sysctl kernel.perf_event_max_sample_rate=N\n", "sample rate limit",
-		   (long long)read_setting_number("/proc/sys/kernel/perf_event_max_sample_rate", 0));
+	out_printf(
+		out,
+		"%-22s%lld a second. To raise it: sudo sysctl "
+		"kernel.perf_event_max_sample_rate=N\n",
+		"sample rate limit",
+		(long long)read_setting_number("/proc/sys/kernel/perf_event_max_sample_rate", 0));
 	if (geteuid())
-		out_printf(out, "%-22s%lld KiB for each CPU, and %llu KiB more. To raise it: " ADVICE_MLOCK "\n", "buffer limit",
-			   (long long)read_setting_number("/proc/sys/kernel/perf_event_mlock_kb", 0),
-			   (unsigned long long)locked.rlim_cur / KIB);
+		out_printf(
+			out,
+			"%-22s%lld KiB for each CPU, and %llu KiB more. To raise it: " ADVICE_MLOCK
+			"\n",
+			"buffer limit",
+			(long long)read_setting_number("/proc/sys/kernel/perf_event_mlock_kb", 0),
+			(unsigned long long)locked.rlim_cur / KIB);
 	else
 		out_printf(out, "%-22snone: mlock limits don't bind root\n", "buffer limit");
-	out_printf(out, "%-22s%llu, of which each thread takes one for each event and CPU. To raise it: ulimit -Hn N\n",
+	out_printf(out,
+		   "%-22s%llu, of which each thread takes one for each event and CPU. To raise it: "
+		   "ulimit -Hn N\n",
 		   "open file limit", (unsigned long long)files.rlim_max);
 }
 
@@ -124,8 +148,8 @@ void doctor_print(struct out *out)
 	struct utsname system = {};
 
 	uname(&system);
-	out_printf(out, "Linux %s on %s, as user %u, with kernel.perf_event_paranoid at %d\n\n", system.release,
-		   system.machine, geteuid(), paranoid_level());
+	out_printf(out, "Linux %s on %s, as user %u, with kernel.perf_event_paranoid at %d\n\n",
+		   system.release, system.machine, geteuid(), paranoid_level());
 	check_events(out);
 	check_kernel_symbols(out);
 	judge(out, "tracefs", tracefs_open(&tracefs), "tracepoints");

@@ -25,7 +25,8 @@ struct sift_error *ring_open(struct ring *ring, int cpu, size_t pages,
 	if (fd < 0)
 		return error_os(errno, "can't open a buffer for CPU %d", cpu);
 
-	uint8_t *memory = mmap(NULL, (pages + 1) * page_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	uint8_t *memory =
+		mmap(NULL, (pages + 1) * page_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 	if (memory == MAP_FAILED)
 		return error_advise(error_os(errno, "can't lock a buffer of %zu pages", pages),

@@ -21,7 +21,8 @@ struct converter {
 	struct writer writer;
 	struct bytes batch;
 	bool started;
-	u32_vec first_clause; /* by event: where the filter's clauses start, plus 1; 0: undescribed */
+	u32_vec first_clause; /* by event: where the filter's clauses start, plus 1; 0: undescribed
+			       */
 	VEC(struct filtered_record) drops; /* not yet written */
 	struct table drops_by_key;
 };
@@ -60,7 +61,8 @@ static void describe(struct converter *converter, const struct event *event)
 
 static bool is_described(const struct converter *converter, const struct event *event)
 {
-	return event->index < converter->first_clause.count && converter->first_clause.items[event->index];
+	return event->index < converter->first_clause.count &&
+	       converter->first_clause.items[event->index];
 }
 
 static void write_drops(struct converter *converter)
@@ -80,11 +82,12 @@ static struct sift_error *flush(struct converter *converter)
 	if (!converter->started) {
 		/* These hold offsets into the old file, or describe its directory. */
 		meta->has_feature[FEATURE_DIR_FORMAT] = meta->has_feature[FEATURE_AUXTRACE] = false;
-		TRY(writer_open(&converter->writer, converter->destination.fd, meta,
-				&(struct writer_options){
-					.pipe_mode = options->pipe_mode || converter->destination.is_stream,
-					.zstd_level = options->zstd_level,
-					.attr_size = (uint32_t)options->attr_size}));
+		TRY(writer_open(
+			&converter->writer, converter->destination.fd, meta,
+			&(struct writer_options){.pipe_mode = options->pipe_mode ||
+							      converter->destination.is_stream,
+						 .zstd_level = options->zstd_level,
+						 .attr_size = (uint32_t)options->attr_size}));
 	}
 	converter->started = true;
 	TRY(bytes_check(&converter->batch));
@@ -97,7 +100,8 @@ static struct sift_error *copy(struct converter *converter, const struct record_
 {
 	size_t start = bytes_begin_record(&converter->batch, header, header->size);
 
-	if (header->size % 8 && header->size < UINT16_MAX - 8 && !record_is_from_kernel(header->type))
+	if (header->size % 8 && header->size < UINT16_MAX - 8 &&
+	    !record_is_from_kernel(header->type))
 		bytes_end_record(&converter->batch, start);
 	return converter->batch.size >= BATCH_BYTES ? flush(converter) : NULL;
 }
@@ -108,13 +112,15 @@ static struct sift_error *on_sample(void *context, struct session *session, cons
 	return copy(context, hit->record->header);
 }
 
-static void on_dropped(void *context, struct session *session, const struct record *record, uint32_t clause)
+static void on_dropped(void *context, struct session *session, const struct record *record,
+		       uint32_t clause)
 {
 	struct converter *converter = context;
 	const struct sample *sample = &record->sample;
 	uint64_t time = sample->time == NO_TIME ? 0 : sample->time;
-	uint64_t key = hash_mix(hash_mix(record->event->index, (uint64_t)sample->cpu << 32 | clause),
-				time / DROPS_INTERVAL_NS);
+	uint64_t key =
+		hash_mix(hash_mix(record->event->index, (uint64_t)sample->cpu << 32 | clause),
+			 time / DROPS_INTERVAL_NS);
 	uint32_t index = table_get(&converter->drops_by_key, key);
 
 	(void)session;
@@ -127,7 +133,8 @@ static void on_dropped(void *context, struct session *session, const struct reco
 			 (struct filtered_record){
 				 .id = event_first_id(record->event),
 				 .cpu = sample->cpu,
-				 .clause = converter->first_clause.items[record->event->index] - 1 + clause});
+				 .clause = converter->first_clause.items[record->event->index] - 1 +
+					   clause});
 	}
 
 	struct filtered_record *drops = &converter->drops.items[index];
@@ -137,8 +144,8 @@ static void on_dropped(void *context, struct session *session, const struct reco
 	drops->period += sample->period;
 }
 
-static struct sift_error *on_other(void *context, struct session *session, const struct record *record,
-				   bool after)
+static struct sift_error *on_other(void *context, struct session *session,
+				   const struct record *record, bool after)
 {
 	struct converter *converter = context;
 	const struct record_header *header = record->header;
@@ -152,7 +159,9 @@ static struct sift_error *on_other(void *context, struct session *session, const
 	case RECORD_EVENT_TOTALS:
 		return NULL;
 	case RECORD_EVENT_UPDATE:
-		return record_as(event_update, header)->subtype == UPDATE_NAME ? NULL : copy(converter, header);
+		return record_as(event_update, header)->subtype == UPDATE_NAME
+			       ? NULL
+			       : copy(converter, header);
 	case RECORD_LOST_SAMPLES:
 		return header->misc & MISC_LOST_IS_FILTERED ? NULL : copy(converter, header);
 	case RECORD_FILTER_DESC:
@@ -166,7 +175,8 @@ static struct sift_error *on_other(void *context, struct session *session, const
 		TRY(flush(converter));
 		if (session->reader.payload.size != record_as(auxtrace, header)->payload_size)
 			return NULL;
-		return writer_write_with_payload(&converter->writer, header, &session->reader.payload);
+		return writer_write_with_payload(&converter->writer, header,
+						 &session->reader.payload);
 	case RECORD_FINISHED_ROUND:
 		write_drops(converter);
 		/* The files of a directory are read in turns, so their rounds no longer hold. */
@@ -182,16 +192,19 @@ static void close_account(struct converter *converter, const struct event *event
 	struct account *account = account_of(converter, event);
 	enum encoding encoding = converter->options->encoding;
 	uint64_t total = ledger_balance(&converter->session->reader.ledger, event).filtered;
-	struct filtered_record rest = {.id = event_first_id(event), .cpu = ANY_CPU, .clause = UNKNOWN_CLAUSE};
+	struct filtered_record rest = {
+		.id = event_first_id(event), .cpu = ANY_CPU, .clause = UNKNOWN_CLAUSE};
 
 	if (!account->described && !account->filter && !total)
 		return;
 	if (!is_described(converter, event))
 		extension_add_description(&converter->batch, encoding, event, account);
 	if (!account->closed)
-		account->total_filtered = (struct drops){total, account->flagged ? 0 : account->filtered.period};
+		account->total_filtered =
+			(struct drops){total, account->flagged ? 0 : account->filtered.period};
 	rest.count = total - MIN(total, account->filtered.count);
-	rest.period = account->total_filtered.period - MIN(account->total_filtered.period, account->filtered.period);
+	rest.period = account->total_filtered.period -
+		      MIN(account->total_filtered.period, account->filtered.period);
 	if (rest.count)
 		extension_add_filtered(&converter->batch, encoding, &rest);
 	account->totals_flags |= was_whole ? 0 : TOTALS_CUT_SHORT;
@@ -208,7 +221,8 @@ static struct sift_error *finish(struct converter *converter)
 		close_account(converter, *event, was_whole);
 	TRY(flush(converter));
 	TRY(writer_finish(&converter->writer));
-	/* The input may have the same name, so the new file must be on the disk before it takes that. */
+	/* The input may have the same name, so the new file must be on the disk before it takes
+	 * that. */
 	if (!converter->destination.is_stream && fsync(converter->destination.fd) < 0)
 		return error_new("can't write the recording to the disk. The input is as it was");
 	return destination_commit(&converter->destination, false);
@@ -234,5 +248,7 @@ struct sift_error *convert_run(const struct convert_options *options)
 	if (!converter.session->reader.meta.events.count)
 		return take(damage);
 	TRY(finish(&converter));
-	return damage ? error_advise(take(damage), "What could be read is now in %s", options->output) : NULL;
+	return damage ? error_advise(take(damage), "What could be read is now in %s",
+				     options->output)
+		      : NULL;
 }

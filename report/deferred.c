@@ -10,7 +10,8 @@ struct held_sample {
 	u64_vec user_chain;
 };
 
-static void release(struct deferred *deferred, size_t index, const struct deferred_callchain_record *rest)
+static void release(struct deferred *deferred, size_t index,
+		    const struct deferred_callchain_record *rest)
 {
 	struct held_sample *held = &deferred->held.items[index];
 
@@ -24,7 +25,8 @@ void deferred_hold(struct deferred *deferred, const struct record *sample)
 {
 	struct held_sample held = {.record = *sample};
 
-	held.record.header = memcpy(xreallocarray(NULL, sample->header->size, 1), sample->header, sample->header->size);
+	held.record.header = memcpy(xreallocarray(NULL, sample->header->size, 1), sample->header,
+				    sample->header->size);
 	sample_decode(&held.record.sample, &sample->event->attr.is, held.record.header);
 	vec_push(&deferred->held, held);
 	if (deferred->held.count > MAX_HELD)

@@ -77,7 +77,8 @@ struct thread *machine_find_thread(struct machine *machine, uint32_t pid, uint32
 		uint32_t space = table_get(&machine->spaces_by_pid, pid);
 
 		enter_space(machine, thread,
-			    space == TABLE_NONE ? new_space(machine, pid) : machine->spaces.items[space]);
+			    space == TABLE_NONE ? new_space(machine, pid)
+						: machine->spaces.items[space]);
 	}
 	return thread;
 }
@@ -102,7 +103,8 @@ static void forget_the_departed(struct machine *machine, uint64_t now)
 
 		if (now < departure.time || now - departure.time < AFTERLIFE_NS)
 			break;
-		if (index == TABLE_NONE || machine->threads.items[index].exit_time != departure.time)
+		if (index == TABLE_NONE ||
+		    machine->threads.items[index].exit_time != departure.time)
 			continue;
 		leave_space(machine, &machine->threads.items[index]);
 		table_remove(&machine->threads_by_tid, departure.tid);
@@ -167,7 +169,8 @@ static struct build_id listed_id(struct machine *machine, const struct name *pat
 		const struct name *name = names_intern(&machine->binaries->names, record->path);
 
 		if (table_get(&machine->build_ids, name->id) == TABLE_NONE)
-			table_add(&machine->build_ids, name->id, (uint32_t)machine->build_ids_indexed);
+			table_add(&machine->build_ids, name->id,
+				  (uint32_t)machine->build_ids_indexed);
 		machine->build_ids_indexed += record->header.size;
 	}
 
@@ -187,7 +190,8 @@ struct mapping {
 	bool is_code;
 };
 
-static struct binary *binary_for(struct machine *machine, struct binary_identity identity, const char *path)
+static struct binary *binary_for(struct machine *machine, struct binary_identity identity,
+				 const char *path)
 {
 	identity.path = names_intern(&machine->binaries->names, path);
 	if (!identity.id.size)
@@ -205,14 +209,16 @@ static uint64_t end_of(const struct mmap_record *record)
 static void on_kernel_map(struct machine *machine, const struct mapping *mapping)
 {
 	const struct mmap_record *record = mapping->record;
-	struct binary_identity identity = {.kind = BINARY_MODULE, .id = mapping->id, .address = record->start};
+	struct binary_identity identity = {
+		.kind = BINARY_MODULE, .id = mapping->id, .address = record->start};
 	struct map map = {record->start, end_of(record), 0, NULL};
 
 	if (starts_with(mapping->path, KERNEL_NAME)) {
 		identity.kind = BINARY_KERNEL;
 		identity.address = record->offset;
 		identity.reference =
-			names_intern(&machine->binaries->names, mapping->path + strlen(KERNEL_NAME))->raw;
+			names_intern(&machine->binaries->names, mapping->path + strlen(KERNEL_NAME))
+				->raw;
 		map.binary = machine->kernel_binary = binary_for(machine, identity, KERNEL_NAME);
 		map.end = map.end ?: UINT64_MAX;
 		if (machine->prefetches)
@@ -236,7 +242,8 @@ static void on_user_map(struct machine *machine, const struct mapping *mapping)
 	bool is_anonymous = path_is_anonymous(mapping->path) && !mapping->id.size;
 
 	if (equal(mapping->path, VDSO_NAME)) {
-		identity = (struct binary_identity){.kind = BINARY_VDSO, .address = !(record->start >> 32)};
+		identity = (struct binary_identity){.kind = BINARY_VDSO,
+						    .address = !(record->start >> 32)};
 		map.base = record->start;
 	} else if (is_anonymous || *mapping->path != '/') {
 		identity = (struct binary_identity){.kind = BINARY_DATA};
@@ -276,7 +283,8 @@ static void on_map(struct machine *machine, const struct record_header *header)
 static void on_kernel_symbol(struct machine *machine, const struct ksymbol_record *record)
 {
 	struct map map = {record->address, record->address + record->length, 0, NULL};
-	struct binary_identity identity = {.kind = BINARY_KERNEL_SYMBOL, .address = record->address};
+	struct binary_identity identity = {.kind = BINARY_KERNEL_SYMBOL,
+					   .address = record->address};
 
 	if (record->flags & KSYMBOL_UNREGISTER) {
 		maps_remove(&machine->kernel.maps, map.start, map.end);
@@ -310,7 +318,8 @@ void machine_update(struct machine *machine, const struct record *record)
 		break;
 	case RECORD_CGROUP:
 		table_put(&machine->cgroups, record_as(cgroup, header)->id,
-			  names_intern(&machine->binaries->names, record_as(cgroup, header)->path)->id);
+			  names_intern(&machine->binaries->names, record_as(cgroup, header)->path)
+				  ->id);
 		break;
 	default:
 		break;
@@ -329,7 +338,8 @@ struct binary *machine_jit(struct machine *machine, struct space *space)
 	if (!space->jit) {
 		struct binary_identity identity = {
 			.kind = BINARY_JIT,
-			.path = names_format(&machine->binaries->names, "/tmp/perf-%u.map", space->pid),
+			.path = names_format(&machine->binaries->names, "/tmp/perf-%u.map",
+					     space->pid),
 		};
 
 		space->jit = binaries_get(machine->binaries, &identity, machine->origin);

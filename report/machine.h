@@ -1,4 +1,5 @@
-/* The recorded machine, as its side-band records describe it: threads, address spaces and cgroups. */
+/* The recorded machine, as its side-band records describe it: threads, address spaces and cgroups.
+ */
 #pragma once
 
 #include "format/reader.h"
@@ -24,7 +25,7 @@ struct machine {
 	const struct meta *meta;
 	const struct origin *origin;
 	uint64_t *versions; /* the last one given out */
-	bool prefetches; /* kernel symbols will be wanted */
+	bool prefetches;    /* kernel symbols will be wanted */
 
 	struct table threads_by_tid, spaces_by_pid;
 	VEC(struct thread) threads;

@@ -33,13 +33,15 @@ static struct map_node *writable(struct map_node *node)
 
 	struct map_node *copy = xnew(struct map_node);
 
-	*copy = (struct map_node){node->map, share(node->left), share(node->right), 1, node->priority};
+	*copy = (struct map_node){node->map, share(node->left), share(node->right), 1,
+				  node->priority};
 	node->references--;
 	return copy;
 }
 
 /* Into the maps that start below `address`, and the rest. */
-static void split_at(struct map_node *node, uint64_t address, struct map_node **low, struct map_node **high)
+static void split_at(struct map_node *node, uint64_t address, struct map_node **low,
+		     struct map_node **high)
 {
 	while (node) {
 		node = writable(node);

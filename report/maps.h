@@ -8,7 +8,7 @@
 
 struct map {
 	uint64_t start, end;
-	uint64_t base; /* an address minus this is the offset in the binary */
+	uint64_t base;	       /* an address minus this is the offset in the binary */
 	struct binary *binary; /* NULL: the process's own JIT code */
 };
 

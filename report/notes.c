@@ -21,11 +21,13 @@ static void note_loss(const struct session *session)
 		others += balance.kept + balance.filtered;
 	}
 	if (lost)
-		notice("%s: %" PRIu64 " samples (%.1f%%) were lost. 'perfsift report --summary --interval "
+		notice("%s: %" PRIu64
+		       " samples (%.1f%%) were lost. 'perfsift report --summary --interval "
 		       "100' shows when",
 		       session->name, lost, percent_of(lost, lost + others));
 	if (side_band)
-		notice("%s: %" PRIu64 " side-band records were lost, so some samples may lack their names",
+		notice("%s: %" PRIu64
+		       " side-band records were lost, so some samples may lack their names",
 		       session->name, side_band);
 }
 
@@ -39,11 +41,13 @@ void notes_on_recording(const struct sessions *sessions)
 			return;
 		note_loss(session);
 		if (reader->aux_bytes)
-			notice("%s: %" PRIu64 " bytes of AUX data (a hardware trace) were skipped. perf "
+			notice("%s: %" PRIu64
+			       " bytes of AUX data (a hardware trace) were skipped. perf "
 			       "decodes those",
 			       session->name, reader->aux_bytes);
 		if (reader->order.overflowed && reader->order.late_records)
-			notice("%s: %" PRIu64 " records were too far out of order to be put in their place",
+			notice("%s: %" PRIu64
+			       " records were too far out of order to be put in their place",
 			       session->name, reader->order.late_records);
 	}
 }
@@ -51,7 +55,8 @@ void notes_on_recording(const struct sessions *sessions)
 static void note_unnamed(uint64_t samples, uint64_t total, const char *where, const char *why)
 {
 	if (percent_of(samples, total) > NOTEWORTHY_PERCENT)
-		notice("%.1f%% of samples have no name in %s: %s", percent_of(samples, total), where, why);
+		notice("%.1f%% of samples have no name in %s: %s", percent_of(samples, total),
+		       where, why);
 }
 
 static void note_truncation(const struct stack *stack)
@@ -61,11 +66,14 @@ static void note_truncation(const struct stack *stack)
 	if (!stack->truncated_count)
 		return;
 	if (larger > stack->largest_dump_bytes)
-		notice("%" PRIu64 " of %" PRIu64 " stacks were truncated by the %" PRIu64 " bytes that were "
+		notice("%" PRIu64 " of %" PRIu64 " stacks were truncated by the %" PRIu64
+		       " bytes that were "
 		       "dumped. Record with --call-graph dwarf,%" PRIu64,
-		       stack->truncated_count, stack->unwound_count, stack->largest_dump_bytes, larger);
+		       stack->truncated_count, stack->unwound_count, stack->largest_dump_bytes,
+		       larger);
 	else
-		notice("%" PRIu64 " of %" PRIu64 " stacks were truncated by the largest dump there is. Build "
+		notice("%" PRIu64 " of %" PRIu64
+		       " stacks were truncated by the largest dump there is. Build "
 		       "with frame pointers, and record with -g",
 		       stack->truncated_count, stack->unwound_count);
 }
@@ -85,8 +93,10 @@ void notes_on_symbols(const struct sessions *sessions)
 	vec_each(binary, &sessions->resolver->binaries.all)
 		note_unnamed((*binary)->unnamed_samples, total, (*binary)->is.path->raw,
 			     binary_explain(*binary));
-	note_unnamed(in_kernel, total, "the kernel", "the recording has no map of it there. Record as root");
+	note_unnamed(in_kernel, total, "the kernel",
+		     "the recording has no map of it there. Record as root");
 	note_unnamed(unmapped, total, "any binary",
-		     "the recording has no map for their addresses. Check for lost side-band records with "
+		     "the recording has no map for their addresses. Check for lost side-band "
+		     "records with "
 		     "--summary");
 }

@@ -51,15 +51,17 @@ struct sift_error *refilter_check(struct refilter *refilter, const struct meta *
 		uint64_t missing = refilter->filter.sample_type & ~fields_of(&event->attr.is);
 
 		if (missing && !event_is_dummy(event))
-			return error_new("the samples of '%s' don't hold '%s', which the filter asks "
-					 "about. Record with that filter, or with that field",
-					 event->name, filter_term_name(0, missing));
+			return error_new(
+				"the samples of '%s' don't hold '%s', which the filter asks "
+				"about. Record with that filter, or with that field",
+				event->name, filter_term_name(0, missing));
 	}
 	vec_extend(&refilter->drops, meta->events.count * refilter->filter.clauses.count);
 	return NULL;
 }
 
-uint32_t refilter_judge(struct refilter *refilter, struct machine *machine, const struct record *record)
+uint32_t refilter_judge(struct refilter *refilter, struct machine *machine,
+			const struct record *record)
 {
 	const struct sample *sample = &record->sample;
 	struct filter_task task = {};
@@ -67,7 +69,8 @@ uint32_t refilter_judge(struct refilter *refilter, struct machine *machine, cons
 	if (refilter_needs_machine(refilter)) {
 		const struct name *cgroup = machine_cgroup(machine, sample->cgroup);
 
-		task.comm = machine_comm(machine, machine_thread(machine, sample->pid, sample->tid))->raw;
+		task.comm = machine_comm(machine, machine_thread(machine, sample->pid, sample->tid))
+				    ->raw;
 		task.cgroup = cgroup ? cgroup_key(cgroup->raw) : 0;
 	}
 
@@ -75,7 +78,9 @@ uint32_t refilter_judge(struct refilter *refilter, struct machine *machine, cons
 
 	if (clause != FILTER_KEPT) {
 		struct drops *drops =
-			&refilter->drops.items[record->event->index * refilter->filter.clauses.count + clause];
+			&refilter->drops
+				 .items[record->event->index * refilter->filter.clauses.count +
+					clause];
 
 		drops->count++;
 		drops->period += sample->period;
@@ -95,7 +100,8 @@ void refilter_describe(const struct refilter *refilter, struct account *account)
 		vec_push(&account->clauses, (struct clause){.text = xstrdup(*clause)});
 }
 
-void refilter_settle(const struct refilter *refilter, const struct meta *meta, struct ledger *ledger)
+void refilter_settle(const struct refilter *refilter, const struct meta *meta,
+		     struct ledger *ledger)
 {
 	size_t clauses = refilter->filter.clauses.count;
 
@@ -109,9 +115,10 @@ void refilter_settle(const struct refilter *refilter, const struct meta *meta, s
 		for (uint32_t i = 0; i < clauses; i++) {
 			struct drops drops = refilter->drops.items[event * clauses + i];
 
-			account_add_filtered(account, &(struct filtered_record){.clause = first + i,
-										.count = drops.count,
-										.period = drops.period});
+			account_add_filtered(account,
+					     &(struct filtered_record){.clause = first + i,
+								       .count = drops.count,
+								       .period = drops.period});
 			account->total_filtered.count += drops.count;
 			account->total_filtered.period += drops.period;
 			account->kept -= drops.count;

@@ -8,10 +8,12 @@ static struct location *intern(struct resolver *resolver, struct binary *binary,
 {
 	uint64_t address;
 	/* A JIT may put other code at the same address, so there the name is part of the place. */
-	const struct symbol *symbol = binary->is.kind == BINARY_JIT
-					      ? binary_symbol(&resolver->binaries, binary, offset, &address)
-					      : NULL;
-	uint64_t key = offset ^ (uint64_t)binary->index << 40 ^ (symbol ? (uint64_t)symbol->name->id << 20 : 0);
+	const struct symbol *symbol =
+		binary->is.kind == BINARY_JIT
+			? binary_symbol(&resolver->binaries, binary, offset, &address)
+			: NULL;
+	uint64_t key = offset ^ (uint64_t)binary->index << 40 ^
+		       (symbol ? (uint64_t)symbol->name->id << 20 : 0);
 	struct table_walk walk;
 
 	for (uint32_t i = table_first(&resolver->by_place, key, &walk); i != TABLE_NONE;
@@ -34,8 +36,8 @@ static struct location *intern(struct resolver *resolver, struct binary *binary,
 	return location;
 }
 
-struct location *resolver_miss(struct resolver *resolver, struct machine *machine, struct space *space,
-			       uint64_t address, uint64_t time)
+struct location *resolver_miss(struct resolver *resolver, struct machine *machine,
+			       struct space *space, uint64_t address, uint64_t time)
 {
 	const struct map *map = maps_find(&space->maps, address);
 	bool is_kernel = space == &machine->kernel;
@@ -44,20 +46,24 @@ struct location *resolver_miss(struct resolver *resolver, struct machine *machin
 	if (binary && binary->is.kind == BINARY_JIT)
 		binary->jit.time = time;
 
-	struct location *location =
-		binary ? intern(resolver, binary, address - map->base) : &resolver->unmapped[is_kernel];
+	struct location *location = binary ? intern(resolver, binary, address - map->base)
+					   : &resolver->unmapped[is_kernel];
 
 	location->is_kernel = is_kernel;
-	if (!binary || binary->is.kind != BINARY_JIT || (location->function && !binary->jit.is_timed))
-		*resolver_slot(resolver, address) = (struct cached_location){address, space->version, location};
+	if (!binary || binary->is.kind != BINARY_JIT ||
+	    (location->function && !binary->jit.is_timed))
+		*resolver_slot(resolver, address) =
+			(struct cached_location){address, space->version, location};
 	return location;
 }
 
-static void set_line(struct resolver *resolver, struct location *location, const struct source_frame *frame)
+static void set_line(struct resolver *resolver, struct location *location,
+		     const struct source_frame *frame)
 {
 	location->has_line = true;
 	location->source_line = frame->line;
-	location->source_file = frame->file ? names_intern(&resolver->binaries.names, frame->file) : NULL;
+	location->source_file =
+		frame->file ? names_intern(&resolver->binaries.names, frame->file) : NULL;
 }
 
 bool resolver_line(struct resolver *resolver, struct location *location)
@@ -80,7 +86,8 @@ void resolver_inlines(struct resolver *resolver, struct location *location)
 		return;
 	source_frames(&resolver->binaries, location->binary, location->address,
 		      resolver->inlines_need_lines, &frames);
-	if (frames.count == 1 && (!frames.items->function || frames.items->function == location->function))
+	if (frames.count == 1 &&
+	    (!frames.items->function || frames.items->function == location->function))
 		return;
 	location->inline_count = (uint32_t)frames.count;
 	location->inlines = arena_alloc(&resolver->arena, frames.count * sizeof(*location));
@@ -88,7 +95,8 @@ void resolver_inlines(struct resolver *resolver, struct location *location)
 		struct location *level = &location->inlines[i];
 
 		*level = (struct location){.binary = location->binary,
-					   .function = frames.items[i].function ?: location->function,
+					   .function =
+						   frames.items[i].function ?: location->function,
 					   .function_offset = location->function_offset,
 					   .offset = location->offset,
 					   .address = location->address};

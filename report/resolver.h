@@ -15,8 +15,8 @@ struct location {
 	const char *text;
 	uint32_t text_length, place;
 
-	uint64_t offset;  /* in the binary */
-	uint64_t address; /* as its symbols and debug info have it */
+	uint64_t offset;		/* in the binary */
+	uint64_t address;		/* as its symbols and debug info have it */
 	const struct name *source_file; /* see resolver_line() */
 	int source_line;
 	bool is_kernel, is_inlined, has_line, has_inlines, has_rule;
@@ -45,8 +45,8 @@ struct resolver {
 	struct cached_location cache[RESOLVER_CACHE_SIZE];
 };
 
-struct location *resolver_miss(struct resolver *resolver, struct machine *machine, struct space *space,
-			       uint64_t address, uint64_t time);
+struct location *resolver_miss(struct resolver *resolver, struct machine *machine,
+			       struct space *space, uint64_t address, uint64_t time);
 
 static inline struct cached_location *resolver_slot(struct resolver *resolver, uint64_t address)
 {

@@ -18,7 +18,8 @@ static void add_names(struct table *set, const char *list, struct names *names)
 		table_put(set, names_intern(names, *word)->id, 0);
 }
 
-static struct sift_error *add_numbers(struct table *set, const char *list, const char *what, uint32_t limit)
+static struct sift_error *add_numbers(struct table *set, const char *list, const char *what,
+				      uint32_t limit)
 {
 	scoped(memory) u32_vec numbers = {};
 
@@ -34,13 +35,13 @@ static bool scan_seconds(const char **text, uint64_t *ns)
 {
 	uint64_t seconds = 0, unit = NS_PER_S;
 
-	for (; isdigit((uint8_t)**text) && seconds < UINT64_MAX / NS_PER_S / 10; ++*text)
+	for (; isdigit((uint8_t) * *text) && seconds < UINT64_MAX / NS_PER_S / 10; ++*text)
 		seconds = seconds * 10 + (uint64_t)(**text - '0');
 	*ns = seconds * NS_PER_S;
 	if (**text == '.')
-		for (++*text; isdigit((uint8_t)**text) && (unit /= 10); ++*text)
+		for (++*text; isdigit((uint8_t) * *text) && (unit /= 10); ++*text)
 			*ns += unit * (uint64_t)(**text - '0');
-	return !isdigit((uint8_t)**text);
+	return !isdigit((uint8_t) * *text);
 }
 
 static bool parse_absolute(const char *text, struct time_range *range)
@@ -49,7 +50,8 @@ static bool parse_absolute(const char *text, struct time_range *range)
 		return false;
 	text += *text == ',';
 	range->last = UINT64_MAX;
-	return (!*text || scan_seconds(&text, &range->last)) && !*text && range->first <= range->last;
+	return (!*text || scan_seconds(&text, &range->last)) && !*text &&
+	       range->first <= range->last;
 }
 
 /* "10%/2" is the second tenth, "10%" the first, and "20%-50%" what it says. */
@@ -83,7 +85,8 @@ static struct sift_error *measure(const char *path, struct time_range *whole)
 	const struct record *record;
 
 	if (equal(path, "-"))
-		return error_usage("a --time in percent needs a file, not a pipe. Give seconds instead");
+		return error_usage(
+			"a --time in percent needs a file, not a pipe. Give seconds instead");
 	TRY(reader_open(&reader, path, &(struct reader_options){}));
 	*whole = (struct time_range){UINT64_MAX, 0};
 	for (;;) {
@@ -109,16 +112,18 @@ static struct sift_error *add_times(struct selection *selection, const char *tex
 	split(text, is_share ? " ," : " ", &words);
 	vec_each(word, &words) {
 		if (!(is_share ? parse_share(*word, whole, &range) : parse_absolute(*word, &range)))
-			return error_usage("'%s' is not a time range. Give START,END in seconds, or a "
-					   "share such as 10%%/2 or 20%%-50%%",
-					   *word);
+			return error_usage(
+				"'%s' is not a time range. Give START,END in seconds, or a "
+				"share such as 10%%/2 or 20%%-50%%",
+				*word);
 		vec_push(&selection->times, range);
 	}
 	return NULL;
 }
 
-struct sift_error *selection_open(struct selection *selection, const struct selection_options *options,
-				  struct names *names, const char *path)
+struct sift_error *selection_open(struct selection *selection,
+				  const struct selection_options *options, struct names *names,
+				  const char *path)
 {
 	const uint32_t max_pid = 1 << 22;
 

@@ -52,7 +52,8 @@ static struct sift_error *session_open(struct session *session, const char *path
 	struct reader_options reader_options = {.keep_payloads = view->keeps_payloads};
 	struct stat status = {.st_uid = geteuid()};
 
-	session->follows_machine = view->needs_machine || refilter_needs_machine(&session->refilter);
+	session->follows_machine =
+		view->needs_machine || refilter_needs_machine(&session->refilter);
 	reader_options.ordered = session->follows_machine;
 	if (view->out)
 		reader_options.idle = (struct idle_hook){flush_output, view->out};
@@ -61,7 +62,8 @@ static struct sift_error *session_open(struct session *session, const char *path
 	if (!equal(path, "-") && stat(path, &status) == 0)
 		session->origin.path = path;
 	session->origin.owner = status.st_uid;
-	session->origin.modified = session->reader.input.seekable ? session->reader.input.modified : 0;
+	session->origin.modified =
+		session->reader.input.seekable ? session->reader.input.modified : 0;
 	session->machine = (struct machine){.binaries = &session->resolver->binaries,
 					    .meta = &session->reader.meta,
 					    .origin = &session->origin,
@@ -135,21 +137,26 @@ static struct sift_error *deliver_counters(struct session *session, struct hit *
 	return NULL;
 }
 
-static struct sift_error *check_selectable(const struct session *session, const struct record *record)
+static struct sift_error *check_selectable(const struct session *session,
+					   const struct record *record)
 {
 	if (session->selection.cpus.count && record->sample.cpu == ANY_CPU)
-		return error_new("the samples of '%s' don't hold their CPU. Record with --sample-cpu",
-				 record->event->name);
+		return error_new(
+			"the samples of '%s' don't hold their CPU. Record with --sample-cpu",
+			record->event->name);
 	if (session->selection.times.count && record->sample.time == NO_TIME)
 		return error_new("the samples of '%s' don't hold their time", record->event->name);
 	return NULL;
 }
 
-static inline struct sift_error *deliver_sample(struct session *session, const struct record *record)
+static inline struct sift_error *deliver_sample(struct session *session,
+						const struct record *record)
 {
 	const struct view *view = session->view;
 	const struct sample *sample = &record->sample;
-	struct hit hit = {.record = record, .event = record->event, .period = sample->period,
+	struct hit hit = {.record = record,
+			  .event = record->event,
+			  .period = sample->period,
 			  .is_chosen_task = true};
 
 	if (unlikely(session->refilter.filter.text)) {
@@ -212,9 +219,11 @@ static struct sift_error *deliver_other(struct session *session, const struct re
 
 static void show_progress(struct session *session)
 {
-	uint64_t now = clock_ns(CLOCK_MONOTONIC), total, done = reader_progress(&session->reader, &total);
+	uint64_t now = clock_ns(CLOCK_MONOTONIC), total,
+		 done = reader_progress(&session->reader, &total);
 
-	if (now - session->started_ns < PROGRESS_AFTER_NS || now - session->progress_ns < PROGRESS_EVERY_NS)
+	if (now - session->started_ns < PROGRESS_AFTER_NS ||
+	    now - session->progress_ns < PROGRESS_EVERY_NS)
 		return;
 	session->progress_ns = now;
 	if (total)
@@ -228,7 +237,8 @@ static struct sift_error *read_all(struct session *session)
 	const struct view *view = session->view;
 	/* Progress would mix with output that is printed as the input is read. */
 	bool shows_progress = !session->options->quiet && isatty(STDERR_FILENO) &&
-			      (!view->out || !isatty(STDOUT_FILENO)) && session->reader.input.seekable;
+			      (!view->out || !isatty(STDOUT_FILENO)) &&
+			      session->reader.input.seekable;
 	const struct record *record;
 
 	session->started_ns = clock_ns(CLOCK_MONOTONIC);
@@ -269,7 +279,8 @@ struct sift_error *sessions_verdict(const struct sessions *sessions)
 {
 	vec_each(session, &sessions->all) {
 		const struct out *out = (*session)->view->out;
-		struct sift_error *error = out && out->errnum ? NULL : reader_verdict(&(*session)->reader);
+		struct sift_error *error =
+			out && out->errnum ? NULL : reader_verdict(&(*session)->reader);
 
 		if (error)
 			return error_context(error, "%s", (*session)->name);

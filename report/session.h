@@ -35,8 +35,8 @@ struct view {
 	void *context;
 	struct sift_error *(*sample)(void *context, struct session *session, const struct hit *hit);
 	/* Called before the machine has learnt from the record, and again after. */
-	struct sift_error *(*other)(void *context, struct session *session, const struct record *record,
-				    bool after);
+	struct sift_error *(*other)(void *context, struct session *session,
+				    const struct record *record, bool after);
 	void (*dropped)(void *context, struct session *session, const struct record *record,
 			uint32_t clause);
 	struct out *out; /* flushed while input is awaited; the pass ends when it fails */
@@ -73,18 +73,20 @@ struct sessions {
 	VEC(struct session *) all;
 };
 
-MUST_USE struct sift_error *sessions_open(struct sessions *sessions, const struct session_options *options,
+MUST_USE struct sift_error *sessions_open(struct sessions *sessions,
+					  const struct session_options *options,
 					  const struct view *view);
 MUST_USE struct sift_error *sessions_run(struct sessions *sessions);
 /* A SIFT_ERROR_DAMAGED if a recording was not whole. Ask last, after printing what there is. */
 MUST_USE struct sift_error *sessions_verdict(const struct sessions *sessions);
 void sessions_destroy(struct sessions *sessions);
 
-/* Where the sample itself was taken. Ask once, as it is counted toward the notes on missing names. */
+/* Where the sample itself was taken. Ask once, as it is counted toward the notes on missing names.
+ */
 static inline struct location *session_locate(struct session *session, const struct hit *hit)
 {
-	struct location *location =
-		context_locate(&hit->context, record_mode(hit->record->header), hit->record->sample.ip);
+	struct location *location = context_locate(&hit->context, record_mode(hit->record->header),
+						   hit->record->sample.ip);
 
 	session->located_samples++;
 	if (likely(location->function))

@@ -16,8 +16,8 @@ struct location context_peek(const struct context *context, uint64_t address)
 	return *context_locate_anywhere(context, address);
 }
 
-static void add_chain(struct stack *stack, const struct context *context, const struct sample *sample,
-		      bool kernel_only)
+static void add_chain(struct stack *stack, const struct context *context,
+		      const struct sample *sample, bool kernel_only)
 {
 	struct frame *next = stack->frames.items, *end = next + stack->limit;
 	enum cpu_mode mode = MODE_USER;
@@ -41,11 +41,13 @@ static void add_chain(struct stack *stack, const struct context *context, const 
 static void add_user_frame(struct stack *stack, const struct context *context, uint64_t ip)
 {
 	if (stack->frames.count < stack->limit)
-		vec_push(&stack->frames, (struct frame){ip, context_locate(context, MODE_USER, ip)});
+		vec_push(&stack->frames,
+			 (struct frame){ip, context_locate(context, MODE_USER, ip)});
 }
 
 /* In call-stack mode, the branch records are the calls that have not returned yet. */
-static void add_branches(struct stack *stack, const struct context *context, const struct sample *sample)
+static void add_branches(struct stack *stack, const struct context *context,
+			 const struct sample *sample)
 {
 	add_user_frame(stack, context, sample->branches[0].to);
 	for (uint32_t i = 0; i < sample->branch_count; i++)
@@ -68,13 +70,15 @@ static const struct unwind_rule *rule_at(const struct stack *stack, struct resol
 					 struct location *location)
 {
 	if (unlikely(!location->has_rule) && location->binary)
-		location->rule = unwind_rule_for(&resolver->binaries, location->binary, location->address,
-						 stack->architecture, &resolver->arena);
+		location->rule =
+			unwind_rule_for(&resolver->binaries, location->binary, location->address,
+					stack->architecture, &resolver->arena);
 	location->has_rule = true;
 	return location->rule;
 }
 
-static void add_unwound(struct stack *stack, const struct context *context, const struct sample *sample)
+static void add_unwound(struct stack *stack, const struct context *context,
+			const struct sample *sample)
 {
 	enum unwind_result result = UNWIND_STEPPED;
 	struct unwind_state state;

@@ -35,8 +35,8 @@ static inline struct location *context_locate(const struct context *context, enu
 	if (unlikely(mode != MODE_KERNEL && mode != MODE_USER))
 		return &context->resolver->unmapped[0];
 	return resolver_locate(context->resolver, context->machine,
-			       mode == MODE_KERNEL ? &context->machine->kernel : context->space, address,
-			       context->time);
+			       mode == MODE_KERNEL ? &context->machine->kernel : context->space,
+			       address, context->time);
 }
 
 /* For an address that comes with no mode. */

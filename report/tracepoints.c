@@ -30,7 +30,8 @@ static uint32_t source_u32(struct source *source)
 /* A text that follows its size, as a string to be freed. */
 static char *source_text(struct source *source, size_t size_of_size)
 {
-	uint64_t size = size_of_size == sizeof(uint32_t) ? source_u32(source) : cursor_u64(&source->cursor);
+	uint64_t size =
+		size_of_size == sizeof(uint32_t) ? source_u32(source) : cursor_u64(&source->cursor);
 
 	if (size_of_size == sizeof(uint64_t) && source->swapped)
 		size = bswap_64(size);
@@ -59,7 +60,8 @@ static void read_kernel_strings(struct tep_handle *tep, struct source *source)
 		const char *text = strstr(line, " : \"");
 
 		if (text && strlen(text) > strlen(" : \"\"\""))
-			tep_register_print_string(tep, text + strlen(" : "), strtoull(line, NULL, 16));
+			tep_register_print_string(tep, text + strlen(" : "),
+						  strtoull(line, NULL, 16));
 	}
 }
 
@@ -94,7 +96,8 @@ static void read_tracing_data(struct tep_handle *tep, struct cursor data)
 static char *name_kernel_address(void *argument, unsigned long long *address, char **module)
 {
 	const struct tracepoints *tracepoints = argument;
-	const struct location *location = context_locate(tracepoints->context, MODE_KERNEL, *address);
+	const struct location *location =
+		context_locate(tracepoints->context, MODE_KERNEL, *address);
 
 	*module = NULL;
 	*address -= location->function_offset;
@@ -117,7 +120,8 @@ struct tracepoints *tracepoints_open(const struct meta *meta)
 
 void tracepoints_name(const struct tracepoints *tracepoints, struct event *event)
 {
-	const struct tep_event *format = tep_find_event(tracepoints->tep, (int)event->attr.is.config);
+	const struct tep_event *format =
+		tep_find_event(tracepoints->tep, (int)event->attr.is.config);
 	scoped(memory) char *name = format ? xformat("%s:%s", format->system, format->name) : NULL;
 
 	if (name && !event->named && !succeeded(event_set_name(event, name, SIZE_MAX)))
@@ -152,7 +156,8 @@ const char *tracepoints_print(struct tracepoints *tracepoints, const struct samp
 
 	if (!format)
 		return "[the recording has no format for this tracepoint]";
-	if (sample->raw_size < sizeof(uint64_t) || !fields_fit(tep, format->format.common_fields, sample) ||
+	if (sample->raw_size < sizeof(uint64_t) ||
+	    !fields_fit(tep, format->format.common_fields, sample) ||
 	    !fields_fit(tep, format->format.fields, sample) ||
 	    tep_read_number(tep, sample->raw, sizeof(uint16_t)) != sample->decoded_for->config)
 		return "[the sample doesn't fit its tracepoint's format]";
@@ -163,7 +168,8 @@ const char *tracepoints_print(struct tracepoints *tracepoints, const struct samp
 	if (raw->failed)
 		out_of_memory();
 
-	struct tep_record record = {.data = raw->data, .size = (int)sample->raw_size, .cpu = (int)sample->cpu};
+	struct tep_record record = {
+		.data = raw->data, .size = (int)sample->raw_size, .cpu = (int)sample->cpu};
 
 	tracepoints->context = context;
 	trace_seq_reset(&tracepoints->text);

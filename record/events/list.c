@@ -37,7 +37,8 @@ static void show(struct lister *lister, const char *name, const char *alias)
 	bool wanted = !*lister->options->wanted || asks_for(lister, lister->kind);
 
 	for (const char *const *glob = lister->options->wanted; *glob; glob++)
-		wanted |= strpbrk(*glob, "*?[") ? fnmatch(*glob, name, 0) == 0 : !!strstr(name, *glob);
+		wanted |= strpbrk(*glob, "*?[") ? fnmatch(*glob, name, 0) == 0
+						: !!strstr(name, *glob);
 	if (!wanted)
 		return;
 
@@ -52,7 +53,8 @@ static void show(struct lister *lister, const char *name, const char *alias)
 
 static bool exists(uint32_t type, uint64_t config)
 {
-	struct attr attr = {.is = {.type = type, .config = config, .disabled = 1, .exclude_kernel = 1}};
+	struct attr attr = {
+		.is = {.type = type, .config = config, .disabled = 1, .exclude_kernel = 1}};
 	scoped(fd) int fd = event_open(&attr, (struct site){0, -1, -1}, -1);
 
 	return fd >= 0 || (type == PERF_TYPE_SOFTWARE && !event_is_unsupported(errno));

@@ -105,7 +105,8 @@ static void use_cpu_clock(struct event_spec *spec)
 
 static void leave_out_kernel(struct event_spec *spec)
 {
-	bool has_modifiers = strchr(spec->name, '/') || (strchr(spec->name, ':') && !spec->tracepoint);
+	bool has_modifiers =
+		strchr(spec->name, '/') || (strchr(spec->name, ':') && !spec->tracepoint);
 
 	spec->attr.is.exclude_kernel = spec->attr.is.exclude_hv = 1;
 	event_spec_rename(spec, xformat("%s%su", spec->name, has_modifiers ? "" : ":"));
@@ -114,7 +115,8 @@ static void leave_out_kernel(struct event_spec *spec)
 static bool fall_back(struct event_spec *spec, int errnum, struct fallbacks *fallbacks)
 {
 	struct perf_event_attr *attr = &spec->attr.is;
-	bool is_cycles = attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_CPU_CYCLES;
+	bool is_cycles =
+		attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_CPU_CYCLES;
 
 	if ((errnum == EACCES || errnum == EPERM) && !attr->exclude_kernel && !spec->has_modes) {
 		leave_out_kernel(spec);
@@ -135,9 +137,10 @@ static bool fall_back(struct event_spec *spec, int errnum, struct fallbacks *fal
 struct sift_error *event_filter_tracepoint(int fd, const char *filter)
 {
 	if (filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) < 0)
-		return error_usage("the kernel refused the filter '%s' (%s). A tracepoint takes the "
-				   "kernel's filter syntax, on the fields in its format file",
-				   filter, strerror(errno));
+		return error_usage(
+			"the kernel refused the filter '%s' (%s). A tracepoint takes the "
+			"kernel's filter syntax, on the fields in its format file",
+			filter, strerror(errno));
 	return NULL;
 }
 

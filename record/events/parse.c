@@ -35,7 +35,8 @@ static void parser_destroy(struct parser *parser)
 	strings_destroy(&parser->hybrid);
 }
 
-static struct sift_error *finish(struct event_spec *spec, const char *pmu, const struct parts *parts)
+static struct sift_error *finish(struct event_spec *spec, const char *pmu,
+				 const struct parts *parts)
 {
 	const struct perf_event_attr *attr = &spec->attr.is;
 
@@ -80,8 +81,8 @@ static struct sift_error *add_on_core(struct parser *parser, const char *pmu, ui
 	return NULL;
 }
 
-static struct sift_error *add_generic(struct parser *parser, const struct parts *parts, uint32_t type,
-				      uint64_t config)
+static struct sift_error *add_generic(struct parser *parser, const struct parts *parts,
+				      uint32_t type, uint64_t config)
 {
 	if (type == PERF_TYPE_SOFTWARE || !parser->hybrid.count)
 		return parser->only_hardware
@@ -168,10 +169,11 @@ static struct sift_error *add_tracepoints(struct parser *parser, const char *sys
 		scoped(memory) char *id = tracefs_read(tracefs, *name, "id");
 
 		if (!id)
-			return error_new("can't read the id of the tracepoint '%s'. Run as root", *name);
+			return error_new("can't read the id of the tracepoint '%s'. Run as root",
+					 *name);
 
-		struct event_spec *spec =
-			event_specs_add(parser->specs, PERF_TYPE_TRACEPOINT, strtoull(id, NULL, 10));
+		struct event_spec *spec = event_specs_add(parser->specs, PERF_TYPE_TRACEPOINT,
+							  strtoull(id, NULL, 10));
 
 		spec->name = xstrdup(*name);
 		spec->tracepoint = take(*name);
@@ -191,7 +193,8 @@ static struct sift_error *add_breakpoint(struct parser *parser, const char *text
 		return error_usage("a breakpoint is mem:ADDRESS[/LENGTH][:rwx]");
 	if (at[0] == '/' && at[1] >= '0' && at[1] <= '9') {
 		at++;
-		if (!scan_u64(&at, &length) || (length != 1 && length != 2 && length != 4 && length != 8))
+		if (!scan_u64(&at, &length) ||
+		    (length != 1 && length != 2 && length != 4 && length != 8))
 			return error_usage("a breakpoint's length is 1, 2, 4 or 8");
 	}
 	if (*at == ':' && strspn(at + 1, "rwx"))
@@ -201,7 +204,9 @@ static struct sift_error *add_breakpoint(struct parser *parser, const char *text
 						      : HW_BREAKPOINT_X;
 	attr->bp_type = attr->bp_type ?: HW_BREAKPOINT_RW;
 	attr->bp_addr = address;
-	attr->bp_len = length ?: attr->bp_type == HW_BREAKPOINT_X ? sizeof(long) : HW_BREAKPOINT_LEN_4;
+	attr->bp_len = length
+			       ?: attr->bp_type == HW_BREAKPOINT_X ? sizeof(long)
+								   : HW_BREAKPOINT_LEN_4;
 
 	const char *closing = *at == '/' ? strchr(at + 1, '/') : NULL;
 	scoped(memory) char *terms = closing ? xstrndup(at + 1, (size_t)(closing - at - 1)) : NULL;
@@ -239,7 +244,8 @@ static struct sift_error *add_event(struct parser *parser, const char *text)
 		return add_generic(parser, &parts, type, config);
 	if (parser->only_hardware)
 		return NULL;
-	return is_tracepoint ? add_tracepoints(parser, head, &parts) : add_from_sysfs(parser, &parts);
+	return is_tracepoint ? add_tracepoints(parser, head, &parts)
+			     : add_from_sysfs(parser, &parts);
 }
 
 /* Up to the first comma that is outside braces and terms. */
@@ -313,7 +319,8 @@ static struct sift_error *add_list(struct parser *parser, const char *text, bool
 			return error_usage("a group can't hold a group");
 		TRY(strchr(item, '{') ? add_group(parser, item) : add_event(parser, item));
 		if (parser->specs->count >= MAX_EVENTS)
-			return error_usage("there are %d events or more, which is the limit", MAX_EVENTS);
+			return error_usage("there are %d events or more, which is the limit",
+					   MAX_EVENTS);
 		at += length;
 		if (!*at)
 			return NULL;

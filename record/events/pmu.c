@@ -17,7 +17,8 @@ static const char *sysfs(void)
 	return getenv("SYSFS_PATH") ?: "/sys";
 }
 
-static char *read_pmu_file(const char *pmu, const char *folder, const char *name, const char *suffix)
+static char *read_pmu_file(const char *pmu, const char *folder, const char *name,
+			   const char *suffix)
 {
 	if (strchr(name, '/'))
 		return NULL;
@@ -120,8 +121,9 @@ static struct sift_error *place_bits(struct event_spec *spec, const char *name, 
 		    !parse_ranges(format + strlen(word->prefix), 63, &bits))
 			continue;
 		if (bits.count < 64 && value >> bits.count)
-			return error_usage("the term '%s' has %zu bits, so its largest value is %#llx",
-					   name, bits.count, (1ULL << bits.count) - 1);
+			return error_usage(
+				"the term '%s' has %zu bits, so its largest value is %#llx", name,
+				bits.count, (1ULL << bits.count) - 1);
 
 		unaligned_u64 *config = (unaligned_u64 *)(spec->attr.bytes + word->offset);
 
@@ -131,7 +133,8 @@ static struct sift_error *place_bits(struct event_spec *spec, const char *name, 
 		}
 		return NULL;
 	}
-	return error_new("sysfs gives the term '%s' the format '%s', which we can't read", name, format);
+	return error_new("sysfs gives the term '%s' the format '%s', which we can't read", name,
+			 format);
 }
 
 static struct sift_error *unknown_term(const char *pmu, const char *name)

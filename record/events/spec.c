@@ -69,9 +69,9 @@ struct sift_error *branch_filter_parse(uint64_t *branch_sample_type, const char 
 {
 	/* In the order of their bits. */
 	static const char *const names[] = {
-		"u",	    "k",     "hv",	 "any",	      "any_call",  "any_ret",  "ind_call",
-		"abort_tx", "in_tx", "no_tx",	 "cond",      "stack",	   "ind_jmp",  "call",
-		"no_flags", "no_cycles", "save_type", "hw_index", "priv", "counter",
+		"u",	    "k",	 "hv",	      "any",	  "any_call", "any_ret", "ind_call",
+		"abort_tx", "in_tx",	 "no_tx",     "cond",	  "stack",    "ind_jmp", "call",
+		"no_flags", "no_cycles", "save_type", "hw_index", "priv",     "counter",
 	};
 	scoped(strings) string_vec words = {};
 
@@ -83,9 +83,10 @@ struct sift_error *branch_filter_parse(uint64_t *branch_sample_type, const char 
 		while (bit < ARRAY_SIZE(names) && !equal(names[bit], *word))
 			bit++;
 		if (bit == ARRAY_SIZE(names))
-			return error_usage("there is no branch filter '%s'. Try any, any_call, any_ret, "
-					   "ind_call or cond, with u or k",
-					   *word);
+			return error_usage(
+				"there is no branch filter '%s'. Try any, any_call, any_ret, "
+				"ind_call or cond, with u or k",
+				*word);
 		*branch_sample_type |= BIT(bit);
 	}
 	if (!(*branch_sample_type & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL))
@@ -196,7 +197,9 @@ bool event_spec_counts_hits(const struct event_spec *spec)
 struct sift_error *event_specs_add_filter(event_specs *specs, size_t first, const char *text)
 {
 	if (!specs->count)
-		return error_usage("--filter belongs to the -e before it, as in: -e cycles --filter '%s'", text);
+		return error_usage(
+			"--filter belongs to the -e before it, as in: -e cycles --filter '%s'",
+			text);
 	for (struct event_spec *spec = specs->items + first; spec <= &vec_last(specs); spec++) {
 		scoped(memory) char *earlier = spec->filter;
 

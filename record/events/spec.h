@@ -27,7 +27,7 @@ struct event_spec {
 	char *filter;
 	uint32_t leader; /* the index of its group's leader, which has NO_LEADER */
 	char *group_name;
-	u32_vec cpus; /* the only ones that its PMU counts on; empty: all */
+	u32_vec cpus;	      /* the only ones that its PMU counts on; empty: all */
 	uint64_t only_cgroup; /* the id of the one of the target's cgroups to count in; 0: each */
 	double scale;
 	char *unit;
@@ -48,7 +48,8 @@ MUST_USE struct sift_error *event_specs_parse(event_specs *specs, const char *te
 /* Appends an event with no name, and returns it. The pointer lasts until the next one. */
 struct event_spec *event_specs_add(event_specs *specs, uint32_t type, uint64_t config);
 /* Adds a --filter to the events from `first` on. */
-MUST_USE struct sift_error *event_specs_add_filter(event_specs *specs, size_t first, const char *text);
+MUST_USE struct sift_error *event_specs_add_filter(event_specs *specs, size_t first,
+						   const char *text);
 void event_specs_destroy(event_specs *specs);
 void event_spec_rename(struct event_spec *spec, char *name);
 bool event_spec_counts_on(const struct event_spec *spec, int cpu);

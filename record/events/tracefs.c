@@ -37,8 +37,9 @@ struct sift_error *tracefs_open(int *fd)
 	if (*fd >= 0)
 		return NULL;
 	if (denied)
-		return error_new("tracepoints need tracefs, which you may not read. Run as root, or: %s",
-				 ADVICE_TRACEFS_ACCESS);
+		return error_new(
+			"tracepoints need tracefs, which you may not read. Run as root, or: %s",
+			ADVICE_TRACEFS_ACCESS);
 	return error_new("tracepoints need tracefs, which is not mounted. Run as root, or: %s",
 			 ADVICE_TRACEFS_MOUNT);
 }

@@ -37,7 +37,8 @@ static void read_counters(struct recorder *recorder)
 			continue;
 		recorder->tracks.items[counter->spec].account.total_count += reading.value;
 		recorder->tracks.items[counter->spec].account.total_lost += reading.lost;
-		ring_lost[recorder_ring_of(recorder, counter) - recorder->rings.items] += reading.lost;
+		ring_lost[recorder_ring_of(recorder, counter) - recorder->rings.items] +=
+			reading.lost;
 	}
 	vec_each(ring, &recorder->rings)
 		add_untold_loss(recorder, ring, ring->owner ?: recorder->tracks.items,
@@ -80,11 +81,13 @@ static void advise_on_loss(const struct recorder *recorder, const struct track *
 	uint64_t slower = attr->freq ? MAX(attr->sample_freq / 4, 1) : attr->sample_period * 4;
 
 	if (recorder->output_was_full)
-		notice("samples were lost because the output couldn't keep up. Try %s, or -%c %" PRIu64,
-		       recorder->options->zstd_level ? "a faster disk" : "-z", attr->freq ? 'F' : 'c',
-		       slower);
+		notice("samples were lost because the output couldn't keep up. Try %s, or -%c "
+		       "%" PRIu64,
+		       recorder->options->zstd_level ? "a faster disk" : "-z",
+		       attr->freq ? 'F' : 'c', slower);
 	else
-		notice("samples were lost because a buffer of %zu pages filled. Try -m %zu, or -%c %" PRIu64,
+		notice("samples were lost because a buffer of %zu pages filled. Try -m %zu, or -%c "
+		       "%" PRIu64,
 		       pages, MAX(pages * 4, 128), attr->freq ? 'F' : 'c', slower);
 }
 
@@ -140,7 +143,8 @@ void recorder_print_totals(const struct recorder *recorder, const char *path, bo
 	if (worst)
 		advise_on_loss(recorder, worst);
 	if (lost_of(side_band))
-		notice("%" PRIu64 " side-band records (maps, names and forks) were lost. They are not "
+		notice("%" PRIu64
+		       " side-band records (maps, names and forks) were lost. They are not "
 		       "samples, but some samples may lack their names. Try -m %zu",
 		       lost_of(side_band), side_band->ring_pages * 4);
 }

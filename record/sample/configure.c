@@ -43,8 +43,9 @@ static void set_rate(struct event_spec *spec, const struct record_options *optio
 
 	if (!spec->has_rate) {
 		attr->freq = !options->period && (options->frequency || !each_hit);
-		attr->sample_period = attr->freq ? options->frequency ?: MIN(DEFAULT_FREQUENCY, most)
-						 : MAX(options->period, 1);
+		attr->sample_period = attr->freq
+					      ? options->frequency ?: MIN(DEFAULT_FREQUENCY, most)
+					      : MAX(options->period, 1);
 	}
 	if (attr->freq && attr->sample_freq > most) {
 		if (attr->sample_freq != MAX_FREQUENCY && !options->quiet)
@@ -66,7 +67,8 @@ static struct sift_error *set_call_graph(struct event_spec *spec, struct call_gr
 		attr->sample_max_stack = (uint16_t)call_graph.size;
 	if (call_graph.kind == CALL_GRAPH_LBR)
 		attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
-					   PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS |
+					   PERF_SAMPLE_BRANCH_NO_CYCLES |
+					   PERF_SAMPLE_BRANCH_NO_FLAGS |
 					   PERF_SAMPLE_BRANCH_HW_INDEX;
 	if (call_graph.kind != CALL_GRAPH_DWARF)
 		return NULL;
@@ -74,7 +76,8 @@ static struct sift_error *set_call_graph(struct event_spec *spec, struct call_gr
 		return error_new("--call-graph dwarf is for x86-64 and arm64. Use fp");
 	attr->sample_type |= PERF_SAMPLE_STACK_USER;
 	attr->sample_regs_user = all_registers();
-	attr->sample_stack_user = (uint32_t)align_up(call_graph.size ?: DEFAULT_STACK_DUMP_BYTES, 8);
+	attr->sample_stack_user =
+		(uint32_t)align_up(call_graph.size ?: DEFAULT_STACK_DUMP_BYTES, 8);
 	attr->exclude_callchain_user = 1;
 	return NULL;
 }
@@ -82,8 +85,10 @@ static struct sift_error *set_call_graph(struct event_spec *spec, struct call_gr
 static void set_common(struct perf_event_attr *attr, const struct record_options *options,
 		       const struct target *target)
 {
-	attr->sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	if (target->kind == TARGET_CPUS || options->target.cpus || options->sample_type & PERF_SAMPLE_CPU)
+	attr->sample_type |=
+		PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	if (target->kind == TARGET_CPUS || options->target.cpus ||
+	    options->sample_type & PERF_SAMPLE_CPU)
 		attr->sample_type |= PERF_SAMPLE_CPU;
 	attr->read_format |= PERF_FORMAT_ID | FORMAT_LOST;
 	attr->disabled = attr->sample_id_all = attr->use_clockid = 1;
@@ -109,7 +114,8 @@ static void set_fields(struct event_spec *spec, uint64_t asked)
 		attr->sample_type |= PERF_SAMPLE_REGS_USER;
 	if (attr->sample_regs_intr)
 		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
-	/* With this field, the kernel samples every occurrence of such an event, whatever its period. */
+	/* With this field, the kernel samples every occurrence of such an event, whatever its
+	 * period. */
 	if (counts_occurrences(attr) && !attr->freq && attr->sample_period > 1)
 		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
 }
@@ -127,10 +133,12 @@ static void set_group_reading(struct event_spec *spec)
 }
 
 struct sift_error *configure_event(struct event_spec *spec, const struct filter *filter,
-				   const struct record_options *options, const struct target *target)
+				   const struct record_options *options,
+				   const struct target *target)
 {
 	struct perf_event_attr *attr = &spec->attr.is;
-	struct call_graph call_graph = spec->call_graph.kind ? spec->call_graph : options->call_graph;
+	struct call_graph call_graph =
+		spec->call_graph.kind ? spec->call_graph : options->call_graph;
 
 	set_common(attr, options, target);
 	set_rate(spec, options);
@@ -159,7 +167,8 @@ void configure_side_band(struct record_options *options, const struct target *ta
 	vec_each(spec, &options->events)
 		sampled |= spec->attr.is.sample_type;
 
-	struct event_spec *spec = event_specs_add(&options->events, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	struct event_spec *spec =
+		event_specs_add(&options->events, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	struct perf_event_attr *attr = &spec->attr.is;
 
 	spec->name = xstrdup("dummy:u");
@@ -212,9 +221,11 @@ struct sift_error *configure_negotiate(struct record_options *options, const str
 	if (vec_last(&options->events).attr.is.inherit)
 		inherit_groups_if_possible(&options->events, site, options->quiet);
 	if (fallbacks.used_cpu_clock && !options->quiet)
-		notice("this machine has no hardware counter for cycles, so cpu-clock is sampled instead");
+		notice("this machine has no hardware counter for cycles, so cpu-clock is sampled "
+		       "instead");
 	if (fallbacks.left_out_kernel && !options->quiet)
-		notice("kernel samples are left out, as kernel.perf_event_paranoid is %d. To include "
+		notice("kernel samples are left out, as kernel.perf_event_paranoid is %d. To "
+		       "include "
 		       "them, run as root, or: %s",
 		       paranoid_level(), ADVICE_PARANOID(1));
 	return NULL;

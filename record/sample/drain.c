@@ -49,7 +49,8 @@ void recorder_take_in(struct recorder *recorder, struct track_ring *ring, size_t
 	size_t kept = start;
 
 	for (size_t at = start, size; at < batch->size; at += size) {
-		const struct record_header *header = (const struct record_header *)(batch->data + at);
+		const struct record_header *header =
+			(const struct record_header *)(batch->data + at);
 		struct track *track = track_of(recorder, ring, header);
 
 		size = header->size;

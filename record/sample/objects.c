@@ -14,8 +14,8 @@
 /* Held open while the process lives, and copied at the end. */
 struct kept_file {
 	int fd;
-	char *name;	   /* in the folder of saved objects */
-	char *inner_name;  /* if `fd` is a folder: the file in it */
+	char *name;	  /* in the folder of saved objects */
+	char *inner_name; /* if `fd` is a folder: the file in it */
 	uid_t inner_owner;
 };
 
@@ -100,7 +100,8 @@ static void keep_jit_map(struct objects *objects, pid_t pid)
 	if (fd >= 0)
 		vec_push(&objects->kept,
 			 (struct kept_file){fd, take(name),
-					    xformat("perf-%d.map", status.inner_pid ?: pid), status.uid});
+					    xformat("perf-%d.map", status.inner_pid ?: pid),
+					    status.uid});
 }
 
 void objects_note_map(struct objects *objects, const struct mmap2_record *map)
@@ -167,7 +168,8 @@ struct sift_error *objects_save(const struct objects *objects, const char *recor
 			continue;
 		unlinkat(folder, file->name, 0);
 
-		scoped(fd) int to = openat(folder, file->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		scoped(fd) int to =
+			openat(folder, file->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 		int errnum = to < 0 ? errno : copy_all(from, to);
 
 		if (errnum)

@@ -42,7 +42,8 @@ static void recorder_destroy(struct recorder *recorder)
 static struct sift_error *prepare_events(struct recorder *recorder)
 {
 	struct record_options *options = recorder->options;
-	const uint32_t asks_tasks = FIELD_BIT(FIELD_COMM_HEAD) | FIELD_BIT(FIELD_UID) | FIELD_BIT(FIELD_GID);
+	const uint32_t asks_tasks =
+		FIELD_BIT(FIELD_COMM_HEAD) | FIELD_BIT(FIELD_UID) | FIELD_BIT(FIELD_GID);
 	uint32_t count = (uint32_t)options->events.count;
 	bool told = false;
 
@@ -51,7 +52,8 @@ static struct sift_error *prepare_events(struct recorder *recorder)
 		struct sieve *sieve = &recorder->tracks.items[i].sieve;
 
 		TRY(sieve_parse(sieve, &options->events.items[i]));
-		TRY(configure_event(&options->events.items[i], &sieve->filter, options, &recorder->target));
+		TRY(configure_event(&options->events.items[i], &sieve->filter, options,
+				    &recorder->target));
 	}
 	configure_side_band(options, &recorder->target);
 	TRY(configure_negotiate(options, &recorder->target));
@@ -98,7 +100,8 @@ static struct sift_error *describe(struct recorder *recorder)
 	scoped(memory) string_vec tracepoints = {};
 
 	vec_each(track, &recorder->tracks) {
-		const struct event_spec *spec = &recorder->options->events.items[meta->events.count];
+		const struct event_spec *spec =
+			&recorder->options->events.items[meta->events.count];
 
 		TRY(describe_event(meta, track, spec));
 		if (spec->tracepoint)
@@ -109,8 +112,9 @@ static struct sift_error *describe(struct recorder *recorder)
 			TRY(meta_add_id(meta, meta->events.items[counter->spec], counter->id));
 	vec_each(event, &meta->events)
 		if (!(*event)->ids.count)
-			return error_new("the event '%s' counts on none of the target's CPUs or tasks",
-					 (*event)->name);
+			return error_new(
+				"the event '%s' counts on none of the target's CPUs or tasks",
+				(*event)->name);
 	machine_describe(meta, recorder->options->command_line, recorder->options->clock);
 	if (tracepoints.count)
 		return tracefs_describe(&tracepoints, meta_set_feature(meta, FEATURE_TRACING_DATA));
@@ -131,7 +135,8 @@ static void open_account(struct recorder *recorder, struct track *track)
 	account->filter = filter->text ? xstrdup(filter->text) : NULL;
 	vec_each(clause, &filter->clauses)
 		vec_push(&account->clauses, (struct clause){.text = xstrdup(*clause)});
-	extension_add_description(&recorder->batch, recorder->options->encoding, track->event, account);
+	extension_add_description(&recorder->batch, recorder->options->encoding, track->event,
+				  account);
 }
 
 /* Tells a reader each counter's CPU, which the samples of a task don't hold. */
@@ -142,13 +147,16 @@ static void index_counters(struct recorder *recorder)
 
 	vec_each(counter, &recorder->counters.all)
 		if (counter->spec < recorder->tracks.count)
-			vec_push(&entries, (struct id_index_entry){counter->id, recorder->cpu_slots[counter->cpu],
-								   (uint64_t)counter->cpu, (uint64_t)counter->tid});
+			vec_push(&entries, (struct id_index_entry){
+						   counter->id, recorder->cpu_slots[counter->cpu],
+						   (uint64_t)counter->cpu, (uint64_t)counter->tid});
 	for (size_t first = 0; first < entries.count; first += per_record) {
-		struct id_index_record record = {{.type = RECORD_ID_INDEX}, MIN(per_record, entries.count - first)};
+		struct id_index_record record = {{.type = RECORD_ID_INDEX},
+						 MIN(per_record, entries.count - first)};
 		size_t start = bytes_begin_record(&recorder->batch, &record.header, sizeof(record));
 
-		bytes_add(&recorder->batch, entries.items + first, record.count * sizeof(*entries.items));
+		bytes_add(&recorder->batch, entries.items + first,
+			  record.count * sizeof(*entries.items));
 		bytes_end_record(&recorder->batch, start);
 	}
 }
@@ -183,12 +191,15 @@ static struct sift_error *begin_file(struct recorder *recorder)
 	/* The kernel's and the vDSO's ids are in no record, so even a cut file should have them. */
 	objects_describe(&recorder->objects, recorder->meta);
 	TRY(spool_open(&recorder->spool, options->output, recorder->meta, options->zstd_level));
-	if (recorder->spool.destination.is_stream && (options->switch_output.on || options->save_objects))
-		return error_usage("--switch-output and --save-objects need a file. Name one with -o");
+	if (recorder->spool.destination.is_stream &&
+	    (options->switch_output.on || options->save_objects))
+		return error_usage(
+			"--switch-output and --save-objects need a file. Name one with -o");
 	spool_submit(&recorder->spool, &recorder->batch);
-	recorder->switch_ns = options->switch_output.interval_ns
-				      ? clock_ns(CLOCK_MONOTONIC) + options->switch_output.interval_ns
-				      : UINT64_MAX;
+	recorder->switch_ns =
+		options->switch_output.interval_ns
+			? clock_ns(CLOCK_MONOTONIC) + options->switch_output.interval_ns
+			: UINT64_MAX;
 	return NULL;
 }
 
@@ -228,7 +239,8 @@ static struct sift_error *end_file(struct recorder *recorder, bool stopped)
 	if (error && error->errnum == EPIPE)
 		return NULL;
 	if (error)
-		return error_advise(take(error), "%s holds what came before that. Make room, or try -z",
+		return error_advise(take(error),
+				    "%s holds what came before that. Make room, or try -z",
 				    options->output);
 	if (options->switch_output.on && rename(options->output, path) < 0)
 		return error_os(errno, "can't rename %s to %s", options->output, path);
@@ -256,7 +268,8 @@ static struct sift_error *recorder_start(struct recorder *recorder)
 
 	/* The side band runs before /proc is read, so that nothing falls between the two. */
 	if (!starts_at_exec)
-		counters_enable(&recorder->counters, recorder_side_band(recorder)->event->index, true);
+		counters_enable(&recorder->counters, recorder_side_band(recorder)->event->index,
+				true);
 	TRY(begin_file(recorder));
 	/* This thread only; the command is already forked, and the writing thread started. */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), DRAINING_PRIORITY);
@@ -276,7 +289,6 @@ static struct sift_error *switch_file(struct recorder *recorder)
 	TRY(begin_file(recorder));
 	return destination_commit(&recorder->spool.destination, true);
 }
-
 
 static struct spool_status wait_and_drain(struct recorder *recorder, struct pollfd *fds)
 {
@@ -314,7 +326,8 @@ static struct sift_error *recorder_follow(struct recorder *recorder)
 	scoped(memory) struct pollfd *fds = xcalloc(2 + recorder->rings.count, sizeof(*fds));
 
 	for (size_t i = 0; i < recorder->rings.count; i++)
-		fds[2 + i] = (struct pollfd){.fd = recorder->rings.items[i].ring.fd, .events = POLLIN};
+		fds[2 + i] =
+			(struct pollfd){.fd = recorder->rings.items[i].ring.fd, .events = POLLIN};
 	while (target_is_running(&recorder->target)) {
 		struct spool_status status = wait_and_drain(recorder, fds);
 		bool is_big_enough = options->max_bytes && status.size_bytes >= options->max_bytes;

@@ -30,7 +30,8 @@ static bool has_rings(const struct recorder *recorder, const struct track *track
 /* An ordinary user may lock so much for each CPU, and RLIMIT_MEMLOCK beyond that. */
 static size_t lockable_bytes(void)
 {
-	size_t per_cpu = (size_t)read_setting_number("/proc/sys/kernel/perf_event_mlock_kb", 516) * KIB;
+	size_t per_cpu =
+		(size_t)read_setting_number("/proc/sys/kernel/perf_event_mlock_kb", 516) * KIB;
 	struct rlimit limit = {};
 
 	getrlimit(RLIMIT_MEMLOCK, &limit);
@@ -66,7 +67,8 @@ static bool shrink(struct recorder *recorder)
 
 static struct sift_error *open_track(struct recorder *recorder, struct track *track)
 {
-	const struct event_spec *spec = &recorder->options->events.items[track - recorder->tracks.items];
+	const struct event_spec *spec =
+		&recorder->options->events.items[track - recorder->tracks.items];
 	bool is_own = !shares_rings(recorder) || track == recorder_side_band(recorder);
 
 	track->account.desc_flags |= is_own ? DESC_OWN_RING : 0;
@@ -104,17 +106,20 @@ struct sift_error *recorder_open_rings(struct recorder *recorder)
 	for (size_t i = 0; i < recorder->tracks.count; i++)
 		recorder->tracks.items[i].ring_pages =
 			recorder->options->ring_pages
-				?: configure_ring_pages(&recorder->options->events.items[i].attr.is);
+				?: configure_ring_pages(
+					   &recorder->options->events.items[i].attr.is);
 	recorder_side_band(recorder)->ring_pages =
 		MAX(recorder->options->ring_pages,
-		    SIDE_BAND_RING_BYTES * (recorder->options->switch_events ? 8 : 1) / (size_t)getpagesize());
+		    SIDE_BAND_RING_BYTES * (recorder->options->switch_events ? 8 : 1) /
+			    (size_t)getpagesize());
 	for (size_t limit = lockable_bytes(); total_bytes(recorder) > limit && shrink(recorder);)
 		continue;
 	/* The user's other recorders may hold part of the allowance. */
 	for (;;) {
 		scoped(error) struct sift_error *error = open_all(recorder);
 
-		if (!error || (error->errnum != EPERM && error->errnum != ENOMEM) || !shrink(recorder))
+		if (!error || (error->errnum != EPERM && error->errnum != ENOMEM) ||
+		    !shrink(recorder))
 			return take(error);
 	}
 }

@@ -50,9 +50,10 @@ static struct sift_error *open_in_kernel(struct sieve *sieve, const struct recor
 	sift_error_free(error);
 	error = kernel_filter_claim(&sieve->kernel, &sieve->filter, &kernel_options);
 	if (error && (error->errnum == ENOENT || error->errnum == EACCES))
-		return error_new("you may not load BPF programs, and no filter slots are pinned for "
-				 "you. To have some: %s",
-				 ADVICE_PIN);
+		return error_new(
+			"you may not load BPF programs, and no filter slots are pinned for "
+			"you. To have some: %s",
+			ADVICE_PIN);
 	return take(error);
 }
 
@@ -93,7 +94,8 @@ struct sift_error *sieve_attach(struct sieve *sieve, const struct counter *count
 	return NULL;
 }
 
-static struct drops *cell(const struct sieve *sieve, struct drops *table, uint32_t cpu, uint32_t clause)
+static struct drops *cell(const struct sieve *sieve, struct drops *table, uint32_t cpu,
+			  uint32_t clause)
 {
 	return &table[cpu * sieve->filter.clauses.count + clause];
 }
@@ -118,7 +120,8 @@ bool sieve_keeps(struct sieve *sieve, const struct event *event, const struct re
 	return false;
 }
 
-static void add_counts(const struct counters *counters, uint32_t spec, int64_t sign, int64_t *by_cpu)
+static void add_counts(const struct counters *counters, uint32_t spec, int64_t sign,
+		       int64_t *by_cpu)
 {
 	struct reading reading;
 
@@ -157,9 +160,11 @@ void sieve_report(struct sieve *sieve, struct filtered_record record, enum encod
 		  struct account *account, struct bytes *out)
 {
 	for (record.cpu = 0; record.cpu < sieve->cpu_count; record.cpu++) {
-		for (record.clause = 0; record.clause < sieve->filter.clauses.count; record.clause++) {
+		for (record.clause = 0; record.clause < sieve->filter.clauses.count;
+		     record.clause++) {
 			struct drops now = *cell(sieve, sieve->dropped, record.cpu, record.clause);
-			struct drops *before = cell(sieve, sieve->reported, record.cpu, record.clause);
+			struct drops *before =
+				cell(sieve, sieve->reported, record.cpu, record.clause);
 
 			if (now.count == before->count)
 				continue;

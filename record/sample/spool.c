@@ -31,7 +31,8 @@ static void *write_batches(void *argument)
 		struct bytes batch = spool->queue.items[0];
 		struct sift_error *error = spool->error;
 
-		memmove(spool->queue.items, spool->queue.items + 1, --spool->queue.count * sizeof(batch));
+		memmove(spool->queue.items, spool->queue.items + 1,
+			--spool->queue.count * sizeof(batch));
 		pthread_mutex_unlock(&spool->lock);
 		error = error ?: bytes_check(&batch) ?: writer_write(&spool->writer, batch.data, batch.size);
 		pthread_mutex_lock(&spool->lock);
@@ -42,9 +43,11 @@ static void *write_batches(void *argument)
 	return NULL;
 }
 
-struct sift_error *spool_open(struct spool *spool, const char *path, struct meta *meta, int zstd_level)
+struct sift_error *spool_open(struct spool *spool, const char *path, struct meta *meta,
+			      int zstd_level)
 {
-	*spool = (struct spool){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+	*spool =
+		(struct spool){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
 	TRY(destination_open(&spool->destination, path));
 	TRY(writer_open(&spool->writer, spool->destination.fd, meta,
 			&(struct writer_options){.pipe_mode = spool->destination.is_stream,
@@ -61,12 +64,14 @@ void spool_submit(struct spool *spool, struct bytes *batch)
 	pthread_mutex_lock(&spool->lock);
 	spool->queued_bytes += batch->size;
 	/* Small batches join the one before, so the queue's memory follows what it holds. */
-	if (spool->queue.count && vec_last(&spool->queue).size + batch->size <= MIB && !batch->failed) {
+	if (spool->queue.count && vec_last(&spool->queue).size + batch->size <= MIB &&
+	    !batch->failed) {
 		bytes_add(&vec_last(&spool->queue), batch->data, batch->size);
 		batch->size = 0;
 	} else {
 		vec_push(&spool->queue, *batch);
-		*batch = spool->spare.count ? spool->spare.items[--spool->spare.count] : (struct bytes){};
+		*batch = spool->spare.count ? spool->spare.items[--spool->spare.count]
+					    : (struct bytes){};
 	}
 	pthread_mutex_unlock(&spool->lock);
 	pthread_cond_signal(&spool->wake);

@@ -28,7 +28,8 @@ static void add(const struct synthesis *synthesis, const struct record_header *f
 static void add_kernel_map(const struct synthesis *synthesis, const char *name, uint64_t start,
 			   uint64_t length, uint64_t offset)
 {
-	struct mmap_record record = {{RECORD_MMAP, MODE_KERNEL, 0}, NO_PID, 0, start, length, offset};
+	struct mmap_record record = {
+		{RECORD_MMAP, MODE_KERNEL, 0}, NO_PID, 0, start, length, offset};
 
 	add(synthesis, &record.header, sizeof(record), name);
 }
@@ -55,7 +56,8 @@ static uint64_t find_text_size(void)
 
 	while (line && line > memory && line[-1] != ' ' && line[-1] != '\n')
 		line--;
-	if (line && scan_hex(&line, &first) && *line++ == '-' && scan_hex(&line, &last) && last > first)
+	if (line && scan_hex(&line, &first) && *line++ == '-' && scan_hex(&line, &last) &&
+	    last > first)
 		return last + 1 - first;
 	return ASSUMED_TEXT_BYTES;
 }
@@ -87,8 +89,11 @@ static void add_bpf_programs(const struct synthesis *synthesis)
 
 	bpf_functions_list(&functions);
 	vec_each(function, &functions) {
-		struct ksymbol_record record = {
-			{.type = RECORD_KSYMBOL}, function->address, function->size, KSYMBOL_BPF, 0};
+		struct ksymbol_record record = {{.type = RECORD_KSYMBOL},
+						function->address,
+						function->size,
+						KSYMBOL_BPF,
+						0};
 
 		add(synthesis, &record.header, sizeof(record), function->name);
 	}
@@ -114,14 +119,16 @@ static bool parse_map(const char *line, struct mmap2_record *map, const char **p
 {
 	uint64_t start, end, offset, major, minor, inode;
 
-	if (!scan_hex(&line, &start) || *line++ != '-' || !scan_hex(&line, &end) || strlen(line) < 6)
+	if (!scan_hex(&line, &start) || *line++ != '-' || !scan_hex(&line, &end) ||
+	    strlen(line) < 6)
 		return false;
 	map->protection = (line[1] == 'r' ? PROT_READ : 0) | (line[2] == 'w' ? PROT_WRITE : 0) |
 			  (line[3] == 'x' ? PROT_EXEC : 0);
 	map->flags = line[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
 	line += 6;
 	if (!scan_hex(&line, &offset) || *line++ != ' ' || !scan_hex(&line, &major) ||
-	    *line++ != ':' || !scan_hex(&line, &minor) || *line++ != ' ' || !scan_u64(&line, &inode))
+	    *line++ != ':' || !scan_hex(&line, &minor) || *line++ != ' ' ||
+	    !scan_u64(&line, &inode))
 		return false;
 	line += strspn(line, " ");
 	*path = *line ? line : "//anon";
@@ -141,7 +148,8 @@ static bool add_maps(const struct synthesis *synthesis, uint32_t pid, uint32_t t
 	bool any = maps && *maps;
 
 	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
-		struct mmap2_record map = {.header = {RECORD_MMAP2, MODE_USER, 0}, .pid = pid, .tid = pid};
+		struct mmap2_record map = {
+			.header = {RECORD_MMAP2, MODE_USER, 0}, .pid = pid, .tid = pid};
 		const char *path;
 
 		if (!parse_map(line, &map, &path))
@@ -215,7 +223,8 @@ void synthesize_tasks(const struct synthesis *synthesis, const struct target *ta
 
 	objects_note_id(synthesis->objects, VDSO_NAME, &vdso, MODE_USER);
 	if (target->kind == TARGET_COMMAND && !target->workload.started) {
-		struct comm_record comm = {{.type = RECORD_COMM}, (uint32_t)target->workload.pid,
+		struct comm_record comm = {{.type = RECORD_COMM},
+					   (uint32_t)target->workload.pid,
 					   (uint32_t)target->workload.pid};
 
 		add(synthesis, &comm.header, sizeof(comm), "perfsift-exec");

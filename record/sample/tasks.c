@@ -50,7 +50,8 @@ static struct known_task *find_or_add(struct tasks *tasks, uint32_t tid)
 		index = tasks->unused.count ? tasks->unused.items[--tasks->unused.count]
 					    : (uint32_t)tasks->all.count;
 		vec_extend(&tasks->all, index + 1);
-		tasks->all.items[index] = (struct known_task){.tid = tid, .uid = getuid(), .gid = getgid()};
+		tasks->all.items[index] =
+			(struct known_task){.tid = tid, .uid = getuid(), .gid = getgid()};
 		table_add(&tasks->by_tid, tid, index);
 	}
 	return &tasks->all.items[index];
@@ -70,7 +71,8 @@ static void refresh_owner(const struct tasks *tasks, struct known_task *task)
 {
 	struct task_status status = {};
 
-	if (task->owner_round != tasks->round && (!task->tid || proc_status((pid_t)task->tid, &status))) {
+	if (task->owner_round != tasks->round &&
+	    (!task->tid || proc_status((pid_t)task->tid, &status))) {
 		task->uid = status.uid;
 		task->gid = status.gid;
 	}
@@ -136,7 +138,8 @@ struct filter_task tasks_describe(struct tasks *tasks, const struct sample *samp
 
 	if (with_owner)
 		refresh_owner(tasks, task);
-	return (struct filter_task){name_at(task, sample->time), task->uid, task->gid, sample->cgroup};
+	return (struct filter_task){name_at(task, sample->time), task->uid, task->gid,
+				    sample->cgroup};
 }
 
 void tasks_destroy(struct tasks *tasks)

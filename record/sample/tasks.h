@@ -15,5 +15,6 @@ struct tasks {
 /* A side-band record. They arrive by CPU, so they take effect together, at tasks_settle(). */
 void tasks_note(struct tasks *tasks, const struct record_header *header, uint64_t time);
 void tasks_settle(struct tasks *tasks);
-struct filter_task tasks_describe(struct tasks *tasks, const struct sample *sample, bool with_owner);
+struct filter_task tasks_describe(struct tasks *tasks, const struct sample *sample,
+				  bool with_owner);
 void tasks_destroy(struct tasks *tasks);

@@ -35,7 +35,9 @@ struct place {
 
 static inline struct row *counts_row(const struct counts *counts, struct place place)
 {
-	return &counts->rows.items[(place.cgroup * counts->events->count + place.event) * counts->columns + place.column];
+	return &counts->rows.items[(place.cgroup * counts->events->count + place.event) *
+					   counts->columns +
+				   place.column];
 }
 
 /* Moves each row's current figures into its means. */

@@ -7,14 +7,16 @@
 #include "base/text.h"
 
 /* As in perf, -G with as many cgroups as there are events gives each event its own. */
-static struct sift_error *pair_with_cgroups(struct stat_options *options, const struct target *target)
+static struct sift_error *pair_with_cgroups(struct stat_options *options,
+					    const struct target *target)
 {
 	scoped(strings) string_vec names = {};
 
 	if (options->target.cgroups && !options->target.cgroup_patterns)
 		split(options->target.cgroups, ",", &names);
 	for (size_t i = 0; names.count == options->events.count && i < names.count; i++)
-		TRY(cgroup_find(&target->cgroup_root, names.items[i], &options->events.items[i].only_cgroup, NULL));
+		TRY(cgroup_find(&target->cgroup_root, names.items[i],
+				&options->events.items[i].only_cgroup, NULL));
 	return NULL;
 }
 
@@ -40,8 +42,8 @@ struct sift_error *gauges_prepare(struct stat_options *options, struct counts *c
 		attr->inherit = target->kind != TARGET_CPUS && !options->target.no_inherit;
 		attr->enable_on_exec = starts_at_exec(target);
 
-		scoped(error) struct sift_error *error =
-			event_negotiate(spec, counters_trial_site(target, false), &(struct fallbacks){});
+		scoped(error) struct sift_error *error = event_negotiate(
+			spec, counters_trial_site(target, false), &(struct fallbacks){});
 
 		if (error && !event_is_unsupported(error->errnum) && error->errnum != EINVAL)
 			return take(error);
@@ -50,10 +52,12 @@ struct sift_error *gauges_prepare(struct stat_options *options, struct counts *c
 		broke_group |= spec->shared_counter && spec->leader != NO_LEADER;
 	}
 	if (broke_group)
-		notice("shared counters are not scheduled as a group, so its events are counted apart");
+		notice("shared counters are not scheduled as a group, so its events are counted "
+		       "apart");
 	counts->cgroups = (uint32_t)MAX(target->cgroups.count, 1);
 	counts->columns = options->per_cpu ? (uint32_t)target->cpus.count : 1;
-	vec_extend(&counts->rows, (size_t)counts->cgroups * counts->columns * options->events.count);
+	vec_extend(&counts->rows,
+		   (size_t)counts->cgroups * counts->columns * options->events.count);
 	return NULL;
 }
 
@@ -74,22 +78,34 @@ static struct sift_error *set_filter(void *context, const struct counter *counte
 	return event_filter_tracepoint(counter->fd, options->events.items[counter->spec].filter);
 }
 
-struct sift_error *gauges_open(struct gauges *gauges, struct stat_options *options, struct counts *counts)
+struct sift_error *gauges_open(struct gauges *gauges, struct stat_options *options,
+			       struct counts *counts)
 {
-	*gauges = (struct gauges){options, counts, {&options->events, counts->target, .prepare = set_filter, .context = options}};
+	*gauges = (struct gauges){
+		options,
+		counts,
+		{&options->events, counts->target, .prepare = set_filter, .context = options}};
 	TRY(shared_open(&gauges->shared, options, counts));
 	TRY(counters_open(&gauges->plain));
 	vec_each(counter, &gauges->plain.all)
-		vec_push(&gauges->all, (struct gauge){{counter->cgroup, counter->spec, column_of(gauges, (uint32_t)counter->cpu)}, counter});
+		vec_push(&gauges->all, (struct gauge){{counter->cgroup, counter->spec,
+						       column_of(gauges, (uint32_t)counter->cpu)},
+						      counter});
 	for (uint32_t event = 0; event < options->events.count; event++)
 		vec_each(cpu, &counts->target->cpus)
 			for (uint32_t cgroup = 0; cgroup < counts->cgroups; cgroup++)
-				if (gauges->shared.leaders.items[event] && event_spec_counts_on(&options->events.items[event], (int)*cpu))
-					vec_push(&gauges->all, (struct gauge){{cgroup, event, column_of(gauges, *cpu)}, NULL, *cpu});
+				if (gauges->shared.leaders.items[event] &&
+				    event_spec_counts_on(&options->events.items[event], (int)*cpu))
+					vec_push(&gauges->all,
+						 (struct gauge){
+							 {cgroup, event, column_of(gauges, *cpu)},
+							 NULL,
+							 *cpu});
 	return NULL;
 }
 
-static struct sift_error *read_gauge(const struct gauges *gauges, const struct gauge *gauge, struct count *count)
+static struct sift_error *read_gauge(const struct gauges *gauges, const struct gauge *gauge,
+				     struct count *count)
 {
 	struct reading reading;
 
@@ -123,10 +139,12 @@ struct sift_error *gauges_collect(struct gauges *gauges)
 		TRY(read_gauge(gauges, gauge, &now));
 
 		struct count gained = count_since(now, gauge->before);
-		bool scales = gained.running_ns && gained.running_ns < gained.enabled_ns && !gauges->options->no_scale;
+		bool scales = gained.running_ns && gained.running_ns < gained.enabled_ns &&
+			      !gauges->options->no_scale;
 
 		gauge->before = now;
-		row->value += (double)gained.value * (scales ? (double)gained.enabled_ns / (double)gained.running_ns : 1);
+		row->value += (double)gained.value *
+			      (scales ? (double)gained.enabled_ns / (double)gained.running_ns : 1);
 		row->enabled_ns += gained.enabled_ns;
 		row->running_ns += gained.running_ns;
 	}

@@ -20,7 +20,8 @@ struct gauges {
 
 /* Finds which events this machine has, and sizes `counts`. Once, before the first run. */
 MUST_USE struct sift_error *gauges_prepare(struct stat_options *options, struct counts *counts);
-MUST_USE struct sift_error *gauges_open(struct gauges *gauges, struct stat_options *options, struct counts *counts);
+MUST_USE struct sift_error *gauges_open(struct gauges *gauges, struct stat_options *options,
+					struct counts *counts);
 MUST_USE struct sift_error *gauges_start(struct gauges *gauges);
 /* Adds what was counted since the start, or the last time, to the rows. */
 MUST_USE struct sift_error *gauges_collect(struct gauges *gauges);

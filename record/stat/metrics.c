@@ -1,9 +1,18 @@
 #include "record/stat/metrics.h"
 
-#define HARDWARE(name) {PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name}
-#define READS(cache, result) \
-	{PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_RESULT_##result << 16}
-#define MISS_RATE(cache, name) {READS(cache, MISS), READS(cache, ACCESS), "of all " name " accesses", true}
+#define HARDWARE(name)                                                                             \
+	{                                                                                          \
+		PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name                                           \
+	}
+#define READS(cache, result)                                                                       \
+	{                                                                                          \
+		PERF_TYPE_HW_CACHE,                                                                \
+			PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_RESULT_##result << 16    \
+	}
+#define MISS_RATE(cache, name)                                                                     \
+	{                                                                                          \
+		READS(cache, MISS), READS(cache, ACCESS), "of all " name " accesses", true         \
+	}
 
 struct kind {
 	uint32_t type;
@@ -61,7 +70,8 @@ struct metric metric_of(const struct counts *counts, struct place place)
 {
 	static const char *const rates[] = {"/sec", "K/sec", "M/sec", "G/sec"};
 	const struct event_spec *spec = &counts->events->items[place.event];
-	double value = counts_row(counts, place)->values.value, clock_ns = neighbour(counts, place, NULL);
+	double value = counts_row(counts, place)->values.value,
+	       clock_ns = neighbour(counts, place, NULL);
 	size_t thousands = 0;
 
 	if (!counts_row(counts, place)->counted)
@@ -74,14 +84,17 @@ struct metric metric_of(const struct counts *counts, struct place place)
 
 		double whole = neighbour(counts, place, &ratio->whole);
 
-		return whole > 0 ? (struct metric){ratio->unit, (ratio->is_percent ? 100 : 1) * value / whole, 2, ratio->is_percent}
+		return whole > 0 ? (struct metric){ratio->unit,
+						   (ratio->is_percent ? 100 : 1) * value / whole, 2,
+						   ratio->is_percent}
 				 : (struct metric){};
 	}
 	if (clock_ns <= 0)
 		return (struct metric){};
 	if (is_of_kind(spec, (struct kind)HARDWARE(CPU_CYCLES)))
 		return (struct metric){"GHz", value / clock_ns, 3};
-	for (value *= NS_PER_S / clock_ns; value > 1000 && thousands < ARRAY_SIZE(rates) - 1; thousands++)
+	for (value *= NS_PER_S / clock_ns; value > 1000 && thousands < ARRAY_SIZE(rates) - 1;
+	     thousands++)
 		value /= 1000;
 	return (struct metric){rates[thousands], value, 3};
 }

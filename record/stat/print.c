@@ -75,8 +75,9 @@ static void print_table_line(struct stat_printer *printer, const struct line *li
 	else if (line->metric.is_percent)
 		out_printf(out, " # %7.2f%% %-26s", line->metric.value, line->metric.unit);
 	else
-		out_printf(out, " # %*.*f%*s %-26s", 5 + line->metric.decimals, line->metric.decimals, line->metric.value,
-			   3 - line->metric.decimals, "", line->metric.unit);
+		out_printf(out, " # %*.*f%*s %-26s", 5 + line->metric.decimals,
+			   line->metric.decimals, line->metric.value, 3 - line->metric.decimals, "",
+			   line->metric.unit);
 	if (line->error_percent > 0)
 		out_printf(out, "  ( +-%6.2f%% )", line->error_percent);
 	if (line->running_percent < 100)
@@ -138,8 +139,10 @@ static void print_json_line(struct stat_printer *printer, const struct line *lin
 		out_printf(out, "\"variance\" : %.2f, ", line->error_percent);
 	out_str(out, "\"event-runtime\" : ");
 	out_u64(out, line->running_ns, 0);
-	out_printf(out, ", \"pcnt-running\" : %.2f, \"metric-value\" : \"%f\", \"metric-unit\" : \"%s\"}\n",
-		   line->running_percent, line->metric.value, line->metric.unit ?: "");
+	out_printf(
+		out,
+		", \"pcnt-running\" : %.2f, \"metric-value\" : \"%f\", \"metric-unit\" : \"%s\"}\n",
+		line->running_percent, line->metric.value, line->metric.unit ?: "");
 }
 
 static bool is_table(const struct stat_options *options)
@@ -152,8 +155,10 @@ static bool is_shown(const struct stat_printer *printer, struct place place)
 	const struct event_spec *spec = &printer->counts->events->items[place.event];
 	const struct target *target = printer->counts->target;
 
-	return (!spec->only_cgroup || spec->only_cgroup == target->cgroups.items[place.cgroup].id) &&
-	       (!printer->options->per_cpu || event_spec_counts_on(spec, (int)target->cpus.items[place.column]));
+	return (!spec->only_cgroup ||
+		spec->only_cgroup == target->cgroups.items[place.cgroup].id) &&
+	       (!printer->options->per_cpu ||
+		event_spec_counts_on(spec, (int)target->cpus.items[place.column]));
 }
 
 static void print_lines(struct stat_printer *printer)
@@ -184,7 +189,8 @@ void stat_print_interval(struct stat_printer *printer, uint64_t since_start_ns)
 	printer->time = (double)since_start_ns / NS_PER_S;
 	if (printer->intervals++ % INTERVALS_PER_HEADER == 0 && is_table(printer->options))
 		out_printf(&printer->out, "#           time %s            counts %*s events\n",
-			   printer->options->per_cpu ? "cpu    " : "", unit_width(printer->counts), "unit");
+			   printer->options->per_cpu ? "cpu    " : "", unit_width(printer->counts),
+			   "unit");
 	print_lines(printer);
 	out_flush(&printer->out);
 }
@@ -194,18 +200,25 @@ static void print_title(struct stat_printer *printer)
 	const struct target_options *target = &printer->options->target;
 	struct out *out = &printer->out;
 
-	out_printf(out, "\n Performance counter stats for %s'", target->pids ? "process id " : target->tids ? "thread id " : "");
+	out_printf(out, "\n Performance counter stats for %s'",
+		   target->pids	  ? "process id "
+		   : target->tids ? "thread id "
+				  : "");
 	vec_each(id, &printer->options->program_ids)
-		out_printf(out, "%s%u", id == printer->options->program_ids.items ? "BPF program(s) " : ",", *id);
+		out_printf(out, "%s%u",
+			   id == printer->options->program_ids.items ? "BPF program(s) " : ",",
+			   *id);
 	if (target->pids || target->tids)
 		out_str(out, target->pids ?: target->tids);
 	else if (target->user)
 		out_printf(out, "user %s", target->user);
 	else if (target->cpus)
 		out_printf(out, "CPU(s) %s", target->cpus);
-	else if (printer->counts->target->kind == TARGET_CPUS && !printer->options->program_ids.count)
+	else if (printer->counts->target->kind == TARGET_CPUS &&
+		 !printer->options->program_ids.count)
 		out_str(out, "system wide");
-	for (char *const *word = target->command; printer->counts->target->kind == TARGET_COMMAND && *word; word++) {
+	for (char *const *word = target->command;
+	     printer->counts->target->kind == TARGET_COMMAND && *word; word++) {
 		out_str(out, word == target->command ? "" : " ");
 		out_safe_str(out, *word);
 	}
@@ -223,8 +236,8 @@ static void print_times(struct out *out, const struct mean *elapsed_ns, const st
 		/* Two digits more than the error makes doubtful. */
 		int decimals = error > 0 ? (int)fmax(0, fmin(9, 2 - floor(log10(error)))) : 9;
 
-		out_printf(out, "\n %17.*f +- %.*f seconds time elapsed  ( +-%6.2f%% )\n\n", decimals, seconds, decimals,
-			   error, mean_error_percent(elapsed_ns));
+		out_printf(out, "\n %17.*f +- %.*f seconds time elapsed  ( +-%6.2f%% )\n\n",
+			   decimals, seconds, decimals, error, mean_error_percent(elapsed_ns));
 		return;
 	}
 	out_printf(out, "\n %17.9f seconds time elapsed\n\n", seconds);

@@ -20,8 +20,8 @@ static struct sift_error *open_on_cpu(const void *context, int cpu, int *fd)
 	return *fd < 0 ? event_open_error(spec, site, errno) : NULL;
 }
 
-static struct sift_error *follow(struct leader **leader, struct event_spec spec, const char *attr_map,
-				 const struct followed_tasks *tasks)
+static struct sift_error *follow(struct leader **leader, struct event_spec spec,
+				 const char *attr_map, const struct followed_tasks *tasks)
 {
 	scoped(memory) u32_vec online = {};
 
@@ -31,8 +31,10 @@ static struct sift_error *follow(struct leader **leader, struct event_spec spec,
 	spec.leader = NO_LEADER;
 	proc_online_cpus(&online);
 
-	struct sift_error *error = leader_follow(leader, &(struct leader_options){
-		attr_map, &spec.attr.is, sizeof(spec.attr), spec.cpus.count ? &spec.cpus : &online, tasks, open_on_cpu, &spec});
+	struct sift_error *error = leader_follow(
+		leader, &(struct leader_options){attr_map, &spec.attr.is, sizeof(spec.attr),
+						 spec.cpus.count ? &spec.cpus : &online, tasks,
+						 open_on_cpu, &spec});
 
 	return error ? error_context(error, "'%s'", spec.name) : NULL;
 }
@@ -45,8 +47,10 @@ static struct sift_error *open_cgroups(struct shared *shared)
 
 	vec_each(cgroup, &target->cgroups)
 		vec_push(&ids, cgroup->id);
-	TRY(cgroup_counter_open(&shared->cgroups, &(struct cgroup_counter_options){
-		shared->leaders.items, (uint32_t)shared->leaders.count, &ids, target->cgroup_root.is_v1}));
+	TRY(cgroup_counter_open(&shared->cgroups,
+				&(struct cgroup_counter_options){shared->leaders.items,
+								 (uint32_t)shared->leaders.count,
+								 &ids, target->cgroup_root.is_v1}));
 	TRY(event_specs_parse(&trigger, "cgroup-switches/period=1/"));
 	vec_each(cpu, &target->cpus) {
 		vec_push(&shared->switch_fds, -1);
@@ -63,7 +67,8 @@ static struct sift_error *open_programs(struct shared *shared, const u32_vec *id
 		vec_each(id, ids) {
 			vec_push(&shared->programs, NULL);
 			if (*leader)
-				TRY(program_counter_open(&vec_last(&shared->programs), *id, *leader));
+				TRY(program_counter_open(&vec_last(&shared->programs), *id,
+							 *leader));
 		}
 	}
 	return NULL;
@@ -74,7 +79,8 @@ static const char *choose_attr_map(const struct stat_options *options, bool firs
 	if (options->attr_map || succeeded(require_bpffs(BPFFS_PATH)))
 		return options->attr_map ?: DEFAULT_ATTR_MAP;
 	if (first_run && !geteuid())
-		notice("no BPF filesystem is mounted, so the counters are not shared with other processes. "
+		notice("no BPF filesystem is mounted, so the counters are not shared with other "
+		       "processes. "
 		       "To share them: sudo mount -t bpf bpf " BPFFS_PATH);
 	return NULL;
 }
@@ -99,7 +105,8 @@ static void choose_tasks(const struct target *target, struct followed_tasks *tas
 		target_threads(target, &tasks->tids);
 }
 
-static struct sift_error *open_all(struct shared *shared, const struct stat_options *options, const struct counts *counts)
+static struct sift_error *open_all(struct shared *shared, const struct stat_options *options,
+				   const struct counts *counts)
 {
 	scoped(followed_tasks) struct followed_tasks tasks = {};
 	const char *attr_map = choose_attr_map(options, counts->elapsed_ns.runs == 0);
@@ -109,11 +116,14 @@ static struct sift_error *open_all(struct shared *shared, const struct stat_opti
 	proc_raise_file_limit();
 	for (size_t i = 0; i < options->events.count; i++)
 		if (options->events.items[i].shared_counter && !counts->unsupported.items[i])
-			TRY(follow(&shared->leaders.items[i], options->events.items[i], attr_map, on_tasks ? &tasks : NULL));
-	return shared->target->cgroups.count ? open_cgroups(shared) : open_programs(shared, &options->program_ids);
+			TRY(follow(&shared->leaders.items[i], options->events.items[i], attr_map,
+				   on_tasks ? &tasks : NULL));
+	return shared->target->cgroups.count ? open_cgroups(shared)
+					     : open_programs(shared, &options->program_ids);
 }
 
-struct sift_error *shared_open(struct shared *shared, const struct stat_options *options, const struct counts *counts)
+struct sift_error *shared_open(struct shared *shared, const struct stat_options *options,
+			       const struct counts *counts)
 {
 	bool any = false;
 
@@ -135,7 +145,8 @@ struct sift_error *shared_flush(const struct shared *shared)
 	return NULL;
 }
 
-struct sift_error *shared_read(const struct shared *shared, struct place place, uint32_t cpu, struct count *count)
+struct sift_error *shared_read(const struct shared *shared, struct place place, uint32_t cpu,
+			       struct count *count)
 {
 	*count = (struct count){};
 	if (shared->cgroups)
@@ -143,7 +154,10 @@ struct sift_error *shared_read(const struct shared *shared, struct place place, 
 	else if (!shared->program_count)
 		return leader_read(shared->leaders.items[place.event], cpu, count);
 	for (size_t i = 0; i < shared->program_count; i++)
-		count_add(count, program_counter_total(shared->programs.items[place.event * shared->program_count + i], cpu));
+		count_add(count,
+			  program_counter_total(
+				  shared->programs.items[place.event * shared->program_count + i],
+				  cpu));
 	return NULL;
 }
 
@@ -151,8 +165,9 @@ struct sift_error *shared_check(const struct shared *shared)
 {
 	vec_each(leader, &shared->leaders)
 		if (*leader && leader_missed_tasks(*leader))
-			return error_new("the counts are too low: the kernel had no memory to follow %" PRIu64
-					 " tasks. Count without BPF", leader_missed_tasks(*leader));
+			return error_new("the counts are too low: the kernel had no memory to "
+					 "follow %" PRIu64 " tasks. Count without BPF",
+					 leader_missed_tasks(*leader));
 	return NULL;
 }
 

@@ -20,8 +20,8 @@ MUST_USE struct sift_error *shared_open(struct shared *shared, const struct stat
 					const struct counts *counts);
 /* Call it before reading. */
 MUST_USE struct sift_error *shared_flush(const struct shared *shared);
-MUST_USE struct sift_error *shared_read(const struct shared *shared, struct place place, uint32_t cpu,
-					struct count *count);
+MUST_USE struct sift_error *shared_read(const struct shared *shared, struct place place,
+					uint32_t cpu, struct count *count);
 /* Fails if a count is known to be too low. */
 MUST_USE struct sift_error *shared_check(const struct shared *shared);
 void shared_destroy(struct shared *shared);

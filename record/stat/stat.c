@@ -46,17 +46,19 @@ static struct sift_error *count_in_intervals(struct run *run, const struct stat_
 		TRY(collect(run));
 		stat_print_interval(run->printer, run->collected_ns - run->start_ns);
 		counts_forget(run->gauges->counts);
-	} while (target_is_running(run->target) && run->printer->intervals != options->max_intervals && !run->printer->out.errnum);
+	} while (target_is_running(run->target) &&
+		 run->printer->intervals != options->max_intervals && !run->printer->out.errnum);
 	return NULL;
 }
 
 static bool is_last_run(const struct stat_options *options, const struct counts *counts)
 {
-	return counts->target->interrupted || counts->elapsed_ns.runs == (double)options->runs || options->interval_ms;
+	return counts->target->interrupted || counts->elapsed_ns.runs == (double)options->runs ||
+	       options->interval_ms;
 }
 
-static struct sift_error *run_once(struct stat_options *options, struct counts *counts, struct stat_printer *printer,
-				   bool *last, int *exit_status)
+static struct sift_error *run_once(struct stat_options *options, struct counts *counts,
+				   struct stat_printer *printer, bool *last, int *exit_status)
 {
 	scoped(target) struct target target = {};
 	scoped(gauges) struct gauges gauges = {};
@@ -74,7 +76,8 @@ static struct sift_error *run_once(struct stat_options *options, struct counts *
 	*exit_status = target_finish(&target);
 	*last = is_last_run(options, counts);
 	if (*last && !options->interval_ms)
-		stat_print_totals(printer, target.kind == TARGET_COMMAND ? &target.workload.usage : NULL);
+		stat_print_totals(printer,
+				  target.kind == TARGET_COMMAND ? &target.workload.usage : NULL);
 	counts->target = NULL;
 	TRY(out_finish(&printer->out));
 	return shared_check(&gauges.shared);

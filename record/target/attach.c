@@ -101,7 +101,8 @@ static struct sift_error *open_markers(struct attach *attach, uint32_t marker)
 
 static bool is_open(const struct attach *attach, uint32_t attachment)
 {
-	return attachment < attach->attachments.count && !attach->attachments.items[attachment].closed;
+	return attachment < attach->attachments.count &&
+	       !attach->attachments.items[attachment].closed;
 }
 
 static void gather_evidence(struct attach *attach)
@@ -109,7 +110,8 @@ static void gather_evidence(struct attach *attach)
 	attach->records.size = 0;
 	vec_each(ring, &attach->rings)
 		ring_read(ring, ring_head(ring), &attach->records);
-	records_each(header, attach->records.data, attach->records.size) {
+	records_each(header, attach->records.data, attach->records.size)
+	{
 		attach->lost_evidence |= header->type == RECORD_LOST;
 		if (header->type != RECORD_SWITCH)
 			continue;
@@ -198,7 +200,8 @@ static struct sift_error *attach_with_markers(const struct target *target,
 			TRY(settle(&attach, (pid_t)*tid, &changed));
 	}
 	if (changed || attach.lost_evidence)
-		notice("the target makes threads so fast that some born while attaching may be missed "
+		notice("the target makes threads so fast that some born while attaching may be "
+		       "missed "
 		       "or counted twice");
 	return NULL;
 }

@@ -22,8 +22,9 @@ struct sift_error *cgroup_root_find(struct cgroup_root *root)
 		}
 	}
 	if (!root->path)
-		return error_new("no cgroup hierarchy has the perf_event controller. Mount one: sudo "
-				 "mount -t cgroup2 none /sys/fs/cgroup");
+		return error_new(
+			"no cgroup hierarchy has the perf_event controller. Mount one: sudo "
+			"mount -t cgroup2 none /sys/fs/cgroup");
 	return NULL;
 }
 
@@ -55,10 +56,11 @@ static bool id_of(int folder, uint64_t *id)
 	return true;
 }
 
-struct sift_error *cgroup_find(const struct cgroup_root *root, const char *name, uint64_t *id, int *fd)
+struct sift_error *cgroup_find(const struct cgroup_root *root, const char *name, uint64_t *id,
+			       int *fd)
 {
-	scoped(memory) char *path = starts_with(name, root->path) ? xstrdup(name)
-								  : xformat("%s/%s", root->path, name);
+	scoped(memory) char *path =
+		starts_with(name, root->path) ? xstrdup(name) : xformat("%s/%s", root->path, name);
 	scoped(fd) int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	if (folder < 0 && errno == ENOENT)
@@ -88,7 +90,8 @@ static void walk(int parent, const char *entry, const char *name, cgroup_vec *cg
 		return;
 	vec_push(cgroups, (struct cgroup){xstrdup(*name ? name : "/"), id});
 	for (const struct dirent *child; (child = readdir(folder));) {
-		if (child->d_type != DT_DIR || equal(child->d_name, ".") || equal(child->d_name, ".."))
+		if (child->d_type != DT_DIR || equal(child->d_name, ".") ||
+		    equal(child->d_name, ".."))
 			continue;
 
 		scoped(memory) char *path = xformat("%s/%s", name, child->d_name);
@@ -138,8 +141,8 @@ static struct sift_error *select_matching(const struct cgroup_root *root, const 
 	return matches ? NULL : error_new("no cgroup under %s matches '%s'", root->path, pattern);
 }
 
-struct sift_error *cgroup_select(const struct cgroup_root *root, const char *list, bool patterns_too,
-				 cgroup_vec *cgroups)
+struct sift_error *cgroup_select(const struct cgroup_root *root, const char *list,
+				 bool patterns_too, cgroup_vec *cgroups)
 {
 	scoped(strings) string_vec names = {};
 	scoped(table) struct table seen = {};

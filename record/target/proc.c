@@ -76,7 +76,8 @@ struct sift_error *proc_require_own(void)
 {
 	char self[16] = "";
 
-	if (readlink("/proc/self", self, sizeof(self) - 1) > 0 && strtol(self, NULL, 10) == getpid())
+	if (readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	    strtol(self, NULL, 10) == getpid())
 		return NULL;
 	return error_new("/proc is not that of this pid namespace, so its tasks can't be found. "
 			 "Mount one, as 'unshare --mount-proc' does");

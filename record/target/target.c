@@ -41,8 +41,8 @@ static struct sift_error *choose_tasks(const char *list, bool whole_processes, u
 		if (!parse_u64(*word, &id) || !id || id > INT32_MAX)
 			return error_usage("'%s' is not a process or thread id", *word);
 		if (!proc_status((pid_t)id, &status))
-			return error_new("there is no %s %s", whole_processes ? "process" : "thread",
-					 *word);
+			return error_new("there is no %s %s",
+					 whole_processes ? "process" : "thread", *word);
 		vec_push(tasks, whole_processes ? (uint32_t)status.pid : (uint32_t)id);
 	}
 	sort_unique(tasks);
@@ -60,7 +60,8 @@ static struct sift_error *choose_cpus(struct target *target, const char *list)
 	vec_each(cpu, &target->cpus)
 		if (list && (!online.items ||
 			     !bsearch(cpu, online.items, online.count, sizeof(*cpu), ascending)))
-			return error_new("CPU %u is not online. See /sys/devices/system/cpu/online", *cpu);
+			return error_new("CPU %u is not online. See /sys/devices/system/cpu/online",
+					 *cpu);
 	return NULL;
 }
 
@@ -69,12 +70,14 @@ static struct sift_error *choose(struct target *target, const struct target_opti
 	bool on_tasks = options->pids || options->tids || options->user;
 
 	if (on_tasks && (options->all_cpus || options->cgroups))
-		return error_usage("-p, -t and -u choose tasks, and -a and -G choose whole CPUs. Use "
-				   "one kind");
-	target->kind = on_tasks ? TARGET_TASKS
-		       : options->all_cpus || options->cpus || options->cgroups || !*options->command
-			       ? TARGET_CPUS
-			       : TARGET_COMMAND;
+		return error_usage(
+			"-p, -t and -u choose tasks, and -a and -G choose whole CPUs. Use "
+			"one kind");
+	target->kind =
+		on_tasks ? TARGET_TASKS
+		: options->all_cpus || options->cpus || options->cgroups || !*options->command
+			? TARGET_CPUS
+			: TARGET_COMMAND;
 	TRY(choose_cpus(target, options->cpus));
 	if (options->pids)
 		TRY(choose_tasks(options->pids, true, &target->pids));
@@ -85,7 +88,8 @@ static struct sift_error *choose(struct target *target, const struct target_opti
 		TRY(user_find(options->user, &target->user) ?: proc_require_own());
 	if (options->cgroups) {
 		TRY(cgroup_root_find(&target->cgroup_root));
-		TRY(cgroup_select(&target->cgroup_root, options->cgroups, options->cgroup_patterns, &target->cgroups));
+		TRY(cgroup_select(&target->cgroup_root, options->cgroups, options->cgroup_patterns,
+				  &target->cgroups));
 	}
 	return NULL;
 }
@@ -137,7 +141,8 @@ void target_threads(const struct target *target, u32_vec *tids)
 struct sift_error *target_start(struct target *target)
 {
 	if (target->options->timeout_ms)
-		target->deadline_ns = clock_ns(CLOCK_MONOTONIC) + target->options->timeout_ms * NS_PER_MS;
+		target->deadline_ns =
+			clock_ns(CLOCK_MONOTONIC) + target->options->timeout_ms * NS_PER_MS;
 	return workload_start(&target->workload);
 }
 
@@ -181,8 +186,8 @@ void target_wait(struct target *target, struct pollfd *fds, size_t count, uint64
 	uint64_t wait_ns = until_ns > now ? until_ns - now : 0;
 
 	fds[0] = (struct pollfd){.fd = target->signal_fd, .events = POLLIN};
-	ppoll(fds, count, &(struct timespec){(time_t)(wait_ns / NS_PER_S), (long)(wait_ns % NS_PER_S)},
-	      NULL);
+	ppoll(fds, count,
+	      &(struct timespec){(time_t)(wait_ns / NS_PER_S), (long)(wait_ns % NS_PER_S)}, NULL);
 	if (fds[0].revents)
 		read_signals(target);
 	now = clock_ns(CLOCK_MONOTONIC);
@@ -195,7 +200,8 @@ void target_wait(struct target *target, struct pollfd *fds, size_t count, uint64
 
 bool target_is_running(const struct target *target)
 {
-	return !target->interrupted && !target->timed_out && !target->gone && !target->workload.ended;
+	return !target->interrupted && !target->timed_out && !target->gone &&
+	       !target->workload.ended;
 }
 
 void target_sleep(struct target *target, uint64_t until_ns)

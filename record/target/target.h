@@ -34,13 +34,14 @@ struct target {
 
 	int signal_fd;
 	uint64_t deadline_ns, checked_ns;
-	bool interrupted;  /* by a signal, or by whoever sets this */
+	bool interrupted; /* by a signal, or by whoever sets this */
 	bool timed_out, gone;
 	bool got_usr2;
 };
 
 /* Forks the command, if there is one. From here on, signals end the run rather than the process. */
-MUST_USE struct sift_error *target_open(struct target *target, const struct target_options *options);
+MUST_USE struct sift_error *target_open(struct target *target,
+					const struct target_options *options);
 /* Of TARGET_TASKS: appends the threads that there are now. */
 void target_threads(const struct target *target, u32_vec *tids);
 /* Lets the command exec, and starts the timeout. */

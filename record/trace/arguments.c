@@ -53,7 +53,8 @@ void print_constants(struct out *out, const struct argument *argument)
 {
 	uint32_t value = (uint32_t)argument->value, named = 0;
 
-	for (const struct constant *constant = argument->type->constants; constant->name; constant++) {
+	for (const struct constant *constant = argument->type->constants; constant->name;
+	     constant++) {
 		if ((value & constant->mask) != constant->value || named & constant->mask)
 			continue;
 		out_str(out, named ? "|" : "");
@@ -66,21 +67,28 @@ void print_constants(struct out *out, const struct argument *argument)
 	print_hex(out, &(struct argument){.value = value & ~named});
 }
 
-static void print_text(struct out *out, const struct argument *argument, const char *text, size_t length)
+static void print_text(struct out *out, const struct argument *argument, const char *text,
+		       size_t length)
 {
 	for (size_t i = 0; i < length; i++) {
 		size_t plain = 0;
 
-		while (i + plain < length && text[i + plain] && (argument->for_json || !strchr("\"\\\n\t", text[i + plain])))
+		while (i + plain < length && text[i + plain] &&
+		       (argument->for_json || !strchr("\"\\\n\t", text[i + plain])))
 			plain++;
 		(argument->for_json ? out_bytes : out_safe)(out, text + i, plain);
 		i += plain;
 		if (i < length)
-			out_str(out, !text[i] ? "\\0" : text[i] == '\n' ? "\\n" : text[i] == '\t' ? "\\t" : text[i] == '"' ? "\\\"" : "\\\\");
+			out_str(out, !text[i]	       ? "\\0"
+				     : text[i] == '\n' ? "\\n"
+				     : text[i] == '\t' ? "\\t"
+				     : text[i] == '"'  ? "\\\""
+						       : "\\\\");
 	}
 }
 
-static void print_quoted(struct out *out, const struct argument *argument, const char *text, size_t length, bool cut)
+static void print_quoted(struct out *out, const struct argument *argument, const char *text,
+			 size_t length, bool cut)
 {
 	out_str(out, argument->for_json ? "" : "\"");
 	print_text(out, argument, text, length);
@@ -92,7 +100,8 @@ static void print_string(struct out *out, const struct argument *argument)
 {
 	const struct piece *piece = argument->piece;
 
-	print_quoted(out, argument, bytes_of(piece), strnlen(bytes_of(piece), piece->size), piece->end == PIECE_CUT);
+	print_quoted(out, argument, bytes_of(piece), strnlen(bytes_of(piece), piece->size),
+		     piece->end == PIECE_CUT);
 }
 
 static void print_buffer(struct out *out, const struct argument *argument)
@@ -110,7 +119,8 @@ static void print_strings(struct out *out, const struct argument *argument)
 	for (size_t at = 0, length; at < piece->size; at += length + 1) {
 		length = strnlen(bytes_of(piece) + at, piece->size - at);
 		out_str(out, at ? ", " : "");
-		print_quoted(out, &(struct argument){}, bytes_of(piece) + at, length, length == NAME_BYTES - 1 || at + length == piece->size);
+		print_quoted(out, &(struct argument){}, bytes_of(piece) + at, length,
+			     length == NAME_BYTES - 1 || at + length == piece->size);
 	}
 	out_str(out, piece->end == PIECE_CUT ? ", ...]" : "]");
 }
@@ -120,7 +130,8 @@ static void print_timespec(struct out *out, const struct argument *argument)
 	int64_t time[2];
 
 	memcpy(time, bytes_of(argument->piece), sizeof(time));
-	out_printf(out, "{ .tv_sec: %lld, .tv_nsec: %lld }", (long long)time[0], (long long)time[1]);
+	out_printf(out, "{ .tv_sec: %lld, .tv_nsec: %lld }", (long long)time[0],
+		   (long long)time[1]);
 }
 
 static void print_address(struct out *out, const struct argument *argument)
@@ -131,22 +142,27 @@ static void print_address(struct out *out, const struct argument *argument)
 		struct sockaddr_in6 v6;
 		char room[ADDRESS_BYTES];
 	} address = {};
-	size_t size = MIN(argument->piece->size, sizeof(address)), path_at = offsetof(struct sockaddr_un, sun_path);
+	size_t size = MIN(argument->piece->size, sizeof(address)),
+	       path_at = offsetof(struct sockaddr_un, sun_path);
 	char text[INET6_ADDRSTRLEN];
 
 	memcpy(&address, bytes_of(argument->piece), size);
 	out_str(out, "{ .family: ");
-	print_constants(out, &(struct argument){constant_set_find("family"), address.local.sun_family});
+	print_constants(out,
+			&(struct argument){constant_set_find("family"), address.local.sun_family});
 	if (address.local.sun_family == AF_INET) {
-		out_printf(out, ", port: %u, addr: %s", ntohs(address.v4.sin_port), inet_ntop(AF_INET, &address.v4.sin_addr, text, sizeof(text)));
+		out_printf(out, ", port: %u, addr: %s", ntohs(address.v4.sin_port),
+			   inet_ntop(AF_INET, &address.v4.sin_addr, text, sizeof(text)));
 	} else if (address.local.sun_family == AF_INET6) {
-		out_printf(out, ", port: %u, addr: %s", ntohs(address.v6.sin6_port), inet_ntop(AF_INET6, &address.v6.sin6_addr, text, sizeof(text)));
+		out_printf(out, ", port: %u, addr: %s", ntohs(address.v6.sin6_port),
+			   inet_ntop(AF_INET6, &address.v6.sin6_addr, text, sizeof(text)));
 	} else if (address.local.sun_family == AF_LOCAL && size > path_at) {
 		size_t is_abstract = !address.room[path_at];
 
 		out_str(out, is_abstract ? ", path: @" : ", path: ");
 		path_at += is_abstract;
-		print_text(out, argument, address.room + path_at, strnlen(address.room + path_at, size - path_at));
+		print_text(out, argument, address.room + path_at,
+			   strnlen(address.room + path_at, size - path_at));
 	}
 	out_str(out, " }");
 }
@@ -216,20 +232,23 @@ void argument_print(struct out *out, const struct argument *argument)
 {
 	enum capture capture = argument->type->capture;
 
-	(argument->piece || !capture || capture == CAPTURE_FILE ? argument->type->print : print_hex)(out, argument);
+	(argument->piece || !capture || capture == CAPTURE_FILE ? argument->type->print
+								: print_hex)(out, argument);
 }
 
 bool argument_is_worth_showing(const struct argument *argument)
 {
 	const struct constant *first = argument->type->constants;
 
-	return argument->value || argument->type->capture == CAPTURE_FILE || (first && !first->value);
+	return argument->value || argument->type->capture == CAPTURE_FILE ||
+	       (first && !first->value);
 }
 
 const char *errno_name(int errnum, char buffer[static 16])
 {
 	/* What a call returns to the kernel when a signal interrupts it. */
-	static const char *const restarts[] = {"ERESTARTSYS", "ERESTARTNOINTR", "ERESTARTNOHAND", "ENOIOCTLCMD", "ERESTART_RESTARTBLOCK"};
+	static const char *const restarts[] = {"ERESTARTSYS", "ERESTARTNOINTR", "ERESTARTNOHAND",
+					       "ENOIOCTLCMD", "ERESTART_RESTARTBLOCK"};
 	const int first_restart = 512;
 
 	if (errnum >= first_restart && errnum < first_restart + (int)ARRAY_SIZE(restarts))

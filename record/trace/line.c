@@ -5,7 +5,8 @@
 #define MAX_ERRNO 4095
 #define RESULT_COLUMN 70
 
-static struct argument argument_at(const struct syscall *syscall, const struct call *call, uint32_t index)
+static struct argument argument_at(const struct syscall *syscall, const struct call *call,
+				   uint32_t index)
 {
 	struct argument argument = {syscall->parameters[index].type, call->arguments[index]};
 
@@ -21,7 +22,8 @@ static struct argument argument_at(const struct syscall *syscall, const struct c
 
 static int errno_of(const struct call *call)
 {
-	return call->returned && call->result < 0 && call->result >= -MAX_ERRNO ? (int)-call->result : 0;
+	return call->returned && call->result < 0 && call->result >= -MAX_ERRNO ? (int)-call->result
+										: 0;
 }
 
 static void print_ms(struct out *out, uint64_t ns, int width)
@@ -54,13 +56,16 @@ static void print_result(struct out *out, const struct syscall *syscall, const s
 }
 
 /* A line is built apart, since the padding depends on its length. */
-static void print_text(struct line_printer *printer, const struct syscall *syscall, const struct call *call)
+static void print_text(struct line_printer *printer, const struct syscall *syscall,
+		       const struct call *call)
 {
 	struct out *line = &printer->scratch;
 	const char *comma = "";
 
 	line->size = 0;
-	print_ms(line, printer->latest_ns - (printer->options->absolute_time ? 0 : printer->start_ns), 10);
+	print_ms(line,
+		 printer->latest_ns - (printer->options->absolute_time ? 0 : printer->start_ns),
+		 10);
 	out_str(line, " (");
 	if (call->returned)
 		print_ms(line, call->end_ns - call->start_ns, 6);
@@ -93,7 +98,8 @@ static void print_text(struct line_printer *printer, const struct syscall *sysca
 	out_bytes(printer->out, line->data, line->size);
 }
 
-static void print_json(struct line_printer *printer, const struct syscall *syscall, const struct call *call)
+static void print_json(struct line_printer *printer, const struct syscall *syscall,
+		       const struct call *call)
 {
 	struct json json = {printer->out};
 	char buffer[sizeof(call->comm) + 1] = {};
@@ -141,5 +147,6 @@ void line_print(struct line_printer *printer, const struct call *call)
 	 * returned at the other's time. So that time is as true, and keeps the order.
 	 */
 	printer->latest_ns = MAX(printer->latest_ns, call->end_ns);
-	(printer->options->json ? print_json : print_text)(printer, syscalls_describe(printer->syscalls, call->code), call);
+	(printer->options->json ? print_json : print_text)(
+		printer, syscalls_describe(printer->syscalls, call->code), call);
 }

@@ -25,9 +25,12 @@ static bool is_far_end(uint32_t pid, const char *fd, const struct stat *output)
 		return false;
 	/* The link's permissions are the descriptor's. */
 	if (S_ISFIFO(output->st_mode))
-		return file.st_dev == output->st_dev && file.st_ino == output->st_ino && lstat(path, &link) == 0 && link.st_mode & S_IRUSR;
+		return file.st_dev == output->st_dev && file.st_ino == output->st_ino &&
+		       lstat(path, &link) == 0 && link.st_mode & S_IRUSR;
 
-	scoped(memory) char *info = file.st_rdev == makedev(TTYAUX_MAJOR, PTMX_MINOR) ? read_file(info_path, NULL) : NULL;
+	scoped(memory) char *info = file.st_rdev == makedev(TTYAUX_MAJOR, PTMX_MINOR)
+					    ? read_file(info_path, NULL)
+					    : NULL;
 	scoped(memory) char *index = xformat("tty-index:\t%u\n", minor(output->st_rdev));
 
 	return info && strstr(info, index);
@@ -56,7 +59,10 @@ void readers_find(int fd, u32_vec *pids)
 	proc_processes(&unknown);
 	for (size_t i = 0; i < outputs.count; i++) {
 		vec_each(pid, &unknown) {
-			if (!*pid || !(S_ISFIFO(outputs.items[i].st_mode) || is_pseudo_terminal(&outputs.items[i])) || !reads(*pid, &outputs.items[i]))
+			if (!*pid ||
+			    !(S_ISFIFO(outputs.items[i].st_mode) ||
+			      is_pseudo_terminal(&outputs.items[i])) ||
+			    !reads(*pid, &outputs.items[i]))
 				continue;
 
 			scoped(memory) char *own_output = xformat("/proc/%u/fd/1", *pid);

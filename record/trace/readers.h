@@ -3,5 +3,6 @@
 
 #include "base/vec.h"
 
-/* Appends the processes at the far end of a pipe or pseudo-terminal, and in turn those that read them. */
+/* Appends the processes at the far end of a pipe or pseudo-terminal, and in turn those that read
+ * them. */
 void readers_find(int fd, u32_vec *pids);

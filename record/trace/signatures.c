@@ -90,7 +90,9 @@ static const struct {
 	{"clone3", "uargs:hex size"},
 	{"unshare", "unshare_flags:clone"},
 	{"setns", "fd:fd flags:clone"},
-	{"fork vfork getpid getppid gettid getuid geteuid getgid getegid setsid sched_yield pause rt_sigreturn", ""},
+	{"fork vfork getpid getppid gettid getuid geteuid getgid getegid setsid sched_yield pause "
+	 "rt_sigreturn",
+	 ""},
 	{"exit exit_group", "error_code:int"},
 	{"wait4", "upid:int stat_addr:hex options:wait ru:hex"},
 	{"waitid", "which:int upid:int infop:hex options:wait ru:hex"},
@@ -144,7 +146,8 @@ static const struct {
 	{"epoll_ctl", "epfd:fd op:epoll fd:fd event:hex"},
 	{"epoll_wait", "epfd:fd events:hex maxevents:int timeout:int"},
 	{"epoll_pwait", "epfd:fd events:hex maxevents:int timeout:int sigmask:hex sigsetsize"},
-	{"epoll_pwait2", "epfd:fd events:hex maxevents:int timeout:timespec sigmask:hex sigsetsize"},
+	{"epoll_pwait2",
+	 "epfd:fd events:hex maxevents:int timeout:timespec sigmask:hex sigsetsize"},
 	{"io_uring_enter", "fd:fd to_submit min_complete flags:hex argp:hex argsz"},
 };
 
@@ -154,7 +157,8 @@ const char *signature_of(const char *name)
 
 	array_each(known, signatures)
 		for (const char *at = known->calls; (at = strstr(at, name)); at++)
-			if ((at == known->calls || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+			if ((at == known->calls || at[-1] == ' ') &&
+			    (!at[length] || at[length] == ' '))
 				return known->signature;
 	return NULL;
 }

@@ -35,7 +35,8 @@ static void add_detail(struct call_sum *sum, struct detail more)
 	vec_push(&sum->details, more);
 }
 
-void call_summary_add(struct call_summary *summary, const struct tally_key *key, const struct tally *tally)
+void call_summary_add(struct call_summary *summary, const struct tally_key *key,
+		      const struct tally *tally)
 {
 	if (!tally->calls)
 		return;
@@ -58,7 +59,8 @@ void call_summary_add(struct call_summary *summary, const struct tally_key *key,
 	sum->total_ns += tally->total_ns;
 	sum->min_ns = MIN(sum->min_ns, tally->min_ns);
 	sum->max_ns = MAX(sum->max_ns, tally->max_ns);
-	sum->squares += ldexpl((long double)tally->squares_high, 64) + (long double)tally->squares_low;
+	sum->squares +=
+		ldexpl((long double)tally->squares_high, 64) + (long double)tally->squares_low;
 }
 
 double call_sum_deviation(const struct call_sum *sum)
@@ -67,7 +69,9 @@ double call_sum_deviation(const struct call_sum *sum)
 
 	if (sum->calls < 2 || !sum->total_ns)
 		return 0;
-	return (double)(100 * sqrtl(fmaxl(sum->squares - calls * mean * mean, 0) / (calls - 1) / calls) / mean);
+	return (double)(100 *
+			sqrtl(fmaxl(sum->squares - calls * mean * mean, 0) / (calls - 1) / calls) /
+			mean);
 }
 
 uint64_t call_sum_percentile_ns(const struct call_sum *sum, uint32_t percent)
@@ -79,8 +83,10 @@ uint64_t call_sum_percentile_ns(const struct call_sum *sum, uint32_t percent)
 		if (seen < rank)
 			continue;
 
-		uint32_t bucket = detail->detail - DETAIL_BUCKET, shift = MAX(bucket >> BUCKET_BITS, 1) - 1;
-		uint64_t middle = ((uint64_t)(bucket - (shift << BUCKET_BITS)) << shift) + BIT(shift) / 2;
+		uint32_t bucket = detail->detail - DETAIL_BUCKET,
+			 shift = MAX(bucket >> BUCKET_BITS, 1) - 1;
+		uint64_t middle =
+			((uint64_t)(bucket - (shift << BUCKET_BITS)) << shift) + BIT(shift) / 2;
 
 		return MIN(MAX(middle, sum->min_ns), sum->max_ns);
 	}

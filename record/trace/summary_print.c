@@ -10,7 +10,8 @@ static double in_ms(uint64_t ns)
 	return (double)ns / NS_PER_MS;
 }
 
-static char *name_of(const struct call_summary *summary, const struct call_group *group, const cgroup_vec *cgroups)
+static char *name_of(const struct call_summary *summary, const struct call_group *group,
+		     const cgroup_vec *cgroups)
 {
 	if (summary->options->grouping == GROUP_BY_TOTAL)
 		return xstrdup("total");
@@ -22,7 +23,8 @@ static char *name_of(const struct call_summary *summary, const struct call_group
 	return xformat("id:%" PRIu64, group->id);
 }
 
-static void print_table(const struct call_summary *summary, const struct call_group *group, const char *name, struct out *out)
+static void print_table(const struct call_summary *summary, const struct call_group *group,
+			const char *name, struct out *out)
 {
 	bool percentiles = summary->options->percentiles;
 	char buffer[16];
@@ -33,26 +35,35 @@ static void print_table(const struct call_summary *summary, const struct call_gr
 	if (summary->options->grouping == GROUP_BY_THREAD)
 		out_printf(out, ", %.1f%%", percent_of(group->calls, summary->calls));
 	out_printf(out,
-		   "\n\n   syscall            calls  errors  total       min       avg       max       stddev%s\n"
-		   "                                     (msec)    (msec)    (msec)    (msec)        (%%)%s\n"
-		   "   --------------- --------  ------ -------- --------- --------- ---------     ------%s\n",
-		   percentiles ? "       p50       p99" : "", percentiles ? "    (msec)    (msec)" : "",
+		   "\n\n   syscall            calls  errors  total       min       avg       max   "
+		   "    stddev%s\n"
+		   "                                     (msec)    (msec)    (msec)    (msec)      "
+		   "  (%%)%s\n"
+		   "   --------------- --------  ------ -------- --------- --------- ---------     "
+		   "------%s\n",
+		   percentiles ? "       p50       p99" : "",
+		   percentiles ? "    (msec)    (msec)" : "",
 		   percentiles ? " --------- ---------" : "");
 	vec_each(sum, &group->sums) {
-		out_printf(out, "   %-15s %8" PRIu64 " %6" PRIu64 " %9.3f %9.3f %9.3f %9.3f %9.2f%%", sum->name, sum->calls, sum->errors,
-			   in_ms(sum->total_ns), in_ms(sum->min_ns), in_ms(sum->total_ns) / (double)sum->calls,
+		out_printf(out,
+			   "   %-15s %8" PRIu64 " %6" PRIu64 " %9.3f %9.3f %9.3f %9.3f %9.2f%%",
+			   sum->name, sum->calls, sum->errors, in_ms(sum->total_ns),
+			   in_ms(sum->min_ns), in_ms(sum->total_ns) / (double)sum->calls,
 			   in_ms(sum->max_ns), call_sum_deviation(sum));
 		if (percentiles)
-			out_printf(out, " %9.3f %9.3f", in_ms(call_sum_percentile_ns(sum, 50)), in_ms(call_sum_percentile_ns(sum, 99)));
+			out_printf(out, " %9.3f %9.3f", in_ms(call_sum_percentile_ns(sum, 50)),
+				   in_ms(call_sum_percentile_ns(sum, 99)));
 		out_char(out, '\n');
 		vec_each(detail, &sum->details)
 			if (!(detail->detail & DETAIL_BUCKET))
-				out_printf(out, "\t\t\t\t%s: %" PRIu64 "\n", errno_name((int)detail->detail, buffer), detail->calls);
+				out_printf(out, "\t\t\t\t%s: %" PRIu64 "\n",
+					   errno_name((int)detail->detail, buffer), detail->calls);
 	}
 	out_str(out, "\n\n");
 }
 
-static void print_json_sum(const struct trace_options *options, const struct call_sum *sum, struct json *json)
+static void print_json_sum(const struct trace_options *options, const struct call_sum *sum,
+			   struct json *json)
 {
 	char buffer[16];
 
@@ -72,13 +83,15 @@ static void print_json_sum(const struct trace_options *options, const struct cal
 		json_object(json, "errnos");
 		vec_each(detail, &sum->details)
 			if (!(detail->detail & DETAIL_BUCKET))
-				json_u64(json, errno_name((int)detail->detail, buffer), detail->calls);
+				json_u64(json, errno_name((int)detail->detail, buffer),
+					 detail->calls);
 		json_end_object(json);
 	}
 	json_end_object(json);
 }
 
-static void print_json(const struct call_summary *summary, const cgroup_vec *cgroups, struct call_ledger ledger, struct json *json)
+static void print_json(const struct call_summary *summary, const cgroup_vec *cgroups,
+		       struct call_ledger ledger, struct json *json)
 {
 	json_object(json, NULL);
 	json_array(json, "groups");
@@ -123,5 +136,6 @@ void call_summary_print(struct call_summary *summary, struct call_ledger ledger,
 		print_table(summary, group, name, out);
 	}
 	if (ledger.lost)
-		out_printf(out, " %" PRIu64 " calls were lost, and are in no table.\n\n", ledger.lost);
+		out_printf(out, " %" PRIu64 " calls were lost, and are in no table.\n\n",
+			   ledger.lost);
 }

@@ -13,11 +13,12 @@ struct call_number {
 
 #include "syscall_names.h"
 
-static void add_parameter(struct syscalls *syscalls, struct syscall *syscall, const char *name, size_t length, const char *type)
+static void add_parameter(struct syscalls *syscalls, struct syscall *syscall, const char *name,
+			  size_t length, const char *type)
 {
 	if (syscall->parameter_count < CALL_ARGUMENTS)
-		syscall->parameters[syscall->parameter_count++] =
-			(struct parameter){arena_strndup(&syscalls->names, name, length), argument_type_find(type)};
+		syscall->parameters[syscall->parameter_count++] = (struct parameter){
+			arena_strndup(&syscalls->names, name, length), argument_type_find(type)};
 }
 
 /* Under these names the 32-bit interface has other arguments. */
@@ -33,8 +34,9 @@ static void add_signature(struct syscalls *syscalls, uint32_t index)
 	bool compat = index >= RULE_NUMBERS;
 	scoped(strings) string_vec words = {};
 
-	syscall->returns_address = starts_with(syscall->name, "mmap") || equal(syscall->name, "mremap") ||
-				   equal(syscall->name, "brk") || equal(syscall->name, "shmat");
+	syscall->returns_address = starts_with(syscall->name, "mmap") ||
+				   equal(syscall->name, "mremap") || equal(syscall->name, "brk") ||
+				   equal(syscall->name, "shmat");
 	syscalls->rules[index].is_exec = starts_with(syscall->name, "execve");
 	if (!signature || (compat && differs_in_compat(syscall->name, signature)))
 		return;
@@ -43,13 +45,15 @@ static void add_signature(struct syscalls *syscalls, uint32_t index)
 	vec_each(word, &words) {
 		const char *type = strchr(*word, ':') ? strchr(*word, ':') + 1 : "raw";
 
-		add_parameter(syscalls, syscall, *word, strcspn(*word, ":"), compat && equal(type, "timespec") ? "hex" : type);
+		add_parameter(syscalls, syscall, *word, strcspn(*word, ":"),
+			      compat && equal(type, "timespec") ? "hex" : type);
 	}
 	for (uint32_t i = 0; i < syscall->parameter_count; i++)
 		syscalls->rules[index].captures[i] = (uint8_t)syscall->parameters[i].type->capture;
 }
 
-static void add_names(struct syscalls *syscalls, const struct call_number *known, uint64_t interface)
+static void add_names(struct syscalls *syscalls, const struct call_number *known,
+		      uint64_t interface)
 {
 	for (; known->name; known++) {
 		if (known->number >= RULE_NUMBERS)
@@ -67,7 +71,10 @@ static struct sift_error *mark_matching(struct syscalls *syscalls, const char *p
 	for (uint32_t i = 0; i < RULE_COUNT - 1; i++) {
 		if (syscalls->all[i].name)
 			suggestion_offer(&suggestion, syscalls->all[i].name);
-		if (fnmatch(pattern, syscalls_name(syscalls, i % RULE_NUMBERS | (i < RULE_NUMBERS ? 0 : CALL_COMPAT)), 0))
+		if (fnmatch(pattern,
+			    syscalls_name(syscalls,
+					  i % RULE_NUMBERS | (i < RULE_NUMBERS ? 0 : CALL_COMPAT)),
+			    0))
 			continue;
 		matched = true;
 		syscalls->rules[i].wanted = wanted;
@@ -75,9 +82,13 @@ static struct sift_error *mark_matching(struct syscalls *syscalls, const char *p
 	if (matched)
 		return NULL;
 	if (strchr(pattern, ':'))
-		return error_usage("'%s' is not a system call. For a tracepoint, use: perfsift record -e %s", pattern, pattern);
-	return suggestion.best ? error_usage("there is no system call '%s'. Did you mean '%s'?", pattern, suggestion.best)
-			       : error_usage("no system call matches '%s'. See 'man 2 syscalls'", pattern);
+		return error_usage(
+			"'%s' is not a system call. For a tracepoint, use: perfsift record -e %s",
+			pattern, pattern);
+	return suggestion.best
+		       ? error_usage("there is no system call '%s'. Did you mean '%s'?", pattern,
+				     suggestion.best)
+		       : error_usage("no system call matches '%s'. See 'man 2 syscalls'", pattern);
 }
 
 static struct sift_error *select_calls(struct syscalls *syscalls, const string_vec *selections)
@@ -111,7 +122,8 @@ const char *syscalls_name(struct syscalls *syscalls, uint64_t code)
 {
 	if (syscalls->all[rule_index(code)].name)
 		return syscalls->all[rule_index(code)].name;
-	snprintf(syscalls->unknown_name, sizeof(syscalls->unknown_name), "syscall_%d", (int32_t)code);
+	snprintf(syscalls->unknown_name, sizeof(syscalls->unknown_name), "syscall_%d",
+		 (int32_t)code);
 	return syscalls->unknown_name;
 }
 
@@ -124,7 +136,9 @@ static bool describe_from_tracefs(struct syscalls *syscalls, struct syscall *sys
 		sift_error_free(tracefs_open(&syscalls->tracefs));
 	syscalls->tried_tracefs = true;
 
-	scoped(memory) char *format = syscalls->tracefs < 0 ? NULL : tracefs_read(syscalls->tracefs, tracepoint, "format");
+	scoped(memory) char *format =
+		syscalls->tracefs < 0 ? NULL
+				      : tracefs_read(syscalls->tracefs, tracepoint, "format");
 	const char *field = format ? strstr(format, "__syscall_nr") : NULL;
 	bool found = field != NULL;
 
@@ -134,7 +148,10 @@ static bool describe_from_tracefs(struct syscalls *syscalls, struct syscall *sys
 		bool is_int = strstr(declared, ":int ") || strstr(declared, "pid_t ");
 
 		if (!strstr(declared, "__data_loc"))
-			add_parameter(syscalls, syscall, name, strlen(name), strchr(declared, '*') ? "hex" : is_int ? "int" : "raw");
+			add_parameter(syscalls, syscall, name, strlen(name),
+				      strchr(declared, '*') ? "hex"
+				      : is_int		    ? "int"
+							    : "raw");
 	}
 	return found;
 }

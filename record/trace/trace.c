@@ -47,14 +47,16 @@ static void on_tally(void *context, const struct tally_key *key, const struct ta
 	call_summary_add(&((struct trace *)context)->summary, key, tally);
 }
 
-static struct tracer_constants constants_of(const struct trace_options *options, const struct target *target)
+static struct tracer_constants constants_of(const struct trace_options *options,
+					    const struct target *target)
 {
 	return (struct tracer_constants){
 		.min_duration_ns = options->min_duration_ns,
 		.cgroup_on_v1 = cgroups_are_v1(),
 		.grouping = options->grouping,
 		.uid = target->user,
-		.every_task = target->kind == TARGET_CPUS || (target->has_user && !target->pids.count && !target->tids.count),
+		.every_task = target->kind == TARGET_CPUS ||
+			      (target->has_user && !target->pids.count && !target->tids.count),
 		.by_uid = target->has_user,
 		.by_cpu = options->target.cpus != NULL,
 		.by_cgroup = target->cgroups.count > 0,
@@ -91,7 +93,8 @@ static struct sift_error *open_tracer(struct trace *trace)
 	vec_each(cgroup, &target->cgroups)
 		vec_push(&cgroup_ids, cgroup->id);
 	if (wanted.constants.every_task || target->kind == TARGET_COMMAND) {
-		vec_push(&pids, (uint32_t)(wanted.constants.every_task ? getpid() : target->workload.pid));
+		vec_push(&pids,
+			 (uint32_t)(wanted.constants.every_task ? getpid() : target->workload.pid));
 		wanted.pids = &pids;
 		wanted.task_state = wanted.constants.every_task ? TASK_IGNORED : TASK_FROM_EXEC;
 	}
@@ -117,7 +120,10 @@ static void print_summary(struct trace *trace)
 {
 	struct tracer_ledger now = tracer_ledger(trace->tracer), before = trace->at_last_summary;
 
-	call_summary_print(&trace->summary, (struct call_ledger){now.filtered - before.filtered, now.lost_counts - before.lost_counts}, &trace->out);
+	call_summary_print(&trace->summary,
+			   (struct call_ledger){now.filtered - before.filtered,
+						now.lost_counts - before.lost_counts},
+			   &trace->out);
 	trace->at_last_summary = now;
 	trace->counted += trace->summary.calls;
 	call_summary_destroy(&trace->summary);
@@ -133,7 +139,10 @@ static struct sift_error *follow(struct trace *trace)
 	bool more = false;
 
 	while (target_is_running(&trace->target)) {
-		target_wait(&trace->target, &own, 1, MIN(MIN(print_ns, tallies_ns), !options->lines ? UINT64_MAX : more ? 0 : now + LINES_TICK_NS));
+		target_wait(&trace->target, &own, 1,
+			    MIN(MIN(print_ns, tallies_ns), !options->lines ? UINT64_MAX
+							   : more	   ? 0
+									   : now + LINES_TICK_NS));
 		more = tracer_read_calls(trace->tracer);
 		now = clock_ns(CLOCK_MONOTONIC);
 		if (now >= MIN(print_ns, tallies_ns)) {
@@ -145,7 +154,8 @@ static struct sift_error *follow(struct trace *trace)
 			print_ns += ((now - print_ns) / interval_ns + 1) * interval_ns;
 		}
 		out_flush(&trace->out);
-		if (trace->out.errnum || (options->max_calls && trace->lines.shown == options->max_calls))
+		if (trace->out.errnum ||
+		    (options->max_calls && trace->lines.shown == options->max_calls))
 			trace->target.interrupted = true;
 	}
 	return NULL;
@@ -166,7 +176,8 @@ static void close_books(struct trace *trace)
 {
 	const struct trace_options *options = trace->options;
 	struct tracer_ledger kernel = tracer_ledger(trace->tracer);
-	struct call_ledger ledger = {kernel.filtered + trace->lines.beyond_max, options->lines ? kernel.lost_lines : kernel.lost_counts};
+	struct call_ledger ledger = {kernel.filtered + trace->lines.beyond_max,
+				     options->lines ? kernel.lost_lines : kernel.lost_counts};
 	uint64_t shown = options->lines ? trace->lines.shown : trace->counted;
 
 	if (options->json && options->lines)
@@ -177,12 +188,19 @@ static void close_books(struct trace *trace)
 	if (options->json && options->output_fd == STDERR_FILENO)
 		return;
 	if (kernel.lost_lines)
-		notice("calls were lost because the buffer filled. Try -m %" PRIu64 ", -e, or -s", options->ring_pages * 4);
+		notice("calls were lost because the buffer filled. Try -m %" PRIu64 ", -e, or -s",
+		       options->ring_pages * 4);
 	if (kernel.lost_counts)
-		notice("calls were lost because the summary's map filled. Try --map-entries %" PRIu64, options->map_entries * 4);
+		notice("calls were lost because the summary's map filled. Try --map-entries "
+		       "%" PRIu64,
+		       options->map_entries * 4);
 	if (trace->lines.unread_arguments)
-		notice("%" PRIu64 " arguments couldn't be read, and are shown as addresses", trace->lines.unread_arguments);
-	dprintf(STDERR_FILENO, "[ perfsift trace: %" PRIu64 " calls shown, %" PRIu64 " filtered, %" PRIu64 " lost ]\n", shown, ledger.filtered, ledger.lost);
+		notice("%" PRIu64 " arguments couldn't be read, and are shown as addresses",
+		       trace->lines.unread_arguments);
+	dprintf(STDERR_FILENO,
+		"[ perfsift trace: %" PRIu64 " calls shown, %" PRIu64 " filtered, %" PRIu64
+		" lost ]\n",
+		shown, ledger.filtered, ledger.lost);
 }
 
 static struct sift_error *finish(struct trace *trace, int *exit_status)
@@ -197,7 +215,9 @@ static struct sift_error *finish(struct trace *trace, int *exit_status)
 	}
 	close_books(trace);
 	if (tracer_ledger(trace->tracer).missed_tasks)
-		return error_new("the trace lacks %" PRIu64 " tasks, which the kernel had no memory to follow", tracer_ledger(trace->tracer).missed_tasks);
+		return error_new("the trace lacks %" PRIu64
+				 " tasks, which the kernel had no memory to follow",
+				 tracer_ledger(trace->tracer).missed_tasks);
 	return out_finish(&trace->out);
 }
 

@@ -21,7 +21,8 @@ static const struct name *short_name_of(struct names *names, const struct binary
 	const char *base = base_name(identity->path->raw);
 
 	if (identity->kind == BINARY_JIT)
-		return names_format(names, "[JIT] tid %ld", strtol(base + strlen("perf-"), NULL, 10));
+		return names_format(names, "[JIT] tid %ld",
+				    strtol(base + strlen("perf-"), NULL, 10));
 	if (identity->kind != BINARY_MODULE || !strstr(base, ".ko"))
 		return names_intern(names, base);
 
@@ -35,8 +36,9 @@ static const struct name *short_name_of(struct names *names, const struct binary
 struct binary *binaries_get(struct binaries *binaries, const struct binary_identity *identity,
 			    const struct origin *origin)
 {
-	uint64_t hash = hash_mix(hash_bytes(identity->id.bytes, sizeof(identity->id.bytes)),
-				 identity->inode ^ identity->address ^ (uint64_t)identity->path->id << 32);
+	uint64_t hash =
+		hash_mix(hash_bytes(identity->id.bytes, sizeof(identity->id.bytes)),
+			 identity->inode ^ identity->address ^ (uint64_t)identity->path->id << 32);
 	/* Only a build id proves that two recordings mean the same file. */
 	bool is_universal = identity->id.size && identity->kind != BINARY_MODULE;
 	struct table_walk walk;
@@ -149,7 +151,8 @@ Dwarf *binary_dwarf(struct binaries *binaries, struct binary *binary)
 		return binary->dwarf;
 	if (locate_shared_file(binaries, binary, file, path, build_id_from(id, (size_t)size)))
 		binary->shared_dwarf = dwarf_begin_elf(binary->shared_file.elf, DWARF_C_READ, NULL);
-	/* Without its other half, libdw would go looking for that by itself, and trust what it found. */
+	/* Without its other half, libdw would go looking for that by itself, and trust what it
+	 * found. */
 	if (binary->shared_dwarf)
 		dwarf_setalt(binary->dwarf, binary->shared_dwarf);
 	else
@@ -160,24 +163,33 @@ Dwarf *binary_dwarf(struct binaries *binaries, struct binary *binary)
 const char *binary_explain(const struct binary *binary)
 {
 	static const char *const explanations[] = {
-		[TROUBLE_STRIPPED] = "it has no symbols for them. Install its debug package, or set "
-				     "DEBUGINFOD_URLS",
-		[TROUBLE_MISSING] = "the file is not there. Give its root with --symfs, or record with "
-				    "--save-objects",
-		[TROUBLE_UNREADABLE] = "the file can't be read. Run as a user who may, or copy it under "
-				       "--symfs",
-		[TROUBLE_CHANGED] = "the file has changed since it was recorded (another build id). Put "
-				    "the old one under --symfs, or record again with --save-objects",
-		[TROUBLE_UNPROVEN] = "the recording has no build id for it, and the file here has changed "
-				     "or is another machine's. If it is the same, say so with --symfs /",
-		[TROUBLE_OTHER_KERNEL] = "it was recorded on another kernel than the running one. Give "
-					 "that one's symbols with --kallsyms FILE or -k VMLINUX",
-		[TROUBLE_HIDDEN_KERNEL] = "the kernel's addresses are restricted. Record and report as "
-					  "root, or lower kernel.kptr_restrict and perf_event_paranoid",
-		[TROUBLE_NO_JIT_MAP] = "no JIT map names this code. Have the runtime write one, as with "
-				       "node --perf-basic-prof or python -X perf",
-		[TROUBLE_JIT_MAP_OWNER] = "the JIT map belongs to another user than you or the process. "
-					  "To use it anyway, give -f",
+		[TROUBLE_STRIPPED] =
+			"it has no symbols for them. Install its debug package, or set "
+			"DEBUGINFOD_URLS",
+		[TROUBLE_MISSING] =
+			"the file is not there. Give its root with --symfs, or record with "
+			"--save-objects",
+		[TROUBLE_UNREADABLE] =
+			"the file can't be read. Run as a user who may, or copy it under "
+			"--symfs",
+		[TROUBLE_CHANGED] =
+			"the file has changed since it was recorded (another build id). Put "
+			"the old one under --symfs, or record again with --save-objects",
+		[TROUBLE_UNPROVEN] =
+			"the recording has no build id for it, and the file here has changed "
+			"or is another machine's. If it is the same, say so with --symfs /",
+		[TROUBLE_OTHER_KERNEL] =
+			"it was recorded on another kernel than the running one. Give "
+			"that one's symbols with --kallsyms FILE or -k VMLINUX",
+		[TROUBLE_HIDDEN_KERNEL] =
+			"the kernel's addresses are restricted. Record and report as "
+			"root, or lower kernel.kptr_restrict and perf_event_paranoid",
+		[TROUBLE_NO_JIT_MAP] =
+			"no JIT map names this code. Have the runtime write one, as with "
+			"node --perf-basic-prof or python -X perf",
+		[TROUBLE_JIT_MAP_OWNER] =
+			"the JIT map belongs to another user than you or the process. "
+			"To use it anyway, give -f",
 	};
 
 	return explanations[binary->trouble];

@@ -13,7 +13,8 @@
 static bool check(struct elf_file *file)
 {
 	const void *id = NULL;
-	ssize_t size = elf_kind(file->elf) == ELF_K_ELF ? dwelf_elf_gnu_build_id(file->elf, &id) : 0;
+	ssize_t size =
+		elf_kind(file->elf) == ELF_K_ELF ? dwelf_elf_gnu_build_id(file->elf, &id) : 0;
 
 	if (size > 0)
 		file->id = build_id_from(id, (size_t)size);
@@ -36,7 +37,8 @@ bool elf_file_open(struct elf_file *file, const char *path)
 				  .path = xstrdup(path),
 				  .fd = fd,
 				  .status = status};
-	/* Once it is mapped, the descriptor is not needed, and a profile may touch thousands of files. */
+	/* Once it is mapped, the descriptor is not needed, and a profile may touch thousands of
+	 * files. */
 	if (file->elf && elf_cntl(file->elf, ELF_C_FDREAD) == 0)
 		fd_destroy(&file->fd);
 	return check(file);
@@ -106,14 +108,17 @@ bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *ad
 bool elf_file_open_mini_debug_info(const struct elf_file *file, struct elf_file *mini)
 {
 	GElf_Shdr header;
-	const Elf_Data *packed = elf_rawdata(elf_file_section(file, ".gnu_debugdata", &header), NULL);
+	const Elf_Data *packed =
+		elf_rawdata(elf_file_section(file, ".gnu_debugdata", &header), NULL);
 
-	for (size_t room = MIB; packed && packed->d_buf && room <= MAX_MINI_DEBUG_INFO_BYTES; room *= 4) {
+	for (size_t room = MIB; packed && packed->d_buf && room <= MAX_MINI_DEBUG_INFO_BYTES;
+	     room *= 4) {
 		scoped(memory) char *image = xreallocarray(NULL, room, 1);
 		uint64_t memory_limit = MAX_MINI_DEBUG_INFO_BYTES;
 		size_t used = 0, size = 0;
-		lzma_ret status = lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed->d_buf, &used,
-							    packed->d_size, (uint8_t *)image, &size, room);
+		lzma_ret status =
+			lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed->d_buf, &used,
+						  packed->d_size, (uint8_t *)image, &size, room);
 
 		if (status != LZMA_BUF_ERROR)
 			return status == LZMA_OK && elf_file_adopt(mini, take(image), size);

@@ -46,7 +46,8 @@ static bool names_something(const GElf_Sym *symbol, const char *name, const GElf
 	if (!*name || *name == '$' || !(home->sh_flags & SHF_ALLOC))
 		return false;
 	if (type == STT_NOTYPE)
-		return home->sh_flags & SHF_EXECINSTR && GELF_ST_VISIBILITY(symbol->st_other) != STV_HIDDEN;
+		return home->sh_flags & SHF_EXECINSTR &&
+		       GELF_ST_VISIBILITY(symbol->st_other) != STV_HIDDEN;
 	return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT;
 }
 
@@ -72,16 +73,16 @@ static void add_section(struct symbol_table *table, const struct elf_file *file,
 		home_index = symbol.st_shndx;
 		if (!names_something(&symbol, name, &home))
 			continue;
-		vec_push(&table->all,
-			 (struct symbol){
-				 .start = start,
-				 .end = symbol.st_size ? start + symbol.st_size : home.sh_addr + home.sh_size,
-				 .mangled = name,
-				 .binding = binding == STB_WEAK	    ? BINDING_WEAK
-					    : binding == STB_GLOBAL ? BINDING_GLOBAL
-								    : BINDING_LOCAL,
-				 .unsized = !symbol.st_size,
-			 });
+		vec_push(&table->all, (struct symbol){
+					      .start = start,
+					      .end = symbol.st_size ? start + symbol.st_size
+								    : home.sh_addr + home.sh_size,
+					      .mangled = name,
+					      .binding = binding == STB_WEAK	 ? BINDING_WEAK
+							 : binding == STB_GLOBAL ? BINDING_GLOBAL
+										 : BINDING_LOCAL,
+					      .unsized = !symbol.st_size,
+				      });
 	}
 }
 
@@ -156,7 +157,8 @@ static void add_x86_stubs(struct symbol_table *table, const struct elf_file *fil
 			continue;
 
 		int32_t distance = (int32_t)le32toh(*(const unaligned_u32 *)(jump + 2));
-		uint64_t target = header.sh_addr + at + (size_t)(jump - stub) + jump_bytes + (uint64_t)distance;
+		uint64_t target = header.sh_addr + at + (size_t)(jump - stub) + jump_bytes +
+				  (uint64_t)distance;
 		size_t found = vec_count_up_to(slots, address, target);
 
 		if (found && slots->items[found - 1].address == target)
@@ -169,7 +171,8 @@ COMPARISON(by_address, struct slot)
 	return COMPARE(a->address, b->address);
 }
 
-void elf_symbols_add_stubs(struct symbol_table *table, const struct elf_file *file, struct names *names)
+void elf_symbols_add_stubs(struct symbol_table *table, const struct elf_file *file,
+			   struct names *names)
 {
 	static const char *const x86_sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
 	scoped(memory) slot_vec slots = {};
@@ -177,8 +180,9 @@ void elf_symbols_add_stubs(struct symbol_table *table, const struct elf_file *fi
 
 	add_slots(&slots, file, ".rela.plt", table, names);
 	if (elf_file_machine(file) == EM_AARCH64 && elf_file_section(file, ".plt", &plt))
-		for (size_t i = 0; i < slots.count &&
-				   ARM64_PLT_HEADER_BYTES + (i + 1) * PLT_ENTRY_BYTES <= plt.sh_size;
+		for (size_t i = 0;
+		     i < slots.count &&
+		     ARM64_PLT_HEADER_BYTES + (i + 1) * PLT_ENTRY_BYTES <= plt.sh_size;
 		     i++)
 			add_stub(table, plt.sh_addr + ARM64_PLT_HEADER_BYTES + i * PLT_ENTRY_BYTES,
 				 PLT_ENTRY_BYTES, slots.items[i].name);

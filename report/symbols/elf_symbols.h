@@ -5,7 +5,8 @@
 #include "report/symbols/symbol_table.h"
 
 /* Appends those of the SHT_SYMTAB or SHT_DYNSYM section. False if there is none. */
-bool elf_symbols_add(struct symbol_table *table, const struct elf_file *file, uint32_t section_type);
+bool elf_symbols_add(struct symbol_table *table, const struct elf_file *file,
+		     uint32_t section_type);
 /* Appends a symbol for each PLT stub. The table must be sorted, and needs sorting again after. */
 void elf_symbols_add_stubs(struct symbol_table *table, const struct elf_file *file,
 			   struct names *names);

@@ -87,7 +87,9 @@ static uint64_t combine(struct evaluation *run, uint8_t operation)
 		return right ? left % right : 0;
 	case DW_OP_div:
 		run->failed |= !right;
-		return !right ? 0 : right == UINT64_MAX ? -left : (uint64_t)((int64_t)left / (int64_t)right);
+		return !right		     ? 0
+		       : right == UINT64_MAX ? -left
+					     : (uint64_t)((int64_t)left / (int64_t)right);
 	default:
 		run->failed = true;
 		return 0;
@@ -157,8 +159,8 @@ static size_t jump(const Dwarf_Op *operations, size_t count, const Dwarf_Op *fro
 	return at;
 }
 
-bool unwind_evaluate(struct unwind_state *state, const Dwarf_Op *operations, size_t count, uint64_t cfa,
-		     uint64_t *result, bool *is_value)
+bool unwind_evaluate(struct unwind_state *state, const Dwarf_Op *operations, size_t count,
+		     uint64_t cfa, uint64_t *result, bool *is_value)
 {
 	struct evaluation run = {.state = state};
 
@@ -166,7 +168,9 @@ bool unwind_evaluate(struct unwind_state *state, const Dwarf_Op *operations, siz
 		const Dwarf_Op *operation = &operations[at++];
 
 		if (operation->atom == DW_OP_skip || operation->atom == DW_OP_bra)
-			at = operation->atom == DW_OP_skip || pop(&run) ? jump(operations, count, operation) : at;
+			at = operation->atom == DW_OP_skip || pop(&run)
+				     ? jump(operations, count, operation)
+				     : at;
 		else if (operation->atom == DW_OP_drop)
 			pop(&run);
 		else if (operation->atom != DW_OP_nop)

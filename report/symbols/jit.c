@@ -32,7 +32,8 @@ static bool is_trusted(const struct binary *binary, uid_t owner)
 }
 
 /* Takes `path`. */
-static bool try_file(const struct binaries *binaries, struct binary *binary, char *path, bool is_dump)
+static bool try_file(const struct binaries *binaries, struct binary *binary, char *path,
+		     bool is_dump)
 {
 	scoped(memory) char *taken = path;
 	struct stat status, link;
@@ -69,16 +70,18 @@ static void load(const struct binaries *binaries, struct binary *binary)
 	binary->trouble = TROUBLE_NO_JIT_MAP;
 	binary->jit.read_ns = clock_ns(CLOCK_MONOTONIC);
 	if (dump &&
-	    ((recording && try_file(binaries, binary,
-				    xformat("%s" SAVED_OBJECTS_SUFFIX "/jit-%u.dump", recording, pid), true)) ||
+	    ((recording &&
+	      try_file(binaries, binary,
+		       xformat("%s" SAVED_OBJECTS_SUFFIX "/jit-%u.dump", recording, pid), true)) ||
 	     try_file(binaries, binary, xformat("/proc/%u/root%s", pid, dump), true) ||
 	     try_file(binaries, binary, xformat("%s%s", symfs, dump), true)))
 		return;
-	if (!(recording && try_file(binaries, binary,
-				    xformat("%s" SAVED_OBJECTS_SUFFIX "/perf-%u.map", recording, pid), false)) &&
+	if (!(recording &&
+	      try_file(binaries, binary,
+		       xformat("%s" SAVED_OBJECTS_SUFFIX "/perf-%u.map", recording, pid), false)) &&
 	    !try_file(binaries, binary, xformat("%s/tmp/perf-%u.map", symfs, pid), false))
-		try_file(binaries, binary, xformat("/proc/%u/root/tmp/perf-%ld.map", pid, inner_pid(pid)),
-			 false);
+		try_file(binaries, binary,
+			 xformat("/proc/%u/root/tmp/perf-%ld.map", pid, inner_pid(pid)), false);
 }
 
 struct symbol *jit_symbol(struct binaries *binaries, struct binary *binary, uint64_t address)
@@ -86,8 +89,8 @@ struct symbol *jit_symbol(struct binaries *binaries, struct binary *binary, uint
 	struct jit *jit = &binary->jit;
 	struct jit_code *code = jit_find(jit, address);
 
-	if (!binary->loaded ||
-	    (!code && jit->follows && clock_ns(CLOCK_MONOTONIC) - jit->read_ns > REREAD_INTERVAL_NS)) {
+	if (!binary->loaded || (!code && jit->follows &&
+				clock_ns(CLOCK_MONOTONIC) - jit->read_ns > REREAD_INTERVAL_NS)) {
 		load(binaries, binary);
 		code = jit_find(jit, address);
 	}

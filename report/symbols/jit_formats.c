@@ -12,9 +12,13 @@
 /* How much overlapping code is searched for the latest. */
 #define MAX_OVERLAPS 4096
 
-enum { JIT_CODE_LOAD, JIT_CODE_MOVE };
+enum {
+	JIT_CODE_LOAD,
+	JIT_CODE_MOVE
+};
 
-static void add_code(struct jit *jit, uint64_t start, uint64_t size, const char *name, uint64_t since)
+static void add_code(struct jit *jit, uint64_t start, uint64_t size, const char *name,
+		     uint64_t since)
 {
 	struct symbol symbol = {.start = start, .end = start + size};
 
@@ -38,7 +42,8 @@ static void index_code(struct jit *jit)
 		code->reach = reach = MAX(reach, code->symbol.end);
 }
 
-/* Lines of "START SIZE NAME". A last line with no newline may be cut, but a cut name still helps. */
+/* Lines of "START SIZE NAME". A last line with no newline may be cut, but a cut name still helps.
+ */
 void jit_parse_map(struct jit *jit, char *text)
 {
 	jit->code.count = 0;
@@ -89,11 +94,12 @@ static void add_record(struct jit *jit, struct table *by_index, uint32_t kind, u
 	if (kind == JIT_CODE_LOAD)
 		add_code(jit, address, size, cursor_text(&body.cursor), time);
 	else if (loaded != TABLE_NONE && !body.cursor.overrun)
-		vec_push(&jit->code, (struct jit_code){{.start = address,
-							.end = address + size,
-							.mangled = jit->code.items[loaded].symbol.mangled},
-						       time,
-						       0});
+		vec_push(&jit->code,
+			 (struct jit_code){{.start = address,
+					    .end = address + size,
+					    .mangled = jit->code.items[loaded].symbol.mangled},
+					   time,
+					   0});
 	if (jit->code.count > before)
 		table_put(by_index, index, (uint32_t)before);
 }
@@ -118,7 +124,8 @@ void jit_parse_dump(struct jit *jit, const uint8_t *data, size_t size)
 	cursor_take(&dump.cursor, header_size - JITDUMP_HEADER_BYTES);
 	while (cursor_left(&dump.cursor)) {
 		uint32_t kind = dump_u32(&dump), total = dump_u32(&dump);
-		uint64_t time = dump_u64(&dump), body_size = (uint64_t)total - JITDUMP_RECORD_HEADER_BYTES;
+		uint64_t time = dump_u64(&dump),
+			 body_size = (uint64_t)total - JITDUMP_RECORD_HEADER_BYTES;
 		const uint8_t *body = cursor_take(&dump.cursor, body_size);
 
 		if (body && kind <= JIT_CODE_MOVE)
@@ -134,13 +141,14 @@ struct jit_code *jit_find(const struct jit *jit, uint64_t address)
 	size_t left = vec_count_up_to(&jit->code, symbol.start, address);
 	struct jit_code *latest = NULL, *earliest = NULL;
 
-	for (size_t steps = 0; left && jit->code.items[left - 1].reach > address && steps < MAX_OVERLAPS;
-	     steps++) {
+	for (size_t steps = 0;
+	     left && jit->code.items[left - 1].reach > address && steps < MAX_OVERLAPS; steps++) {
 		struct jit_code *code = &jit->code.items[--left];
 
 		if (address >= code->symbol.end)
 			continue;
-		if ((!jit->is_timed || code->since <= jit->time) && (!latest || code->since > latest->since))
+		if ((!jit->is_timed || code->since <= jit->time) &&
+		    (!latest || code->since > latest->since))
 			latest = code;
 		if (!earliest || code->since < earliest->since)
 			earliest = code;

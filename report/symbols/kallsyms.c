@@ -40,7 +40,8 @@ static void *load(void *argument)
 	kallsyms->text = xreallocarray(kallsyms->text, size + 2, 1);
 	kallsyms->text[size + 1] = '\0';
 	kallsyms->table.last_alias_wins = true;
-	for (char *rest = skip_byte_order_mark(kallsyms->text), *line; (line = strsep(&rest, "\n"));)
+	for (char *rest = skip_byte_order_mark(kallsyms->text), *line;
+	     (line = strsep(&rest, "\n"));)
 		add_line(&kallsyms->table, line);
 	symbol_table_sort(&kallsyms->table);
 	return NULL;

@@ -17,7 +17,8 @@ static bool is_running(const struct binary *kernel)
 	uname(&here);
 	if (kernel->is.id.size && running.size)
 		return build_id_equal(&kernel->is.id, &running);
-	return equal(kernel->origin->release, here.release) && equal(kernel->origin->hostname, here.nodename);
+	return equal(kernel->origin->release, here.release) &&
+	       equal(kernel->origin->hostname, here.nodename);
 }
 
 static struct kallsyms *running_table(struct binaries *binaries)
@@ -26,7 +27,8 @@ static struct kallsyms *running_table(struct binaries *binaries)
 	return &binaries->running_kernel;
 }
 
-/* perf's copy comes first: the kernel takes ten times as long to print its table as we to read it. */
+/* perf's copy comes first: the kernel takes ten times as long to print its table as we to read it.
+ */
 void kernel_prefetch(struct binaries *binaries, struct binary *kernel)
 {
 	scoped(memory) char *cached = locate_in_perf_cache(&kernel->is.id, "kallsyms");
@@ -45,7 +47,8 @@ void kernel_prefetch(struct binaries *binaries, struct binary *kernel)
 }
 
 /* KASLR moves the whole kernel by one distance, which the reference symbol reveals. */
-static bool find_slide(const struct binary *kernel, const struct symbol_table *table, uint64_t *slide)
+static bool find_slide(const struct binary *kernel, const struct symbol_table *table,
+		       uint64_t *slide)
 {
 	vec_each(symbol, &table->all) {
 		if (equal(symbol->mangled, kernel->is.reference)) {
@@ -61,7 +64,8 @@ static bool use_kallsyms(const struct binaries *binaries, struct binary *kernel)
 	if (!kernel->kallsyms || !kallsyms_wait(kernel->kallsyms))
 		return false;
 	/* With no reference there is no telling where the kernel was, unless the user vouches. */
-	return (kernel->is.address && find_slide(kernel, &kernel->kallsyms->table, &kernel->slide)) ||
+	return (kernel->is.address &&
+		find_slide(kernel, &kernel->kallsyms->table, &kernel->slide)) ||
 	       binaries->options.kallsyms;
 }
 
@@ -107,7 +111,8 @@ static void load_kernel(struct binaries *binaries, struct binary *kernel)
 static void load_module(struct binaries *binaries, struct binary *module)
 {
 	const struct name *name = module->short_name;
-	scoped(memory) char *bare = xstrndup(name->raw + (name->length > 2), MAX(name->length, 2) - 2);
+	scoped(memory) char *bare =
+		xstrndup(name->raw + (name->length > 2), MAX(name->length, 2) - 2);
 	struct build_id loaded = build_id_of_kernel(bare);
 	struct kallsyms *table = binaries->options.kallsyms ? module->kernel->kallsyms : NULL;
 
@@ -149,7 +154,8 @@ struct symbol *kernel_symbol(struct binaries *binaries, struct binary *binary, u
 	if (!binary->kallsyms)
 		return symbol_table_find(&binary->symbols, *address, &binaries->names);
 
-	struct symbol *symbol = symbol_table_find(&binary->kallsyms->table, *address, &binaries->names);
+	struct symbol *symbol =
+		symbol_table_find(&binary->kallsyms->table, *address, &binaries->names);
 
 	/* What is loaded at such an address now says nothing of what was there then. */
 	return symbol && (!*kallsyms_module(symbol) || binaries->options.kallsyms) ? symbol : NULL;

@@ -85,9 +85,10 @@ static bool try_debuginfod(struct binaries *binaries, struct search *search, boo
 		binaries->debuginfod = open_debuginfod();
 
 	const struct debuginfod *server = binaries->debuginfod;
-	scoped(fd) int fd = !server->client ? -1
-					    : (debug_file ? server->find_debug_file : server->find_executable)(
-						      server->client, search->id.bytes, search->id.size, &path);
+	scoped(fd) int fd =
+		!server->client ? -1
+				: (debug_file ? server->find_debug_file : server->find_executable)(
+					  server->client, search->id.bytes, search->id.size, &path);
 
 	return fd >= 0 && try_path(search, "%s", path);
 }
@@ -120,8 +121,10 @@ static bool try_debug_id(const struct binaries *binaries, struct search *search,
 
 	build_id_text(&search->id, text);
 	return search->id.size &&
-	       (try_path(search, "%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug", symfs(binaries), text, text + 2) ||
-		try_path(search, "/proc/%u/root" DEBUG_ROOT "/.build-id/%.2s/%s.debug", pid, text, text + 2));
+	       (try_path(search, "%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug", symfs(binaries), text,
+			 text + 2) ||
+		try_path(search, "/proc/%u/root" DEBUG_ROOT "/.build-id/%.2s/%s.debug", pid, text,
+			 text + 2));
 }
 
 /* Without a build id, the file must at least look untouched and be this machine's. */
@@ -174,7 +177,8 @@ bool locate_binary(struct binaries *binaries, struct binary *binary)
 	bool saw_unproven = false;
 
 	if (binary->is.kind == BINARY_VDSO) {
-		if (try_own_vdso(binary) || (!binary->is.address && try_perf_cache(&search, "vdso")))
+		if (try_own_vdso(binary) ||
+		    (!binary->is.address && try_perf_cache(&search, "vdso")))
 			return true;
 		binary->trouble = TROUBLE_OTHER_KERNEL;
 		return false;
@@ -183,14 +187,15 @@ bool locate_binary(struct binaries *binaries, struct binary *binary)
 				   saved_object_name(path, &binary->is.id, binary->pid).text)) ||
 	    (try_path(&search, "%s%s", symfs(binaries), plain) &&
 	     (binaries->options.symfs || vouch(binary, &saw_unproven))) ||
-	    (try_path(&search, "/proc/%u/root%s", binary->pid, plain) && vouch(binary, &saw_unproven)) ||
+	    (try_path(&search, "/proc/%u/root%s", binary->pid, plain) &&
+	     vouch(binary, &saw_unproven)) ||
 	    (search.id.size && try_path(&search, "/proc/%u/exe", binary->pid)) ||
 	    try_perf_cache(&search, "elf") || try_debuginfod(binaries, &search, false))
 		return true;
-	binary->trouble = saw_unproven				  ? TROUBLE_UNPROVEN
-			  : search.saw_unreadable		  ? TROUBLE_UNREADABLE
+	binary->trouble = saw_unproven				     ? TROUBLE_UNPROVEN
+			  : search.saw_unreadable		     ? TROUBLE_UNREADABLE
 			  : search.saw_other && !access(plain, F_OK) ? TROUBLE_CHANGED
-								  : TROUBLE_MISSING;
+								     : TROUBLE_MISSING;
 	return false;
 }
 
@@ -201,7 +206,8 @@ static bool matches_checksum(struct search *search, GElf_Word expected)
 	const char *bytes = search->id.size ? NULL : elf_rawfile(search->file->elf, &size);
 
 	if (search->id.size || (bytes && crc32_z(0, (const uint8_t *)bytes, size) == expected))
-		return elf_file_has(search->file, ".symtab") || elf_file_has(search->file, ".debug_info");
+		return elf_file_has(search->file, ".symtab") ||
+		       elf_file_has(search->file, ".debug_info");
 	return false;
 }
 
@@ -214,8 +220,8 @@ static bool try_debug_link(const struct binaries *binaries, const struct binary 
 	const char *link = dwelf_elf_gnu_debuglink(binary->file.elf, &checksum);
 
 	for (int place = 0; link && place < 3; place++) {
-		if (!try_path(search, "%s%s%.*s%s%s", symfs(binaries), place == 2 ? DEBUG_ROOT : "", folder,
-			      path, place == 1 ? ".debug/" : "", link))
+		if (!try_path(search, "%s%s%.*s%s%s", symfs(binaries), place == 2 ? DEBUG_ROOT : "",
+			      folder, path, place == 1 ? ".debug/" : "", link))
 			continue;
 		if (search->file->status.st_ino != binary->file.status.st_ino &&
 		    matches_checksum(search, checksum))
@@ -229,23 +235,26 @@ void locate_debug_file(struct binaries *binaries, struct binary *binary)
 {
 	struct search search = {&binary->debug_file, binary->file.id, false, false};
 
-	if (!try_debug_id(binaries, &search, binary->pid) && !try_debug_link(binaries, binary, &search) &&
-	    !(search.id.size &&
-	      try_path(&search, "%s" DEBUG_ROOT "%s.debug", symfs(binaries), binary->is.path->raw)) &&
+	if (!try_debug_id(binaries, &search, binary->pid) &&
+	    !try_debug_link(binaries, binary, &search) &&
+	    !(search.id.size && try_path(&search, "%s" DEBUG_ROOT "%s.debug", symfs(binaries),
+					 binary->is.path->raw)) &&
 	    !try_perf_cache(&search, "debug"))
 		try_debuginfod(binaries, &search, true);
 }
 
-bool locate_shared_file(struct binaries *binaries, struct binary *binary, const struct elf_file *from,
-			const char *path, struct build_id id)
+bool locate_shared_file(struct binaries *binaries, struct binary *binary,
+			const struct elf_file *from, const char *path, struct build_id id)
 {
 	struct search search = {&binary->shared_file, id, false, false};
 	scoped(memory) char *real = realpath(from->path, NULL);
 	const char *beside = real ?: from->path;
 
 	return (*path == '/' ? try_path(&search, "%s%s", symfs(binaries), path)
-			     : try_path(&search, "%.*s%s", (int)(base_name(beside) - beside), beside, path)) ||
-	       try_debug_id(binaries, &search, binary->pid) || try_debuginfod(binaries, &search, true);
+			     : try_path(&search, "%.*s%s", (int)(base_name(beside) - beside),
+					beside, path)) ||
+	       try_debug_id(binaries, &search, binary->pid) ||
+	       try_debuginfod(binaries, &search, true);
 }
 
 bool locate_vmlinux(struct binaries *binaries, struct binary *kernel)

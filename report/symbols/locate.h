@@ -1,4 +1,5 @@
-/* Where binaries and their debug files are looked for. A candidate must prove to be the right one. */
+/* Where binaries and their debug files are looked for. A candidate must prove to be the right one.
+ */
 #pragma once
 
 #include "report/symbols/binary.h"

@@ -54,7 +54,8 @@ const struct name *names_demangle(struct names *names, const char *mangled)
 	if (!starts_with(mangled, "_Z") && !starts_with(mangled, "_R"))
 		return names_intern(names, mangled);
 
-	scoped(memory) char *plain = rust_demangle(mangled, DMGL_NO_OPTS) ?: cplus_demangle_v3(mangled, DMGL_NO_OPTS);
+	scoped(memory) char *plain =
+		rust_demangle(mangled, DMGL_NO_OPTS) ?: cplus_demangle_v3(mangled, DMGL_NO_OPTS);
 
 	return names_intern(names, plain ?: mangled);
 }

@@ -51,7 +51,8 @@ static void collect(struct spans *spans, Dwarf_Die *parent, bool in_unit, int de
 	do {
 		switch (dwarf_tag(&die)) {
 		case DW_TAG_subprogram:
-			/* The methods of a local class, such as a lambda, lie within their function. */
+			/* The methods of a local class, such as a lambda, lie within their
+			 * function. */
 			if (in_unit && !dwarf_hasattr(&die, DW_AT_declaration)) {
 				add_spans(spans, &die);
 				collect(spans, &die, true, depth + 1);
@@ -111,7 +112,8 @@ static struct span *find_unit(struct binaries *binaries, struct binary *binary, 
 
 	if (dwarf && !binary->source) {
 		binary->source = xnew(struct source_index);
-		for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);)
+		for (Dwarf_CU *unit = NULL;
+		     !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);)
 			if (die.addr)
 				add_spans(&binary->source->units, &die);
 		vec_sort(&binary->source->units.all, by_start);
@@ -125,7 +127,9 @@ bool source_line(struct binaries *binaries, struct binary *binary, uint64_t addr
 	struct span *unit = find_unit(binaries, binary, address);
 	Dwarf_Line *line = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
 
-	frame->file = line && dwarf_lineno(line, &frame->line) == 0 ? dwarf_linesrc(line, NULL, NULL) : NULL;
+	frame->file = line && dwarf_lineno(line, &frame->line) == 0
+			      ? dwarf_linesrc(line, NULL, NULL)
+			      : NULL;
 	return frame->file != NULL;
 }
 
@@ -154,7 +158,8 @@ static bool is_c(Dwarf_Die *unit)
 
 static const struct name *function_name(struct names *names, struct span *unit, Dwarf_Die *die)
 {
-	const char *name = text_attribute(die, DW_AT_linkage_name) ?: text_attribute(die, DW_AT_MIPS_linkage_name);
+	const char *name = text_attribute(die, DW_AT_linkage_name)
+				   ?: text_attribute(die, DW_AT_MIPS_linkage_name);
 
 	/* Outside C a plain name lacks its scope, which the function's symbol has. */
 	if (!name && (dwarf_tag(die) != DW_TAG_subprogram || is_c(&unit->die)))
@@ -169,21 +174,23 @@ static void set_call_site(struct source_frame *caller, struct span *unit, Dwarf_
 
 	caller->line = (int)number_attribute(call, DW_AT_call_line);
 	if (dwarf_getsrcfiles(&unit->die, &files, &count) == 0)
-		caller->file = dwarf_filesrc(files, number_attribute(call, DW_AT_call_file), NULL, NULL);
+		caller->file =
+			dwarf_filesrc(files, number_attribute(call, DW_AT_call_file), NULL, NULL);
 }
 
-void source_frames(struct binaries *binaries, struct binary *binary, uint64_t address, bool with_lines,
-		   source_frame_vec *frames)
+void source_frames(struct binaries *binaries, struct binary *binary, uint64_t address,
+		   bool with_lines, source_frame_vec *frames)
 {
 	struct span *unit = find_unit(binaries, binary, address);
 	size_t first = frames->count;
 
-	for (struct span *span = unit ? find_inside(binary->source, unit, true, address) : NULL; span;
-	     span = find_inside(binary->source, span, false, address)) {
+	for (struct span *span = unit ? find_inside(binary->source, unit, true, address) : NULL;
+	     span; span = find_inside(binary->source, span, false, address)) {
 		if (with_lines && frames->count > first)
 			set_call_site(&vec_last(frames), unit, &span->die);
-		vec_push(frames, (struct source_frame){.function = function_name(&binaries->names, unit,
-										 &span->die)});
+		vec_push(frames,
+			 (struct source_frame){
+				 .function = function_name(&binaries->names, unit, &span->die)});
 	}
 	if (frames->count == first)
 		vec_push(frames, (struct source_frame){});

@@ -11,7 +11,8 @@ struct keyed {
 	size_t index;
 };
 
-static void sort_by_digit(const struct keyed *from, struct keyed *to, size_t count, unsigned int shift)
+static void sort_by_digit(const struct keyed *from, struct keyed *to, size_t count,
+			  unsigned int shift)
 {
 	uint32_t next[BIT(DIGIT_BITS) + 1] = {};
 	const uint64_t mask = BIT(DIGIT_BITS) - 1;

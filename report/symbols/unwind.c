@@ -6,7 +6,14 @@
 #include "base/text.h"
 
 static const struct architecture architectures[] = {
-	{"x86_64", 17, 7, 6, 16, 8, {0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8}, UINT64_MAX},
+	{"x86_64",
+	 17,
+	 7,
+	 6,
+	 16,
+	 8,
+	 {0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8},
+	 UINT64_MAX},
 	{"aarch64",
 	 32,
 	 31,
@@ -46,7 +53,8 @@ bool unwind_begin(struct unwind_state *state, const struct architecture *archite
 	state->architecture = architecture;
 	state->known = 0;
 	for (unsigned int i = 0; i < architecture->registers; i++)
-		if (registers_get(&sample->user_registers, architecture->sampled[i], &state->registers[i]))
+		if (registers_get(&sample->user_registers, architecture->sampled[i],
+				  &state->registers[i]))
 			state->known |= BIT(i);
 	if (!(state->known & BIT(architecture->stack_pointer)))
 		return false;
@@ -91,10 +99,12 @@ const struct unwind_rule *unwind_rule_compile(Dwarf_CFI *cfi, uint64_t address,
 	size_t count;
 
 	if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) ||
-	    dwarf_frame_info(frame, NULL, NULL, &rule.is_signal_frame) != architecture->return_address ||
+	    dwarf_frame_info(frame, NULL, NULL, &rule.is_signal_frame) !=
+		    architecture->return_address ||
 	    dwarf_frame_cfa(frame, &operations, &count) || !count)
 		return NULL;
-	if (count == 1 && operations->atom == DW_OP_bregx && operations->number < architecture->registers)
+	if (count == 1 && operations->atom == DW_OP_bregx &&
+	    operations->number < architecture->registers)
 		rule.cfa = (struct formula){.number = (uint32_t)operations->number,
 					    .offset = operations->number2};
 	else
@@ -102,14 +112,16 @@ const struct unwind_rule *unwind_rule_compile(Dwarf_CFI *cfi, uint64_t address,
 	for (uint32_t number = 0; number < architecture->registers; number++) {
 		if (dwarf_frame_register(frame, (int)number, room, &operations, &count))
 			continue;
-		/* With no operations the register is unchanged, or undefined if there is a pointer. */
+		/* With no operations the register is unchanged, or undefined if there is a pointer.
+		 */
 		rule.is_outermost |= !count && operations && number == architecture->return_address;
 		if (count && (number != architecture->stack_pointer || rule.is_signal_frame ||
 			      operations != room))
 			saved[rule.saved_count++] = compile_saved(operations, count, number, arena);
 	}
 
-	struct unwind_rule *kept = arena_alloc(arena, sizeof(rule) + rule.saved_count * sizeof(*saved));
+	struct unwind_rule *kept =
+		arena_alloc(arena, sizeof(rule) + rule.saved_count * sizeof(*saved));
 
 	*kept = rule;
 	memcpy(kept->saved, saved, rule.saved_count * sizeof(*saved));
@@ -126,13 +138,14 @@ const struct unwind_rule *unwind_rule_for(struct binaries *binaries, struct bina
 		binary->eh_frame = dwarf_getcfi_elf(binary->file.elf);
 	binary->cfi_opened = true;
 
-	const struct unwind_rule *rule = unwind_rule_compile(binary->eh_frame, address, architecture, arena);
+	const struct unwind_rule *rule =
+		unwind_rule_compile(binary->eh_frame, address, architecture, arena);
 
 	if (rule || (!elf_file_has(&binary->file, ".debug_frame") &&
 		     !elf_file_has(&binary->debug_file, ".debug_frame")))
 		return rule;
-	return unwind_rule_compile(dwarf_getcfi(binary_dwarf(binaries, binary)), address, architecture,
-				   arena);
+	return unwind_rule_compile(dwarf_getcfi(binary_dwarf(binaries, binary)), address,
+				   architecture, arena);
 }
 
 static enum unwind_result arrive(struct unwind_state *state, uint64_t old_sp, bool from_signal)
@@ -168,12 +181,14 @@ static enum unwind_result follow_frame_pointer(struct unwind_state *state)
 	return arrive(state, sp, false);
 }
 
-static bool recover(struct unwind_state *state, const struct formula *saved, uint64_t cfa, uint64_t *value)
+static bool recover(struct unwind_state *state, const struct formula *saved, uint64_t cfa,
+		    uint64_t *value)
 {
 	bool is_value = false;
 
 	*value = cfa + saved->offset;
-	if (saved->count && !unwind_evaluate(state, saved->operations, saved->count, cfa, value, &is_value))
+	if (saved->count &&
+	    !unwind_evaluate(state, saved->operations, saved->count, cfa, value, &is_value))
 		return false;
 	return is_value || unwind_read(state, *value, value);
 }
@@ -190,7 +205,8 @@ enum unwind_result unwind_step(struct unwind_state *state, const struct unwind_r
 	if (rule->is_outermost)
 		return UNWIND_OUTERMOST;
 	cfa = state->registers[rule->cfa.number] + rule->cfa.offset;
-	if (rule->cfa.count ? !unwind_evaluate(state, rule->cfa.operations, rule->cfa.count, 0, &cfa, &is_value)
+	if (rule->cfa.count ? !unwind_evaluate(state, rule->cfa.operations, rule->cfa.count, 0,
+					       &cfa, &is_value)
 			    : !(state->known & BIT(rule->cfa.number)))
 		return UNWIND_STUCK;
 	for (uint32_t i = 0; i < rule->saved_count; i++)
@@ -199,11 +215,14 @@ enum unwind_result unwind_step(struct unwind_state *state, const struct unwind_r
 	for (uint32_t i = 0; i < rule->saved_count; i++) {
 		const struct formula *saved = &rule->saved[i];
 
-		/* In an epilogue, a register that has been popped is below the dump, and back in place. */
-		if (!(recovered & BIT(i)) && !saved->count && cfa + saved->offset < state->stack_start)
+		/* In an epilogue, a register that has been popped is below the dump, and back in
+		 * place. */
+		if (!(recovered & BIT(i)) && !saved->count &&
+		    cfa + saved->offset < state->stack_start)
 			continue;
 		state->registers[saved->number] = values[i];
-		state->known = (state->known & ~BIT(saved->number)) | (recovered >> i & 1) << saved->number;
+		state->known = (state->known & ~BIT(saved->number)) | (recovered >> i & 1)
+									      << saved->number;
 	}
 	return arrive(state, old_sp, rule->is_signal_frame);
 }

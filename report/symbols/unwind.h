@@ -13,7 +13,7 @@
 struct architecture {
 	const char *name; /* as uname gives it */
 	uint8_t registers, stack_pointer, frame_pointer, return_address;
-	uint8_t sampled_pc; /* perf's number for it */
+	uint8_t sampled_pc;		       /* perf's number for it */
 	uint8_t sampled[MAX_UNWIND_REGISTERS]; /* perf's number for each register */
 	uint64_t code_mask;		       /* a return address may be signed above this */
 };

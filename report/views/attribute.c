@@ -48,7 +48,8 @@ static const char *type_name(uint32_t type, const struct meta *meta)
 	return type < ARRAY_SIZE(fixed) ? fixed[type] : NULL;
 }
 
-static void print_identity(const struct perf_event_attr *attr, const struct meta *meta, struct out *out)
+static void print_identity(const struct perf_event_attr *attr, const struct meta *meta,
+			   struct out *out)
 {
 	const struct generic_event *generic = generic_event_find(attr->type, attr->config);
 	const char *type = type_name(attr->type, meta);
@@ -69,7 +70,8 @@ static void print_identity(const struct perf_event_attr *attr, const struct meta
 static void print_flags(const struct perf_event_attr *attr, struct out *out)
 {
 	NUMBER(disabled), NUMBER(inherit), NUMBER(pinned), NUMBER(exclusive), NUMBER(exclude_user);
-	NUMBER(exclude_kernel), NUMBER(exclude_hv), NUMBER(exclude_idle), NUMBER(mmap), NUMBER(comm);
+	NUMBER(exclude_kernel), NUMBER(exclude_hv), NUMBER(exclude_idle), NUMBER(mmap),
+		NUMBER(comm);
 	NUMBER(freq), NUMBER(inherit_stat), NUMBER(enable_on_exec), NUMBER(task), NUMBER(watermark);
 	NUMBER(precise_ip), NUMBER(mmap_data), NUMBER(sample_id_all), NUMBER(exclude_host);
 	NUMBER(exclude_guest), NUMBER(exclude_callchain_kernel), NUMBER(exclude_callchain_user);
@@ -85,18 +87,22 @@ void attribute_print(const struct attr *whole, const struct meta *meta, struct o
 
 	print_identity(attr, meta, out);
 	print_number(out, "{ sample_period, sample_freq }", attr->sample_period);
-	print_bits(out, "sample_type", attr->sample_type,
-		   "IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCH_STACK REGS_USER "
-		   "STACK_USER WEIGHT DATA_SRC IDENTIFIER TRANSACTION REGS_INTR PHYS_ADDR AUX CGROUP "
-		   "DATA_PAGE_SIZE CODE_PAGE_SIZE WEIGHT_STRUCT ");
-	print_bits(out, "read_format", attr->read_format, "TOTAL_TIME_ENABLED TOTAL_TIME_RUNNING ID GROUP LOST ");
+	print_bits(
+		out, "sample_type", attr->sample_type,
+		"IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCH_STACK "
+		"REGS_USER "
+		"STACK_USER WEIGHT DATA_SRC IDENTIFIER TRANSACTION REGS_INTR PHYS_ADDR AUX CGROUP "
+		"DATA_PAGE_SIZE CODE_PAGE_SIZE WEIGHT_STRUCT ");
+	print_bits(out, "read_format", attr->read_format,
+		   "TOTAL_TIME_ENABLED TOTAL_TIME_RUNNING ID GROUP LOST ");
 	print_flags(attr, out);
 	print_number(out, "{ wakeup_events, wakeup_watermark }", attr->wakeup_events);
 	NUMBER(bp_type);
 	print_hex(out, "{ bp_addr, config1 }", attr->config1);
 	print_hex(out, "{ bp_len, config2 }", attr->config2);
 	print_bits(out, "branch_sample_type", attr->branch_sample_type,
-		   "USER KERNEL HV ANY ANY_CALL ANY_RETURN IND_CALL ABORT_TX IN_TX NO_TX COND CALL_STACK "
+		   "USER KERNEL HV ANY ANY_CALL ANY_RETURN IND_CALL ABORT_TX IN_TX NO_TX COND "
+		   "CALL_STACK "
 		   "IND_JUMP CALL NO_FLAGS NO_CYCLES TYPE_SAVE HW_INDEX PRIV_SAVE COUNTERS ");
 	print_hex(out, "sample_regs_user", attr->sample_regs_user);
 	NUMBER(sample_stack_user);

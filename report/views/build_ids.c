@@ -6,8 +6,9 @@
 
 static struct sift_error *mark_hit(void *context, struct session *session, const struct hit *hit)
 {
-	const struct space *space =
-		record_mode(hit->record->header) == MODE_KERNEL ? &session->machine.kernel : hit->context.space;
+	const struct space *space = record_mode(hit->record->header) == MODE_KERNEL
+					    ? &session->machine.kernel
+					    : hit->context.space;
 	const struct map *map = maps_find(&space->maps, hit->record->sample.ip);
 
 	if (map && map->binary)
@@ -15,13 +16,15 @@ static struct sift_error *mark_hit(void *context, struct session *session, const
 	return NULL;
 }
 
-static void print_once(const struct build_ids_options *options, struct table *seen, const struct build_id *id,
-		       const char *path, struct out *out)
+static void print_once(const struct build_ids_options *options, struct table *seen,
+		       const struct build_id *id, const char *path, struct out *out)
 {
-	uint64_t key = hash_mix(hash_bytes(id->bytes, sizeof(id->bytes)), hash_bytes(path, strlen(path)));
+	uint64_t key =
+		hash_mix(hash_bytes(id->bytes, sizeof(id->bytes)), hash_bytes(path, strlen(path)));
 	char text[BUILD_ID_TEXT_BYTES];
 
-	if (!id->size || table_get(seen, key) != TABLE_NONE || (options->kernel_only && !equal(path, KERNEL_NAME)))
+	if (!id->size || table_get(seen, key) != TABLE_NONE ||
+	    (options->kernel_only && !equal(path, KERNEL_NAME)))
 		return;
 	table_add(seen, key, 0);
 	out_printf(out, "%-40s%s", build_id_text(id, text), options->kernel_only ? "" : " ");
@@ -41,7 +44,8 @@ struct sift_error *build_ids_run(const struct build_ids_options *options, struct
 	vec_each(session, &sessions.all) {
 		const struct bytes *listed = &(*session)->reader.meta.features[FEATURE_BUILD_ID];
 
-		records_each(header, listed->data, options->with_hits ? 0 : listed->size) {
+		records_each(header, listed->data, options->with_hits ? 0 : listed->size)
+		{
 			struct build_id id = build_id_of_record(record_as(build_id, header));
 
 			print_once(options, &seen, &id, record_as(build_id, header)->path, out);

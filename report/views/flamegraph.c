@@ -10,7 +10,8 @@ EMBED(program, "report/views/flamegraph.js");
 
 #define SCRIPTS_MARK "<!-- scripts -->"
 
-/* Each stack is: how many labels it shares with the one before, how many follow, those, its samples. */
+/* Each stack is: how many labels it shares with the one before, how many follow, those, its
+ * samples. */
 static void print_stacks(const struct labelled_stacks *stacks, struct json *json)
 {
 	scoped(memory) uint32_t *numbers = xcalloc(stacks->names.count, sizeof(*numbers));
@@ -52,8 +53,8 @@ static void print_kernel_names(struct profile *profile, struct json *json)
 	json_end_array(json);
 }
 
-static void print_data(struct profile *profile, const struct sessions *sessions, const struct timeline *timelines,
-		       struct json *json)
+static void print_data(struct profile *profile, const struct sessions *sessions,
+		       const struct timeline *timelines, struct json *json)
 {
 	json_object(json, NULL);
 	json_array(json, "recordings");
@@ -71,7 +72,8 @@ static void print_data(struct profile *profile, const struct sessions *sessions,
 		json_object(json, NULL);
 		json_string(json, "name", event->name->raw);
 		json_u64(json, "samples", event->balance.kept);
-		json_u64_or_null(json, "filtered", event->balance.has_filtered, event->balance.filtered);
+		json_u64_or_null(json, "filtered", event->balance.has_filtered,
+				 event->balance.filtered);
 		json_u64_or_null(json, "lost", event->balance.has_lost, event->balance.lost);
 		print_stacks(&stacks, json);
 		json_end_object(json);
@@ -81,8 +83,8 @@ static void print_data(struct profile *profile, const struct sessions *sessions,
 	json_end_object(json);
 }
 
-void flamegraph_print(struct profile *profile, const struct sessions *sessions, const struct timeline *timelines,
-		      struct out *out)
+void flamegraph_print(struct profile *profile, const struct sessions *sessions,
+		      const struct timeline *timelines, struct out *out)
 {
 	const char *mark = strstr(page, SCRIPTS_MARK);
 	struct json json = {out, false};

@@ -30,7 +30,8 @@ static void print_memory(struct printer *printer)
 
 static void print_command_line(struct printer *printer)
 {
-	for (uint32_t left = cursor_u32(&printer->cursor); left && !printer->cursor.overrun; left--) {
+	for (uint32_t left = cursor_u32(&printer->cursor); left && !printer->cursor.overrun;
+	     left--) {
 		print_string(printer);
 		out_char(printer->out, ' ');
 	}
@@ -43,7 +44,8 @@ static void print_events(struct printer *printer)
 		out_safe_str(printer->out, (*event)->name);
 		out_str(printer->out, ", ");
 		vec_each(id, &(*event)->ids)
-			out_printf(printer->out, "%s%" PRIu64 "%s", id == (*event)->ids.items ? ", id = { " : ", ", *id,
+			out_printf(printer->out, "%s%" PRIu64 "%s",
+				   id == (*event)->ids.items ? ", id = { " : ", ", *id,
 				   id == &vec_last(&(*event)->ids) ? " }" : "");
 		attribute_print(&(*event)->attr, printer->meta, printer->out);
 	}
@@ -51,7 +53,8 @@ static void print_events(struct printer *printer)
 
 static void print_pmus(struct printer *printer)
 {
-	for (uint32_t left = cursor_u32(&printer->cursor); left && !printer->cursor.overrun; left--) {
+	for (uint32_t left = cursor_u32(&printer->cursor); left && !printer->cursor.overrun;
+	     left--) {
 		uint32_t type = cursor_u32(&printer->cursor);
 
 		print_string(printer);
@@ -83,9 +86,11 @@ static void print_sample_times(struct printer *printer)
 {
 	uint64_t first = cursor_u64(&printer->cursor), last = cursor_u64(&printer->cursor);
 
-	out_printf(printer->out, "%" PRIu64 ".%06" PRIu64 "\n# time of last sample : %" PRIu64 ".%06" PRIu64
-		   "\n# sample duration : %10.3f ms", first / NS_PER_S, first % NS_PER_S / NS_PER_US,
-		   last / NS_PER_S, last % NS_PER_S / NS_PER_US, (double)(last - first) / NS_PER_MS);
+	out_printf(printer->out,
+		   "%" PRIu64 ".%06" PRIu64 "\n# time of last sample : %" PRIu64 ".%06" PRIu64
+		   "\n# sample duration : %10.3f ms",
+		   first / NS_PER_S, first % NS_PER_S / NS_PER_US, last / NS_PER_S,
+		   last % NS_PER_S / NS_PER_US, (double)(last - first) / NS_PER_MS);
 }
 
 static void print_clock_resolution(struct printer *printer)
@@ -122,7 +127,8 @@ static void print_capabilities(struct printer *printer)
 
 static void print_clock(struct printer *printer)
 {
-	static const char *const names[] = {"realtime", "monotonic", [4] = "monotonic_raw", [7] = "boottime", [11] = "tai"};
+	static const char *const names[] = {
+		"realtime", "monotonic", [4] = "monotonic_raw", [7] = "boottime", [11] = "tai"};
 	uint32_t clock = (cursor_u32(&printer->cursor), cursor_u32(&printer->cursor));
 	uint64_t wall = cursor_u64(&printer->cursor), own = cursor_u64(&printer->cursor);
 	const char *name = clock < ARRAY_SIZE(names) && names[clock] ? names[clock] : "unknown";
@@ -132,14 +138,17 @@ static void print_clock(struct printer *printer)
 
 	if (localtime_r(&seconds, &local))
 		strftime(date, sizeof(date), "%F %T", &local);
-	out_printf(printer->out, "%s (%u)\n# reference time: %s.%06" PRIu64 " = %" PRIu64 ".%06" PRIu64
-		   " (TOD) = %" PRIu64 ".%09" PRIu64 " (%s)", name, clock, date, wall % NS_PER_S / NS_PER_US,
-		   wall / NS_PER_S, wall % NS_PER_S / NS_PER_US, own / NS_PER_S, own % NS_PER_S, name);
+	out_printf(printer->out,
+		   "%s (%u)\n# reference time: %s.%06" PRIu64 " = %" PRIu64 ".%06" PRIu64
+		   " (TOD) = %" PRIu64 ".%09" PRIu64 " (%s)",
+		   name, clock, date, wall % NS_PER_S / NS_PER_US, wall / NS_PER_S,
+		   wall % NS_PER_S / NS_PER_US, own / NS_PER_S, own % NS_PER_S, name);
 }
 
 static void print_hybrid(struct printer *printer)
 {
-	for (uint32_t left = cursor_u32(&printer->cursor); left && !printer->cursor.overrun; left--) {
+	for (uint32_t left = cursor_u32(&printer->cursor); left && !printer->cursor.overrun;
+	     left--) {
 		out_str(printer->out, "\n# ");
 		print_string(printer);
 		out_str(printer->out, " cpu list : ");
@@ -184,7 +193,8 @@ static void print_features(const struct meta *meta, struct out *out)
 	for (enum feature feature = FEATURE_HOSTNAME; feature < FEATURE_END; feature++) {
 		struct printer printer = {meta, meta_feature(meta, feature), out};
 
-		if (!lines[feature].label || (!meta->has_feature[feature] && feature != FEATURE_EVENT_DESC))
+		if (!lines[feature].label ||
+		    (!meta->has_feature[feature] && feature != FEATURE_EVENT_DESC))
 			continue;
 		out_printf(out, "# %s", lines[feature].label);
 		if (lines[feature].print)
@@ -200,9 +210,11 @@ void header_print(const struct session *session, struct out *out)
 	char date[64] = "\n";
 
 	ctime_r(&reader->input.modified, date);
-	out_printf(out, "# ========\n# captured on    : %s# header version : 1\n# data offset    : %" PRIu64
-		   "\n# data size      : %" PRIu64 "\n# feat offset    : %" PRIu64 "\n",
-		   date, data->offset, data->size, data->offset + data->size);
+	out_printf(
+		out,
+		"# ========\n# captured on    : %s# header version : 1\n# data offset    : %" PRIu64
+		"\n# data size      : %" PRIu64 "\n# feat offset    : %" PRIu64 "\n",
+		date, data->offset, data->size, data->offset + data->size);
 	if (reader->input.is_pipe_mode) {
 		out_str(out, "# ========\n#\n");
 		print_features(&reader->meta, out);

@@ -18,13 +18,39 @@ enum {
 	PROFILE_COMMENT = 13,
 	PROFILE_DEFAULT_SAMPLE_TYPE,
 };
-enum { TYPE_NAME = 1, TYPE_UNIT };
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
-enum { LABEL_KEY = 1, LABEL_TEXT };
-enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_BUILD_ID, MAPPING_HAS_FUNCTIONS };
-enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
-enum { LINE_FUNCTION = 1 };
-enum { FUNCTION_ID = 1, FUNCTION_NAME };
+enum {
+	TYPE_NAME = 1,
+	TYPE_UNIT
+};
+enum {
+	SAMPLE_LOCATIONS = 1,
+	SAMPLE_VALUES,
+	SAMPLE_LABEL
+};
+enum {
+	LABEL_KEY = 1,
+	LABEL_TEXT
+};
+enum {
+	MAPPING_ID = 1,
+	MAPPING_LIMIT = 3,
+	MAPPING_FILE = 5,
+	MAPPING_BUILD_ID,
+	MAPPING_HAS_FUNCTIONS
+};
+enum {
+	LOCATION_ID = 1,
+	LOCATION_MAPPING,
+	LOCATION_ADDRESS,
+	LOCATION_LINE
+};
+enum {
+	LINE_FUNCTION = 1
+};
+enum {
+	FUNCTION_ID = 1,
+	FUNCTION_NAME
+};
 
 enum wire_type {
 	WIRE_VARINT = 0,
@@ -96,20 +122,26 @@ static void put_events(struct encoder *encoder)
 			continue;
 		if (!encoder->events.count)
 			put_name(&encoder->whole, PROFILE_DEFAULT_SAMPLE_TYPE, event->name);
-		put_type(encoder, encoder->events.count ? names_format(profile->names, "%s_samples", event->name->raw)
-							: names_intern(profile->names, "samples"), "count");
+		put_type(encoder,
+			 encoder->events.count
+				 ? names_format(profile->names, "%s_samples", event->name->raw)
+				 : names_intern(profile->names, "samples"),
+			 "count");
 		put_type(encoder, event->name, event->is_clock ? "nanoseconds" : "count");
 		vec_push(&encoder->events, (uint32_t)(event - profile->events.items));
 		summary_print_balance(&ledger, &event->balance);
 		put_name(&encoder->whole, PROFILE_COMMENT,
-			 names_format(profile->names, "%s: %s", event->name->raw, out_text(&ledger)));
+			 names_format(profile->names, "%s: %s", event->name->raw,
+				      out_text(&ledger)));
 	}
 	if (profile->lost_unattributed)
 		put_name(&encoder->whole, PROFILE_COMMENT,
-			 names_format(profile->names, "%" PRIu64 " other records lost", profile->lost_unattributed));
+			 names_format(profile->names, "%" PRIu64 " other records lost",
+				      profile->lost_unattributed));
 }
 
-static void put_sample(struct encoder *encoder, const struct bucket *bucket, const struct name *comm_key)
+static void put_sample(struct encoder *encoder, const struct bucket *bucket,
+		       const struct name *comm_key)
 {
 	const struct task *task = &encoder->profile->tasks.items[bucket->task];
 
@@ -136,7 +168,8 @@ static void put_mapping(struct encoder *encoder, const struct binary *binary)
 	put_number(&encoder->message, MAPPING_ID, binary->index + 1);
 	put_number(&encoder->message, MAPPING_LIMIT, UINT64_MAX);
 	put_name(&encoder->message, MAPPING_FILE, binary->is.path);
-	put_name(&encoder->message, MAPPING_BUILD_ID, names_intern(encoder->profile->names, build_id_text(&binary->is.id, id)));
+	put_name(&encoder->message, MAPPING_BUILD_ID,
+		 names_intern(encoder->profile->names, build_id_text(&binary->is.id, id)));
 	/* So that pprof doesn't name addresses after whatever file now has that path. */
 	put_number(&encoder->message, MAPPING_HAS_FUNCTIONS, true);
 	put_message(&encoder->whole, PROFILE_MAPPING, &encoder->message);
@@ -148,7 +181,8 @@ static void put_place(struct encoder *encoder, uint64_t id, const struct place *
 	put_name(&encoder->message, FUNCTION_NAME, profile_label(encoder->profile, place));
 	put_message(&encoder->whole, PROFILE_FUNCTION, &encoder->message);
 	put_number(&encoder->message, LOCATION_ID, id);
-	put_number(&encoder->message, LOCATION_MAPPING, place->binary ? place->binary->index + 1 : 0);
+	put_number(&encoder->message, LOCATION_MAPPING,
+		   place->binary ? place->binary->index + 1 : 0);
 	put_number(&encoder->message, LOCATION_ADDRESS, place->address);
 	put_number(&encoder->inner, LINE_FUNCTION, id);
 	put_message(&encoder->message, LOCATION_LINE, &encoder->inner);
@@ -159,7 +193,8 @@ static struct sift_error *compress_into(const struct out *plain, struct out *out
 {
 	const int gzip_window_bits = 15 + 16, memory_level = 8;
 	z_stream stream = {.next_in = (const Bytef *)plain->data, .avail_in = (uInt)plain->size};
-	int status = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, gzip_window_bits, memory_level, Z_DEFAULT_STRATEGY);
+	int status = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, gzip_window_bits, memory_level,
+				  Z_DEFAULT_STRATEGY);
 
 	while (status == Z_OK && plain->size <= INT32_MAX) {
 		stream.avail_out = 64 * KIB;
@@ -168,21 +203,25 @@ static struct sift_error *compress_into(const struct out *plain, struct out *out
 		out->size += 64 * KIB - stream.avail_out;
 	}
 	deflateEnd(&stream);
-	return status == Z_STREAM_END ? NULL : error_new("the profile is too large for pprof's format");
+	return status == Z_STREAM_END ? NULL
+				      : error_new("the profile is too large for pprof's format");
 }
 
-struct sift_error *pprof_print(struct profile *profile, const struct sessions *sessions, struct out *out)
+struct sift_error *pprof_print(struct profile *profile, const struct sessions *sessions,
+			       struct out *out)
 {
 	scoped(encoder) struct encoder encoder = {.profile = profile};
 	const struct name *comm_key = names_intern(profile->names, "comm");
 
 	put_events(&encoder);
 	if (!succeeded(sessions_verdict(sessions)))
-		put_name(&encoder.whole, PROFILE_COMMENT, names_intern(profile->names, "the recording is incomplete"));
+		put_name(&encoder.whole, PROFILE_COMMENT,
+			 names_intern(profile->names, "the recording is incomplete"));
 	vec_each(bucket, &profile->buckets) {
 		const struct place *own = &profile->places.items[(*bucket)->own];
 
-		if (selection_has_place(&sessions->all.items[0]->selection, own->binary, own->function))
+		if (selection_has_place(&sessions->all.items[0]->selection, own->binary,
+					own->function))
 			put_sample(&encoder, *bucket, comm_key);
 	}
 	/* pprof takes the first mapping for the program, so the kernel's come last. */
@@ -192,7 +231,8 @@ struct sift_error *pprof_print(struct profile *profile, const struct sessions *s
 				put_mapping(&encoder, *binary);
 	for (size_t i = 0; i < profile->places.count; i++)
 		put_place(&encoder, i + 1, &profile->places.items[i]);
-	put_place(&encoder, profile->places.count + 1, &(struct place){.function = names_intern(profile->names, TRUNCATED_LABEL)});
+	put_place(&encoder, profile->places.count + 1,
+		  &(struct place){.function = names_intern(profile->names, TRUNCATED_LABEL)});
 	put_bytes(&encoder.whole, PROFILE_STRING, "", 0);
 	vec_each(name, &profile->names->all)
 		put_bytes(&encoder.whole, PROFILE_STRING, (*name)->text, (*name)->length);

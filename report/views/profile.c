@@ -12,8 +12,9 @@ static bool same_place(const struct place *a, const struct place *b)
 
 static uint32_t intern_place(struct profile *profile, const struct place *place)
 {
-	uint64_t hash = hash_mix(hash_mix((uintptr_t)place->binary ^ (uintptr_t)place->line, place->address),
-				 (uintptr_t)place->function);
+	uint64_t hash = hash_mix(
+		hash_mix((uintptr_t)place->binary ^ (uintptr_t)place->line, place->address),
+		(uintptr_t)place->function);
 	struct table_walk walk;
 
 	for (uint32_t i = table_first(&profile->places_by_hash, hash, &walk); i != TABLE_NONE;
@@ -25,22 +26,25 @@ static uint32_t intern_place(struct profile *profile, const struct place *place)
 	return (uint32_t)profile->places.count - 1;
 }
 
-static void add_line(struct profile *profile, struct resolver *resolver, struct frame frame, struct place *place)
+static void add_line(struct profile *profile, struct resolver *resolver, struct frame frame,
+		     struct place *place)
 {
 	struct location *location = frame.location;
 	scoped(out) struct out text = {};
 
 	if (!resolver_line(resolver, location) && location->function) {
-		out_printf(&text, "%s+%llu", location->function->raw, (unsigned long long)location->function_offset);
+		out_printf(&text, "%s+%llu", location->function->raw,
+			   (unsigned long long)location->function_offset);
 	} else {
 		resolver_print_line(resolver, location, &text);
 	}
 	place->line = names_intern(profile->names, out_text(&text));
-	place->file = names_intern(profile->names, location->source_file ? base_name(location->source_file->raw) : "");
+	place->file = names_intern(
+		profile->names, location->source_file ? base_name(location->source_file->raw) : "");
 }
 
-static __attribute__((noinline)) uint32_t new_place(struct profile *profile, struct resolver *resolver,
-						    struct frame frame)
+static __attribute__((noinline)) uint32_t new_place(struct profile *profile,
+						    struct resolver *resolver, struct frame frame)
 {
 	struct location *location = frame.location;
 	struct place place = {
@@ -65,12 +69,15 @@ static __attribute__((noinline)) uint32_t new_place(struct profile *profile, str
 	return index;
 }
 
-static inline uint32_t place_of(struct profile *profile, struct resolver *resolver, struct frame frame)
+static inline uint32_t place_of(struct profile *profile, struct resolver *resolver,
+				struct frame frame)
 {
-	return likely(frame.location->place) ? frame.location->place - 1 : new_place(profile, resolver, frame);
+	return likely(frame.location->place) ? frame.location->place - 1
+					     : new_place(profile, resolver, frame);
 }
 
-static uint32_t find_event(struct profile *profile, const struct session *session, const struct event *event)
+static uint32_t find_event(struct profile *profile, const struct session *session,
+			   const struct event *event)
 {
 	const struct name *name = names_intern(profile->names, event->name);
 	uint32_t index = 0;
@@ -86,13 +93,18 @@ static uint32_t find_event(struct profile *profile, const struct session *sessio
 		vec_push(&profile->events,
 			 (struct profile_event){
 				 .name = name,
-				 .group_name = event->group_name ? names_intern(profile->names, event->group_name) : NULL,
-				 .leader = event->leader < event->index ? profile->event_indexes.items[event->leader] : index,
+				 .group_name = event->group_name ? names_intern(profile->names,
+										event->group_name)
+								 : NULL,
+				 .leader = event->leader < event->index
+						   ? profile->event_indexes.items[event->leader]
+						   : index,
 				 .is_clock = attr_is_clock(&event->attr.is),
 				 .is_dummy = event_is_dummy(event),
 				 .balance = {.has_filtered = true, .has_lost = true}});
 	profile->events.items[index].last_seen_in = session;
-	profile->events.items[index].has_stacks |= (event->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
+	profile->events.items[index].has_stacks |=
+		(event->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
 	return index;
 }
 
@@ -106,19 +118,23 @@ static void learn_events(struct profile *profile, struct session *session)
 	profile->session = session;
 	session_name_tracepoints(session);
 	while (profile->event_indexes.count < meta->events.count) {
-		uint32_t index = find_event(profile, session, meta->events.items[profile->event_indexes.count]);
+		uint32_t index = find_event(profile, session,
+					    meta->events.items[profile->event_indexes.count]);
 
 		vec_push(&profile->event_indexes, index);
 	}
 }
 
-static uint32_t task_of(struct profile *profile, struct session *session, const struct hit *hit, uint32_t event)
+static uint32_t task_of(struct profile *profile, struct session *session, const struct hit *hit,
+			uint32_t event)
 {
 	const struct sample *sample = &hit->record->sample;
 	unsigned int details = profile->details;
 	struct task task = {
 		.comm = details & DETAIL_COMM ? hit->comm : NULL,
-		.cgroup = details & DETAIL_CGROUP ? machine_cgroup(&session->machine, sample->cgroup) : NULL,
+		.cgroup = details & DETAIL_CGROUP
+				  ? machine_cgroup(&session->machine, sample->cgroup)
+				  : NULL,
 		.time = details & DETAIL_TIME && sample->time != NO_TIME
 				? sample->time - sample->time % profile->time_quantum_ns
 				: 0,
@@ -129,7 +145,8 @@ static uint32_t task_of(struct profile *profile, struct session *session, const 
 	};
 	struct table_walk walk;
 
-	if (likely(profile->tasks.count && same_task(&profile->tasks.items[profile->recent_task], &task)))
+	if (likely(profile->tasks.count &&
+		   same_task(&profile->tasks.items[profile->recent_task], &task)))
 		return profile->recent_task;
 
 	uint64_t hash = hash_bytes(&task, sizeof(task));
@@ -144,7 +161,8 @@ static uint32_t task_of(struct profile *profile, struct session *session, const 
 	return profile->recent_task;
 }
 
-static struct bucket *bucket_of(struct profile *profile, const struct bucket *key, const uint32_t *places)
+static struct bucket *bucket_of(struct profile *profile, const struct bucket *key,
+				const uint32_t *places)
 {
 	size_t size = key->depth * sizeof(*places);
 	uint64_t hash = (uint64_t)key->task << 32 | (uint64_t)key->own << 1 | key->truncated;
@@ -156,8 +174,9 @@ static struct bucket *bucket_of(struct profile *profile, const struct bucket *ke
 	     i = table_next(&profile->buckets_by_hash, &walk)) {
 		struct bucket *known = profile->buckets.items[i];
 
-		if (known->task == key->task && known->depth == key->depth && known->truncated == key->truncated &&
-		    known->own == key->own && memcmp(known->places, places, size) == 0)
+		if (known->task == key->task && known->depth == key->depth &&
+		    known->truncated == key->truncated && known->own == key->own &&
+		    memcmp(known->places, places, size) == 0)
 			return known;
 	}
 
@@ -171,7 +190,8 @@ static struct bucket *bucket_of(struct profile *profile, const struct bucket *ke
 }
 
 /* Leaves the places in profile->scratch. */
-static void add_stack(struct profile *profile, struct session *session, const struct hit *hit, struct bucket *key)
+static void add_stack(struct profile *profile, struct session *session, const struct hit *hit,
+		      struct bucket *key)
 {
 	struct stack *stack = &session->stack;
 
@@ -188,7 +208,8 @@ static void add_stack(struct profile *profile, struct session *session, const st
 
 void profile_add(struct profile *profile, struct session *session, const struct hit *hit)
 {
-	if (unlikely(profile->session != session || hit->event->index >= profile->event_indexes.count))
+	if (unlikely(profile->session != session ||
+		     hit->event->index >= profile->event_indexes.count))
 		learn_events(profile, session);
 
 	uint32_t event = profile->event_indexes.items[hit->event->index];
@@ -199,11 +220,14 @@ void profile_add(struct profile *profile, struct session *session, const struct 
 		return;
 
 	struct frame leaf = {hit->record->sample.ip, session_locate(session, hit)};
-	struct bucket key = {.task = task_of(profile, session, hit, event), .own = place_of(profile, session->resolver, leaf), .depth = 1};
+	struct bucket key = {.task = task_of(profile, session, hit, event),
+			     .own = place_of(profile, session->resolver, leaf),
+			     .depth = 1};
 
 	vec_reserve(&profile->scratch, 1);
 	profile->scratch.items[0] = key.own;
-	if (profile->details & DETAIL_STACKS && hit->event->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN)
+	if (profile->details & DETAIL_STACKS &&
+	    hit->event->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN)
 		add_stack(profile, session, hit, &key);
 
 	struct bucket *bucket = bucket_of(profile, &key, profile->scratch.items);
@@ -222,10 +246,13 @@ void profile_finish(struct profile *profile, const struct sessions *sessions)
 		uint64_t side_band;
 
 		learn_events(profile, *session);
-		profile->lost_unattributed += ledger_unattributed(&reader->ledger, &reader->meta, &side_band);
+		profile->lost_unattributed +=
+			ledger_unattributed(&reader->ledger, &reader->meta, &side_band);
 		vec_each(event, &reader->meta.events) {
 			struct balance *sum =
-				&profile->events.items[profile->event_indexes.items[(*event)->index]].balance;
+				&profile->events
+					 .items[profile->event_indexes.items[(*event)->index]]
+					 .balance;
 			struct balance part = ledger_balance(&reader->ledger, *event);
 
 			sum->kept += part.kept;
@@ -247,7 +274,8 @@ const struct name *profile_label(struct profile *profile, const struct place *pl
 	return names_format(profile->names, "[%s]", binary ? binary->raw : "unknown");
 }
 
-struct sift_error *profile_choose_event(const struct profile *profile, const char *name, uint32_t *index)
+struct sift_error *profile_choose_event(const struct profile *profile, const char *name,
+					uint32_t *index)
 {
 	for (*index = 0; *index < profile->events.count; ++*index) {
 		const struct profile_event *event = &profile->events.items[*index];
@@ -256,7 +284,8 @@ struct sift_error *profile_choose_event(const struct profile *profile, const cha
 			return NULL;
 	}
 	*index = 0;
-	return name ? error_new("the recording has no event '%s'. --summary lists them", name) : NULL;
+	return name ? error_new("the recording has no event '%s'. --summary lists them", name)
+		    : NULL;
 }
 
 void profile_destroy(struct profile *profile)

@@ -54,7 +54,8 @@ static struct sift_error *on_sample(void *context, struct session *session, cons
 	return NULL;
 }
 
-static void on_dropped(void *context, struct session *session, const struct record *record, uint32_t clause)
+static void on_dropped(void *context, struct session *session, const struct record *record,
+		       uint32_t clause)
 {
 	struct reporter *reporter = context;
 
@@ -63,7 +64,8 @@ static void on_dropped(void *context, struct session *session, const struct reco
 		timeline_add_sample(&reporter->timelines[session->index], record, false);
 }
 
-static struct sift_error *on_other(void *context, struct session *session, const struct record *record, bool after)
+static struct sift_error *on_other(void *context, struct session *session,
+				   const struct record *record, bool after)
 {
 	struct reporter *reporter = context;
 
@@ -93,13 +95,15 @@ static void plan(struct reporter *reporter)
 		details |= DETAIL_COMM;
 	if (histogram->children || (histogram->graph.style != GRAPH_NONE && !options->json))
 		details |= DETAIL_STACKS;
-	reporter->profile = (struct profile){.details = details, .time_quantum_ns = options->time_quantum_ns};
+	reporter->profile =
+		(struct profile){.details = details, .time_quantum_ns = options->time_quantum_ns};
 	if (options->stats)
 		reporter->stats = xcalloc(inputs, sizeof(struct stats));
 	if (options->interval_ms || options->flamegraph)
 		reporter->timelines = xcalloc(inputs, sizeof(struct timeline));
 	for (size_t i = 0; reporter->timelines && i < inputs; i++) {
-		reporter->timelines[i].interval_ns = (options->interval_ms ?: PAGE_INTERVAL_MS) * NS_PER_MS;
+		reporter->timelines[i].interval_ns =
+			(options->interval_ms ?: PAGE_INTERVAL_MS) * NS_PER_MS;
 		reporter->timelines[i].fit_intervals = options->flamegraph ? PAGE_INTERVALS : 0;
 	}
 }
@@ -112,7 +116,8 @@ static struct sift_error *print_ledgers(struct reporter *reporter, struct out *o
 
 	vec_each(each, &reporter->sessions.all) {
 		const struct session *session = *each;
-		const struct timeline *timeline = reporter->timelines ? &reporter->timelines[session->index] : NULL;
+		const struct timeline *timeline =
+			reporter->timelines ? &reporter->timelines[session->index] : NULL;
 
 		if (reporter->sessions.all.count > 1 && !options->json)
 			out_printf(out, "%s%s:\n", session->index ? "\n" : "", session->name);
@@ -129,8 +134,10 @@ static struct sift_error *print_ledgers(struct reporter *reporter, struct out *o
 		worst = MAX(worst, summary_lost_percent(session));
 	}
 	if (options->max_lost_percent >= 0 && worst > options->max_lost_percent)
-		return error_new("%.2f%% of the samples that should have been kept were lost, which is more than "
-				 "--max-lost %g allows", worst, options->max_lost_percent);
+		return error_new("%.2f%% of the samples that should have been kept were lost, "
+				 "which is more than "
+				 "--max-lost %g allows",
+				 worst, options->max_lost_percent);
 	return NULL;
 }
 
@@ -140,11 +147,15 @@ static struct sift_error *export_to(struct reporter *reporter, const char *path,
 	struct stat target, input;
 
 	vec_each(session, &reporter->sessions.all)
-		if ((*session)->origin.path && stat(path, &target) == 0 && stat((*session)->origin.path, &input) == 0 &&
-		    target.st_ino == input.st_ino && target.st_dev == input.st_dev)
-			return error_usage("'%s' is the recording itself. Name another file to write", path);
+		if ((*session)->origin.path && stat(path, &target) == 0 &&
+		    stat((*session)->origin.path, &input) == 0 && target.st_ino == input.st_ino &&
+		    target.st_dev == input.st_dev)
+			return error_usage(
+				"'%s' is the recording itself. Name another file to write", path);
 
-	scoped(fd) int fd = equal(path, "-") ? dup(STDOUT_FILENO) : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	scoped(fd) int fd = equal(path, "-")
+				    ? dup(STDOUT_FILENO)
+				    : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 
 	if (fd < 0)
 		return error_os(errno, "can't write to '%s'", path);
@@ -152,7 +163,8 @@ static struct sift_error *export_to(struct reporter *reporter, const char *path,
 	if (as_pprof)
 		TRY(pprof_print(&reporter->profile, &reporter->sessions, &file));
 	else
-		flamegraph_print(&reporter->profile, &reporter->sessions, reporter->timelines, &file);
+		flamegraph_print(&reporter->profile, &reporter->sessions, reporter->timelines,
+				 &file);
 	return out_finish(&file);
 }
 
@@ -166,7 +178,8 @@ static struct sift_error *print_folded(struct reporter *reporter, struct out *ou
 	vec_each(each, &profile->events)
 		sampled += each->total.samples != 0;
 	if (sampled > 1 && !reporter->options->event && !reporter->options->session.quiet)
-		notice("these are the stacks of '%s'. --event chooses another of the recording's events",
+		notice("these are the stacks of '%s'. --event chooses another of the recording's "
+		       "events",
 		       profile->events.items[event].name->raw);
 	folded_print(profile, &reporter->sessions.all.items[0]->selection, event, out);
 	return NULL;
@@ -185,12 +198,16 @@ static void note_thin_profile(const struct reporter *reporter)
 	if (options->session.quiet)
 		return;
 	if (!samples)
-		notice("there are no samples to show. Record for longer, or check the filter and the selection");
+		notice("there are no samples to show. Record for longer, or check the filter and "
+		       "the selection");
 	else if (samples < FEW_SAMPLES)
-		notice("with only %" PRIu64 " samples, the percentages are rough. Record for longer, or with a "
-		       "higher -F", samples);
+		notice("with only %" PRIu64
+		       " samples, the percentages are rough. Record for longer, or with a "
+		       "higher -F",
+		       samples);
 	if (samples && !has_stacks && (exports(options) || options->asks_for_graph))
-		notice("the recording has no call chains. Record with -g, or with --call-graph dwarf");
+		notice("the recording has no call chains. Record with -g, or with --call-graph "
+		       "dwarf");
 }
 
 static struct sift_error *print_profile(struct reporter *reporter, struct out *out)
@@ -205,9 +222,11 @@ static struct sift_error *print_profile(struct reporter *reporter, struct out *o
 	if (options->pprof)
 		TRY(export_to(reporter, options->pprof, true));
 	if (!exports(options) && !options->json && !options->header && !options->session.quiet)
-		out_str(out, "# To display the perf.data header info, please use --header/--header-only options.\n#\n");
+		out_str(out, "# To display the perf.data header info, please use "
+			     "--header/--header-only options.\n#\n");
 	if (!exports(options))
-		histogram_print(&reporter->profile, &reporter->sessions, &options->histogram, options->json, out);
+		histogram_print(&reporter->profile, &reporter->sessions, &options->histogram,
+				options->json, out);
 	out_flush(out);
 	note_thin_profile(reporter);
 	notes_on_recording(&reporter->sessions);
@@ -230,7 +249,8 @@ struct sift_error *report_run(const struct report_options *options, struct out *
 	plan(&reporter);
 
 	const struct view view = {.context = &reporter,
-				  .sample = reporter.wants_profile || reporter.timelines ? on_sample : NULL,
+				  .sample = reporter.wants_profile || reporter.timelines ? on_sample
+											 : NULL,
 				  .other = on_other,
 				  .dropped = on_dropped,
 				  .needs_machine = reporter.wants_profile,
@@ -248,9 +268,10 @@ struct sift_error *report_run(const struct report_options *options, struct out *
 			header_print(*session, out);
 	}
 
-	scoped(error) struct sift_error *error = options->header_only	? NULL
-						 : reporter.wants_profile ? print_profile(&reporter, out)
-									  : print_ledgers(&reporter, out);
+	scoped(error) struct sift_error *error = options->header_only ? NULL
+						 : reporter.wants_profile
+							 ? print_profile(&reporter, out)
+							 : print_ledgers(&reporter, out);
 
 	return take(error) ?: sessions_verdict(&reporter.sessions);
 }

@@ -50,17 +50,21 @@ void labelled_stacks_build(struct labelled_stacks *stacks, struct profile *profi
 		const struct task *task = &profile->tasks.items[bucket->task];
 		const struct place *own = &profile->places.items[bucket->own];
 
-		if (task->event != event || !selection_has_place(selection, own->binary, own->function))
+		if (task->event != event ||
+		    !selection_has_place(selection, own->binary, own->function))
 			continue;
 
-		uint32_t *labels = arena_alloc(&stacks->arena, (bucket->depth + 2) * sizeof(*labels)), depth = 0;
+		uint32_t *labels =
+				 arena_alloc(&stacks->arena, (bucket->depth + 2) * sizeof(*labels)),
+			 depth = 0;
 
 		labels[depth++] = ranks[task->comm->id];
 		if (bucket->truncated)
 			labels[depth++] = ranks[truncated->id];
 		for (uint32_t i = bucket->depth; i--;)
 			labels[depth++] = ranks[by_place[bucket->places[i]]];
-		vec_push(&stacks->all, (struct labelled_stack){labels, depth, bucket->tally.samples});
+		vec_push(&stacks->all,
+			 (struct labelled_stack){labels, depth, bucket->tally.samples});
 	}
 	merge_equal(stacks);
 }
@@ -72,7 +76,8 @@ void labelled_stacks_destroy(struct labelled_stacks *stacks)
 	arena_destroy(&stacks->arena);
 }
 
-/* The format has no escapes, so a semicolon in a name becomes a colon, as in stackcollapse-perf.pl. */
+/* The format has no escapes, so a semicolon in a name becomes a colon, as in stackcollapse-perf.pl.
+ */
 static void print_label(struct out *out, const struct name *name)
 {
 	char *text = memcpy(out_reserve(out, name->length), name->text, name->length);
@@ -82,7 +87,8 @@ static void print_label(struct out *out, const struct name *name)
 	out->size += name->length;
 }
 
-void folded_print(struct profile *profile, const struct selection *selection, uint32_t event, struct out *out)
+void folded_print(struct profile *profile, const struct selection *selection, uint32_t event,
+		  struct out *out)
 {
 	scoped(labelled_stacks) struct labelled_stacks stacks = {};
 

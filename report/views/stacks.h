@@ -1,4 +1,5 @@
-/* A profile's stacks as lists of labels, from the command to the leaf: what a flame graph is made of. */
+/* A profile's stacks as lists of labels, from the command to the leaf: what a flame graph is made
+ * of. */
 #pragma once
 
 #include "report/views/profile.h"
@@ -21,4 +22,5 @@ void labelled_stacks_build(struct labelled_stacks *stacks, struct profile *profi
 void labelled_stacks_destroy(struct labelled_stacks *stacks);
 
 /* "comm;root;...;leaf COUNT" */
-void folded_print(struct profile *profile, const struct selection *selection, uint32_t event, struct out *out);
+void folded_print(struct profile *profile, const struct selection *selection, uint32_t event,
+		  struct out *out);

@@ -51,8 +51,9 @@ static unsigned int unknown_features(const struct reader *reader)
 	unsigned int count = 0;
 
 	for (unsigned int feature = 0; feature < FEATURE_COUNT; feature++)
-		count += !feature_kind(feature) && (reader->meta.has_feature[feature] ||
-						    reader->header.features[feature / 64] & BIT(feature % 64));
+		count += !feature_kind(feature) &&
+			 (reader->meta.has_feature[feature] ||
+			  reader->header.features[feature / 64] & BIT(feature % 64));
 	return count;
 }
 
@@ -86,7 +87,8 @@ void stats_print(struct stats *stats, const struct session *session, struct out 
 
 	out_printf(out, "\nAggregated stats:\n%20s events: %10" PRIu64 "\n", "TOTAL", total);
 	vec_each(count, &stats->counts)
-		out_printf(out, "%20s events: %10" PRIu64 "  (%4.1f%%)\n", label_of(count->type).text, count->count,
+		out_printf(out, "%20s events: %10" PRIu64 "  (%4.1f%%)\n",
+			   label_of(count->type).text, count->count,
 			   percent_of(count->count, total));
 	if (unknown_features(reader))
 		out_printf(out, "%18s features: %10u\n", "UNKNOWN", unknown_features(reader));

@@ -29,7 +29,8 @@ void summary_print_balance(struct out *out, const struct balance *balance)
 	print_count(out, balance->has_lost, balance->lost, "lost");
 }
 
-static void print_share(struct out *out, bool known, uint64_t count, uint64_t total, enum colour colour)
+static void print_share(struct out *out, bool known, uint64_t count, uint64_t total,
+			enum colour colour)
 {
 	if (!known) {
 		out_printf(out, "%*s", COLUMN_WIDTH, "unknown");
@@ -49,7 +50,8 @@ static const char *engine_of(const struct account *account)
 	return account->desc_flags & DESC_ENGINE_USER ? "user" : NULL;
 }
 
-static void print_filter(struct out *out, const struct account *account, const struct balance *balance)
+static void print_filter(struct out *out, const struct account *account,
+			 const struct balance *balance)
 {
 	if (!account->filter)
 		return;
@@ -65,7 +67,8 @@ static void print_filter(struct out *out, const struct account *account, const s
 	}
 }
 
-static void print_event(const struct session *session, const struct event *event, int width, struct out *out)
+static void print_event(const struct session *session, const struct event *event, int width,
+			struct out *out)
 {
 	const struct ledger *ledger = &session->reader.ledger;
 	struct balance balance = ledger_balance(ledger, event);
@@ -81,9 +84,12 @@ static void print_event(const struct session *session, const struct event *event
 	out_char(out, '\n');
 	print_filter(out, &ledger->accounts.items[event->index], &balance);
 	if (balance.has_unaccounted && !balance.unaccounted)
-		out_printf(out, "  the kernel counted %" PRIu64 ", and all are accounted for\n", balance.count);
+		out_printf(out, "  the kernel counted %" PRIu64 ", and all are accounted for\n",
+			   balance.count);
 	else if (balance.has_unaccounted)
-		out_printf(out, "  the kernel counted %" PRIu64 ", and %" PRId64 " are unaccounted for\n",
+		out_printf(out,
+			   "  the kernel counted %" PRIu64 ", and %" PRId64
+			   " are unaccounted for\n",
 			   balance.count, balance.unaccounted);
 }
 
@@ -140,10 +146,15 @@ static void print_loss(struct out *out, const struct findings *found)
 	const struct perf_event_attr *attr = &found->worst->attr.is;
 
 	warn(out);
-	out_printf(out, " %" PRIu64 " samples were lost, %.1f%% of those that should have been kept.\n", found->lost,
-		   percent_of(found->lost, found->kept + found->lost));
-	out_printf(out, "Record again with a larger buffer (-m), or with fewer samples (-%c %" PRIu64 ").\n",
-		   attr->freq ? 'F' : 'c', attr->freq ? MAX((uint64_t)attr->sample_freq / 4, 1) : (uint64_t)attr->sample_period * 4);
+	out_printf(out,
+		   " %" PRIu64 " samples were lost, %.1f%% of those that should have been kept.\n",
+		   found->lost, percent_of(found->lost, found->kept + found->lost));
+	out_printf(out,
+		   "Record again with a larger buffer (-m), or with fewer samples (-%c %" PRIu64
+		   ").\n",
+		   attr->freq ? 'F' : 'c',
+		   attr->freq ? MAX((uint64_t)attr->sample_freq / 4, 1)
+			      : (uint64_t)attr->sample_period * 4);
 }
 
 static void print_verdict(const struct session *session, struct out *out)
@@ -152,19 +163,31 @@ static void print_verdict(const struct session *session, struct out *out)
 	bool is_complete = reader_is_complete(&session->reader);
 
 	if (found.unattributed)
-		out_printf(out, "%" PRIu64 " records were lost that the file ties to no one event.\n", found.unattributed);
+		out_printf(out,
+			   "%" PRIu64 " records were lost that the file ties to no one event.\n",
+			   found.unattributed);
 	if (found.side_band)
-		out_printf(out, "%" PRIu64 " side-band records were lost. They are not samples, but some samples "
-				"may lack their names.\n", found.side_band);
+		out_printf(out,
+			   "%" PRIu64
+			   " side-band records were lost. They are not samples, but some samples "
+			   "may lack their names.\n",
+			   found.side_band);
 	if (found.throttles)
-		out_printf(out, "The kernel throttled sampling %" PRIu64 " times, and took no samples meanwhile. "
-				"A lower -F avoids that.\n", found.throttles);
+		out_printf(out,
+			   "The kernel throttled sampling %" PRIu64
+			   " times, and took no samples meanwhile. "
+			   "A lower -F avoids that.\n",
+			   found.throttles);
 	if (found.unaccounted)
-		out_printf(out, "%" PRIu64 " events were counted but never sampled: the kernel drops a sample that "
-				"comes while other BPF code runs.\n", found.unaccounted);
+		out_printf(out,
+			   "%" PRIu64
+			   " events were counted but never sampled: the kernel drops a sample that "
+			   "comes while other BPF code runs.\n",
+			   found.unaccounted);
 	if (!is_complete) {
 		warn(out);
-		out_str(out, " the recording is incomplete, and these figures cover only what could be read.\n");
+		out_str(out, " the recording is incomplete, and these figures cover only what "
+			     "could be read.\n");
 	}
 	if (found.lost && found.worst)
 		print_loss(out, &found);
@@ -180,8 +203,8 @@ void summary_print(const struct session *session, const struct timeline *timelin
 	vec_each(event, &session->reader.meta.events)
 		if (is_listed(session, *event))
 			width = MAX(width, (int)strlen((*event)->name));
-	out_printf(out, "%-*s%*s%*s%*s%*s\n", width, "event", COLUMN_WIDTH, "kept", COLUMN_WIDTH, "filtered",
-		   COLUMN_WIDTH, "lost", FIGURE_WIDTH, "throttles");
+	out_printf(out, "%-*s%*s%*s%*s%*s\n", width, "event", COLUMN_WIDTH, "kept", COLUMN_WIDTH,
+		   "filtered", COLUMN_WIDTH, "lost", FIGURE_WIDTH, "throttles");
 	vec_each(event, &session->reader.meta.events)
 		if (is_listed(session, *event))
 			print_event(session, *event, width, out);
@@ -209,13 +232,15 @@ static void json_event(const struct session *session, const struct event *event,
 	json_u64(json, "throttles", balance.throttles);
 	json_u64_or_null(json, "count", balance.has_count, balance.count);
 	json_u64_or_null(json, "period", has_period, balance.period);
-	json_u64_or_null(json, "filtered_period", balance.has_filtered_period, balance.filtered_period);
+	json_u64_or_null(json, "filtered_period", balance.has_filtered_period,
+			 balance.filtered_period);
 	json_array(json, "clauses");
 	vec_each(clause, &account->clauses) {
 		json_object(json, NULL);
 		json_string(json, "text", clause->text);
 		json_u64_or_null(json, "filtered", balance.has_filtered, clause->drops.count);
-		json_u64_or_null(json, "filtered_period", balance.has_filtered_period, clause->drops.period);
+		json_u64_or_null(json, "filtered_period", balance.has_filtered_period,
+				 clause->drops.period);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -226,7 +251,8 @@ static void json_event(const struct session *session, const struct event *event,
 		json_null(json, "unaccounted");
 }
 
-void summary_print_json(const struct session *session, const struct timeline *timeline, struct json *json)
+void summary_print_json(const struct session *session, const struct timeline *timeline,
+			struct json *json)
 {
 	struct findings found = gather(session);
 

@@ -18,7 +18,8 @@ struct cell {
 	uint64_t ring_lost; /* under the event's id, which in a shared ring says little */
 };
 
-/* A LOST record is written when there is room again: the loss lies between it and the sample before. */
+/* A LOST record is written when there is room again: the loss lies between it and the sample
+ * before. */
 struct blind_span {
 	uint32_t event;
 	uint64_t from, to;
@@ -87,7 +88,8 @@ static void add_ring_loss(struct timeline *timeline, const struct record *record
 	uint64_t before = *last_time(timeline, event, cpu), time = record->sample.time;
 
 	cell_at(timeline, event, cpu, time)->ring_lost += lost->count;
-	vec_push(&timeline->blind_spans, (struct blind_span){event, before && before < time ? before : time, time});
+	vec_push(&timeline->blind_spans,
+		 (struct blind_span){event, before && before < time ? before : time, time});
 }
 
 void timeline_add_other(struct timeline *timeline, const struct record *record)
@@ -95,7 +97,8 @@ void timeline_add_other(struct timeline *timeline, const struct record *record)
 	const struct record_header *header = record->header;
 	const struct sample *sample = &record->sample;
 
-	for (uint64_t i = 0; header->type == RECORD_ID_INDEX && i < record_as(id_index, header)->count; i++) {
+	for (uint64_t i = 0;
+	     header->type == RECORD_ID_INDEX && i < record_as(id_index, header)->count; i++) {
 		const struct id_index_entry *entry = &record_as(id_index, header)->entries[i];
 
 		if (entry->cpu < UINT16_MAX)
@@ -106,10 +109,11 @@ void timeline_add_other(struct timeline *timeline, const struct record *record)
 	if (header->type == RECORD_LOST)
 		add_ring_loss(timeline, record);
 	else if (header->type == RECORD_FILTERED_SAMPLES)
-		cell_at(timeline, record->event->index, sample->cpu, sample->time)->fates.filtered +=
-			record_as(filtered, header)->count;
+		cell_at(timeline, record->event->index, sample->cpu, sample->time)
+			->fates.filtered += record_as(filtered, header)->count;
 	else if (header->type == RECORD_LOST_SAMPLES && !(header->misc & MISC_LOST_IS_FILTERED))
-		cell_at(timeline, record->event->index, cpu_of(timeline, sample, sample->id), sample->time)
+		cell_at(timeline, record->event->index, cpu_of(timeline, sample, sample->id),
+			sample->time)
 			->fates.lost += record_as(lost_samples, header)->count;
 }
 
@@ -118,7 +122,8 @@ static bool owns_its_loss(const struct session *session, uint32_t event)
 	const struct ledger *ledger = &session->reader.ledger;
 
 	return !event_is_dummy(session->reader.meta.events.items[event]) &&
-	       (ledger->accounts.items[event].desc_flags & DESC_OWN_RING || ledger->listed_events == 1);
+	       (ledger->accounts.items[event].desc_flags & DESC_OWN_RING ||
+		ledger->listed_events == 1);
 }
 
 COMPARISON(by_event_and_time, struct cell)
@@ -138,9 +143,14 @@ struct sift_error *timeline_finish(struct timeline *timeline, const struct sessi
 		if (owns_its_loss(session, cell.event))
 			timeline->cells.items[i].fates.lost += cell.ring_lost;
 		else if (cell.ring_lost)
-			vec_push(&timeline->cells, (struct cell){NO_EVENT, cell.cpu, cell.slot, {.lost = cell.ring_lost}, 0});
+			vec_push(&timeline->cells, (struct cell){NO_EVENT,
+								 cell.cpu,
+								 cell.slot,
+								 {.lost = cell.ring_lost},
+								 0});
 	}
-	while (timeline->fit_intervals && first < last && (last - first) / factor > timeline->fit_intervals)
+	while (timeline->fit_intervals && first < last &&
+	       (last - first) / factor > timeline->fit_intervals)
 		factor *= 2;
 	vec_each(cell, &timeline->cells)
 		cell->slot /= factor;
@@ -151,7 +161,9 @@ struct sift_error *timeline_finish(struct timeline *timeline, const struct sessi
 		span->event = owns_its_loss(session, span->event) ? span->event : NO_EVENT;
 	vec_sort(&timeline->cells, by_event_and_time);
 	if (first < last && (last - first) / factor > MAX_INTERVALS)
-		return error_new("the recording spans more than %d intervals. Give a longer --interval", MAX_INTERVALS);
+		return error_new(
+			"the recording spans more than %d intervals. Give a longer --interval",
+			MAX_INTERVALS);
 	return NULL;
 }
 
@@ -198,13 +210,14 @@ static bool walk_next(struct walk *walk)
 }
 
 /* A figure is known over time only if the parts that have a time add up to its total. */
-static void walk_open(struct walk *walk, const struct timeline *timeline, const struct session *session,
-		      const struct event *event)
+static void walk_open(struct walk *walk, const struct timeline *timeline,
+		      const struct session *session, const struct event *event)
 {
 	uint32_t index = event ? event->index : NO_EVENT;
 	size_t first = index ? vec_count_up_to(&timeline->cells, event, index - 1) : 0;
 	size_t end = vec_count_up_to(&timeline->cells, event, index);
-	struct balance balance = event ? ledger_balance(&session->reader.ledger, event) : (struct balance){};
+	struct balance balance =
+		event ? ledger_balance(&session->reader.ledger, event) : (struct balance){};
 	struct fates sum = {};
 
 	*walk = (struct walk){.timeline = timeline, .slot = timeline->first_slot - 1};
@@ -217,7 +230,9 @@ static void walk_open(struct walk *walk, const struct timeline *timeline, const 
 		add_fates(&sum, cell->fates);
 	walk->knows_kept = event && (sum.kept || !balance.kept);
 	walk->knows_filtered = balance.has_filtered && sum.filtered >= balance.filtered;
-	walk->knows_lost = !event || (balance.has_lost && (!balance.lost || (owns_its_loss(session, index) && sum.lost)));
+	walk->knows_lost =
+		!event || (balance.has_lost &&
+			   (!balance.lost || (owns_its_loss(session, index) && sum.lost)));
 	vec_each(span, &timeline->blind_spans)
 		for (uint64_t slot = MAX(span->from / timeline->interval_ns, timeline->first_slot);
 		     span->event == index && slot <= span->to / timeline->interval_ns; slot++)
@@ -241,7 +256,8 @@ static void print_bar(struct out *out, char mark, uint64_t count, uint64_t most,
 	if (!count)
 		return;
 	out_colour(out, colour);
-	out_repeat(out, mark, MAX((ptrdiff_t)(percent_of(MIN(count, most), most) * BAR_COLUMNS / 100), 1));
+	out_repeat(out, mark,
+		   MAX((ptrdiff_t)(percent_of(MIN(count, most), most) * BAR_COLUMNS / 100), 1));
 	out_colour(out, COLOUR_NONE);
 }
 
@@ -252,8 +268,8 @@ static void print_line(const struct walk *walk, struct fates fates, struct out *
 	print_figure(out, walk->knows_lost, fates.lost);
 }
 
-void timeline_print(const struct timeline *timeline, const struct session *session, const struct event *event,
-		    struct out *out)
+void timeline_print(const struct timeline *timeline, const struct session *session,
+		    const struct event *event, struct out *out)
 {
 	scoped(walk) struct walk walk;
 
@@ -266,17 +282,20 @@ void timeline_print(const struct timeline *timeline, const struct session *sessi
 		out_str(out, ": when is unknown, as the recording holds no times\n");
 		return;
 	}
-	out_printf(out, "\n%14s %4s%11s%11s%11s  # kept  - filtered  ! lost  ? blind\n", "time", "cpu", "kept", "filtered", "lost");
+	out_printf(out, "\n%14s %4s%11s%11s%11s  # kept  - filtered  ! lost  ? blind\n", "time",
+		   "cpu", "kept", "filtered", "lost");
 	while (walk_next(&walk)) {
 		uint64_t start = walk.slot * timeline->interval_ns;
 
-		out_printf(out, "%10" PRIu64 ".%03" PRIu64 "  all", start / NS_PER_S, start % NS_PER_S / NS_PER_MS);
+		out_printf(out, "%10" PRIu64 ".%03" PRIu64 "  all", start / NS_PER_S,
+			   start % NS_PER_S / NS_PER_MS);
 		print_line(&walk, walk.sum, out);
 		out_str(out, "  ");
 		print_bar(out, '#', walk.sum.kept, walk.most, COLOUR_GREEN);
 		print_bar(out, '-', walk.sum.filtered, walk.most, COLOUR_NONE);
 		print_bar(out, '!', walk.sum.lost, walk.most, COLOUR_RED);
-		out_str(out, !walk.sum.lost && walk.blind[walk.slot - timeline->first_slot] ? "?\n" : "\n");
+		out_str(out, !walk.sum.lost && walk.blind[walk.slot - timeline->first_slot] ? "?\n"
+											    : "\n");
 		vec_each(cell, &walk.cpus) {
 			if (cell->cpu == ANY_CPU && walk.cpus.count == 1)
 				break;
@@ -297,8 +316,8 @@ static void json_fates(const struct walk *walk, struct fates fates, struct json 
 	json_u64_or_null(json, "lost", walk->knows_lost, fates.lost);
 }
 
-void timeline_print_json(const struct timeline *timeline, const struct session *session, const struct event *event,
-			 struct json *json)
+void timeline_print_json(const struct timeline *timeline, const struct session *session,
+			 const struct event *event, struct json *json)
 {
 	scoped(walk) struct walk walk;
 

@@ -20,7 +20,8 @@ struct timeline {
 void timeline_add_sample(struct timeline *timeline, const struct record *record, bool kept);
 void timeline_add_other(struct timeline *timeline, const struct record *record);
 /* After the last record. Fails if there are too many intervals to print. */
-MUST_USE struct sift_error *timeline_finish(struct timeline *timeline, const struct session *session);
+MUST_USE struct sift_error *timeline_finish(struct timeline *timeline,
+					    const struct session *session);
 /* With no event, the loss that the file ties to none. */
 void timeline_print(const struct timeline *timeline, const struct session *session,
 		    const struct event *event, struct out *out);

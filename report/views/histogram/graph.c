@@ -54,9 +54,10 @@ struct sift_error *graph_options_parse(struct graph_options *options, const char
 			options->threshold_percent = number;
 			has_threshold = true;
 		} else if (!apply_word(options, *word)) {
-			return error_usage("-g has no setting '%s'. It takes graph, fractal, flat, folded or "
-					   "none; a threshold; caller or callee; and percent, period or count",
-					   *word);
+			return error_usage(
+				"-g has no setting '%s'. It takes graph, fractal, flat, folded or "
+				"none; a threshold; caller or callee; and percent, period or count",
+				*word);
 		}
 	}
 	return NULL;
@@ -153,7 +154,8 @@ static void extend(const struct graph *graph, struct part *part)
 
 static void print_frame(const struct graph *graph, const struct part *part, uint32_t depth)
 {
-	const struct place *place = &graph->profile->places.items[place_at(graph, part->chains, depth)];
+	const struct place *place =
+		&graph->profile->places.items[place_at(graph, part->chains, depth)];
 
 	if (place->function)
 		out_name(graph->out, place->function);
@@ -168,7 +170,8 @@ static void print_value(const struct graph *graph, struct tally tally, uint64_t 
 	if (graph->options->value == VALUE_PERCENT)
 		print_percent(graph->out, percent_of(tally.period, whole), 0);
 	else
-		out_u64(graph->out, graph->options->value == VALUE_COUNT ? tally.samples : tally.period, 0);
+		out_u64(graph->out,
+			graph->options->value == VALUE_COUNT ? tally.samples : tally.period, 0);
 }
 
 /* The parts that are shown, and what is left of the whole besides them. */
@@ -176,8 +179,10 @@ static struct tally heavy_parts(struct graph *graph, const struct part *whole, p
 {
 	bool is_fractal = graph->options->style == GRAPH_FRACTAL;
 	struct part ended = split_part(graph, whole, parts);
-	struct tally rest = {whole->tally.samples - ended.tally.samples, whole->tally.period - ended.tally.period};
-	uint64_t least = graph_threshold(graph->options, is_fractal ? rest.period : graph->total_period);
+	struct tally rest = {whole->tally.samples - ended.tally.samples,
+			     whole->tally.period - ended.tally.period};
+	uint64_t least =
+		graph_threshold(graph->options, is_fractal ? rest.period : graph->total_period);
 
 	while (parts->count && vec_last(parts).tally.period < least)
 		parts->count--;
@@ -189,7 +194,8 @@ static struct tally heavy_parts(struct graph *graph, const struct part *whole, p
 }
 
 /* `margin` holds what starts each line: blanks, and the bars of the branches that go on. */
-static void print_branches(struct graph *graph, const part_vec *parts, struct tally rest, struct out *margin)
+static void print_branches(struct graph *graph, const part_vec *parts, struct tally rest,
+			   struct out *margin)
 {
 	bool is_fractal = graph->options->style == GRAPH_FRACTAL;
 	uint64_t whole = is_fractal ? rest.period : graph->total_period;

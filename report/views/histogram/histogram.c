@@ -7,7 +7,7 @@
 
 /* What is known of each place while the rows are built. */
 struct place_memo {
-	uint32_t shape; /* 0: not worked out yet */
+	uint32_t shape;	      /* 0: not worked out yet */
 	uint32_t task, entry; /* the entry that it was last in, plus 1 */
 };
 
@@ -15,7 +15,7 @@ struct builder {
 	struct histogram *histogram;
 	unsigned int aspects, details;
 	struct place_memo *memos;
-	uint32_t *task_rows; /* by task: the first that is the same to the keys, plus 1 */
+	uint32_t *task_rows;	 /* by task: the first that is the same to the keys, plus 1 */
 	uint32_t *event_columns; /* plus 1 */
 	struct table shapes, tasks, entries;
 };
@@ -40,7 +40,8 @@ static struct shape shape_of(const struct place *place, unsigned int aspects)
 	bool by_function = aspects & ASPECT_FUNCTION;
 
 	return (struct shape){
-		.binary = aspects & ASPECT_BINARY && place->binary ? place->binary->short_name : NULL,
+		.binary =
+			aspects & ASPECT_BINARY && place->binary ? place->binary->short_name : NULL,
 		.function = by_function ? place->function : NULL,
 		.line = aspects & ASPECT_LINE ? place->line : NULL,
 		.file = aspects & ASPECT_FILE ? place->file : NULL,
@@ -58,7 +59,8 @@ static uint32_t intern_shape(struct builder *builder, uint32_t index)
 	uint64_t hash = hash_bytes(&shape, sizeof(shape));
 	struct table_walk walk;
 
-	if (!selection_has_place(histogram->selection, places[index].binary, places[index].function))
+	if (!selection_has_place(histogram->selection, places[index].binary,
+				 places[index].function))
 		return HIDDEN;
 	for (uint32_t i = table_first(&builder->shapes, hash, &walk); i != TABLE_NONE;
 	     i = table_next(&builder->shapes, &walk)) {
@@ -98,7 +100,8 @@ static uint32_t row_task(struct builder *builder, uint32_t index)
 	return index + 1;
 }
 
-static __attribute__((noinline)) struct entry *find_entry(struct builder *builder, uint32_t task, uint32_t place)
+static __attribute__((noinline)) struct entry *find_entry(struct builder *builder, uint32_t task,
+							  uint32_t place)
 {
 	struct histogram *histogram = builder->histogram;
 	struct place_memo *memo = &builder->memos[place];
@@ -114,8 +117,11 @@ static __attribute__((noinline)) struct entry *find_entry(struct builder *builde
 	if (index == TABLE_NONE) {
 		index = (uint32_t)histogram->entries.count;
 		table_add(&builder->entries, key, index);
-		vec_push(&histogram->entries, (struct entry){.place = place, .tallies = (uint32_t)histogram->tallies.count});
-		vec_extend(&histogram->tallies, histogram->tallies.count + 2 * histogram->columns.count);
+		vec_push(&histogram->entries,
+			 (struct entry){.place = place,
+					.tallies = (uint32_t)histogram->tallies.count});
+		vec_extend(&histogram->tallies,
+			   histogram->tallies.count + 2 * histogram->columns.count);
 	}
 	memo->task = task;
 	memo->entry = index + 1;
@@ -180,7 +186,8 @@ static void add_chains(struct builder *builder, const struct bucket *bucket)
 
 	add_chain(entry_of(builder, bucket->task, bucket->own), bucket, 0);
 	for (uint32_t i = 0; histogram->children && i < bucket->depth; i++)
-		add_chain(entry_of(builder, bucket->task, bucket->places[outward ? i : bucket->depth - 1 - i]),
+		add_chain(entry_of(builder, bucket->task,
+				   bucket->places[outward ? i : bucket->depth - 1 - i]),
 			  bucket, i);
 }
 
@@ -209,7 +216,9 @@ static struct ranked rank(const struct histogram *histogram, struct entry *entry
 	return (struct ranked){
 		.time = task->time,
 		.first = entry_period(histogram, entry),
-		.second = histogram->columns.count > 1 ? entry_self(histogram, entry, 1)[histogram->children].period : 0,
+		.second = histogram->columns.count > 1
+				  ? entry_self(histogram, entry, 1)[histogram->children].period
+				  : 0,
 		.third = entry_self(histogram, entry, 0)->period,
 		.comm = task->comm ? task->comm->raw : "",
 		.binary = place->binary ? place->binary->short_name->raw : "",
@@ -225,14 +234,17 @@ static void choose_rows(struct histogram *histogram)
 	scoped(memory) VEC(struct ranked) ranks = {};
 
 	vec_each(entry, &histogram->entries) {
-		double percent = percent_of(entry_period(histogram, entry), histogram->totals->period);
+		double percent =
+			percent_of(entry_period(histogram, entry), histogram->totals->period);
 
 		entry->last_bucket = NULL;
 		if (percent < options->percent_limit)
 			continue;
-		entry->has_graph = histogram->has_graph &&
-				   (options->graph.style == GRAPH_FRACTAL ||
-				    entry_period(histogram, entry) >= graph_threshold(&options->graph, histogram->totals->period));
+		entry->has_graph =
+			histogram->has_graph &&
+			(options->graph.style == GRAPH_FRACTAL ||
+			 entry_period(histogram, entry) >=
+				 graph_threshold(&options->graph, histogram->totals->period));
 		vec_push(&ranks, rank(histogram, entry));
 	}
 	vec_sort(&ranks, by_rank);
@@ -258,17 +270,20 @@ void histogram_build(struct histogram *histogram)
 	for (uint32_t column = 0; column < histogram->columns.count; column++) {
 		builder.event_columns[histogram->columns.items[column]] = column + 1;
 		if (!histogram->options->relative)
-			histogram->totals[column] = profile->events.items[histogram->columns.items[column]].total;
+			histogram->totals[column] =
+				profile->events.items[histogram->columns.items[column]].total;
 	}
 	vec_each(bucket, &profile->buckets) {
-		uint32_t column = builder.event_columns[profile->tasks.items[(*bucket)->task].event];
+		uint32_t column =
+			builder.event_columns[profile->tasks.items[(*bucket)->task].event];
 
 		if (column)
 			add_bucket(&builder, *bucket, column - 1);
 	}
 	choose_rows(histogram);
 	for (size_t i = 0; histogram->has_graph && i < profile->buckets.count; i++)
-		if (builder.event_columns[profile->tasks.items[profile->buckets.items[i]->task].event] == 1)
+		if (builder.event_columns[profile->tasks.items[profile->buckets.items[i]->task]
+						  .event] == 1)
 			add_chains(&builder, profile->buckets.items[i]);
 }
 

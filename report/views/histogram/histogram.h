@@ -16,7 +16,7 @@ struct histogram_options {
 /* One row. */
 struct entry {
 	uint32_t task, place; /* the latest task, and the first place, that it stands for */
-	uint32_t tallies; /* where its own are: for each column, self and then with children */
+	uint32_t tallies;     /* where its own are: for each column, self and then with children */
 	bool has_graph;
 	const struct bucket *last_bucket;
 	chain_vec chains;
@@ -39,13 +39,14 @@ struct histogram {
 void histogram_build(struct histogram *histogram);
 void histogram_destroy(struct histogram *histogram);
 
-static inline struct tally *entry_self(const struct histogram *histogram, const struct entry *entry, size_t column)
+static inline struct tally *entry_self(const struct histogram *histogram, const struct entry *entry,
+				       size_t column)
 {
 	return &histogram->tallies.items[entry->tallies + 2 * column];
 }
 
-static inline struct tally *entry_with_children(const struct histogram *histogram, const struct entry *entry,
-						size_t column)
+static inline struct tally *entry_with_children(const struct histogram *histogram,
+						const struct entry *entry, size_t column)
 {
 	return entry_self(histogram, entry, column) + 1;
 }

@@ -166,7 +166,8 @@ struct sift_error *sort_keys_parse(sort_key_vec *keys, const char *list)
 		for (; key->name && !equal(key->name, *word) && !equal(key->alias, *word); key++)
 			out_printf(&known, " %s", key->name);
 		if (!key->name)
-			return error_usage("there is no sort key '%s'. They are:%s", *word, out_text(&known));
+			return error_usage("there is no sort key '%s'. They are:%s", *word,
+					   out_text(&known));
 		vec_push(keys, key);
 	}
 	return keys->count ? NULL : error_usage("--sort needs a key, such as sym");

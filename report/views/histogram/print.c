@@ -40,7 +40,8 @@ static struct key_value value_of(const struct histogram *histogram, const struct
 }
 
 /* A list of one, which makes its column say the same in every row. */
-static const char *only_choice(const struct selection_options *selection, const struct sort_key *key)
+static const char *only_choice(const struct selection_options *selection,
+			       const struct sort_key *key)
 {
 	const char *list = equal(key->name, "comm")  ? selection->comms
 			   : equal(key->name, "dso") ? selection->dsos
@@ -60,7 +61,9 @@ static bool all_keys_are_chosen(const struct selection_options *selection, const
 
 static void add_figure(struct printer *printer, const char *heading, enum figure figure, int width)
 {
-	vec_push(&printer->columns, (struct column){heading, width * (int)printer->histogram->columns.count, figure, NULL});
+	vec_push(&printer->columns,
+		 (struct column){heading, width * (int)printer->histogram->columns.count, figure,
+				 NULL});
 }
 
 static void plan_columns(struct printer *printer, const struct selection_options *selection)
@@ -101,7 +104,8 @@ static void print_headings(const struct printer *printer)
 
 	vec_each(column, &printer->columns) {
 		out_str(out, column == printer->columns.items ? "# " : separator ?: "  ");
-		out_padded(out, column->heading, strlen(column->heading), column->key ? -column->width : column->width);
+		out_padded(out, column->heading, strlen(column->heading),
+			   column->key ? -column->width : column->width);
 	}
 	out_char(out, '\n');
 	if (separator)
@@ -113,19 +117,23 @@ static void print_headings(const struct printer *printer)
 	out_str(out, "\n#\n");
 }
 
-static void print_figures(const struct printer *printer, const struct entry *entry, enum figure figure, struct out *out)
+static void print_figures(const struct printer *printer, const struct entry *entry,
+			  enum figure figure, struct out *out)
 {
 	const struct histogram *histogram = printer->histogram;
 	bool aligned = !histogram->options->separator;
 
 	for (size_t i = 0; i < histogram->columns.count; i++) {
-		const struct tally *tally = entry_self(histogram, entry, i) + (figure == FIGURE_CHILDREN);
+		const struct tally *tally =
+			entry_self(histogram, entry, i) + (figure == FIGURE_CHILDREN);
 
 		out_char(out, ' ');
 		if (figure <= FIGURE_SELF)
-			print_percent(out, percent_of(tally->period, histogram->totals[i].period), aligned ? 6 : 0);
+			print_percent(out, percent_of(tally->period, histogram->totals[i].period),
+				      aligned ? 6 : 0);
 		else
-			out_u64(out, figure == FIGURE_SAMPLES ? tally->samples : tally->period, aligned ? 11 : 0);
+			out_u64(out, figure == FIGURE_SAMPLES ? tally->samples : tally->period,
+				aligned ? 11 : 0);
 	}
 }
 
@@ -152,7 +160,8 @@ static void print_row(struct printer *printer, const struct entry *entry)
 			print_figures(printer, entry, column->figure, separator ? cell : out);
 		}
 		if (column->key || separator)
-			out_padded(out, out_text(cell), cell->size, column == &vec_last(&printer->columns) ? 0 : -column->width);
+			out_padded(out, out_text(cell), cell->size,
+				   column == &vec_last(&printer->columns) ? 0 : -column->width);
 	}
 	out_char(out, '\n');
 }
@@ -171,21 +180,27 @@ static void print_title(const struct histogram *histogram, struct out *out)
 	}
 	for (; sum.samples > 1000 && unit[1]; unit++)
 		sum.samples /= 1000;
-	out_printf(out, "# Samples: %" PRIu64 "%c of event%s '", sum.samples, *unit, is_group ? "s" : "");
+	out_printf(out, "# Samples: %" PRIu64 "%c of event%s '", sum.samples, *unit,
+		   is_group ? "s" : "");
 	if (is_group && group)
-		out_printf(out, "%s { ", equal(group->raw, "{anon_group}") ? "anon group" : group->text);
+		out_printf(out, "%s { ",
+			   equal(group->raw, "{anon_group}") ? "anon group" : group->text);
 	vec_each(event, &histogram->columns)
-		out_printf(out, "%s%s", event == histogram->columns.items ? "" : ", ", events[*event].name->text);
-	out_printf(out, "%s'\n# Event count (approx.): %" PRIu64 "\n", is_group && group ? " }" : "", sum.period);
+		out_printf(out, "%s%s", event == histogram->columns.items ? "" : ", ",
+			   events[*event].name->text);
+	out_printf(out, "%s'\n# Event count (approx.): %" PRIu64 "\n",
+		   is_group && group ? " }" : "", sum.period);
 	vec_each(event, &histogram->columns) {
-		out_printf(out, "# Ledger%s%s: ", is_group ? " of " : "", is_group ? events[*event].name->text : "");
+		out_printf(out, "# Ledger%s%s: ", is_group ? " of " : "",
+			   is_group ? events[*event].name->text : "");
 		summary_print_balance(out, &events[*event].balance);
 		out_char(out, '\n');
 	}
 	out_str(out, "#\n");
 }
 
-static void print_table(const struct histogram *histogram, const struct session_options *session, struct out *out)
+static void print_table(const struct histogram *histogram, const struct session_options *session,
+			struct out *out)
 {
 	scoped(printer) struct printer printer = {.histogram = histogram, .out = out};
 	scoped(graph) struct graph graph = {&histogram->options->graph, histogram->profile, out,
@@ -205,7 +220,8 @@ static void print_table(const struct histogram *histogram, const struct session_
 
 static void print_json(const struct histogram *histogram, struct json *json)
 {
-	const struct profile_event *event = &histogram->profile->events.items[histogram->columns.items[0]];
+	const struct profile_event *event =
+		&histogram->profile->events.items[histogram->columns.items[0]];
 
 	json_object(json, NULL);
 	json_string(json, "name", event->name->raw);
@@ -220,7 +236,8 @@ static void print_json(const struct histogram *histogram, struct json *json)
 		json_object(json, NULL);
 		json_percent(json, "overhead", percent_of(self->period, histogram->totals->period));
 		if (histogram->children)
-			json_percent(json, "children", percent_of(self[1].period, histogram->totals->period));
+			json_percent(json, "children",
+				     percent_of(self[1].period, histogram->totals->period));
 		json_u64(json, "samples", self->samples);
 		json_u64(json, "period", self->period);
 		vec_each(key, &histogram->options->keys)
@@ -240,7 +257,8 @@ static void print_preamble(const struct profile *profile, const struct session_o
 		const char *choice = only_choice(&session->selection, *key);
 
 		if (choice && !all_keys_are_chosen(&session->selection, &options->keys))
-			out_printf(out, "# %s: %s\n", (*key)->alias[0] == 's' ? (*key)->alias : (*key)->name, choice);
+			out_printf(out, "# %s: %s\n",
+				   (*key)->alias[0] == 's' ? (*key)->alias : (*key)->name, choice);
 	}
 	vec_each(event, &profile->events)
 		lost += event->is_dummy ? 0 : event->balance.lost;
@@ -257,11 +275,14 @@ static void choose_columns(struct histogram *histogram, uint32_t first, bool apa
 		has_groups |= event->leader != event - profile->events.items;
 	for (uint32_t i = first; i < profile->events.count; i++) {
 		const struct profile_event *event = &profile->events.items[i];
-		uint32_t leader = apart ? i : histogram->options->group && !has_groups ? 0 : event->leader;
+		uint32_t leader = apart					     ? i
+				  : histogram->options->group && !has_groups ? 0
+									     : event->leader;
 
 		if (leader == first && !(event->is_dummy && !event->total.samples)) {
 			vec_push(&histogram->columns, i);
-			has_samples |= event->total.samples || event->balance.filtered || event->balance.lost;
+			has_samples |= event->total.samples || event->balance.filtered ||
+				       event->balance.lost;
 		}
 	}
 	if (!has_samples)
@@ -290,7 +311,8 @@ void histogram_print(struct profile *profile, const struct sessions *sessions,
 			.profile = profile,
 			.selection = &sessions->all.items[0]->selection,
 			.children = options->children && any_stacks,
-			.has_graph = !as_json && options->graph.style != GRAPH_NONE && profile->events.items[first].has_stacks,
+			.has_graph = !as_json && options->graph.style != GRAPH_NONE &&
+				     profile->events.items[first].has_stacks,
 		};
 
 		choose_columns(&histogram, first, as_json || options->no_group);

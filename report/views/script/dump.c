@@ -29,8 +29,11 @@ static void print_sample(struct out *out, const struct record *record)
 	const struct sample *sample = &record->sample;
 	uint64_t type = record->event->attr.is.sample_type;
 
-	out_printf(out, "PERF_RECORD_SAMPLE(IP, 0x%x): %d/%d: %#" PRIx64 " period: %" PRIu64 " addr: %#" PRIx64 "\n",
-		   record->header->misc, (int32_t)sample->pid, (int32_t)sample->tid, sample->ip, sample->period, sample->addr);
+	out_printf(out,
+		   "PERF_RECORD_SAMPLE(IP, 0x%x): %d/%d: %#" PRIx64 " period: %" PRIu64
+		   " addr: %#" PRIx64 "\n",
+		   record->header->misc, (int32_t)sample->pid, (int32_t)sample->tid, sample->ip,
+		   sample->period, sample->addr);
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		out_printf(out, "... FP chain: nr:%u\n", sample->callchain_count);
 	for (uint32_t i = 0; i < sample->callchain_count; i++)
@@ -38,10 +41,11 @@ static void print_sample(struct out *out, const struct record *record)
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		out_printf(out, "... branch stack: nr:%u\n", sample->branch_count);
 	for (uint32_t i = 0; i < sample->branch_count; i++)
-		out_printf(out, "..... %2u: %016" PRIx64 " -> %016" PRIx64 "\n", i, sample->branches[i].from, sample->branches[i].to);
+		out_printf(out, "..... %2u: %016" PRIx64 " -> %016" PRIx64 "\n", i,
+			   sample->branches[i].from, sample->branches[i].to);
 	for (uint32_t i = 0; i < sample->read_count; i++)
-		out_printf(out, "..... id %016" PRIx64 ", value %016" PRIx64 "\n", sample_counter(sample, i).id,
-			   sample_counter(sample, i).value);
+		out_printf(out, "..... id %016" PRIx64 ", value %016" PRIx64 "\n",
+			   sample_counter(sample, i).id, sample_counter(sample, i).value);
 	if (type & PERF_SAMPLE_STACK_USER)
 		out_printf(out, "... ustack: size %" PRIu64 "\n", sample->stack_size);
 	if (type & PERF_SAMPLE_WEIGHT_TYPE)
@@ -56,14 +60,15 @@ void script_dump(struct out *out, const struct record *record)
 {
 	const struct record_header *header = record->header;
 
-	out_printf(out, "\n%#" PRIx64 " [%#x]: event: %u\n.\n. ... raw event: size %u bytes\n", record->offset, header->size,
-		   header->type, header->size);
+	out_printf(out, "\n%#" PRIx64 " [%#x]: event: %u\n.\n. ... raw event: size %u bytes\n",
+		   record->offset, header->size, header->type, header->size);
 	print_bytes(out, (const uint8_t *)header, header->size);
 	out_char(out, '\n');
 	if (record->sample.cpu != ANY_CPU)
 		out_printf(out, "%u ", record->sample.cpu);
-	out_printf(out, "%" PRIu64 " %#" PRIx64 " [%#x]: ", record->sample.time == NO_TIME ? 0 : record->sample.time,
-		   record->offset, header->size);
+	out_printf(out, "%" PRIu64 " %#" PRIx64 " [%#x]: ",
+		   record->sample.time == NO_TIME ? 0 : record->sample.time, record->offset,
+		   header->size);
 	if (header->type == RECORD_SAMPLE)
 		print_sample(out, record);
 	else

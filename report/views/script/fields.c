@@ -8,9 +8,9 @@
 #define WHO_AND_WHEN (FIELD(COMM) | FIELD(TID) | FIELD(CPU) | FIELD(TIME) | FIELD(EVENT))
 #define WHERE (FIELD(IP) | FIELD(SYM) | FIELD(SYMOFF) | FIELD(DSO))
 #define USUAL (WHO_AND_WHEN | WHERE | FIELD(PERIOD))
-#define MEMORY \
-	(FIELD(ADDR) | FIELD(DATA_SRC) | FIELD(WEIGHT) | FIELD(PHYS_ADDR) | FIELD(DATA_PAGE_SIZE) | \
-	 FIELD(CODE_PAGE_SIZE) | FIELD(INS_LAT) | FIELD(RETIRE_LAT))
+#define MEMORY                                                                                     \
+	(FIELD(ADDR) | FIELD(DATA_SRC) | FIELD(WEIGHT) | FIELD(PHYS_ADDR) |                        \
+	 FIELD(DATA_PAGE_SIZE) | FIELD(CODE_PAGE_SIZE) | FIELD(INS_LAT) | FIELD(RETIRE_LAT))
 
 static const struct {
 	const char *name;
@@ -69,7 +69,8 @@ static struct sift_error *find_field(const char *name, uint64_t *bit)
 		out_printf(&known, " %s", fields[i].name);
 	}
 	if (suggestion.best)
-		return error_usage("there is no field '%s'. Did you mean '%s'?", name, suggestion.best);
+		return error_usage("there is no field '%s'. Did you mean '%s'?", name,
+				   suggestion.best);
 	return error_usage("there is no field '%s'. They are:%s", name, out_text(&known));
 }
 
@@ -85,9 +86,11 @@ static struct sift_error *apply(struct field_choice *choice, size_t class, const
 		uint64_t bit;
 
 		if (replaces == (strchr("+-", **word) != NULL))
-			return error_usage("-F takes either a list of fields or a list of +FIELD and -FIELD");
+			return error_usage(
+				"-F takes either a list of fields or a list of +FIELD and -FIELD");
 		TRY(find_field(*word + !replaces, &bit));
-		choice->fields[class] = **word == '-' ? choice->fields[class] & ~bit : choice->fields[class] | bit;
+		choice->fields[class] =
+			**word == '-' ? choice->fields[class] & ~bit : choice->fields[class] | bit;
 		choice->named[class] = (choice->named[class] | bit) & choice->fields[class];
 	}
 	return NULL;
@@ -103,13 +106,15 @@ struct sift_error *field_choice_parse(struct field_choice *choice, const char *t
 	split(colon ? colon + 1 : text, ",", &words);
 	if (!colon && !words.count)
 		return error_usage("-F needs a list of fields");
-	for (size_t class = 0; class < CLASS_COUNT; class++) {
+	for (size_t class = 0; class < CLASS_COUNT; class ++) {
 		if (colon && !starts_with(text, classes[class]))
 			continue;
 		TRY(apply(choice, class, &words));
 		applied = true;
 	}
-	return applied ? NULL : error_usage("in -F %s, the type must be hw, sw, trace, raw or break", text);
+	return applied ? NULL
+		       : error_usage("in -F %s, the type must be hw, sw, trace, raw or break",
+				     text);
 }
 
 static enum event_class class_of(const struct perf_event_attr *attr)
@@ -141,14 +146,17 @@ struct sift_error *field_choice_for(const struct field_choice *choice, const str
 	*chosen = choice->fields[class];
 	if (class != CLASS_TRACEPOINT)
 		*chosen &= ~FIELD(TRACE);
-	else if (with_stacks && attr->sample_type & PERF_SAMPLE_CALLCHAIN && !choice->replaced[class])
+	else if (with_stacks && attr->sample_type & PERF_SAMPLE_CALLCHAIN &&
+		 !choice->replaced[class])
 		*chosen |= WHERE;
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		if (!fields[i].sample_type || fields[i].sample_type & attr->sample_type)
 			continue;
 		if (choice->named[class] & BIT(i) && !(fields[i].sample_type & anywhere))
-			return error_new("the samples of '%s' don't hold the field '%s'%s%s", event->name, fields[i].name,
-					 fields[i].recorded_by ? ". Record with " : "", fields[i].recorded_by ?: "");
+			return error_new("the samples of '%s' don't hold the field '%s'%s%s",
+					 event->name, fields[i].name,
+					 fields[i].recorded_by ? ". Record with " : "",
+					 fields[i].recorded_by ?: "");
 		*chosen &= ~BIT(i);
 	}
 	return NULL;

@@ -36,7 +36,7 @@ enum script_field {
 };
 
 /* PRINTS(fields, COMM) */
-#define PRINTS(fields, name) (((fields) & BIT(PRINT_##name)) != 0)
+#define PRINTS(fields, name) (((fields)&BIT(PRINT_##name)) != 0)
 
 enum event_class {
 	CLASS_HARDWARE,
@@ -57,5 +57,6 @@ struct field_choice field_choice_default(void);
 /* One -F option: "[TYPE:]FIELD,..." or "[TYPE:]+FIELD,-FIELD,...". */
 MUST_USE struct sift_error *field_choice_parse(struct field_choice *choice, const char *text);
 /* The chosen fields that this event has. Fails if a named one is in no event at all. */
-MUST_USE struct sift_error *field_choice_for(const struct field_choice *choice, const struct meta *meta,
-					     const struct event *event, bool with_stacks, uint64_t *fields);
+MUST_USE struct sift_error *field_choice_for(const struct field_choice *choice,
+					     const struct meta *meta, const struct event *event,
+					     bool with_stacks, uint64_t *fields);

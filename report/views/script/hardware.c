@@ -7,7 +7,8 @@
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* The names of the bits that are set, from the lowest. False if there was none. */
-static bool print_bits(struct out *out, uint64_t bits, const char *const *names, const char *between)
+static bool print_bits(struct out *out, uint64_t bits, const char *const *names,
+		       const char *between)
 {
 	bool any = false;
 
@@ -20,7 +21,8 @@ static bool print_bits(struct out *out, uint64_t bits, const char *const *names,
 	return any;
 }
 
-static void print_first_bit(struct out *out, uint64_t bits, const char *const *names, const char *otherwise)
+static void print_first_bit(struct out *out, uint64_t bits, const char *const *names,
+			    const char *otherwise)
 {
 	if (!print_bits(out, bits & -bits, names, ""))
 		out_str(out, otherwise);
@@ -29,20 +31,30 @@ static void print_first_bit(struct out *out, uint64_t bits, const char *const *n
 static void print_level(struct out *out, uint64_t source)
 {
 	static const char *const levels[16] = {
-		[1] = "L1", "L2", "L3", "L4", "L2 MHB", "Memory-side Cache", [8] = "Uncached", "CXL", "I/O",
-		"Any cache", "LFB/MAB", "RAM", "PMEM",
+		[1] = "L1",	  "L2",	 "L3",	"L4",	     "L2 MHB",	"Memory-side Cache",
+		[8] = "Uncached", "CXL", "I/O", "Any cache", "LFB/MAB", "RAM",
+		"PMEM",
 	};
-	static const char *const hops[8] = {"", "core, same node ", "node, same socket ", "socket, same board ",
-					    "board ", "", "", ""};
+	static const char *const hops[8] = {"",
+					    "core, same node ",
+					    "node, same socket ",
+					    "socket, same board ",
+					    "board ",
+					    "",
+					    "",
+					    ""};
 	uint64_t bits = source >> PERF_MEM_LVL_SHIFT, number = source >> PERF_MEM_LVLNUM_SHIFT & 15;
-	const char *outcome = bits & PERF_MEM_LVL_HIT ? "hit" : bits & PERF_MEM_LVL_MISS ? "miss" : "N/A";
+	const char *outcome = bits & PERF_MEM_LVL_HIT	 ? "hit"
+			      : bits & PERF_MEM_LVL_MISS ? "miss"
+							 : "N/A";
 
 	if (levels[number])
-		out_printf(out, "%s%s%s %s", source >> PERF_MEM_REMOTE_SHIFT & 1 ? "Remote " : "", hops[source >> 43 & 7],
-			   levels[number], outcome);
+		out_printf(out, "%s%s%s %s", source >> PERF_MEM_REMOTE_SHIFT & 1 ? "Remote " : "",
+			   hops[source >> 43 & 7], levels[number], outcome);
 	else if (print_bits(out, bits >> 3,
-			    NAMES("L1", "LFB/MAB", "L2", "L3", "Local RAM", "Remote RAM (1 hop)", "Remote RAM (2 hops)",
-				  "Remote Cache (1 hop)", "Remote Cache (2 hops)", "I/O", "Uncached"),
+			    NAMES("L1", "LFB/MAB", "L2", "L3", "Local RAM", "Remote RAM (1 hop)",
+				  "Remote RAM (2 hops)", "Remote Cache (1 hop)",
+				  "Remote Cache (2 hops)", "I/O", "Uncached"),
 			    " or "))
 		out_printf(out, " %s", outcome);
 	else
@@ -51,7 +63,8 @@ static void print_level(struct out *out, uint64_t source)
 
 void script_print_data_src(struct script *script, uint64_t source)
 {
-	uint64_t tlb = source >> PERF_MEM_TLB_SHIFT & 0x7f, blocked = source >> PERF_MEM_BLK_SHIFT & 7;
+	uint64_t tlb = source >> PERF_MEM_TLB_SHIFT & 0x7f,
+		 blocked = source >> PERF_MEM_BLK_SHIFT & 7;
 	struct out *text = &script->scratch;
 
 	text->size = 0;
@@ -61,15 +74,18 @@ void script_print_data_src(struct script *script, uint64_t source)
 	out_str(text, "|LVL ");
 	print_level(text, source);
 	out_str(text, "|SNP ");
-	if (!print_bits(text, filter_snoop(source), NAMES("N/A", "None", "Hit", "Miss", "HitM", "Fwd", "Peer"), " or "))
+	if (!print_bits(text, filter_snoop(source),
+			NAMES("N/A", "None", "Hit", "Miss", "HitM", "Fwd", "Peer"), " or "))
 		out_str(text, "N/A");
 	out_str(text, "|TLB ");
 	if (!print_bits(text, tlb, NAMES("N/A", "", "", "L1", "L2", "Walker", "Fault"), " or "))
 		out_str(text, "N/A");
-	out_printf(text, "%s%s|LCK ", tlb & PERF_MEM_TLB_HIT ? " hit" : "", tlb & PERF_MEM_TLB_MISS ? " miss" : "");
+	out_printf(text, "%s%s|LCK ", tlb & PERF_MEM_TLB_HIT ? " hit" : "",
+		   tlb & PERF_MEM_TLB_MISS ? " miss" : "");
 	print_first_bit(text, source >> PERF_MEM_LOCK_SHIFT & 3, NAMES("N/A", "Yes"), "No");
 	out_str(text, "|BLK ");
-	print_bits(text, blocked & 1 || !blocked ? 1 : blocked, NAMES(" N/A", " Data", " Addr"), "");
+	print_bits(text, blocked & 1 || !blocked ? 1 : blocked, NAMES(" N/A", " Data", " Addr"),
+		   "");
 	/* The column is as wide as the widest so far. */
 	script->data_src_width = MAX(script->data_src_width, (int)text->size);
 	out_padded(script->out, text->data, text->size, -script->data_src_width);
@@ -77,7 +93,7 @@ void script_print_data_src(struct script *script, uint64_t source)
 
 static void name_register(char *name, size_t size, const char *architecture, unsigned int number)
 {
-	static const char *const x86[] = {"AX", "BX", "CX", "DX", "SI", "DI", "BP", "SP",
+	static const char *const x86[] = {"AX", "BX",	 "CX", "DX", "SI", "DI", "BP", "SP",
 					  "IP", "FLAGS", "CS", "SS", "DS", "ES", "FS", "GS"};
 	static const char *const arm64[] = {"lr", "sp", "pc"};
 
@@ -95,7 +111,8 @@ static void name_register(char *name, size_t size, const char *architecture, uns
 	}
 }
 
-void script_print_registers(struct out *out, const char *architecture, const struct registers *registers)
+void script_print_registers(struct out *out, const char *architecture,
+			    const struct registers *registers)
 {
 	uint64_t value;
 	char name[16];
@@ -112,14 +129,21 @@ void script_print_registers(struct out *out, const char *architecture, const str
 
 void script_print_branch_flags(struct out *out, const struct branch *branch)
 {
-	static const char *const kinds[16] = {"",	  "COND",     "UNCOND", "IND", "CALL",	 "IND_CALL", "RET",   "SYSCALL",
-					      "SYSRET", "COND_CALL", "COND_RET", "ERET", "IRQ", "SERROR", "NO_TX", ""};
-	static const char *const new_kinds[16] = {"FAULT_ALGN", "FAULT_DATA", "FAULT_INST", "ARCH_1",
-						  "ARCH_2",	"ARCH_3",     "ARCH_4",	    "ARCH_5"};
-	static const char *const speculation[] = {"-", "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH", "SPEC_CORRECT_PATH"};
+	static const char *const kinds[16] = {
+		"",	  "COND",      "UNCOND",   "IND",  "CALL", "IND_CALL", "RET",	"SYSCALL",
+		"SYSRET", "COND_CALL", "COND_RET", "ERET", "IRQ",  "SERROR",   "NO_TX", ""};
+	static const char *const new_kinds[16] = {"FAULT_ALGN", "FAULT_DATA", "FAULT_INST",
+						  "ARCH_1",	"ARCH_2",     "ARCH_3",
+						  "ARCH_4",	"ARCH_5"};
+	static const char *const speculation[] = {"-", "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH",
+						  "SPEC_CORRECT_PATH"};
 
-	out_printf(out, "/%c/%c/%c/%u/%s/%s ", branch->predicted ? 'P' : branch->mispredicted ? 'M' : '-',
-		   branch->in_transaction ? 'X' : '-', branch->aborted ? 'A' : '-', (unsigned int)branch->cycles,
+	out_printf(out, "/%c/%c/%c/%u/%s/%s ",
+		   branch->predicted	  ? 'P'
+		   : branch->mispredicted ? 'M'
+					  : '-',
+		   branch->in_transaction ? 'X' : '-', branch->aborted ? 'A' : '-',
+		   (unsigned int)branch->cycles,
 		   branch->kind == 15 ? new_kinds[branch->new_kind] ?: "" : kinds[branch->kind],
 		   speculation[branch->speculation]);
 }

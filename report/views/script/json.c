@@ -4,7 +4,8 @@
 #include "base/json.h"
 #include "report/views/script/printer.h"
 
-static void add_location(struct script *script, struct json *json, struct frame frame, uint64_t fields)
+static void add_location(struct script *script, struct json *json, struct frame frame,
+			 uint64_t fields)
 {
 	struct location *location = frame.location;
 
@@ -54,7 +55,8 @@ static void add_rare_fields(struct script *script, struct json *json, const stru
 	if (type & PERF_SAMPLE_CGROUP)
 		json_string(json, "cgroup", cgroup ? cgroup->raw : NULL);
 	if (hit->event->attr.is.type == PERF_TYPE_TRACEPOINT && sample->raw_size)
-		json_string(json, "trace", tracepoints_print(script->session->tracepoints, sample, &hit->context));
+		json_string(json, "trace",
+			    tracepoints_print(script->session->tracepoints, sample, &hit->context));
 }
 
 void script_json_sample(struct script *script, const struct line_plan *plan, const struct hit *hit,
@@ -109,7 +111,8 @@ static void add_body(struct json *json, const struct record *record)
 	case RECORD_FILTERED_SAMPLES:
 		json_u64(json, "count", filtered->count);
 		json_u64_or_null(json, "period", filtered->period, filtered->period);
-		json_u64_or_null(json, "clause", filtered->clause != UNKNOWN_CLAUSE, filtered->clause);
+		json_u64_or_null(json, "clause", filtered->clause != UNKNOWN_CLAUSE,
+				 filtered->clause);
 		break;
 	case RECORD_COMM:
 		add_ids(json, record_as(comm, header)->pid, record_as(comm, header)->tid);
@@ -125,7 +128,9 @@ static void add_body(struct json *json, const struct record *record)
 		add_ids(json, record_as(mmap, header)->pid, record_as(mmap, header)->tid);
 		json_hex(json, "start", record_as(mmap, header)->start);
 		json_u64(json, "length", record_as(mmap, header)->length);
-		json_string(json, "dso", header->type == RECORD_MMAP ? record_as(mmap, header)->path : record_as(mmap2, header)->path);
+		json_string(json, "dso",
+			    header->type == RECORD_MMAP ? record_as(mmap, header)->path
+							: record_as(mmap2, header)->path);
 		break;
 	case RECORD_SWITCH:
 	case RECORD_SWITCH_CPU_WIDE:

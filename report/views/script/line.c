@@ -14,11 +14,12 @@ static void print_misc(struct out *out, const struct record_header *header)
 	bool is_switch = header->type == RECORD_SWITCH || header->type == RECORD_SWITCH_CPU_WIDE;
 	bool is_map = header->type == RECORD_MMAP || header->type == RECORD_MMAP2;
 	char text[8];
-	int length = snprintf(text, sizeof(text), "%s%s%s%s%s", modes[record_mode(header)],
-			      is_map && header->misc & MISC_MMAP_DATA ? "M" : "",
-			      header->type == RECORD_COMM && header->misc & MISC_COMM_EXEC ? "E" : "",
-			      is_switch && header->misc & MISC_SWITCH_OUT ? "S" : "",
-			      is_switch && header->misc & MISC_SWITCH_PREEMPT ? "p" : "");
+	int length =
+		snprintf(text, sizeof(text), "%s%s%s%s%s", modes[record_mode(header)],
+			 is_map && header->misc & MISC_MMAP_DATA ? "M" : "",
+			 header->type == RECORD_COMM && header->misc & MISC_COMM_EXEC ? "E" : "",
+			 is_switch && header->misc & MISC_SWITCH_OUT ? "S" : "",
+			 is_switch && header->misc & MISC_SWITCH_PREEMPT ? "p" : "");
 
 	out_padded(out, text, (size_t)length, -6);
 }
@@ -44,15 +45,16 @@ static void print_ids(struct out *out, uint64_t fields, const struct sample *sam
 	}
 }
 
-void script_print_start(struct script *script, const struct line_plan *plan, const struct record *record,
-			const struct name *comm)
+void script_print_start(struct script *script, const struct line_plan *plan,
+			const struct record *record, const struct name *comm)
 {
 	const struct sample *sample = &record->sample;
 	struct out *out = script->out;
 	uint64_t fields = plan->fields;
 
 	if (PRINTS(fields, COMM)) {
-		out_padded(out, comm->text, comm->length, plan->with_stack && PRINTS(fields, IP) ? 0 : 16);
+		out_padded(out, comm->text, comm->length,
+			   plan->with_stack && PRINTS(fields, IP) ? 0 : 16);
 		out_char(out, ' ');
 	}
 	print_ids(out, fields, sample);
@@ -100,8 +102,8 @@ static void format_location(struct out *out, const struct location *location, ui
 }
 
 /* A location keeps its text, for the fields of the first event that prints one. */
-static __attribute__((noinline)) void print_new_location(struct script *script, struct location *location,
-							 uint64_t fields)
+static __attribute__((noinline)) void print_new_location(struct script *script,
+							 struct location *location, uint64_t fields)
 {
 	script->location_fields = script->location_fields ?: fields;
 	if (script->location_fields != fields) {
@@ -110,7 +112,8 @@ static __attribute__((noinline)) void print_new_location(struct script *script, 
 	}
 	script->scratch.size = 0;
 	format_location(&script->scratch, location, fields);
-	location->text = arena_strndup(&script->session->resolver->arena, out_text(&script->scratch), script->scratch.size);
+	location->text = arena_strndup(&script->session->resolver->arena,
+				       out_text(&script->scratch), script->scratch.size);
 	location->text_length = (uint32_t)script->scratch.size;
 	out_bytes(script->out, location->text, location->text_length);
 }
@@ -155,7 +158,8 @@ static void print_address(struct script *script, const struct hit *hit, uint64_t
 	const struct perf_event_attr *attr = &hit->event->attr.is;
 
 	out_hex(script->out, hit->record->sample.addr, 16);
-	if (attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS) || attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
+	if (attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS) ||
+	    attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
 	    attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS_MAJ)) {
 		struct location location = context_peek(&hit->context, hit->record->sample.addr);
 
@@ -171,7 +175,8 @@ static void print_before_ip(struct script *script, const struct hit *hit, uint64
 	if (PRINTS(fields, FLAGS))
 		out_repeat(out, ' ', FLAGS_WIDTH);
 	if (PRINTS(fields, TRACE) && sample->raw_size)
-		out_safe_str(out, tracepoints_print(script->session->tracepoints, sample, &hit->context));
+		out_safe_str(out, tracepoints_print(script->session->tracepoints, sample,
+						    &hit->context));
 	if (PRINTS(fields, ADDR))
 		print_address(script, hit, fields);
 	if (PRINTS(fields, DATA_SRC))
@@ -183,13 +188,15 @@ static void print_before_ip(struct script *script, const struct hit *hit, uint64
 	if (PRINTS(fields, RETIRE_LAT))
 		out_u64(out, sample->weight3, 16);
 	if (PRINTS(fields, CGROUP)) {
-		const struct name *cgroup = machine_cgroup(&script->session->machine, sample->cgroup);
+		const struct name *cgroup =
+			machine_cgroup(&script->session->machine, sample->cgroup);
 
 		out_printf(out, " %s", cgroup ? cgroup->text : "unknown");
 	}
 }
 
-static void print_branch_end(struct script *script, const struct hit *hit, uint64_t address, uint64_t fields)
+static void print_branch_end(struct script *script, const struct hit *hit, uint64_t address,
+			     uint64_t fields)
 {
 	const struct location *location = context_locate_anywhere(&hit->context, address);
 
@@ -223,7 +230,9 @@ static void print_after_ip(struct script *script, const struct hit *hit, uint64_
 		script_print_registers(out, architecture, &sample->interrupt_registers);
 	if (PRINTS(fields, UREGS))
 		script_print_registers(out, architecture, &sample->user_registers);
-	for (uint32_t i = 0; (PRINTS(fields, BRSTACK) || PRINTS(fields, BRSTACKSYM)) && i < sample->branch_count; i++) {
+	for (uint32_t i = 0;
+	     (PRINTS(fields, BRSTACK) || PRINTS(fields, BRSTACKSYM)) && i < sample->branch_count;
+	     i++) {
 		out_str(out, PRINTS(fields, BRSTACK) ? " " : "");
 		print_branch_end(script, hit, sample->branches[i].from, fields);
 		out_char(out, '/');

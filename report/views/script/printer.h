@@ -23,14 +23,15 @@ struct script {
 
 /* line.c */
 /* The command, ids, CPU and time that start a line. */
-void script_print_start(struct script *script, const struct line_plan *plan, const struct record *record,
-			const struct name *comm);
+void script_print_start(struct script *script, const struct line_plan *plan,
+			const struct record *record, const struct name *comm);
 void script_print_sample(struct script *script, const struct line_plan *plan, const struct hit *hit,
 			 struct location *location);
 
 /* hardware.c */
 void script_print_data_src(struct script *script, uint64_t data_src);
-void script_print_registers(struct out *out, const char *architecture, const struct registers *registers);
+void script_print_registers(struct out *out, const char *architecture,
+			    const struct registers *registers);
 void script_print_branch_flags(struct out *out, const struct branch *branch);
 
 /* side_band.c */

@@ -19,7 +19,8 @@ static void begin(struct script *script, struct session *session)
 		header_print(session, script->out);
 }
 
-static struct sift_error *make_plan(struct script *script, const struct event *event, struct line_plan *plan)
+static struct sift_error *make_plan(struct script *script, const struct event *event,
+				    struct line_plan *plan)
 {
 	const struct meta *meta = &script->session->reader.meta;
 	struct names *names = &script->session->resolver->binaries.names;
@@ -44,7 +45,9 @@ static inline struct sift_error *plan_for(struct script *script, struct session 
 		begin(script, session);
 	vec_extend(&script->plans, event->index + 1);
 	*plan = &script->plans.items[event->index];
-	return likely((*plan)->ready) ? NULL : make_plan(script, event, &script->plans.items[event->index]);
+	return likely((*plan)->ready)
+		       ? NULL
+		       : make_plan(script, event, &script->plans.items[event->index]);
 }
 
 static struct sift_error *on_sample(void *context, struct session *session, const struct hit *hit)
@@ -58,7 +61,8 @@ static struct sift_error *on_sample(void *context, struct session *session, cons
 
 	bool wants_names = plan->fields & (BIT(PRINT_SYM) | BIT(PRINT_DSO) | BIT(PRINT_SRCLINE)) ||
 			   script->options->json || session->selection.by_place;
-	struct location *location = wants_names ? session_locate(session, hit) : &session->resolver->unmapped[0];
+	struct location *location =
+		wants_names ? session_locate(session, hit) : &session->resolver->unmapped[0];
 
 	if (unlikely(session->selection.by_place) &&
 	    !selection_has_place(&session->selection, location->binary, location->function))
@@ -80,14 +84,17 @@ static void fill_trailer(struct record *record)
 	if (header->type == RECORD_FILTERED_SAMPLES || record->event->attr.is.sample_id_all)
 		return;
 	*sample = (struct sample){.time = is_task ? record_as(task, header)->time : 0};
-	if (is_task || header->type == RECORD_COMM || header->type == RECORD_MMAP || header->type == RECORD_MMAP2) {
+	if (is_task || header->type == RECORD_COMM || header->type == RECORD_MMAP ||
+	    header->type == RECORD_MMAP2) {
 		sample->pid = record_as(thread, header)->pid;
-		sample->tid = is_task ? record_as(task, header)->tid : record_as(thread, header)->tid;
+		sample->tid =
+			is_task ? record_as(task, header)->tid : record_as(thread, header)->tid;
 	}
 }
 
 /* A task's record is printed under the name that the task has after it; a dying one's, before. */
-static struct sift_error *on_other(void *context, struct session *session, const struct record *record, bool after)
+static struct sift_error *on_other(void *context, struct session *session,
+				   const struct record *record, bool after)
 {
 	struct script *script = context;
 	const struct record_header *header = record->header;
@@ -105,7 +112,8 @@ static struct sift_error *on_other(void *context, struct session *session, const
 		fill_trailer(&shown);
 
 		const struct name *comm = machine_comm(
-			&session->machine, machine_thread(&session->machine, shown.sample.pid, shown.sample.tid));
+			&session->machine,
+			machine_thread(&session->machine, shown.sample.pid, shown.sample.tid));
 
 		if (header->type != RECORD_FILTERED_SAMPLES && header->type != RECORD_LOST &&
 		    !selection_has_task(&session->selection, &shown.sample, comm))
@@ -124,7 +132,8 @@ static struct sift_error *dump_sample(void *context, struct session *session, co
 	return NULL;
 }
 
-static struct sift_error *dump_other(void *context, struct session *session, const struct record *record, bool after)
+static struct sift_error *dump_other(void *context, struct session *session,
+				     const struct record *record, bool after)
 {
 	(void)session;
 	if (after)

@@ -45,8 +45,8 @@ static void print_map(struct out *out, const struct mmap_record *map)
 	const struct mmap2_record *second = record_as(mmap2, &map->header);
 	char text[BUILD_ID_TEXT_BYTES];
 
-	out_printf(out, " %d/%d: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64, (int32_t)map->pid, (int32_t)map->tid,
-		   map->start, map->length, map->offset);
+	out_printf(out, " %d/%d: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64, (int32_t)map->pid,
+		   (int32_t)map->tid, map->start, map->length, map->offset);
 	if (map->header.type == RECORD_MMAP) {
 		out_printf(out, "]: %c ", map->header.misc & MISC_MMAP_DATA ? 'r' : 'x');
 		out_safe_str(out, map->path);
@@ -58,9 +58,12 @@ static void print_map(struct out *out, const struct mmap_record *map)
 	if (map->header.misc & MISC_MMAP_BUILD_ID)
 		out_printf(out, " <%s>", build_id_text(&id, text));
 	else
-		out_printf(out, " %02x:%02x %" PRIu64 " %" PRIu64, second->major, second->minor, second->inode, second->generation);
-	out_printf(out, "]: %c%c%c%c ", second->protection & PROT_READ ? 'r' : '-', second->protection & PROT_WRITE ? 'w' : '-',
-		   second->protection & PROT_EXEC ? 'x' : '-', second->flags & MAP_SHARED ? 's' : 'p');
+		out_printf(out, " %02x:%02x %" PRIu64 " %" PRIu64, second->major, second->minor,
+			   second->inode, second->generation);
+	out_printf(out, "]: %c%c%c%c ", second->protection & PROT_READ ? 'r' : '-',
+		   second->protection & PROT_WRITE ? 'w' : '-',
+		   second->protection & PROT_EXEC ? 'x' : '-',
+		   second->flags & MAP_SHARED ? 's' : 'p');
 	out_safe_str(out, second->path);
 }
 
@@ -73,17 +76,21 @@ static void print_comm(struct out *out, const struct comm_record *comm)
 
 static void print_task(struct out *out, const struct task_record *task)
 {
-	out_printf(out, "(%d:%d):(%d:%d)", (int32_t)task->pid, (int32_t)task->tid, (int32_t)task->parent_pid,
-		   (int32_t)task->parent_tid);
+	out_printf(out, "(%d:%d):(%d:%d)", (int32_t)task->pid, (int32_t)task->tid,
+		   (int32_t)task->parent_pid, (int32_t)task->parent_tid);
 }
 
 static void print_switch(struct out *out, const struct record_header *header)
 {
 	bool leaves = header->misc & MISC_SWITCH_OUT;
 
-	out_printf(out, " %-11s", !leaves ? "IN" : header->misc & MISC_SWITCH_PREEMPT ? "OUT preempt" : "OUT");
+	out_printf(out, " %-11s",
+		   !leaves				? "IN"
+		   : header->misc & MISC_SWITCH_PREEMPT ? "OUT preempt"
+							: "OUT");
 	if (header->type == RECORD_SWITCH_CPU_WIDE)
-		out_printf(out, "  %s pid/tid: %5d/%-5d", leaves ? "next" : "prev", (int32_t)record_as(thread, header)->pid,
+		out_printf(out, "  %s pid/tid: %5d/%-5d", leaves ? "next" : "prev",
+			   (int32_t)record_as(thread, header)->pid,
 			   (int32_t)record_as(thread, header)->tid);
 }
 
@@ -91,21 +98,24 @@ static void print_namespaces(struct out *out, const struct namespaces_record *re
 {
 	static const char *const names[] = {"net", "uts", "ipc", "pid", "user", "mnt", "cgroup"};
 
-	out_printf(out, " %d/%d - nr_namespaces: %" PRIu64 "\n\t\t[", (int32_t)record->pid, (int32_t)record->tid, record->count);
+	out_printf(out, " %d/%d - nr_namespaces: %" PRIu64 "\n\t\t[", (int32_t)record->pid,
+		   (int32_t)record->tid, record->count);
 	for (uint64_t i = 0; i < record->count; i++)
-		out_printf(out, "%s%" PRIu64 "/%s: %" PRIu64 "/%#" PRIx64 "%s", i && i % 4 == 0 ? "\n\t\t " : "", i,
-			   i < ARRAY_SIZE(names) ? names[i] : "UNKNOWN", record->links[i].device, record->links[i].inode,
-			   i + 1 < record->count ? ", " : "]");
+		out_printf(out, "%s%" PRIu64 "/%s: %" PRIu64 "/%#" PRIx64 "%s",
+			   i && i % 4 == 0 ? "\n\t\t " : "", i,
+			   i < ARRAY_SIZE(names) ? names[i] : "UNKNOWN", record->links[i].device,
+			   record->links[i].inode, i + 1 < record->count ? ", " : "]");
 }
 
 static void print_kernel_symbol(struct out *out, const struct ksymbol_record *symbol)
 {
-	out_printf(out, " addr %" PRIx64 " len %u type %u flags 0x%x name ", symbol->address, symbol->length, symbol->kind,
-		   symbol->flags);
+	out_printf(out, " addr %" PRIx64 " len %u type %u flags 0x%x name ", symbol->address,
+		   symbol->length, symbol->kind, symbol->flags);
 	out_safe_str(out, symbol->name);
 }
 
-static void print_filtered(struct out *out, const struct filtered_record *filtered, const struct event *event)
+static void print_filtered(struct out *out, const struct filtered_record *filtered,
+			   const struct event *event)
 {
 	out_printf(out, " filtered %" PRIu64, filtered->count);
 	if (filtered->period)
@@ -120,8 +130,10 @@ static void print_filtered(struct out *out, const struct filtered_record *filter
 
 static void print_totals(struct out *out, const struct totals_record *totals)
 {
-	out_printf(out, " id %" PRIu64 " count %" PRIu64 " kept %" PRIu64 " filtered %" PRIu64 " lost %" PRIu64, totals->id,
-		   totals->count, totals->kept, totals->filtered.count, totals->lost);
+	out_printf(out,
+		   " id %" PRIu64 " count %" PRIu64 " kept %" PRIu64 " filtered %" PRIu64
+		   " lost %" PRIu64,
+		   totals->id, totals->count, totals->kept, totals->filtered.count, totals->lost);
 }
 
 static void print_body(struct out *out, const struct record *record)
@@ -159,8 +171,10 @@ static void print_body(struct out *out, const struct record *record)
 			   record_as(bpf_event, header)->flags, record_as(bpf_event, header)->id);
 		break;
 	case RECORD_TEXT_POKE:
-		out_printf(out, " %" PRIx64 " old len %u new len %u", record_as(text_poke, header)->address,
-			   record_as(text_poke, header)->old_length, record_as(text_poke, header)->new_length);
+		out_printf(out, " %" PRIx64 " old len %u new len %u",
+			   record_as(text_poke, header)->address,
+			   record_as(text_poke, header)->old_length,
+			   record_as(text_poke, header)->new_length);
 		break;
 	case RECORD_LOST:
 		out_printf(out, " lost %" PRIu64, record_as(lost, header)->count);
@@ -173,7 +187,9 @@ static void print_body(struct out *out, const struct record *record)
 		break;
 	case RECORD_FILTER_DESC:
 		out_printf(out, " id %" PRIu64 " filter ", record_as(filter_desc, header)->id);
-		out_safe_str(out, *record_as(filter_desc, header)->text ? record_as(filter_desc, header)->text : "none");
+		out_safe_str(out, *record_as(filter_desc, header)->text
+					  ? record_as(filter_desc, header)->text
+					  : "none");
 		break;
 	case RECORD_EVENT_TOTALS:
 		print_totals(out, record_as(totals, header));
@@ -188,11 +204,15 @@ void script_print_record(struct out *out, const struct record *record)
 	const struct record_header *header = record->header;
 	const struct record_kind *kind = record_kind(header->type);
 
-	if (header->type == RECORD_LOST_SAMPLES && header->misc & MISC_LOST_IS_FILTERED && record->event) {
+	if (header->type == RECORD_LOST_SAMPLES && header->misc & MISC_LOST_IS_FILTERED &&
+	    record->event) {
 		out_str(out, "PERF_RECORD_FILTERED_SAMPLES");
-		print_filtered(out, &(struct filtered_record){.cpu = ANY_CPU, .clause = UNKNOWN_CLAUSE,
-							      .count = record_as(lost_samples, header)->count},
-			       record->event);
+		print_filtered(
+			out,
+			&(struct filtered_record){.cpu = ANY_CPU,
+						  .clause = UNKNOWN_CLAUSE,
+						  .count = record_as(lost_samples, header)->count},
+			record->event);
 	} else {
 		out_printf(out, "PERF_RECORD_%s", kind ? kind->name : "UNKNOWN");
 		print_body(out, record);
