@@ -6,7 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define ARENA_BLOCK_BYTES (64 * KIB)
+#define FIRST_BLOCK_BYTES (32 * KIB)
+#define LARGEST_BLOCK_BYTES (32 * MIB)
 
 struct arena_block {
 	struct arena_block *next;
@@ -30,12 +31,12 @@ static void *checked(void *memory)
 
 void *xcalloc(size_t count, size_t size)
 {
-	return checked(calloc(count ?: 1, size ?: 1));
+	return prefer_huge_pages(checked(calloc(count ?: 1, size ?: 1)), count * size);
 }
 
 void *xreallocarray(void *memory, size_t count, size_t size)
 {
-	return checked(reallocarray(memory, count ?: 1, size ?: 1));
+	return prefer_huge_pages(checked(reallocarray(memory, count ?: 1, size ?: 1)), count * size);
 }
 
 char *xstrdup(const char *text)
@@ -64,11 +65,11 @@ void *arena_alloc(struct arena *arena, size_t size)
 {
 	size = align_up(size ?: 1, sizeof(uint64_t));
 	if (size > arena->left) {
-		size_t room = MAX(size, ARENA_BLOCK_BYTES);
+		size_t room = MAX(size, MIN(MAX(4 * arena->block_bytes, FIRST_BLOCK_BYTES), LARGEST_BLOCK_BYTES));
 		struct arena_block *block = xcalloc(1, sizeof(*block) + room);
 
 		block->next = arena->blocks;
-		*arena = (struct arena){block, block->data, room};
+		*arena = (struct arena){block, block->data, room, room};
 	}
 	arena->next += size;
 	arena->left -= size;

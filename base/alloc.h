@@ -4,11 +4,23 @@
  */
 #pragma once
 
+#include <sys/mman.h>
+
 #include "base/macros.h"
 
 #define ALLOCATOR MUST_USE __attribute__((returns_nonnull))
 
 _Noreturn void out_of_memory(void);
+
+/* Large tables are visited at random, and on small pages that costs mostly TLB misses and faults. */
+static inline void *prefer_huge_pages(void *memory, size_t size)
+{
+	const size_t huge_bytes = 2 * MIB, into_page = (uintptr_t)memory % (4 * KIB);
+
+	if (memory && size >= huge_bytes)
+		madvise((uint8_t *)memory - into_page, size + into_page, MADV_HUGEPAGE);
+	return memory;
+}
 
 ALLOCATOR void *xcalloc(size_t count, size_t size);
 ALLOCATOR void *xreallocarray(void *memory, size_t count, size_t size);
@@ -22,7 +34,7 @@ ALLOCATOR PRINTF(1, 2) char *xformat(const char *format, ...);
 struct arena {
 	struct arena_block *blocks;
 	uint8_t *next;
-	size_t left;
+	size_t left, block_bytes;
 };
 
 ALLOCATOR void *arena_alloc(struct arena *arena, size_t size);

@@ -29,7 +29,7 @@ static bool grow(struct table *table)
 	size_t size = table->slots ? (table->mask + 1) * 2 : 16;
 	struct table grown = {calloc(size, sizeof(*grown.slots)), size - 1, 0};
 
-	if (!grown.slots)
+	if (!prefer_huge_pages(grown.slots, size * sizeof(*grown.slots)))
 		return false;
 	for (size_t i = 0; table->slots && i <= table->mask; i++)
 		if (table->slots[i].value_plus_one)

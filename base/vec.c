@@ -8,7 +8,7 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 	if (!grown)
 		return items;
 	*capacity = room;
-	return grown;
+	return prefer_huge_pages(grown, room * item_size);
 }
 
 void strings_destroy(string_vec *strings)

@@ -6,7 +6,7 @@
 
 struct sift_error *event_set_name(struct event *event, const char *name, size_t room)
 {
-	char *copy = strndup(name, room);
+	char *copy = strndup(name, MIN(room, (size_t)PTRDIFF_MAX));
 
 	if (!copy)
 		return error_no_memory();

@@ -31,6 +31,12 @@ MUST_USE struct sift_error *order_end_round(struct order *order);
 MUST_USE struct sift_error *order_release_all(struct order *order);
 void order_destroy(struct order *order);
 
+/* The final record that comes `distance` after the next, or NULL. */
+static inline const struct queued *order_peek(const struct order *order, size_t distance)
+{
+	return order->next + distance < order->ready ? &order->queue.items[order->next + distance] : NULL;
+}
+
 /* The next final record, or NULL. The caller gets the reference to its chunk. */
 static inline const struct queued *order_pop(struct order *order)
 {

@@ -330,10 +330,10 @@ void reader_destroy(struct reader *reader)
 	if (reader->is_open)
 		fd_destroy(&reader->input.fd);
 	chunk_release(reader->held);
+	order_destroy(&reader->order);
 	vec_each(lane, &reader->lanes)
 		stream_destroy(&lane->stream);
 	vec_free(&reader->lanes);
-	order_destroy(&reader->order);
 	bytes_destroy(&reader->payload);
 	damage_destroy(&reader->damage);
 	ledger_destroy(&reader->ledger);

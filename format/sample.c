@@ -17,29 +17,41 @@
  */
 #define SPECIALISED static inline __attribute__((always_inline))
 
-static unsigned int count_bits(uint64_t bits)
+/* These read from what is known to be there, and step past it. */
+SPECIALISED uint64_t next_word(const uint8_t **next, enum swap swap)
 {
-	return (unsigned int)__builtin_popcountll(bits);
-}
+	unaligned_u64 *at = (unaligned_u64 *)*next;
+	uint64_t before = *at;
 
-SPECIALISED uint64_t word(struct cursor *cursor, enum swap swap)
-{
-	unaligned_u64 *at = (unaligned_u64 *)cursor_take(cursor, sizeof(*at));
-	uint64_t before = at ? *at : 0;
-
-	if (swap && at)
+	*next += sizeof(*at);
+	if (swap)
 		*at = bswap_64(before);
 	return swap == SWAP_TO_NATIVE ? bswap_64(before) : before;
 }
 
-SPECIALISED uint32_t half_word(struct cursor *cursor, enum swap swap)
+SPECIALISED uint32_t next_half_word(const uint8_t **next, enum swap swap)
 {
-	unaligned_u32 *at = (unaligned_u32 *)cursor_take(cursor, sizeof(*at));
-	uint32_t before = at ? *at : 0;
+	unaligned_u32 *at = (unaligned_u32 *)*next;
+	uint32_t before = *at;
 
-	if (swap && at)
+	*next += sizeof(*at);
+	if (swap)
 		*at = bswap_32(before);
 	return swap == SWAP_TO_NATIVE ? bswap_32(before) : before;
+}
+
+SPECIALISED uint64_t word(struct cursor *cursor, enum swap swap)
+{
+	const uint8_t *at = cursor_take(cursor, sizeof(uint64_t));
+
+	return at ? next_word(&at, swap) : 0;
+}
+
+SPECIALISED uint32_t half_word(struct cursor *cursor, enum swap swap)
+{
+	const uint8_t *at = cursor_take(cursor, sizeof(uint32_t));
+
+	return at ? next_half_word(&at, swap) : 0;
 }
 
 SPECIALISED const unaligned_u64 *words(struct cursor *cursor, uint64_t count, enum swap swap)
@@ -108,26 +120,30 @@ SPECIALISED void decode_stack(struct sample *sample, struct cursor *cursor, enum
 SPECIALISED void decode_leading(struct sample *sample, uint64_t fields, struct cursor *cursor,
 				enum swap swap)
 {
+	const uint8_t *at = cursor_take(cursor, count_bits(fields & LEADING_FIELDS & ~(uint64_t)PERF_SAMPLE_IDENTIFIER) * sizeof(uint64_t));
+
+	if (unlikely(!at))
+		return;
 	if (fields & PERF_SAMPLE_IP)
-		sample->ip = word(cursor, swap);
+		sample->ip = next_word(&at, swap);
 	if (fields & PERF_SAMPLE_TID) {
-		sample->pid = half_word(cursor, swap);
-		sample->tid = half_word(cursor, swap);
+		sample->pid = next_half_word(&at, swap);
+		sample->tid = next_half_word(&at, swap);
 	}
 	if (fields & PERF_SAMPLE_TIME)
-		sample->time = word(cursor, swap);
+		sample->time = next_word(&at, swap);
 	if (fields & PERF_SAMPLE_ADDR)
-		sample->addr = word(cursor, swap);
+		sample->addr = next_word(&at, swap);
 	if (fields & PERF_SAMPLE_ID)
-		sample->id = word(cursor, swap);
+		sample->id = next_word(&at, swap);
 	if (fields & PERF_SAMPLE_STREAM_ID)
-		sample->stream_id = word(cursor, swap);
+		sample->stream_id = next_word(&at, swap);
 	if (fields & PERF_SAMPLE_CPU) {
-		sample->cpu = half_word(cursor, swap);
-		half_word(cursor, swap);
+		sample->cpu = next_half_word(&at, swap);
+		next_half_word(&at, swap);
 	}
 	if (fields & PERF_SAMPLE_PERIOD)
-		sample->period = word(cursor, swap);
+		sample->period = next_word(&at, swap);
 }
 
 SPECIALISED void decode_trailing(struct sample *sample, const struct perf_event_attr *attr,

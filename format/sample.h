@@ -64,7 +64,7 @@ static inline bool registers_get(const struct registers *registers, unsigned int
 {
 	if (!registers->abi || !(registers->mask & BIT(number)))
 		return false;
-	*value = registers->values[__builtin_popcountll(registers->mask & (BIT(number) - 1))];
+	*value = registers->values[count_bits(registers->mask & (BIT(number) - 1))];
 	return true;
 }
 

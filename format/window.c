@@ -13,16 +13,18 @@ struct sift_error *window_make_room(struct window *window, size_t wanted, size_t
 	if (*room >= WORTHWHILE_READ_BYTES && held + *room >= wanted)
 		return NULL;
 	if (!old || old->references > 1) {
-		chunk = malloc(sizeof(*chunk));
+		chunk = window->spare ?: calloc(1, sizeof(*chunk));
 		if (!chunk)
 			return error_no_memory();
+		window->spare = chunk->next_spare;
 		chunk->references = 1;
+		chunk->owner = window;
 	}
 	if (held)
 		memmove(chunk->data, window->at, held);
 	if (chunk != old)
 		chunk_release(old);
-	*window = (struct window){chunk, chunk->data, chunk->data + held};
+	*window = (struct window){chunk, chunk->data, chunk->data + held, window->spare};
 	*room = CHUNK_BYTES - held;
 	return NULL;
 }
@@ -30,5 +32,7 @@ struct sift_error *window_make_room(struct window *window, size_t wanted, size_t
 void window_destroy(struct window *window)
 {
 	chunk_release(window->chunk);
+	for (struct chunk *chunk; (chunk = window->spare); free(chunk))
+		window->spare = chunk->next_spare;
 	*window = (struct window){};
 }

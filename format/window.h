@@ -14,19 +14,25 @@
 
 struct chunk {
 	uint64_t references;
+	struct window *owner;
+	struct chunk *next_spare;
 	uint8_t data[CHUNK_BYTES];
 };
-
-static inline void chunk_release(struct chunk *chunk)
-{
-	if (chunk && !--chunk->references)
-		free(chunk);
-}
 
 struct window {
 	struct chunk *chunk;
 	uint8_t *at, *end; /* what has not been consumed */
+	struct chunk *spare; /* reused, as fresh memory costs a fault for each page */
 };
+
+/* Its window must still be there. */
+static inline void chunk_release(struct chunk *chunk)
+{
+	if (!chunk || --chunk->references)
+		return;
+	chunk->next_spare = chunk->owner->spare;
+	chunk->owner->spare = chunk;
+}
 
 static inline size_t window_size(const struct window *window)
 {

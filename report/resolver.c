@@ -4,36 +4,79 @@
 #include "base/text.h"
 #include "report/symbols/source.h"
 
-static struct location *intern(struct resolver *resolver, struct binary *binary, uint64_t offset)
+#define FIRST_SLOT_BITS 12
+#define SEGMENT_BYTES BIT(32)
+
+static void resize(struct resolver *resolver, unsigned int bits)
 {
-	uint64_t address;
-	/* A JIT may put other code at the same address, so there the name is part of the place. */
-	const struct symbol *symbol =
-		binary->is.kind == BINARY_JIT
-			? binary_symbol(&resolver->binaries, binary, offset, &address)
-			: NULL;
-	uint64_t key = offset ^ (uint64_t)binary->index << 40 ^
-		       (symbol ? (uint64_t)symbol->name->id << 20 : 0);
-	struct table_walk walk;
+	scoped(memory) struct keyed_location *old = resolver->slots;
+	size_t old_count = resolver->slot_count;
 
-	for (uint32_t i = table_first(&resolver->by_place, key, &walk); i != TABLE_NONE;
-	     i = table_next(&resolver->by_place, &walk)) {
-		struct location *known = resolver->locations.items[i];
+	resolver->slot_count = BIT(bits);
+	resolver->slot_shift = 64 - bits;
+	resolver->slots = xcalloc(resolver->slot_count, sizeof(*old));
+	for (size_t i = 0; i < old_count; i++)
+		if (old[i].location)
+			*resolver_slot(resolver, old[i].key) = old[i];
+}
 
-		if (known->binary == binary && known->offset == offset)
-			return known;
-	}
+struct resolver *resolver_new(void)
+{
+	struct resolver *resolver = xnew(struct resolver);
+
+	resolver->unmapped[1].is_kernel = true;
+	resize(resolver, FIRST_SLOT_BITS);
+	return resolver;
+}
+
+/* Never 0. `upper` tells apart the places whose offsets end in the same 32 bits. */
+static uint64_t key_of(struct resolver *resolver, const struct binary *binary, uint32_t upper, uint64_t offset)
+{
+	uint64_t segment = (uint64_t)binary->index << 32 | upper;
+
+	if (table_get(&resolver->segments, segment) == TABLE_NONE)
+		table_add(&resolver->segments, segment, (uint32_t)resolver->segments.count + 1);
+	return table_get(&resolver->segments, segment) * SEGMENT_BYTES + offset % SEGMENT_BYTES;
+}
+
+static struct location *intern(struct resolver *resolver, uint64_t key, struct binary *binary, uint64_t offset)
+{
+	if (resolver->location_count >= resolver->slot_count / 2)
+		resize(resolver, 64 - resolver->slot_shift + 2);
+
+	struct keyed_location *slot = resolver_slot(resolver, key);
+
+	if (slot->location)
+		return slot->location;
 
 	struct location *location = arena_new(&resolver->arena, struct location);
+	const struct symbol *symbol = binary_symbol(&resolver->binaries, binary, offset, &location->address);
 
-	symbol = binary_symbol(&resolver->binaries, binary, offset, &location->address);
 	location->binary = binary;
 	location->offset = offset;
 	location->function = symbol ? symbol->name : NULL;
-	location->function_offset = symbol ? location->address - symbol->start : 0;
-	table_add(&resolver->by_place, key, (uint32_t)resolver->locations.count);
-	vec_push(&resolver->locations, location);
+	location->function_offset = symbol ? (uint32_t)(location->address - symbol->start) : 0;
+	*slot = (struct keyed_location){key, location};
+	resolver->location_count++;
 	return location;
+}
+
+/* A JIT may put other code at the same address, so there the name is part of the place. */
+static struct location *intern_jit(struct resolver *resolver, struct binary *binary, uint64_t offset, uint64_t time)
+{
+	uint64_t address;
+
+	binary->jit.time = time;
+
+	const struct symbol *symbol = binary_symbol(&resolver->binaries, binary, offset, &address);
+	uint32_t upper = (uint32_t)hash_mix(offset / SEGMENT_BYTES, symbol ? (uint64_t)symbol->name->id << 32 | BIT(31) : 0);
+
+	for (;; upper++) {
+		struct location *location = intern(resolver, key_of(resolver, binary, upper, offset), binary, offset);
+
+		if (location->offset == offset && location->function == (symbol ? symbol->name : NULL))
+			return location;
+	}
 }
 
 struct location *resolver_miss(struct resolver *resolver, struct machine *machine,
@@ -41,19 +84,21 @@ struct location *resolver_miss(struct resolver *resolver, struct machine *machin
 {
 	const struct map *map = maps_find(&space->maps, address);
 	bool is_kernel = space == &machine->kernel;
-	struct binary *binary = !map ? NULL : map->binary ?: machine_jit(machine, space);
 
-	if (binary && binary->is.kind == BINARY_JIT)
-		binary->jit.time = time;
+	if (!map)
+		return &resolver->unmapped[is_kernel];
 
-	struct location *location = binary ? intern(resolver, binary, address - map->base)
-					   : &resolver->unmapped[is_kernel];
+	uint64_t offset = address - map->base, into_segment = offset % SEGMENT_BYTES;
 
+	if (!map->binary)
+		return intern_jit(resolver, machine_jit(machine, space), offset, time);
+
+	uint64_t key = key_of(resolver, map->binary, (uint32_t)(offset / SEGMENT_BYTES), offset);
+	uint64_t before = MIN(address - map->start, into_segment), after = MIN(map->end - address, SEGMENT_BYTES - into_segment);
+	struct location *location = intern(resolver, key, map->binary, offset);
+
+	*resolver_region(resolver, space, address) = (struct region){space->version, address - before, before + after, key - address};
 	location->is_kernel = is_kernel;
-	if (!binary || binary->is.kind != BINARY_JIT ||
-	    (location->function && !binary->jit.is_timed))
-		*resolver_slot(resolver, address) =
-			(struct cached_location){address, space->version, location};
 	return location;
 }
 
@@ -89,7 +134,7 @@ void resolver_inlines(struct resolver *resolver, struct location *location)
 	if (frames.count == 1 &&
 	    (!frames.items->function || frames.items->function == location->function))
 		return;
-	location->inline_count = (uint32_t)frames.count;
+	location->inline_count = (uint16_t)MIN(frames.count, UINT16_MAX);
 	location->inlines = arena_alloc(&resolver->arena, frames.count * sizeof(*location));
 	for (size_t i = 0; i < frames.count; i++) {
 		struct location *level = &location->inlines[i];
@@ -121,10 +166,13 @@ void resolver_print_line(struct resolver *resolver, struct location *location, s
 	}
 }
 
-void resolver_destroy(struct resolver *resolver)
+void resolver_free(struct resolver *resolver)
 {
+	if (!resolver)
+		return;
 	binaries_destroy(&resolver->binaries);
 	arena_destroy(&resolver->arena);
-	table_destroy(&resolver->by_place);
-	vec_free(&resolver->locations);
+	table_destroy(&resolver->segments);
+	free(resolver->slots);
+	free(resolver);
 }

@@ -1,67 +1,103 @@
 /*
  * From addresses to names. Each distinct place in a binary is resolved once, into a location that
- * is kept, and a small cache in front of that maps a process's address straight to its location.
+ * is kept. A small cache of regions turns a process's address into a key for that place, and one
+ * table turns the key into the location.
  */
 #pragma once
 
 #include "report/machine.h"
 #include "report/symbols/unwind.h"
 
+/* Ordered so that what every sample needs is in the first cache line. */
 struct location {
+	/* What views keep here, so as not to work it out again. */
+	union {
+		const char *text;
+		struct bucket *bucket;
+	};
+	union {
+		uint32_t text_length;
+		uint32_t place;
+	};
+	bool is_kernel : 1, is_inlined : 1, has_line : 1, has_inlines : 1, has_rule : 1;
+	uint16_t inline_count; /* see resolver_inlines() */
+
 	struct binary *binary;	     /* NULL: nothing is mapped there */
 	const struct name *function; /* NULL: unknown */
-	uint64_t function_offset;
-	/* What views keep here, so as not to work it out again. */
-	const char *text;
-	uint32_t text_length, place;
-
-	uint64_t offset;		/* in the binary */
-	uint64_t address;		/* as its symbols and debug info have it */
-	const struct name *source_file; /* see resolver_line() */
-	int source_line;
-	bool is_kernel, is_inlined, has_line, has_inlines, has_rule;
-	/* See resolver_inlines(). */
-	uint32_t inline_count;
 	struct location *inlines;
 	const struct unwind_rule *rule;
+	uint32_t function_offset;
+	int source_line;
+	const struct name *source_file; /* see resolver_line() */
+	uint64_t offset;		/* in the binary */
+	uint64_t address;		/* as its symbols and debug info have it */
 };
 
-#define RESOLVER_CACHE_SIZE (1 << 16)
+#define RESOLVER_REGIONS 2048
 
-struct cached_location {
-	uint64_t address;
-	uint64_t version;
-	struct location *location;
+/* Addresses of one map, whose keys are those addresses plus `to_key`. */
+struct region {
+	uint64_t version, start, size, to_key;
+};
+
+struct keyed_location {
+	uint64_t key;
+	struct location *location; /* NULL: the slot is empty */
 };
 
 struct resolver {
 	struct binaries binaries;
 	struct arena arena;
-	struct table by_place;
-	VEC(struct location *) locations;
+	struct table segments; /* a binary and the upper half of an offset -> the upper half of a key */
+	struct keyed_location *slots;
+	size_t slot_count, location_count;
+	unsigned int slot_shift;
 	struct location unmapped[2]; /* in user space, and in the kernel */
 	uint64_t versions;
 	bool inlines_need_lines;
-	struct cached_location cache[RESOLVER_CACHE_SIZE];
+	struct region regions[RESOLVER_REGIONS];
 };
 
+struct resolver *resolver_new(void);
 struct location *resolver_miss(struct resolver *resolver, struct machine *machine,
 			       struct space *space, uint64_t address, uint64_t time);
 
-static inline struct cached_location *resolver_slot(struct resolver *resolver, uint64_t address)
+static inline struct region *resolver_region(struct resolver *resolver, const struct space *space, uint64_t address)
 {
-	return &resolver->cache[(address ^ address >> 16) % RESOLVER_CACHE_SIZE];
+	return &resolver->regions[((address >> 16) + space->version * 499) % RESOLVER_REGIONS];
+}
+
+/* The slot where the search for a key starts. */
+static inline struct keyed_location *resolver_home(const struct resolver *resolver, uint64_t key)
+{
+	return &resolver->slots[key * UINT64_C(0x9e3779b97f4a7c15) >> resolver->slot_shift];
+}
+
+/* The key's slot, or the empty one that it would take. */
+static inline struct keyed_location *resolver_slot(const struct resolver *resolver, uint64_t key)
+{
+	struct keyed_location *slot = resolver_home(resolver, key);
+
+	while (slot->location && slot->key != key)
+		slot = ++slot == resolver->slots + resolver->slot_count ? resolver->slots : slot;
+	return slot;
+}
+
+/* 0 if the cache doesn't know. */
+static inline uint64_t resolver_key(struct resolver *resolver, const struct space *space, uint64_t address)
+{
+	const struct region *region = resolver_region(resolver, space, address);
+
+	return likely(region->version == space->version && address - region->start < region->size) ? address + region->to_key : 0;
 }
 
 /* `time` matters only for code that a JIT has replaced. */
 static inline struct location *resolver_locate(struct resolver *resolver, struct machine *machine,
 					       struct space *space, uint64_t address, uint64_t time)
 {
-	const struct cached_location *slot = resolver_slot(resolver, address);
+	struct location *known = resolver_slot(resolver, resolver_key(resolver, space, address))->location;
 
-	if (likely(slot->address == address && slot->version == space->version))
-		return slot->location;
-	return resolver_miss(resolver, machine, space, address, time);
+	return likely(known) ? known : resolver_miss(resolver, machine, space, address, time);
 }
 
 /* Fills in source_file and source_line. False if they are unknown. */
@@ -70,4 +106,4 @@ bool resolver_line(struct resolver *resolver, struct location *location);
 void resolver_inlines(struct resolver *resolver, struct location *location);
 /* "file.c:12", or what perf prints in its place. */
 void resolver_print_line(struct resolver *resolver, struct location *location, struct out *out);
-void resolver_destroy(struct resolver *resolver);
+void resolver_free(struct resolver *resolver);

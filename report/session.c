@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "report/lookahead.h"
 
 #define PROGRESS_AFTER_NS NS_PER_S
 #define PROGRESS_EVERY_NS (200 * NS_PER_MS)
@@ -90,7 +91,7 @@ struct sift_error *sessions_open(struct sessions *sessions, const struct session
 	TRY(check_readable(options->symbols.vmlinux, "-k"));
 	TRY(check_readable(options->symbols.symfs, "--symfs"));
 	sessions->options = options;
-	sessions->resolver = xnew(struct resolver);
+	sessions->resolver = resolver_new();
 	sessions->resolver->binaries.options = options->symbols;
 	vec_each(path, &options->inputs) {
 		struct session *session = xnew(struct session);
@@ -239,6 +240,7 @@ static struct sift_error *read_all(struct session *session)
 	bool shows_progress = !session->options->quiet && isatty(STDERR_FILENO) &&
 			      (!view->out || !isatty(STDOUT_FILENO)) &&
 			      session->reader.input.seekable;
+	struct lookahead lookahead = {};
 	const struct record *record;
 
 	session->started_ns = clock_ns(CLOCK_MONOTONIC);
@@ -246,6 +248,8 @@ static struct sift_error *read_all(struct session *session)
 		TRY(reader_next(&session->reader, &record));
 		if (unlikely(!record))
 			break;
+		if (view->needs_symbols)
+			lookahead_step(&lookahead, &session->reader.order, session->resolver, &session->machine);
 		if (unlikely(record->header->type != RECORD_SAMPLE))
 			TRY(deliver_other(session, record));
 		else if (view->needs_machine && unlikely(deferred_is_waiting(&record->sample)))
@@ -305,7 +309,5 @@ void sessions_destroy(struct sessions *sessions)
 		free(session);
 	}
 	vec_free(&sessions->all);
-	if (sessions->resolver)
-		resolver_destroy(sessions->resolver);
-	free(sessions->resolver);
+	resolver_free(sessions->resolver);
 }

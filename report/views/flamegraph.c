@@ -5,8 +5,8 @@
 #include "report/views/stacks.h"
 #include "report/views/summary.h"
 
-EMBED(page, "report/views/flamegraph.html");
-EMBED(program, "report/views/flamegraph.js");
+EMBED(flamegraph_page, "report/views/flamegraph.html");
+EMBED(flamegraph_program, "report/views/flamegraph.js");
 
 #define SCRIPTS_MARK "<!-- scripts -->"
 
@@ -86,14 +86,14 @@ static void print_data(struct profile *profile, const struct sessions *sessions,
 void flamegraph_print(struct profile *profile, const struct sessions *sessions,
 		      const struct timeline *timelines, struct out *out)
 {
-	const char *mark = strstr(page, SCRIPTS_MARK);
+	const char *mark = strstr(flamegraph_page, SCRIPTS_MARK);
 	struct json json = {out, false};
 
-	out_bytes(out, page, (size_t)(mark - page));
+	out_bytes(out, flamegraph_page, (size_t)(mark - flamegraph_page));
 	out_str(out, "<script type=\"application/json\" id=\"data\">");
 	print_data(profile, sessions, timelines, &json);
 	out_str(out, "</script>\n<script>\n");
-	out_bytes(out, program, embedded_size(program));
+	out_bytes(out, flamegraph_program, embedded_size(flamegraph_program));
 	out_str(out, "</script>");
 	out_str(out, mark + strlen(SCRIPTS_MARK));
 }

@@ -206,6 +206,23 @@ static void add_stack(struct profile *profile, struct session *session, const st
 		places[i] = place_of(profile, session->resolver, stack->frames.items[i]);
 }
 
+static struct bucket *find_bucket(struct profile *profile, struct session *session, const struct hit *hit, struct frame leaf, uint32_t task)
+{
+	struct bucket key = {.task = task, .own = place_of(profile, session->resolver, leaf), .depth = 1};
+	bool with_stack = profile->details & DETAIL_STACKS && hit->event->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN;
+
+	vec_reserve(&profile->scratch, 1);
+	profile->scratch.items[0] = key.own;
+	if (with_stack)
+		add_stack(profile, session, hit, &key);
+
+	struct bucket *bucket = bucket_of(profile, &key, profile->scratch.items);
+
+	if (!with_stack && leaf.location->binary)
+		leaf.location->bucket = bucket;
+	return bucket;
+}
+
 void profile_add(struct profile *profile, struct session *session, const struct hit *hit)
 {
 	if (unlikely(profile->session != session ||
@@ -220,18 +237,11 @@ void profile_add(struct profile *profile, struct session *session, const struct 
 		return;
 
 	struct frame leaf = {hit->record->sample.ip, session_locate(session, hit)};
-	struct bucket key = {.task = task_of(profile, session, hit, event),
-			     .own = place_of(profile, session->resolver, leaf),
-			     .depth = 1};
+	uint32_t task = task_of(profile, session, hit, event);
+	struct bucket *bucket = leaf.location->bucket;
 
-	vec_reserve(&profile->scratch, 1);
-	profile->scratch.items[0] = key.own;
-	if (profile->details & DETAIL_STACKS &&
-	    hit->event->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN)
-		add_stack(profile, session, hit, &key);
-
-	struct bucket *bucket = bucket_of(profile, &key, profile->scratch.items);
-
+	if (!bucket || bucket->task != task)
+		bucket = find_bucket(profile, session, hit, leaf, task);
 	bucket->tally.samples++;
 	bucket->tally.period += hit->period;
 }
