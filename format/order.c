@@ -58,9 +58,27 @@ static void drop_delivered(struct order *order)
 	order->next = 0;
 }
 
+/* With only samples in the queue, it is enough to tell the final ones from the rest. */
+static struct sift_error *put_first(struct order *order, uint64_t time)
+{
+	struct queued *items = order->queue.items;
+	size_t later = 0;
+
+	if (!vec_try_reserve(&order->scratch, order->queue.count))
+		return error_no_memory();
+	order->ready = 0;
+	for (size_t i = 0; i < order->queue.count; i++)
+		*(items[i].time <= time ? &items[order->ready++] : &order->scratch.items[later++]) = items[i];
+	if (later)
+		memcpy(items + order->ready, order->scratch.items, later * sizeof(*items));
+	return NULL;
+}
+
 static struct sift_error *release_until(struct order *order, uint64_t time)
 {
 	drop_delivered(order);
+	if (order->samples_may_mix && !order->overflowed && order->latest_other <= order->delivered)
+		return put_first(order, time);
 	TRY(sort(order));
 	order->ready = vec_count_up_to(&order->queue, time, time);
 	if (order->ready)
@@ -76,6 +94,8 @@ struct sift_error *order_push(struct order *order, const struct queued *record)
 	order->queued_bytes += record->header->size + 2 * sizeof(*record);
 	order->latest = MAX(order->latest, record->time);
 	order->late_records += record->time < order->delivered;
+	if (unlikely(record->header->type != RECORD_SAMPLE && record->header->type != RECORD_FILTERED_SAMPLES))
+		order->latest_other = MAX(order->latest_other, MAX(record->time, order->delivered + 1));
 	if (likely(order->queued_bytes <= MAX_ORDERING_BYTES))
 		return NULL;
 	/* Old files have no rounds. The older half is the least likely to be overtaken. */

@@ -20,6 +20,8 @@ struct order {
 	VEC(struct queued) queue, scratch;
 	size_t next, ready; /* queue.items[next] to [ready] can be delivered */
 	uint64_t latest, round_latest, delivered;
+	uint64_t latest_other; /* of the records that samples must not pass */
+	bool samples_may_mix;
 	size_t queued_bytes;
 	uint64_t late_records; /* that came after a later one had been delivered */
 	bool overflowed;       /* the memory limit forced some out early */

@@ -72,6 +72,7 @@ struct sift_error *reader_open(struct reader *reader, const char *path,
 {
 	reader->options = *options;
 	reader->is_open = true;
+	reader->order.samples_may_mix = options->samples_may_mix;
 	TRY(input_open(&reader->input, path));
 	if (reader->input.is_pipe_mode)
 		TRY(add_lane(reader, &reader->input.fd, sizeof(struct pipe_header), STREAM_NO_END));

@@ -50,7 +50,7 @@ static struct sift_error *session_open(struct session *session, const char *path
 {
 	const struct session_options *options = session->options;
 	const struct view *view = session->view;
-	struct reader_options reader_options = {.keep_payloads = view->keeps_payloads};
+	struct reader_options reader_options = {.samples_may_mix = view->only_adds, .keep_payloads = view->keeps_payloads};
 	struct stat status = {.st_uid = geteuid()};
 
 	session->follows_machine =

@@ -41,6 +41,7 @@ struct view {
 			uint32_t clause);
 	struct out *out; /* flushed while input is awaited; the pass ends when it fails */
 	bool needs_machine, needs_symbols, keeps_payloads;
+	bool only_adds; /* so the order of the samples among themselves is nothing to it */
 };
 
 struct session {

@@ -57,6 +57,13 @@ struct binary *binaries_get(struct binaries *binaries, const struct binary_ident
 	binary->origin = origin;
 	table_add(&binaries->by_identity, hash, binary->index);
 	vec_push(&binaries->all, binary);
+
+	uint32_t namesake = table_get(&binaries->by_short_name, binary->short_name->id);
+
+	if (namesake == TABLE_NONE)
+		table_add(&binaries->by_short_name, binary->short_name->id, binary->index);
+	else
+		binary->has_namesake = binaries->all.items[namesake]->has_namesake = true;
 	return binary;
 }
 
@@ -86,6 +93,7 @@ void binaries_destroy(struct binaries *binaries)
 		binary_free(binaries, *binary);
 	vec_free(&binaries->all);
 	table_destroy(&binaries->by_identity);
+	table_destroy(&binaries->by_short_name);
 	kallsyms_destroy(&binaries->running_kernel);
 	locate_close_debuginfod(binaries->debuginfod);
 	names_destroy(&binaries->names);

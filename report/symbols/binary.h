@@ -66,6 +66,7 @@ struct binary {
 	uint32_t pid;	       /* a process that had it mapped */
 	struct binary *kernel; /* of a module */
 
+	bool has_namesake;     /* another has the same short name */
 	bool loaded;
 	enum trouble trouble;
 	struct elf_file file, debug_file, mini_file;
@@ -86,7 +87,7 @@ struct binary {
 struct binaries {
 	struct symbol_options options;
 	struct names names;
-	struct table by_identity;
+	struct table by_identity, by_short_name;
 	VEC(struct binary *) all;
 	struct kallsyms running_kernel;
 	struct debuginfod *debuginfod;

@@ -1,62 +1,29 @@
 #include "report/symbols/symbol_table.h"
 
 #include "base/cleanup.h"
+#include "base/sort.h"
 
-#define DIGIT_BITS 11
 /* How far back a symbol that encloses the nearest one is looked for. */
 #define MAX_NESTED 8
 
-struct keyed {
-	uint64_t key;
-	size_t index;
-};
-
-static void sort_by_digit(const struct keyed *from, struct keyed *to, size_t count,
-			  unsigned int shift)
-{
-	uint32_t next[BIT(DIGIT_BITS) + 1] = {};
-	const uint64_t mask = BIT(DIGIT_BITS) - 1;
-
-	for (size_t i = 0; i < count; i++)
-		next[(from[i].key >> shift & mask) + 1]++;
-	for (size_t digit = 1; digit <= mask; digit++)
-		next[digit] += next[digit - 1];
-	for (size_t i = 0; i < count; i++)
-		to[next[from[i].key >> shift & mask]++] = from[i];
-}
-
-/* A radix sort, which skips the digits that all addresses share. */
 void symbol_table_sort(struct symbol_table *table)
 {
 	const struct symbol *symbols = table->all.items;
-	size_t count = table->all.count;
-	uint64_t varying = 0;
-	bool sorted = true;
+	size_t count = table->all.count, in_order = 1;
 
-	for (size_t i = 1; i < count; i++) {
-		varying |= symbols[i].start ^ symbols[0].start;
-		sorted &= symbols[i - 1].start <= symbols[i].start;
-	}
-	if (sorted)
+	while (in_order < count && symbols[in_order - 1].start <= symbols[in_order].start)
+		in_order++;
+	if (in_order >= count)
 		return;
 
-	scoped(memory) struct keyed *both = xreallocarray(NULL, 2 * count, sizeof(*both));
-	struct keyed *from = both, *to = both + count;
+	scoped(memory) struct keyed *order = xreallocarray(NULL, 2 * count, sizeof(*order));
 	struct symbol *result = xreallocarray(NULL, count, sizeof(*result));
 
+	for (uint32_t i = 0; i < count; i++)
+		order[i] = (struct keyed){symbols[i].start, i};
+	keyed_sort(order, order + count, count);
 	for (size_t i = 0; i < count; i++)
-		from[i] = (struct keyed){symbols[i].start, i};
-	for (unsigned int shift = 0; shift < 64; shift += DIGIT_BITS) {
-		struct keyed *filled = to;
-
-		if (!(varying >> shift & (BIT(DIGIT_BITS) - 1)))
-			continue;
-		sort_by_digit(from, to, count, shift);
-		to = from;
-		from = filled;
-	}
-	for (size_t i = 0; i < count; i++)
-		result[i] = symbols[from[i].index];
+		result[i] = symbols[order[i].index];
 	free(table->all.items);
 	table->all.items = result;
 	table->all.capacity = count;
@@ -83,9 +50,23 @@ static int compare_aliases(struct symbol *a, struct symbol *b, struct names *nam
 		?: COMPARE(strlen(a_name), strlen(b_name));
 }
 
+/* Without a branch to mispredict, and with both of the next candidates on their way. */
+static size_t count_up_to(const struct symbol_table *table, uint64_t address)
+{
+	const struct symbol *first = table->all.items;
+	size_t count = table->all.count;
+
+	for (size_t half; (half = count / 2); count -= half) {
+		__builtin_prefetch(first + half / 2);
+		__builtin_prefetch(first + half + half / 2);
+		first += first[half].start <= address ? half : 0;
+	}
+	return count ? (size_t)(first - table->all.items) + (first->start <= address) : 0;
+}
+
 struct symbol *symbol_table_find(struct symbol_table *table, uint64_t address, struct names *names)
 {
-	size_t left = vec_count_up_to(&table->all, start, address);
+	size_t left = count_up_to(table, address);
 
 	for (int nested = 0; left && nested < MAX_NESTED; nested++) {
 		struct symbol *best = &table->all.items[--left];

@@ -17,11 +17,14 @@ static uint32_t intern_place(struct profile *profile, const struct place *place)
 		(uintptr_t)place->function);
 	struct table_walk walk;
 
-	for (uint32_t i = table_first(&profile->places_by_hash, hash, &walk); i != TABLE_NONE;
-	     i = table_next(&profile->places_by_hash, &walk))
-		if (same_place(&profile->places.items[i], place))
-			return i;
-	table_add(&profile->places_by_hash, hash, (uint32_t)profile->places.count);
+	/* A bare address in a binary has one location, which asks only once. */
+	if (place->function || !place->binary) {
+		for (uint32_t i = table_first(&profile->places_by_hash, hash, &walk); i != TABLE_NONE;
+		     i = table_next(&profile->places_by_hash, &walk))
+			if (same_place(&profile->places.items[i], place))
+				return i;
+		table_add(&profile->places_by_hash, hash, (uint32_t)profile->places.count);
+	}
 	vec_push(&profile->places, *place);
 	return (uint32_t)profile->places.count - 1;
 }
@@ -161,64 +164,103 @@ static uint32_t task_of(struct profile *profile, struct session *session, const 
 	return profile->recent_task;
 }
 
-static struct bucket *bucket_of(struct profile *profile, const struct bucket *key,
-				const uint32_t *places)
+static struct bucket *new_bucket(struct profile *profile, const struct bucket *key, const uint32_t *places)
 {
-	size_t size = key->depth * sizeof(*places);
+	struct bucket *bucket = arena_alloc(&profile->arena, sizeof(*bucket) + key->depth * sizeof(*places));
+
+	*bucket = *key;
+	bucket->tally = (struct tally){};
+	memcpy(bucket->places, places, key->depth * sizeof(*places));
+	vec_push(&profile->buckets, bucket);
+	return bucket;
+}
+
+static uint64_t bucket_hash(const struct bucket *key, const uint32_t *places)
+{
 	uint64_t hash = (uint64_t)key->task << 32 | (uint64_t)key->own << 1 | key->truncated;
-	struct table_walk walk;
 
 	for (uint32_t i = 0; i < key->depth; i++)
 		hash = hash_mix(hash, places[i]);
+	return hash;
+}
+
+static struct bucket *bucket_of(struct profile *profile, const struct bucket *key, const uint32_t *places, uint64_t hash)
+{
+	struct table_walk walk;
+
 	for (uint32_t i = table_first(&profile->buckets_by_hash, hash, &walk); i != TABLE_NONE;
 	     i = table_next(&profile->buckets_by_hash, &walk)) {
 		struct bucket *known = profile->buckets.items[i];
 
 		if (known->task == key->task && known->depth == key->depth &&
 		    known->truncated == key->truncated && known->own == key->own &&
-		    memcmp(known->places, places, size) == 0)
+		    memcmp(known->places, places, key->depth * sizeof(*places)) == 0)
 			return known;
 	}
-
-	struct bucket *bucket = arena_alloc(&profile->arena, sizeof(*bucket) + size);
-
-	*bucket = *key;
-	memcpy(bucket->places, places, size);
 	table_add(&profile->buckets_by_hash, hash, (uint32_t)profile->buckets.count);
-	vec_push(&profile->buckets, bucket);
-	return bucket;
+	return new_bucket(profile, key, places);
 }
 
-/* Leaves the places in profile->scratch. */
-static void add_stack(struct profile *profile, struct session *session, const struct hit *hit,
-		      struct bucket *key)
+static void add_to(struct bucket *bucket, uint64_t period)
 {
+	bucket->tally.samples++;
+	bucket->tally.period += period;
+}
+
+static void settle(struct profile *profile, struct pending_stack *pending)
+{
+	struct bucket key = {.task = pending->task, .own = pending->own, .depth = (uint32_t)pending->places.count, .truncated = pending->truncated};
+
+	if (key.depth)
+		add_to(bucket_of(profile, &key, pending->places.items, pending->hash), pending->period);
+	pending->places.count = 0;
+}
+
+/* Asks for the next link from a waiting stack's slot to its bucket. */
+static void fetch_buckets_ahead(const struct profile *profile)
+{
+	const struct table *table = &profile->buckets_by_hash;
+	uint32_t newer = table_get(table, profile->pending[(profile->turn - 1) % PENDING_STACKS].hash);
+	uint32_t older = table_get(table, profile->pending[(profile->turn - 2) % PENDING_STACKS].hash);
+
+	if (newer != TABLE_NONE)
+		__builtin_prefetch(&profile->buckets.items[newer]);
+	if (older != TABLE_NONE)
+		__builtin_prefetch(profile->buckets.items[older]);
+}
+
+static void add_stack(struct profile *profile, struct session *session, const struct hit *hit, uint32_t own, uint32_t task)
+{
+	struct pending_stack *pending = &profile->pending[++profile->turn % PENDING_STACKS];
 	struct stack *stack = &session->stack;
 
 	stack_resolve(stack, &hit->context, &hit->record->sample);
-	vec_reserve(&profile->scratch, stack->frames.count + 1);
+	settle(profile, pending);
+	vec_reserve(&pending->places, stack->frames.count + 1);
 
-	uint32_t *places = profile->scratch.items;
+	struct bucket key = {.task = task, .own = own, .depth = (uint32_t)MAX(stack->frames.count, 1), .truncated = stack->truncated};
+	uint32_t *places = pending->places.items;
 
-	key->truncated = stack->truncated;
-	key->depth = (uint32_t)MAX(stack->frames.count, 1);
+	places[0] = own;
 	for (size_t i = 0; i < stack->frames.count; i++)
 		places[i] = place_of(profile, session->resolver, stack->frames.items[i]);
+	pending->places.count = key.depth;
+	*pending = (struct pending_stack){pending->places, bucket_hash(&key, places), hit->period, task, own, key.truncated};
+	fetch_buckets_ahead(profile);
+	table_prefetch(&profile->buckets_by_hash, pending->hash);
 }
 
-static struct bucket *find_bucket(struct profile *profile, struct session *session, const struct hit *hit, struct frame leaf, uint32_t task)
+/* A place's first bucket is kept with the place, and only its further ones in the table. */
+static struct bucket *flat_bucket(struct profile *profile, struct resolver *resolver, struct frame leaf, uint32_t task)
 {
-	struct bucket key = {.task = task, .own = place_of(profile, session->resolver, leaf), .depth = 1};
-	bool with_stack = profile->details & DETAIL_STACKS && hit->event->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN;
+	uint32_t own = place_of(profile, resolver, leaf);
+	struct bucket key = {.task = task, .own = own, .depth = 1}, **first = &profile->places.items[own].bucket;
 
-	vec_reserve(&profile->scratch, 1);
-	profile->scratch.items[0] = key.own;
-	if (with_stack)
-		add_stack(profile, session, hit, &key);
+	*first = *first ?: new_bucket(profile, &key, &own);
 
-	struct bucket *bucket = bucket_of(profile, &key, profile->scratch.items);
+	struct bucket *bucket = (*first)->task == task ? *first : bucket_of(profile, &key, &own, bucket_hash(&key, &own));
 
-	if (!with_stack && leaf.location->binary)
+	if (leaf.location->binary)
 		leaf.location->bucket = bucket;
 	return bucket;
 }
@@ -240,14 +282,18 @@ void profile_add(struct profile *profile, struct session *session, const struct 
 	uint32_t task = task_of(profile, session, hit, event);
 	struct bucket *bucket = leaf.location->bucket;
 
-	if (!bucket || bucket->task != task)
-		bucket = find_bucket(profile, session, hit, leaf, task);
-	bucket->tally.samples++;
-	bucket->tally.period += hit->period;
+	if (profile->details & DETAIL_STACKS && hit->event->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN)
+		add_stack(profile, session, hit, place_of(profile, session->resolver, leaf), task);
+	else
+		add_to(bucket && bucket->task == task ? bucket : flat_bucket(profile, session->resolver, leaf, task), hit->period);
 }
 
 void profile_finish(struct profile *profile, const struct sessions *sessions)
 {
+	for (size_t i = 1; i <= PENDING_STACKS; i++)
+		settle(profile, &profile->pending[(profile->turn + i) % PENDING_STACKS]);
+	table_destroy(&profile->buckets_by_hash);
+	table_destroy(&profile->places_by_hash);
 	vec_each(event, &profile->events)
 		event->last_seen_in = NULL;
 	profile->session = NULL;
@@ -305,7 +351,8 @@ void profile_destroy(struct profile *profile)
 	vec_free(&profile->tasks);
 	vec_free(&profile->buckets);
 	vec_free(&profile->event_indexes);
-	vec_free(&profile->scratch);
+	array_each(pending, profile->pending)
+		vec_free(&pending->places);
 	arena_destroy(&profile->arena);
 	table_destroy(&profile->places_by_hash);
 	table_destroy(&profile->tasks_by_hash);

@@ -14,6 +14,7 @@ struct place {
 	const struct name *line, *file;
 	uint64_t address; /* the function's start; with no function, the offset in the binary */
 	uint64_t ip;	  /* where it was first seen */
+	struct bucket *bucket; /* the first without a stack */
 	bool is_kernel, is_inlined;
 };
 
@@ -55,6 +56,16 @@ struct bucket {
 	uint32_t places[]; /* its stack, the innermost first; without one, just `own` */
 };
 
+/* A stack waits for a few more samples while its bucket is fetched from memory. */
+#define PENDING_STACKS 4
+
+struct pending_stack {
+	u32_vec places; /* empty: none waits here */
+	uint64_t hash, period;
+	uint32_t task, own;
+	bool truncated;
+};
+
 /* The events of that name, in all the recordings. */
 struct profile_event {
 	const struct name *name;
@@ -80,7 +91,9 @@ struct profile {
 	struct arena arena;
 	struct table places_by_hash, tasks_by_hash, buckets_by_hash;
 	const struct session *session; /* that `event_indexes` is for */
-	u32_vec event_indexes, scratch;
+	u32_vec event_indexes;
+	struct pending_stack pending[PENDING_STACKS];
+	size_t turn;
 	uint32_t recent_task;
 };
 

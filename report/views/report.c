@@ -254,7 +254,8 @@ struct sift_error *report_run(const struct report_options *options, struct out *
 				  .other = on_other,
 				  .dropped = on_dropped,
 				  .needs_machine = reporter.wants_profile,
-				  .needs_symbols = reporter.wants_profile};
+				  .needs_symbols = reporter.wants_profile,
+				  .only_adds = true};
 
 	TRY(sessions_open(&reporter.sessions, &options->session, &view));
 	reporter.sessions.resolver->inlines_need_lines = reporter.profile.details & DETAIL_LINES;

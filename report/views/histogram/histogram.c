@@ -9,6 +9,8 @@
 struct place_memo {
 	uint32_t shape;	      /* 0: not worked out yet */
 	uint32_t task, entry; /* the entry that it was last in, plus 1 */
+	/* A shape's first entry is here, and only its further ones are in the table. */
+	uint32_t first_task, first_entry;
 };
 
 struct builder {
@@ -62,6 +64,9 @@ static uint32_t intern_shape(struct builder *builder, uint32_t index)
 	if (!selection_has_place(histogram->selection, places[index].binary,
 				 places[index].function))
 		return HIDDEN;
+	/* Most places of a wide profile are bare addresses, which no other shares. */
+	if (builder->aspects & ASPECT_FUNCTION && !places[index].function && (!places[index].binary || !places[index].binary->has_namesake))
+		return index + 1;
 	for (uint32_t i = table_first(&builder->shapes, hash, &walk); i != TABLE_NONE;
 	     i = table_next(&builder->shapes, &walk)) {
 		struct shape known = shape_of(&places[i], builder->aspects);
@@ -112,11 +117,18 @@ static __attribute__((noinline)) struct entry *find_entry(struct builder *builde
 	builder->task_rows[task] = builder->task_rows[task] ?: row_task(builder, task);
 
 	uint64_t key = (uint64_t)builder->task_rows[task] << 32 | memo->shape;
-	uint32_t index = table_get(&builder->entries, key);
+	struct place_memo *first = &builder->memos[memo->shape - 1];
+	uint32_t index = first->first_task == builder->task_rows[task] ? first->first_entry
+			 : first->first_task ? table_get(&builder->entries, key) : TABLE_NONE;
 
 	if (index == TABLE_NONE) {
 		index = (uint32_t)histogram->entries.count;
-		table_add(&builder->entries, key, index);
+		if (first->first_task) {
+			table_add(&builder->entries, key, index);
+		} else {
+			first->first_task = builder->task_rows[task];
+			first->first_entry = index;
+		}
 		vec_push(&histogram->entries,
 			 (struct entry){.place = place,
 					.tallies = (uint32_t)histogram->tallies.count});
@@ -191,51 +203,12 @@ static void add_chains(struct builder *builder, const struct bucket *bucket)
 			  bucket, i);
 }
 
-/* With qsort having no context, each row brings what it is sorted by. */
-struct ranked {
-	uint64_t time, first, second, third;
-	const char *comm, *binary, *function;
-	uint64_t address;
-	struct entry *entry;
-};
-
-COMPARISON(by_rank, struct ranked)
-{
-	return COMPARE(a->time, b->time) ?: COMPARE(b->first, a->first) ?: COMPARE(b->second, a->second)
-		?: COMPARE(b->third, a->third) ?: (a->comm == b->comm ? 0 : strcmp(a->comm, b->comm))
-		?: (a->binary == b->binary ? 0 : strcmp(a->binary, b->binary))
-		?: (a->function == b->function ? 0 : strcmp(a->function, b->function))
-		?: COMPARE(a->address, b->address) ?: COMPARE(a->entry, b->entry);
-}
-
-static struct ranked rank(const struct histogram *histogram, struct entry *entry)
-{
-	const struct task *task = &histogram->profile->tasks.items[entry->task];
-	const struct place *place = &histogram->profile->places.items[entry->place];
-
-	return (struct ranked){
-		.time = task->time,
-		.first = entry_period(histogram, entry),
-		.second = histogram->columns.count > 1
-				  ? entry_self(histogram, entry, 1)[histogram->children].period
-				  : 0,
-		.third = entry_self(histogram, entry, 0)->period,
-		.comm = task->comm ? task->comm->raw : "",
-		.binary = place->binary ? place->binary->short_name->raw : "",
-		.function = place->function ? place->function->raw : "\377",
-		.address = place->address,
-		.entry = entry,
-	};
-}
-
 static void choose_rows(struct histogram *histogram)
 {
 	const struct histogram_options *options = histogram->options;
-	scoped(memory) VEC(struct ranked) ranks = {};
 
 	vec_each(entry, &histogram->entries) {
-		double percent =
-			percent_of(entry_period(histogram, entry), histogram->totals->period);
+		double percent = percent_of(entry_period(histogram, entry), histogram->totals->period);
 
 		entry->last_bucket = NULL;
 		if (percent < options->percent_limit)
@@ -245,11 +218,9 @@ static void choose_rows(struct histogram *histogram)
 			(options->graph.style == GRAPH_FRACTAL ||
 			 entry_period(histogram, entry) >=
 				 graph_threshold(&options->graph, histogram->totals->period));
-		vec_push(&ranks, rank(histogram, entry));
+		vec_push(&histogram->rows, entry);
 	}
-	vec_sort(&ranks, by_rank);
-	vec_each(ranked, &ranks)
-		vec_push(&histogram->rows, ranked->entry);
+	histogram_rank(histogram);
 }
 
 void histogram_build(struct histogram *histogram)
@@ -262,6 +233,7 @@ void histogram_build(struct histogram *histogram)
 		.event_columns = xcalloc(profile->events.count, sizeof(uint32_t)),
 	};
 
+	vec_reserve(&histogram->entries, profile->places.count + profile->places.count / 4);
 	vec_each(key, &histogram->options->keys) {
 		builder.aspects |= (*key)->aspects;
 		builder.details |= (*key)->details;

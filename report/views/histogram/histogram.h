@@ -37,6 +37,8 @@ struct histogram {
 
 /* Fill in the options, the profile, the selection and the columns first. */
 void histogram_build(struct histogram *histogram);
+/* rank.c: sorts the rows. */
+void histogram_rank(struct histogram *histogram);
 void histogram_destroy(struct histogram *histogram);
 
 static inline struct tally *entry_self(const struct histogram *histogram, const struct entry *entry,

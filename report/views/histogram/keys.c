@@ -62,6 +62,14 @@ static void json_dso(struct json *json, struct key_value value)
 	json_string(json, "dso", value.place->binary ? value.place->binary->short_name->raw : NULL);
 }
 
+/* As "%#.16llx". */
+static void print_address(struct out *out, uint64_t address)
+{
+	out_str(out, address ? "0x" : "");
+	out_repeat(out, '0', address ? __builtin_clzll(address) / 4 : 15);
+	out_hex(out, address, 0);
+}
+
 static void print_symbol(struct out *out, struct key_value value)
 {
 	const struct place *place = value.place;
@@ -70,7 +78,7 @@ static void print_symbol(struct out *out, struct key_value value)
 	if (place->function)
 		out_name(out, place->function);
 	else
-		out_printf(out, "%#.16" PRIx64, place->address);
+		print_address(out, place->address);
 	if (place->is_inlined)
 		out_str(out, " (inlined)");
 }

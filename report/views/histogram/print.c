@@ -199,6 +199,18 @@ static void print_title(const struct histogram *histogram, struct out *out)
 	out_str(out, "#\n");
 }
 
+/* In the order of the rows, their entries and places are all over memory. */
+static void fetch_rows_ahead(const struct histogram *histogram, size_t row)
+{
+	const size_t gap = 4;
+
+	if (row + 2 * gap >= histogram->rows.count)
+		return;
+	__builtin_prefetch(histogram->rows.items[row + 2 * gap]);
+	__builtin_prefetch(entry_self(histogram, histogram->rows.items[row + gap], 0));
+	__builtin_prefetch(value_of(histogram, histogram->rows.items[row + gap]).place);
+}
+
 static void print_table(const struct histogram *histogram, const struct session_options *session,
 			struct out *out)
 {
@@ -212,6 +224,7 @@ static void print_table(const struct histogram *histogram, const struct session_
 		print_headings(&printer);
 	}
 	vec_each(row, &histogram->rows) {
+		fetch_rows_ahead(histogram, (size_t)(row - histogram->rows.items));
 		print_row(&printer, *row);
 		graph_print(&graph, &(*row)->chains);
 	}
