@@ -33,7 +33,8 @@ static __attribute__((noinline)) void *noploop(void *argument)
 	return NULL;
 }
 
-static __attribute__((noinline)) void *touch_pages(void *argument)
+/* A sanitizer's own faults would spoil the count. */
+static __attribute__((noinline, no_sanitize_address)) void *touch_pages(void *argument)
 {
 	const struct share *share = argument;
 	size_t page_bytes = (size_t)getpagesize(), freed = share->first_page;

@@ -18,12 +18,11 @@ static void note_loss(const struct session *session)
 		struct balance balance = ledger_balance(&reader->ledger, *event);
 
 		lost += event_is_dummy(*event) ? 0 : balance.lost;
-		others += balance.kept + balance.filtered;
+		others += balance.kept;
 	}
 	if (lost)
 		notice("%s: %" PRIu64
-		       " samples (%.1f%%) were lost. 'perfsift report --summary --interval "
-		       "100' shows when",
+		       " samples were lost, %.1f%% of those wanted. 'perfsift report --summary --interval 100' shows when",
 		       session->name, lost, percent_of(lost, lost + others));
 	if (side_band)
 		notice("%s: %" PRIu64

@@ -120,7 +120,7 @@ static struct sift_error *print_ledgers(struct reporter *reporter, struct out *o
 			reporter->timelines ? &reporter->timelines[session->index] : NULL;
 
 		if (reporter->sessions.all.count > 1 && !options->json)
-			out_printf(out, "%s%s:\n", session->index ? "\n" : "", session->name);
+			{ out_str(out, session->index ? "\n" : ""); out_safe_str(out, session->name); out_str(out, ":\n"); }
 		if (options->stats && options->json)
 			stats_print_json(&reporter->stats[session->index], session, &json);
 		else if (options->stats)

@@ -1,0 +1,59 @@
+# make check, and the longer checks. docs/testing.md explains each.
+tests = $(srcdir)/tests
+test_folders = $(addprefix tests/,base format filter record report cli contrib)
+fuzz_targets = reader filter events jit unwind
+scenarios := $(call files_in,$(test_folders),*.sh)
+fuzz_objects = $(fuzz_targets:%=obj/tests/fuzz/%.o)
+test_objects := $(patsubst %.c,obj/%.o,$(call files_in,$(test_folders) tests/support,*.c)) \
+	obj/tests/fuzz/replay.o $(fuzz_objects) obj/tests/scenarios.o \
+	obj/format/library/reading.o obj/format/library/writing.o
+tested_objects = $(filter-out obj/cli/main.o obj/cli/help.o,$(objects))
+test_environment = PERFSIFT='$(CURDIR)/perfsift' BUILD='$(CURDIR)' WITH_BPF=$(with_bpf)
+
+# Each test_NAME function of a scenario file is a Criterion test.
+obj/tests/scenarios.c: $(scenarios:%=$(srcdir)/%) $(tests)/support/list_scenarios
+	$(call say,GEN) sh $(tests)/support/list_scenarios $(srcdir) $(scenarios) >$@
+
+obj/tests/scenarios.o: obj/tests/scenarios.c
+	$(call say,CC) $(compile) -c -o $@ $<
+
+obj/tests/check: $(test_objects) $(tested_objects)
+	$(call say,LD) $(link) -o $@ $^ $(libraries) -lcriterion
+
+# One at a time: the tests that count samples need the CPUs. TESTS is a glob on SUITE/NAME.
+check: all obj/tests/check
+	@$(test_environment) obj/tests/check -j1 --verbose $(if $(TESTS),--filter '$(TESTS)') 2>&1 | \
+		awk -f $(tests)/support/progress.awk
+
+obj/fuzz_%: $(tests)/fuzz/entry.c obj/tests/fuzz/%.o $(tested_objects)
+	$(call say,LD) $(compile) -DTARGET=fuzz_$* -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(libraries)
+
+fuzz:
+	@bash $(tests)/fuzz/run $(or $(FUZZ_SECONDS),600) $(or $(FUZZ_TARGETS),$(fuzz_targets))
+
+bench: perfsift
+	@$(test_environment) bash $(tests)/bench/run $(BENCH)
+
+check-vm: perfsift
+	@$(test_environment) bash $(tests)/machines/vm $(VM_KERNELS)
+
+check-cross:
+	@bash $(tests)/machines/cross
+
+soak: perfsift
+	@$(test_environment) bash $(tests)/soak/run
+
+c_files = $(call files_in,base format filter bpf record report cli tests contrib,*.[ch])
+shell_files = $(srcdir)/configure $(srcdir)/.ci/run $(srcdir)/contrib/completion/perfsift.bash \
+	$(shell grep -rlE '^(#!.*sh$$|# shellcheck shell=)' $(addprefix $(srcdir)/,record tests contrib))
+tidy_stamps = $(patsubst %,obj/tidy/%.ok,$(filter %.c,$(c_files)))
+tidy_flags = $(language) $(warnings) -DSOURCE_FOLDER='""' -DTARGET=fuzz_reader \
+	-I$(srcdir)/format/library
+
+obj/tidy/%.bpf.c.ok: tidy_flags = $(bpf_language) $(bpf_warnings)
+obj/tidy/%.ok: $(srcdir)/% $(srcdir)/.clang-tidy obj/syscall_names.h
+	$(call say,TIDY) { clang-tidy --quiet $< -- $(tidy_flags) >$@ 2>&1 || ! cat $@; }
+
+lint: $(tidy_stamps)
+	@cd $(srcdir) && clang-format --dry-run -Werror $(c_files) && sh tests/support/check_includes
+	@shellcheck -x -P $(srcdir) $(shell_files)
