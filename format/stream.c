@@ -14,6 +14,7 @@
 /* How many believable records in a row show that we are back in step. */
 #define CHAIN_LENGTH 3
 #define ZSTD_WINDOW_LOG 27
+#define AUXTRACE_BYTES 48
 
 static ssize_t read_some(struct stream *stream, uint8_t *into, size_t size)
 {
@@ -103,21 +104,26 @@ static inline struct record_header header_at(const struct stream *stream, const 
 	return header;
 }
 
+static bool has_payload(uint32_t type)
+{
+	return type == RECORD_TRACING_DATA || type == RECORD_AUXTRACE;
+}
+
 static bool is_believable(struct record_header header)
 {
 	const struct record_kind *kind = record_kind(header.type);
 
 	if (!kind || header.size < kind->min_size)
 		return false;
+	/* What follows these can't vouch for them, and a false one would swallow the rest. */
+	if (has_payload(header.type))
+		return !header.misc && header.size <= AUXTRACE_BYTES && header.size % 4 == 0;
 	return !record_is_from_kernel(header.type) ||
 	       (header.size % 8 == 0 && (header.misc & 0x0ff8) == 0 &&
 		(header.type != RECORD_SAMPLE || header.size > HEADER_BYTES));
 }
 
-static bool has_payload(uint32_t type)
-{
-	return type == RECORD_TRACING_DATA || type == RECORD_AUXTRACE;
-}
+
 
 /* Do `length` believable records follow each other from the start of the window, or all that is
  * left? */

@@ -75,7 +75,7 @@ static void check_kernel_symbols(struct out *out)
 static void check_pins(struct out *out, bool needed)
 {
 	scoped(memory) pool_status_vec pools = {};
-	scoped(error) struct sift_error *error = filter_pool_status(&pools);
+	sift_error_free(filter_pool_status(&pools));
 
 	vec_each(pool, &pools) {
 		scoped(memory) char *text = xformat("%u slots, %u in use", pool->slots, pool->busy);

@@ -92,7 +92,7 @@ struct sift_error *sift_writer_add_event(struct sift_writer *writer, const struc
 		       .sample_period = 1,
 		       .sample_type =
 			       SAMPLED_FIELDS | (given.has_callchains ? PERF_SAMPLE_CALLCHAIN : 0),
-		       .sample_id_all = 1}};
+		       .read_format = FORMAT_LOST, .sample_id_all = 1}};
 
 	TRY(meta_add_event(&writer->meta, &attr, &added));
 	TRY(ledger_track_events(&writer->ledger, &writer->meta));

@@ -1,0 +1,40 @@
+#include "base/sort.h"
+#include "base/table.h"
+#include "tests/support/check.h"
+#include "tests/support/random.h"
+
+#define KEYS 500
+
+Test(containers, the_table_agrees_with_an_array)
+{
+	scoped(table) struct table table = {};
+	uint32_t values[KEYS];
+	uint64_t random = 1;
+
+	memset(values, 0xff, sizeof(values));
+	for (uint32_t step = 0; step < 100000; step++) {
+		uint64_t key = random_below(&random, KEYS);
+
+		if (table_get(&table, key << 32) != values[key])
+			cr_assert_fail("step %u", step);
+		values[key] = random_below(&random, 2) ? step : TABLE_NONE;
+		if (values[key] == TABLE_NONE)
+			table_remove(&table, key << 32);
+		else
+			table_put(&table, key << 32, step);
+	}
+}
+
+Test(containers, the_radix_sort_is_stable)
+{
+	struct keyed items[KEYS], spare[KEYS];
+	uint64_t random = 2;
+
+	for (uint32_t i = 0; i < KEYS; i++)
+		items[i] = (struct keyed){random_next(&random) & UINT64_C(0x8100000300000101), i};
+	keyed_sort(items, spare, KEYS);
+	for (size_t i = 1; i < KEYS; i++)
+		cr_assert_lt(COMPARE(items[i - 1].key, items[i].key)
+				     ?: COMPARE(items[i - 1].index, items[i].index),
+			     0);
+}

@@ -1,0 +1,158 @@
+# shellcheck shell=bash
+
+test_the_status_is_the_commands() {
+	needs_events
+	exits 7 perfsift record -e cpu-clock -- sh -c 'exit 7'
+	same "$(stat -c %a perf.data)" 600
+}
+
+test_cycles_or_its_stand_in_is_the_default() {
+	needs_events
+	perfsift record -- perfsift test -w noploop 0.3 2>err
+	ledger '.events[0].samples > 100'
+	holds summary.json '.events[0].name | test("cycles")' 2>/dev/null || has err 'cpu-clock'
+}
+
+test_an_old_file_survives_a_failed_start_and_then_becomes_old() {
+	needs_events
+	echo precious >perf.data
+	refuses 1 'no-such-command' record -e cpu-clock -- no-such-command
+	refuses 2 'cycels' record -e cycels true
+	same "$(cat perf.data)" precious
+	perfsift record -q -e cpu-clock true
+	same "$(cat perf.data.old)" precious
+	same "$(echo perf.data*)" 'perf.data perf.data.old'
+}
+
+test_a_pipe_gets_only_the_recording() {
+	needs_events
+	perfsift record -e page-faults -c 1 -o- echo hello 2>err >pipe.data
+	has err '^hello$'
+	balances pipe.data
+	needs script
+	exits 2 script -qec 'perfsift record -e cpu-clock -o- true' /dev/null
+	has out terminal
+}
+
+test_lines_appear_while_the_workload_runs() {
+	needs_events
+	perfsift record -q -e cpu-clock -o- -- sh -c 'until [ -e seen ]; do perfsift test -w noploop 0.05; done' |
+		perfsift script -i- | { read -r _ && touch seen && cat >out; }
+	has out ' noploop\+0x'
+}
+
+test_a_closed_pipe_and_ctrl_c_end_cleanly() {
+	needs_events
+	SECONDS=0
+	perfsift record -e cpu-clock -o- -- perfsift test -w noploop 100 2>err | head -c 1 >/dev/null
+	start perfsift record -e cpu-clock -- perfsift test -w noploop 100 2>err
+	wait_for test -s perf.data
+	sleep 0.3
+	kill -INT $!
+	wait $!
+	ledger '.complete and .events[0].samples > 0'
+	((SECONDS < 60))
+}
+
+# Faults that are known, and then a wait.
+survives() {
+	exits 3 perfsift report --summary --json -i "$1"
+	holds out "(.complete | not) and (.events[0] | .name == \"page-faults\" and $2)"
+	if command -v "$PERF" >/dev/null; then
+		same "$("$PERF" script -i "$1" -F addr | wc -l)" "$(jq '.events[0].samples' out)"
+	fi
+}
+
+test_a_killed_recorder_leaves_its_samples_and_its_ledger() {
+	needs_root
+	local compress
+	for compress in -q -z; do
+		# shellcheck disable=SC2016
+		exits 137 perfsift record $compress -e page-faults -c 1 -d --filter "$OWN_PAGES, addr & 0x1000" \
+			-- sh -c "perfsift test -w faults 2000; sleep $((${PATIENCE:-1} / 4)).25; "'kill -9 $PPID'
+		survives perf.data '.samples == 1000 and .clauses[2].filtered == 1000'
+	done
+}
+
+test_a_full_disk_is_reported_and_leaves_a_recording() {
+	needs_root
+	mkdir small && mount -t tmpfs -o size=1m none small
+	refuses 1 'No space left' record -e page-faults -c 1 -d -o small/perf.data -- perfsift test -w faults 200000
+	survives small/perf.data '.samples > 5000'
+}
+
+test_a_file_size_limit_is_reported_and_leaves_a_recording() {
+	needs_root
+	(ulimit -f 1000 && refuses 1 'too large' record -e page-faults -c 1 -d -- perfsift test -w faults 200000)
+	survives perf.data '.samples > 5000'
+}
+
+test_a_slow_pipe_loses_nothing() {
+	needs_events
+	perfsift record -q -e page-faults -c 1 -d -o- -- sh -c 'perfsift test -w faults 100000; touch done' |
+		{ wait_for test -e 'done' && cat >perf.data; }
+	ledger '.events[0] | .samples > 100000 and .lost == 0'
+}
+
+test_size_and_time_limits_stop_the_recording() {
+	needs_events
+	perfsift record -e page-faults -c 1 --max-size 1M -- sh -c 'while :; do perfsift test -w faults 5000; done' 2>err
+	has err 'size'
+	(($(stat -c %s perf.data) < 3000000))
+	ledger .complete
+	perfsift record -q -e cpu-clock --timeout 200 -- sleep 100
+	ledger .complete
+}
+
+test_switched_outputs_are_each_whole_and_add_up() {
+	needs_events
+	# shellcheck disable=SC2016
+	perfsift record -q -e page-faults -c 1 --filter "$OWN_PAGES" --switch-output -- sh -c \
+		'perfsift test -w faults 100; kill -USR2 $PPID; sleep 1; exec perfsift test -w faults 300'
+	local file
+	for file in perf.data.*; do perfsift report --summary --json -i "$file"; done >all.json
+	holds all.json 'map(.events[0].samples) == [100, 300] and all(.complete)'
+	perfsift script -i "$file" -F comm,ip,sym >out
+	has out 'perfsift .* touch_pages'
+}
+
+test_options_put_their_fields_in_the_samples() {
+	needs_root
+	perfsift record -q -e page-faults -c 1 -d -W --phys-data --data-page-size --code-page-size --sample-cpu \
+		--switch-events --all-user -k boottime -z3 -- sh -c 'sleep 0.01; perfsift test -w faults 10'
+	perfsift script -F cpu,addr,weight,phys_addr,data_page_size,code_page_size --show-switch-events --header >out
+	has out '200000009000 .* 4K'
+	has out 'PERF_RECORD_SWITCH OUT'
+	has out 'clockid = 7'
+	has out 'exclude_kernel = 1'
+}
+
+test_a_group_is_read_with_its_leader() {
+	needs_events
+	perfsift record -q -e '{page-faults/period=100/,minor-faults}:S' -- perfsift test -w faults 5000
+	perfsift script --json >lines.json
+	near "$(jq -s 'map(select(.event | test("minor")).period) | add' lines.json)" 5200 15
+}
+
+test_a_breakpoint_sees_every_write() {
+	needs_events
+	needs_x86
+	[ -z "${EMULATED:-}" ] || skip 'needs real debug registers'
+	build watched -no-pie
+	perfsift record -q -c 1 -e "mem:0x$(nm watched | awk '$3 == "watched" { print $1 }')/8:w:u" ./watched
+	ledger '.events[0].samples == 1234'
+}
+
+test_list_and_doctor_tell_what_is_here() {
+	needs_users
+	perfsift list >out
+	has out 'cpu-clock'
+	has out 'sched:sched_switch'
+	as_user 60001 perfsift doctor >out || true
+	has out 'paranoid'
+	has out 'setup-filter pin|without BPF'
+	if [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -gt 0 ]; then
+		exits 1 as_user 60001 perfsift record -a -e cpu-clock true
+		has err 'sysctl.*perf_event_paranoid'
+	fi
+}

@@ -1,0 +1,113 @@
+# shellcheck shell=bash
+# Filters and the ledger hold on every target.
+
+# Records in the background, and returns once the recorder runs.
+attach() {
+	needs_bpf
+	start perfsift record -e page-faults -c 1 --filter "$OWN_PAGES, addr & 0x1000" "$@" 2>err
+	recorder=$!
+	wait_for test -s perf.data
+}
+
+halves() {
+	ledger ".complete and (.events[0] | .samples == $1 / 2 and .clauses[2].filtered == $1 / 2)"
+}
+
+test_a_process_with_its_later_children() {
+	gated perfsift test -w forks 10 100
+	attach -p $gated_pid
+	open_gate
+	wait $recorder
+	halves 1000
+	balances
+}
+
+test_one_thread_alone() {
+	build threads
+	start ./threads 4 0 100
+	local process=$!
+	wait_for test -e ready
+	local tasks=(/proc/"$process"/task/*)
+	attach -t "${tasks[2]##*/}"
+	touch go
+	wait $recorder
+	halves 100
+	perfsift script -F comm,ip,sym,dso >out
+	has out 'threads .* touch .*/threads'
+}
+
+test_two_thousand_threads_past_the_file_limit() {
+	build threads
+	start ./threads 2000 0 2
+	wait_for test -e ready
+	ulimit -Sn 1024
+	attach -p $!
+	touch go
+	wait $recorder
+	halves 4000
+}
+
+test_threads_born_during_attach_count_once() {
+	build threads
+	start ./threads 200 1500 2
+	wait_for test -e ready
+	attach -p $!
+	touch go
+	wait $recorder
+	halves 3400
+}
+
+test_the_whole_machine_and_one_cpu() {
+	needs_bpf
+	needs_two_cpus
+	local record=(perfsift record -q -e page-faults -c 1 --filter "$OWN_PAGES, addr & 0x1000")
+	"${record[@]}" -a -- perfsift test -w faults 1000
+	halves 1000
+	"${record[@]}" -C 1 -- sh -c 'taskset -c 0 perfsift test -w faults 100; taskset -c 1 perfsift test -w faults 600'
+	halves 600
+}
+
+test_a_user() {
+	needs_users
+	mkfifo -m 666 gate
+	start setpriv --reuid 60001 --regid 60001 --clear-groups sh -c 'touch up; read -r _ <gate; exec perfsift test -w faults 800'
+	local target=$!
+	wait_for test -e up
+	attach -u 60001
+	perfsift test -w faults 100
+	open_gate
+	wait $target
+	kill -INT $recorder 2>/dev/null || true
+	wait $recorder
+	halves 800
+}
+
+test_a_cgroup_and_those_below_it() {
+	needs_bpf
+	needs_cgroups
+	make_cgroups a a/below b
+	perfsift record -q -e page-faults -c 1 --filter "$OWN_PAGES, addr & 0x1000" --all-cgroups -a -G "$top/a" -- sh -c \
+		'in_cgroup a perfsift test -w faults 200; in_cgroup a/below perfsift test -w faults 400; in_cgroup b perfsift test -w faults 800'
+	halves 600
+	perfsift report --sort cgroup -n >out
+	has out " 200 +/$top/a/below"
+}
+
+test_no_inherit_and_delay_leave_samples_out() {
+	needs_events
+	local record=(perfsift record -q -e page-faults -c 1 --filter "$OWN_PAGES, addr & 0x1000")
+	"${record[@]}" --no-inherit -- sh -c 'perfsift test -w faults 100; exec perfsift test -w faults 40'
+	halves 40
+	"${record[@]}" -D $((500 * ${PATIENCE:-1})) -- sh -c "perfsift test -w faults 100; sleep ${PATIENCE:-1}; perfsift test -w faults 60"
+	halves 60
+	perfsift script -F comm >out
+	lacks out ':[0-9]'
+}
+
+test_a_missing_target_is_named() {
+	needs_events
+	refuses 1 '4194000' record -e cpu-clock -p 4194000
+	refuses 2 'CPU' record -e cpu-clock -C 4000 true
+	exits 2 perfsift record -u no-such-user true
+	has err no-such-user
+}

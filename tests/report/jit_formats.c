@@ -1,0 +1,30 @@
+#include "report/symbols/jit.h"
+#include "tests/support/check.h"
+
+static const char *name_at(const struct jit *jit, uint64_t address)
+{
+	const struct jit_code *code = jit_find(jit, address);
+
+	return code ? code->symbol.mangled : "nothing";
+}
+
+Test(jit_formats, maps_read_the_same_however_they_were_saved)
+{
+	static const char *const maps[] = {
+		"1000 10 one\n2000 10 two words\n",
+		"\xef\xbb\xbf" "1000 10 one\r\n\r\n2000 10 two words\r\n",
+		"0x1000 0x10 one\n\n  0x2000\t10  two words \n3000 1",
+		"2000 10 stale\n1000 10 one\nnonsense\n2000 10 two words",
+	};
+
+	array_each(map, maps) {
+		scoped(memory) char *text = xstrdup(*map);
+		scoped(jit) struct jit jit = {};
+
+		jit_parse_map(&jit, text);
+		cr_expect_str_eq(name_at(&jit, 0x1000), "one");
+		cr_expect_str_eq(name_at(&jit, 0x1010), "nothing");
+		cr_expect_str_eq(name_at(&jit, 0x200f), "two words");
+		cr_expect_str_eq(name_at(&jit, 0x3000), "nothing");
+	}
+}
