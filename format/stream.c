@@ -125,15 +125,11 @@ static bool is_believable(struct record_header header)
 
 
 
-/* Do `length` believable records follow each other from the start of the window, or all that is
- * left? */
-static struct sift_error *starts_chain(struct stream *stream, struct window *window, int length,
-				       bool *does)
+/* Do believable records follow each other from `at` in the window, or make up all that is left? */
+static struct sift_error *starts_chain(struct stream *stream, struct window *window, size_t at, bool *does)
 {
-	size_t at = 0;
-
 	*does = false;
-	for (int i = 0; i < length; i++) {
+	for (int i = 0; i < CHAIN_LENGTH; i++) {
 		TRY(fill(stream, window, at + HEADER_BYTES));
 		if (window_size(window) < at + HEADER_BYTES) {
 			*does = i > 1 || (i && window_size(window) == at);
@@ -149,6 +145,21 @@ static struct sift_error *starts_chain(struct stream *stream, struct window *win
 		at += header.size;
 	}
 	*does = true;
+	return NULL;
+}
+
+/* A false header can end just where a true record starts. Then true ones lie inside it. */
+static struct sift_error *hides_chain(struct stream *stream, struct window *window, size_t *at)
+{
+	const struct record_header header = header_at(stream, window->at);
+	bool found = false;
+
+	for (*at = 1; header.type != RECORD_EVENT_UPDATE && *at < header.size; ++*at) {
+		TRY(starts_chain(stream, window, *at, &found));
+		if (found)
+			return NULL;
+	}
+	*at = 0;
 	return NULL;
 }
 
@@ -172,7 +183,11 @@ static struct sift_error *resynchronise(struct stream *stream, struct window *wi
 	while (!found && window_size(window)) {
 		all_text &= is_text(*window->at++);
 		skipped++;
-		TRY(starts_chain(stream, window, CHAIN_LENGTH, &found));
+		TRY(starts_chain(stream, window, 0, &found));
+	}
+	for (size_t inner = found; inner; skipped += inner) {
+		TRY(hides_chain(stream, window, &inner));
+		window->at += inner;
 	}
 	/* `record -o- 2>&1` leaves the recorder's closing lines after the stream. */
 	if (all_text && !found && skipped >= HEADER_BYTES) {

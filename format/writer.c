@@ -10,6 +10,7 @@
 #include "format/limits.h"
 
 /* perf inflates each compressed record into a buffer of the size that the header names. */
+#define SALVAGED_BATCH_BYTES (16 * KIB)
 #define COMPRESSED_BATCH_BYTES (256 * KIB)
 #define COMPRESSION_BUFFER_BYTES (2 * COMPRESSED_BATCH_BYTES + 4 * KIB)
 #define COMPRESSION_ZSTD 1
@@ -377,7 +378,7 @@ static struct sift_error *stage_batches(struct writer *writer, const uint8_t *na
 	return stage_compressed(writer, output + start, at - start);
 }
 
-struct sift_error *writer_write(struct writer *writer, const uint8_t *records, size_t size)
+static struct sift_error *write_batch(struct writer *writer, const uint8_t *records, size_t size)
 {
 	const uint8_t *output = records;
 
@@ -395,6 +396,30 @@ struct sift_error *writer_write(struct writer *writer, const uint8_t *records, s
 		return emit(writer, output, size);
 	TRY(stage_batches(writer, records, output, size));
 	return emit_staged(writer);
+}
+
+/* A write that fails leaves the file as it was, so the start of the batch may still fit. */
+static void write_what_fits(struct writer *writer, const uint8_t *records, size_t size)
+{
+	size_t start = 0, end = 0;
+
+	records_each(header, records, size) {
+		end += header->size;
+		if (end - start < SALVAGED_BATCH_BYTES)
+			continue;
+		if (!succeeded(write_batch(writer, records + start, end - start)))
+			return;
+		start = end;
+	}
+}
+
+struct sift_error *writer_write(struct writer *writer, const uint8_t *records, size_t size)
+{
+	struct sift_error *error = write_batch(writer, records, size);
+
+	if (error && error->errnum && !writer->options.pipe_mode)
+		write_what_fits(writer, records, size);
+	return error;
 }
 
 struct sift_error *writer_write_with_payload(struct writer *writer,

@@ -80,7 +80,7 @@ Test(damage, a_bad_record_in_the_middle_costs_little_more_than_itself)
 
 		cr_assert_eq(pwrite_all(fd, &garbage, sizeof(garbage), at), 0);
 		must_fail(read_all(fd, &read), "skipped");
-		cr_assert_geq(read.count + 2, ends.count, "seed %d", (int)seed);
+		cr_assert_geq(read.count + 2, ends.count, "seed %d: %zu of %zu", (int)seed, read.count, ends.count);
 	}
 }
 

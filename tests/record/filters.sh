@@ -54,8 +54,11 @@ test_every_term_works_in_the_kernel() {
 		'phys_addr == 0' 'mem_op == na' 'mem_lvl != l1' 'mem_snoop != hit' 'mem_dtlb != walk' "cgroup == /$top"; do
 		in_cgroup '' taskset -c 0 perfsift record -c 1 -e page-faults --filter "$OWN_PAGES, $truth" \
 			-e minor-faults --filter "$OWN_PAGES, addr & 0x1000" -- perfsift test -w faults 50 2>err
-		ledger '[.events[].samples] == [50, 25]' || fail "$truth"
-		holds summary.json '.events[0].engine == "bpf"' 2>/dev/null || has err 'user space'
+		ledger '[.events[].samples] == [50, 25]'
+		# Kernels before 6.3 don't show BPF the whole sample.
+		if grep -q bpf_cast_to_kern_ctx /sys/kernel/btf/vmlinux; then
+			holds summary.json '.events[0].engine == "bpf"'
+		fi
 		in_cgroup '' taskset -c 0 perfsift record -q -c 1 -e page-faults --filter "$OWN_PAGES, !($truth)" \
 			-- perfsift test -w faults 50
 		ledger '.events[0] | .samples == 0 and .clauses[2].filtered == 50'

@@ -10,7 +10,7 @@ test_cycles_or_its_stand_in_is_the_default() {
 	needs_events
 	perfsift record -- perfsift test -w noploop 0.3 2>err
 	ledger '.events[0].samples > 100'
-	holds summary.json '.events[0].name | test("cycles")' 2>/dev/null || has err 'cpu-clock'
+	if ! grep -q '"name": "[a-z_/]*cycles' summary.json; then has err 'perfsift: .*cpu-clock'; fi
 }
 
 test_an_old_file_survives_a_failed_start_and_then_becomes_old() {

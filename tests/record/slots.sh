@@ -28,8 +28,7 @@ test_a_user_filters_several_events_and_children_in_bpf() {
 
 test_a_user_filters_a_running_process() {
 	pin --user 60001
-	gated perfsift test -w faults 1000
-	kill $gated_pid
+	mkfifo -m 666 gate
 	start setpriv --reuid 60001 --regid 60001 --clear-groups sh -c 'touch up; read -r _ <gate; exec perfsift test -w faults 1000'
 	local target=$!
 	wait_for test -e up

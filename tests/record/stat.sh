@@ -1,0 +1,188 @@
+# shellcheck shell=bash
+
+# count ARGUMENT...: prints the first count.
+count() {
+	perfsift stat -x, -o counts "$@"
+	grep -v '^#\|^$' counts | head -n 1 | cut -d, -f1
+}
+
+# column FILE REGEX: the count in the line that matches.
+column() {
+	grep -E -e "$2" "$1" | cut -d, -f1
+}
+
+test_the_layout_is_perfs() {
+	needs_events
+	needs_peer
+	local options
+	for options in '' '-x,' -j '-r 3' '-r 3 -x;' '-I 100' '-I 100 -x,' '-I 100 -j' '-a -A' '-a -A -x,' '-a -A -j' \
+		'-e {cs,faults},cycles'; do
+		[[ $options != -a* ]] || [ "$(id -u)" = 0 ] || continue
+		# shellcheck disable=SC2086
+		"$PERF" stat -e task-clock,page-faults $options -- sleep 0.15 2>&1 | shape >theirs
+		# shellcheck disable=SC2086
+		perfsift stat -e task-clock,page-faults $options -- sleep 0.15 2>&1 | shape >ours
+		same_files ours theirs
+	done
+}
+
+shape() {
+	sed -E 's/[0-9]+(\.[0-9]+)?/N/g; s/[KMG]\/sec/\/sec/; s/ +/ /g; s/ ?\( \+- N% \)//; s/ $//' | grep -v 'not counted' | sort -u
+}
+
+test_what_cant_be_counted_is_never_zero() {
+	needs_events
+	perfsift stat -- true 2>out
+	has out 'CPUs utilized'
+	has out '(<not supported>|[1-9][0-9]*) +[a-z_/]*cycles'
+	perfsift stat -e page-faults -D 5000 -- true 2>out
+	has out '<not counted> +page-faults'
+	exits 5 perfsift stat -e cs -- sh -c 'exit 5'
+}
+
+test_bpf_counts_threads_and_children_like_a_plain_counter() {
+	needs_bpf
+	local workload
+	for workload in 'faults 20000 4' 'forks 40 500'; do
+		# shellcheck disable=SC2086
+		near "$(count --bpf-counters -e page-faults -- perfsift test -w $workload)" \
+			"$(count -e page-faults -- perfsift test -w $workload)" 1
+	done
+	perfsift stat -x, -o counts -e task-clock:b,task-clock,page-faults:b,page-faults -- perfsift test -w thloop 0.5
+	near "$(column counts task-clock:b)" "$(column counts 'task-clock,')" 10
+	near "$(column counts page-faults:b)" "$(column counts 'page-faults,')" 2
+}
+
+test_bpf_counts_running_tasks_and_cpus() {
+	needs_bpf
+	local flag
+	for flag in -p -t; do
+		gated perfsift test -w forks 40 500
+		rm -f counts
+		start perfsift stat -x, -o counts -I 50 -e page-faults:b,page-faults $flag $gated_pid
+		wait_for grep -q page-faults counts
+		open_gate
+		wait $!
+		near "$(total_of page-faults:b)" "$(total_of page-faults)" 1
+		(($(total_of page-faults) > 20000))
+	done
+	for flag in -a '-C 0'; do
+		# shellcheck disable=SC2086
+		perfsift stat -x, -o counts -e page-faults:b,page-faults $flag -- taskset -c 0 perfsift test -w faults 50000
+		near "$(column counts page-faults:b)" "$(column counts 'page-faults,')" 1
+	done
+}
+
+total_of() {
+	awk -F, -v event="$1" '$4 == event { sum += $2 } END { print sum }' counts
+}
+
+test_the_config_chooses_bpf_however_it_was_saved() {
+	needs_bpf
+	build list_programs
+	local before
+	before=$(./list_programs | wc -l)
+	printf '\xef\xbb\xbf# mine\r\n[stat]\r\n\r\n\tbpf-counter-events = cs,page-faults' >.perfconfig
+	(($(perfsift stat -e page-faults ./list_programs 2>/dev/null | wc -l) > before))
+	wait_for has_programs "$before"
+	same "$(PERF_CONFIG=/dev/null perfsift stat -e page-faults ./list_programs 2>/dev/null | wc -l)" "$before"
+}
+
+has_programs() {
+	[ "$(bpf_programs | wc -l)" = "$1" ]
+}
+
+test_thirty_two_processes_share_and_survive_each_other() {
+	needs_bpf
+	local before with_one i runs=() expected
+	expected=$(count -e page-faults -- perfsift test -w faults 20000)
+	before=$(bpf_programs | wc -l)
+	for i in {0..31}; do
+		mkfifo "gate$i"
+		start perfsift stat --bpf-counters -x, -o "counts$i" -e page-faults -- \
+			sh -c "touch up$i; read -r _ <gate$i; exec perfsift test -w faults 20000"
+		runs+=($!)
+		if ((i == 0)); then wait_for test -e up0 && with_one=$(bpf_programs | wc -l); fi
+	done
+	for i in {0..31}; do wait_for test -e "up$i"; done
+	((with_one > before))
+	has_programs "$with_one"
+	kill -9 "${runs[0]}" "${runs[9]}"
+	for i in {0..31}; do
+		i=$((i * 13 % 32))
+		echo >"gate$i"
+		if ((i == 0 || i == 9)); then continue; fi
+		wait "${runs[i]}"
+		near "$(column "counts$i" page-faults)" $((expected + 150)) 1
+	done
+	wait_for has_programs "$before"
+}
+
+test_sixty_four_events_fit_and_a_full_leader_is_reported() {
+	needs_bpf
+	local events
+	events=$(perfsift list --raw-dump 'syscalls:sys_enter_*' | tr ' ' '\n' | sed -n 1,63p | paste -sd,)
+	[ -n "$events" ] || skip 'needs the syscalls tracepoints'
+	same "$(count --bpf-counters -e "syscalls:sys_enter_getppid,$events" -- perfsift test -w syscalls 500)" 500
+	refuses 1 '64' stat --bpf-counters -e "cs$(printf ',cs%.0s' {1..64})" true
+}
+
+test_a_pinned_map_of_another_layout_is_left_alone() {
+	needs_bpf
+	perfsift record --setup-filter pin --user 0 --slots 1 >/dev/null 2>&1
+	local pin
+	for pin in /sys/fs/bpf/perfsift/0/0/*; do
+		refuses 1 "$pin" stat --bpf-counters --bpf-attr-map "$pin" -e cs true
+		[ -e "$pin" ]
+	done
+}
+
+test_each_cgroup_counts_with_its_descendants() {
+	needs_bpf
+	needs_cgroups
+	make_cgroups a a/below b idle
+	local mode one
+	one=$(count -e page-faults -- in_cgroup b perfsift test -w faults 20000)
+	for mode in --bpf-counters -a; do
+		perfsift stat $mode -x, -o counts -e page-faults --for-each-cgroup "$top/a,$top/a/below,$top/(b|idle)" -- sh -c \
+			'for c in a a/below b; do in_cgroup $c perfsift test -w faults 20000; done'
+		near "$(column counts "$top/a,")" $((2 * one)) 1
+		near "$(column counts "$top/a/below,")" "$one" 1
+		near "$(column counts "$top/b,")" "$one" 1
+		has counts "^(0|<not counted>),.*$top/idle,"
+	done
+	near "$(count -a -e page-faults -G "$top/b" -- in_cgroup b perfsift test -w faults 20000)" "$one" 1
+	(($(count -a -e cgroup-switches -- in_cgroup b sleep 0.01) > 0))
+}
+
+test_a_thousand_cgroups_take_no_more_counters() {
+	needs_bpf
+	needs_cgroups
+	make_cgroups c{1..1000}
+	# shellcheck disable=SC2016
+	local census=(sh -c 'ls -l /proc/$PPID/fd | grep -c perf_event; in_cgroup c777 perfsift test -w faults 20000')
+	perfsift stat --bpf-counters -x, -o counts -e page-faults --for-each-cgroup "$top/c777" -- "${census[@]}" >few
+	perfsift stat --bpf-counters -x, -o counts -e page-faults --for-each-cgroup "$top/c.*" -- "${census[@]}" >many
+	same_files few many
+	same "$(grep -c "$top/c" counts)" 1000
+	near "$(column counts /c777,)" "$(count -e page-faults -- perfsift test -w faults 20000)" 1
+}
+
+test_a_bpf_program_is_counted_or_the_refusal_is_plain() {
+	needs_bpf
+	refuses 1 4000000000 stat -b 4000000000 -e cpu-clock true
+	bpf_programs >before
+	start perfsift trace -s -o /dev/null -- sh -c 'touch up; until [ -e stop ]; do perfsift test -w syscalls 1000; done'
+	local tracer=$! ids status=0
+	wait_for test -e up
+	ids=$(bpf_programs | awk 'NR == FNR { old[$1]; next } !($1 in old) && /exit/ { print $1 }' <(echo 0; cat before) - | paste -sd,)
+	perfsift stat -b "$ids" -x, -o counts -e cpu-clock --timeout 500 2>err || status=$?
+	touch stop
+	wait $tracer
+	if [ $status != 0 ] && [ -z "${EMULATED:-}" ]; then
+		has err 'fentry and fexit'
+	else
+		same "$status $(cat err)" '0 '
+		awk -F, '/cpu-clock/ && $1 > 0 && $1 < 2000 { found = 1 } END { exit !found }' counts
+	fi
+}

@@ -1,0 +1,162 @@
+# shellcheck shell=bash
+
+# trace OUTPUT ARGUMENT...
+trace() {
+	needs_bpf
+	perfsift trace -o "$@" 2>err
+}
+
+# Of the JSON summary: the calls and errors of one name, over all groups.
+counted() {
+	jq -r "[.groups[]?.syscalls[] | select(.name == \"$2\")] | \"\(map(.calls) | add // 0) \(map(.errors) | add // 0)\"" "$1"
+}
+
+test_the_summary_counts_known_calls_and_errors() {
+	local mode
+	for mode in thread total cgroup; do
+		trace s.json -s --json --errno-summary --percentiles --summary-mode $mode -- perfsift test -w syscalls 10000
+		same "$(counted s.json getppid)" '10000 0'
+		holds s.json '.lost == 0 and (.groups[0].syscalls | (map(.total_ns) | . == (sort | reverse)) and
+			all(.min_ns <= .p50_ns and .p50_ns <= .p99_ns and .p99_ns <= .max_ns and .max_ns <= .total_ns))'
+		holds s.json '.groups[0].syscalls[] | select(.name == "openat").errnos.ENOENT >= 1000'
+	done
+}
+
+test_the_summary_agrees_with_strace() {
+	needs strace
+	local workload=(sh -c 'ls -R /usr/include/linux /nonexistent | wc -l; cat /etc/passwd; exit 0') name
+	trace s.json -s --json -- "${workload[@]}" >/dev/null
+	strace -f -c -U name,calls,errors -o strace.txt "${workload[@]}" >/dev/null 2>&1
+	for name in openat close getdents64 mmap clone statx; do
+		same "$name $(counted s.json $name)" "$name $(awk -v n=$name '$1 == n { c = $2; e = $3 } END { print c + 0, e + 0 }' strace.txt)"
+	done
+}
+
+test_many_cpus_update_one_total() {
+	trace s.json -s --json --summary-mode total -e getppid -- sh -c \
+		'for i in 1 2 3 4; do perfsift test -w syscalls 100000 & done; wait'
+	near "$(counted s.json getppid | cut -d' ' -f1)" 400001 0.0005
+}
+
+test_the_table_has_a_section_for_each_cgroup() {
+	needs_cgroups
+	make_cgroups a
+	cgroups+=("$cgroup_root/$top/late")
+	trace out -as --bpf-summary --summary-mode=cgroup -e getppid -- sh -c "cd $cgroup_root/$top; mkdir late gone
+		for c in a late gone; do in_cgroup \$c perfsift test -w syscalls 500; done; rmdir gone"
+	has out "^ *cgroup /$top/a, 500 events"
+	has out "^ *cgroup /$top/late, 500 events"
+	has out '^ *cgroup id:[0-9]+, 500 events'
+	has out 'syscall +calls +errors +total +min +avg +max +stddev'
+}
+
+test_each_target_sees_only_its_own() {
+	needs_cgroups
+	needs_users
+	needs_two_cpus
+	make_cgroups a a/below
+	local both='taskset -c 0 perfsift test -w syscalls 1000; taskset -c 1 in_cgroup a/below setpriv --reuid 60001 perfsift test -w syscalls 300'
+	local target
+	for target in "-G $top/a" '-u 60001' '-C 1'; do
+		# shellcheck disable=SC2086
+		trace s.json -s --json $target -e getppid -- taskset -c 0 sh -c "$both"
+		holds s.json '[.groups[] | select(.comm == "perfsift").syscalls[].calls] == [300]'
+	done
+}
+
+test_a_running_process_is_followed_into_its_children() {
+	needs_bpf
+	local flag
+	for flag in -p -t; do
+		gated sh -c 'perfsift test -w syscalls 700; true'
+		rm -f s.json
+		start perfsift trace -s --json -I 50 $flag $gated_pid -o s.json
+		wait_for test -s s.json
+		open_gate
+		wait $!
+		holds s.json '[.[].groups[] | select(.comm == "perfsift").syscalls[] | select(.name == "getppid").calls] | add == 700'
+	done
+}
+
+test_arguments_are_shown_by_name() {
+	build calls
+	trace out -- ./calls arguments
+	has out 'openat\(dfd: CWD, filename: "made", flags: [A-Z|]*CREAT[A-Z|]*, mode: .*\) += 3'
+	has out 'write\(fd: 3<.*/made>, buf: .*hello'
+	has out 'renameat2\(.*"made".*"moved".*NOREPLACE'
+	has out 'bind\(.*127\.0\.0\.1'
+	has out '\( *[0-9]{2,}\.[0-9]{3} ms\): calls/[0-9]+ nanosleep\(.*30000000'
+	has out 'kill\(.*CONT'
+	has out 'syscall_1000\(.* = -1 ENOSYS'
+	lacks out $'\033'
+	same "$(grep -c execve out)" 1
+}
+
+test_every_thread_and_grandchild_appears_and_no_bystander() {
+	build calls
+	start sh -c 'while :; do cat /nonexistent/bystander; done 2>/dev/null'
+	trace calls.json --json -- ./calls family
+	same "$(grep -oE '/nonexistent/(thread|grandchild)-[0-9]+' calls.json | sort -u | wc -l)" 32
+	lacks calls.json bystander
+	holds calls.json 'map(.time // empty) | . == sort'
+}
+
+test_exec_from_a_thread_is_followed() {
+	needs_bpf
+	build calls
+	exits 1 perfsift trace -- ./calls exec
+	has err 'execve\(.*"/bin/cat".*"cat", "/nonexistent/after-exec".* = 0'
+	has err 'cat/[0-9]+ openat\(.*after-exec.* ENOENT'
+}
+
+test_pids_are_those_of_our_own_namespace() {
+	needs_bpf
+	unshare -pf --mount-proc perfsift trace --json -o calls.json -e getpid -- sh -c 'echo $$ >pid' 2>err
+	holds calls.json "map(select(.name == \"getpid\")) | length > 0 and all(.pid == $(cat pid) and .result == .pid)"
+}
+
+test_a_32_bit_call_never_has_a_64_bit_name() {
+	needs_x86
+	build calls
+	./calls i386 || skip 'needs a kernel that takes i386 calls'
+	trace out -S -- ./calls i386
+	same "$(grep -c getpid out)" 2
+	lacks out writev
+}
+
+test_a_string_on_a_cold_page_is_read() {
+	build calls
+	printf '/nonexistent/cold\0' >path
+	trace out -e openat -- ./calls cold
+	has out '"/nonexistent/cold"'
+}
+
+test_the_ledger_holds_with_options_and_a_small_buffer() {
+	trace all.json -s --json -- perfsift test -w syscalls 1000
+	trace calls.json --json --failure -e '!access,newfstatat' -- perfsift test -w syscalls 1000
+	holds calls.json '(.[:-1] | all(.errno) and length >= 100) and .[-1].shown == length - 1'
+	near "$(jq -s '.[-1] | .shown + .filtered + .lost' calls.json)" "$(jq '[.groups[].syscalls[].calls] | add' all.json)" 1
+	# shellcheck disable=SC2016
+	trace calls.json --json -m 16 -e getppid -- sh -c 'kill -STOP $PPID; perfsift test -w syscalls 50000; kill -CONT $PPID'
+	holds calls.json '.[-1] | .lost > 0 and (.shown + .lost - 50000 | . == 0 or . == 1)'
+}
+
+test_a_full_map_counts_as_loss() {
+	trace s.json -s --json --map-entries 4 -- perfsift test -w forks 20 1
+	holds s.json '.lost > 0'
+}
+
+test_duration_and_max_events_choose_lines() {
+	trace out --duration 90 -e '*sleep' -- sh -c 'sleep 0.001; sleep 0.1'
+	same "$(grep -c 'sleep(' out)" 1
+	trace out --max-events 5 -T -- perfsift test -w syscalls
+	same "$(grep -c ' ms): ' out)" 5
+	refuses 2 openat trace -e opnat true
+}
+
+test_the_whole_machine_through_a_pipe_is_no_loop() {
+	needs_bpf
+	perfsift trace -a -e write,read -- sleep 0.5 2>&1 | dd of=out status=none
+	has out 'calls shown'
+	lacks out ' (dd|perfsift)/[0-9]+ write'
+}
