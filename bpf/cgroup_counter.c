@@ -53,9 +53,10 @@ struct sift_error *cgroup_counter_open(struct cgroup_counter **result,
 	object_choose(object, "sift_cgroup");
 	object_choose(object, "sift_moved");
 	object_choose(object, "sift_flush");
-	bpf_map__set_max_entries(
-		bpf_map__inner_map(bpf_object__find_map_by_name(object->bpf, "leaders")),
-		possible_cpus());
+	/* Any leader's map shows the kernel what the inner maps are like. */
+	for (uint32_t i = 0; i < options->events; i++)
+		if (options->leaders[i] && !bpf_map__set_inner_map_fd(bpf_object__find_map_by_name(object->bpf, "leaders"), leader_events_fd(options->leaders[i])))
+			break;
 	object_resize(object, "chosen", cgroups);
 	object_resize(object, "totals", possible_cpus() * cgroups * options->events);
 	TRY(object_load(object));

@@ -180,16 +180,14 @@ INLINED int send_line(struct call *call, const struct member *member,
 	return size <= sizeof(*call) && !bpf_ringbuf_output(&ring, call, size, BPF_RB_NO_WAKEUP);
 }
 
-INLINED struct tally *tally_at(const struct tally_key *key, __u64 now)
+INLINED struct tally *tally_at(const struct tally_key *key)
 {
 	struct tally *tally = bpf_map_lookup_elem(&tallies, key);
 
 	if (tally)
 		return tally;
 
-	struct tally fresh = {.min_ns = ~0ULL, .first_ns = now};
-
-	bpf_get_current_comm(fresh.comm, sizeof(fresh.comm));
+	struct tally fresh = {.min_ns = ~0ULL};
 	bpf_map_update_elem(&tallies, key, &fresh, BPF_NOEXIST);
 	return bpf_map_lookup_elem(&tallies, key);
 }
@@ -229,19 +227,24 @@ INLINED int count_call(const struct member *member, const struct task_struct *ta
 	else if (constants.grouping == GROUP_BY_CGROUP)
 		key.group = cgroup_id(task_cgroup(task, (int)constants.cgroup_on_v1));
 	/* A call is in all of its tallies or in none. */
-	if (!(tally = tally_at(&key, now)))
+	if (!(tally = tally_at(&key)))
 		return 0;
 	key.detail = -result;
-	if (constants.errnos && is_error(result) && !(by_errno = tally_at(&key, now)))
+	if (constants.errnos && is_error(result) && !(by_errno = tally_at(&key)))
 		return 0;
 	if (constants.histogram) {
 		key.detail = DETAIL_BUCKET | bucket_of(duration);
-		if (!(by_bucket = tally_at(&key, now)))
+		if (!(by_bucket = tally_at(&key)))
 			return 0;
 		by_bucket->calls++;
 	}
 	if (by_errno)
 		by_errno->calls++;
+	if (constants.grouping == GROUP_BY_THREAD) {
+		tally->comm[0] = *(const __u64 *)task->comm;
+		tally->comm[1] = *(const __u64 *)(task->comm + sizeof(__u64));
+		tally->last_ns = now;
+	}
 	tally->calls++;
 	tally->errors += is_error(result);
 	tally->total_ns += duration;

@@ -113,6 +113,5 @@ struct tally_key {
 struct tally {
 	__u64 calls, errors, total_ns, min_ns, max_ns;
 	__u64 squares_low, squares_high;
-	__u64 first_ns;
-	char comm[16];
+	__u64 last_ns, comm[2]; /* of a thread, as of its last call */
 };

@@ -91,7 +91,7 @@ static void print_csv_line(struct stat_printer *printer, const struct line *line
 	struct out *out = &printer->out;
 
 	if (printer->options->interval_ms)
-		out_printf(out, "%16.9f%s", printer->time, separator);
+		out_printf(out, "%.9f%s", printer->time, separator);
 	if (line->cpu >= 0)
 		out_printf(out, "CPU%d%s", line->cpu, separator);
 	if (line->absent)

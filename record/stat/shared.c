@@ -105,6 +105,11 @@ static void choose_tasks(const struct target *target, struct followed_tasks *tas
 		target_threads(target, &tasks->tids);
 }
 
+static bool is_shared(const struct stat_options *options, const struct counts *counts, size_t event)
+{
+	return options->events.items[event].shared_counter && !counts->unsupported.items[event];
+}
+
 static struct sift_error *open_all(struct shared *shared, const struct stat_options *options,
 				   const struct counts *counts)
 {
@@ -115,8 +120,7 @@ static struct sift_error *open_all(struct shared *shared, const struct stat_opti
 	choose_tasks(shared->target, &tasks);
 	proc_raise_file_limit();
 	for (size_t i = 0; i < options->events.count; i++)
-		if (options->events.items[i].shared_counter && !counts->unsupported.items[i])
-			TRY(follow(&shared->leaders.items[i], options->events.items[i], attr_map,
+		if (is_shared(options, counts, i)) TRY(follow(&shared->leaders.items[i], options->events.items[i], attr_map,
 				   on_tasks ? &tasks : NULL));
 	return shared->target->cgroups.count ? open_cgroups(shared)
 					     : open_programs(shared, &options->program_ids);
@@ -129,8 +133,8 @@ struct sift_error *shared_open(struct shared *shared, const struct stat_options 
 
 	shared->target = counts->target;
 	vec_extend(&shared->leaders, options->events.count);
-	vec_each(spec, &options->events)
-		any |= spec->shared_counter;
+	for (size_t i = 0; i < options->events.count; i++)
+		any |= is_shared(options, counts, i);
 
 	struct sift_error *error = any ? open_all(shared, options, counts) : NULL;
 

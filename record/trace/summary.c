@@ -44,8 +44,8 @@ void call_summary_add(struct call_summary *summary, const struct tally_key *key,
 	struct call_group *group = group_of(summary, key->group);
 	struct call_sum *sum = sum_of(group, syscalls_name(summary->syscalls, key->code));
 
-	if (tally->first_ns > group->named_ns) {
-		group->named_ns = tally->first_ns;
+	if (tally->last_ns > group->named_ns) {
+		group->named_ns = tally->last_ns;
 		memcpy(group->comm, tally->comm, sizeof(tally->comm));
 	}
 	if (key->detail) {

@@ -170,7 +170,7 @@ test_a_thousand_cgroups_take_no_more_counters() {
 
 test_a_bpf_program_is_counted_or_the_refusal_is_plain() {
 	needs_bpf
-	refuses 1 4000000000 stat -b 4000000000 -e cpu-clock true
+	refuses 1 2000000000 stat -b 2000000000 -e cpu-clock true
 	bpf_programs >before
 	start perfsift trace -s -o /dev/null -- sh -c 'touch up; until [ -e stop ]; do perfsift test -w syscalls 1000; done'
 	local tracer=$! ids status=0

@@ -1,5 +1,5 @@
 # Shortens Criterion's log to a line for each test, and fails unless its tally is clean.
-/^\[RUN \]/ || /^\[====\] Running/ || /^\[----\] Criterion/ { next }
+/^\[RUN \]/ || /Test is disabled$/ || /^\[====\] Running/ || /^\[----\] Criterion/ { next }
 { print; fflush() }
 /^\[SKIP\]/ { skipped++ }
 /Synthesis: Tested: [1-9][0-9]* .*Failing: 0 \| Crashing: 0/ { clean = 1 }
