@@ -55,7 +55,7 @@ INLINED enum flush_result credit(const struct cgroup *left, const struct cgroup 
 	if (!cpu || __sync_lock_test_and_set(&cpu->busy, 1))
 		return FLUSH_AGAIN;
 
-	struct walk walk = {cpu, left ?: cpu->entered};
+	const struct cgroup *cgroup = left ?: cpu->entered;
 
 	for (__u32 event = 0; event < constants.events && event < CGROUP_COUNTER_MAX_EVENTS;
 	     event++) {
@@ -68,7 +68,7 @@ INLINED enum flush_result credit(const struct cgroup *left, const struct cgroup 
 			cpu->before[event] = now;
 		}
 	}
-	bpf_loop(BPF_CORE_READ(walk.cgroup, level) + 1, credit_ancestor, &walk, 0);
+	bpf_loop(BPF_CORE_READ(cgroup, level) + 1, credit_ancestor, &(struct walk){cpu, cgroup}, 0);
 	cpu->entered = entered;
 	cpu->busy = 0;
 	return FLUSH_DONE;
