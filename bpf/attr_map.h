@@ -13,6 +13,7 @@ enum leader_part {
 	PART_SWITCH, /* the first that has a link */
 	PART_FORK,
 	PART_EXEC,
+	PART_EXIT,
 	PART_COUNT,
 };
 

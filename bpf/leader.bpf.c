@@ -50,25 +50,62 @@ INLINED void start_counting(struct leader_cpu *cpu, __u64 slots)
 	__sync_fetch_and_add(&cpu->unsettled, -1);
 }
 
+/* From this reading on, just these slots count. */
+INLINED void settle(struct leader_cpu *cpu, __u64 slots, const struct count *reading)
+{
+	__u64 before = cpu->running;
+
+	cpu->running = slots;
+	each_slot(slot, before & ~slots)
+		count_add(&cpu->totals[slot], *reading);
+	each_slot(slot, slots & ~before)
+		cpu->totals[slot] = count_since(cpu->totals[slot], *reading);
+}
+
 SEC("tp_btf/sched_switch")
 int sift_switch(__u64 *arguments)
 {
+	struct task_struct *left = (struct task_struct *)arguments[1],
+			   *entered = (struct task_struct *)arguments[2];
 	struct leader_cpu *cpu = array_at(cpus, bpf_get_smp_processor_id());
 	const struct leader_state *leader = array_at(state, 0);
-	struct count now;
 
 	if (!cpu || !leader)
 		return 0;
 
-	__u64 next = slots_of((struct task_struct *)arguments[2], leader), before = cpu->running;
+	int has_exited = cpu->exited_pid && cpu->exited_pid == (__u32)left->pid;
 
-	if (next == before || !count_read(&events, &now))
+	/* Some kernels don't report every switch. The task then counts from the last one they did. */
+	if (cpu->entered_pid != (__u32)left->pid)
+		settle(cpu, has_exited ? cpu->exited_slots : slots_of(left, leader), &cpu->at_switch);
+	if (has_exited)
+		settle(cpu, 0, &cpu->at_exit);
+	cpu->exited_pid = 0;
+	cpu->entered_pid = entered->pid;
+
+	__u64 slots = slots_of(entered, leader);
+
+	if ((!slots || slots != cpu->running) && count_read(&events, &cpu->at_switch))
+		settle(cpu, slots, &cpu->at_switch);
+	return 0;
+}
+
+/* A plain counter stops here, and so misses what it costs to take the task apart. */
+SEC("tp_btf/sched_process_exit")
+int sift_exit(__u64 *arguments)
+{
+	struct task_struct *task = (struct task_struct *)arguments[0];
+	struct membership *member = bpf_task_storage_get(&members, task, NULL, 0);
+	struct leader_cpu *cpu = array_at(cpus, bpf_get_smp_processor_id());
+	const struct leader_state *leader = array_at(state, 0);
+
+	if (!member || !cpu || !leader)
 		return 0;
-	cpu->running = next;
-	each_slot(slot, before & ~next)
-		count_add(&cpu->totals[slot], now);
-	each_slot(slot, next & ~before)
-		cpu->totals[slot] = count_since(cpu->totals[slot], now);
+	__sync_fetch_and_add(&cpu->unsettled, 1);
+	cpu->exited_slots = __sync_lock_test_and_set(&member->counted, 0) & leader->active;
+	if (count_read(&events, &cpu->at_exit))
+		cpu->exited_pid = task->pid;
+	__sync_fetch_and_add(&cpu->unsettled, -1);
 	return 0;
 }
 
@@ -172,11 +209,15 @@ int sift_flush(const __u64 *arguments)
 		return FLUSH_DONE;
 	}
 
+	struct task_struct *task = bpf_get_current_task_btf();
 	__u64 bit = 1ULL << slot;
+
+	if (cpu->exited_pid && cpu->exited_pid == (__u32)task->pid)
+		now = cpu->at_exit;
 
 	if (arguments[1])
 		__sync_fetch_and_and(&cpu->running, ~bit);
-	else if (slots_of(bpf_get_current_task_btf(), leader) & bit &&
+	else if (slots_of(task, leader) & bit &&
 		 !(__sync_fetch_and_or(&cpu->running, bit) & bit))
 		cpu->totals[slot] = count_since(cpu->totals[slot], now);
 	cpu->results[slot] = cpu->totals[slot];

@@ -23,7 +23,7 @@ struct leader {
 
 static const char *const part_names[PART_COUNT] = {
 	"events",    "state",	    "cpus",	 "wanted",    "sift_flush",
-	"sift_mark", "sift_switch", "sift_fork", "sift_exec",
+	"sift_mark", "sift_switch", "sift_fork", "sift_exec", "sift_exit",
 };
 
 /* The kernel's descriptions of maps, programs and links all start with a type and an id. */

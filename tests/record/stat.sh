@@ -27,7 +27,7 @@ test_the_layout_is_perfs() {
 }
 
 shape() {
-	sed -E 's/[0-9]+(\.[0-9]+)?/N/g; s/[KMG]\/sec/\/sec/; s/ +/ /g; s/ ?\( \+- N% \)//; s/ $//' | grep -v 'not counted' | sort -u
+	sed -E 's/[0-9]+(\.[0-9]+)?/N/g; s/[KMG]\/sec/\/sec/; s/ +/ /g; s/ ?\( \+- N% \)//; s/ $//' | sed 's/ \[software\]//' | grep -v 'not counted' | sort -u
 }
 
 test_what_cant_be_counted_is_never_zero() {
@@ -48,9 +48,11 @@ test_bpf_counts_threads_and_children_like_a_plain_counter() {
 		near "$(count --bpf-counters -e page-faults -- perfsift test -w $workload)" \
 			"$(count -e page-faults -- perfsift test -w $workload)" 1
 	done
-	perfsift stat -x, -o counts -e task-clock:b,task-clock,page-faults:b,page-faults -- perfsift test -w thloop 0.5
+	perfsift stat -x, -o counts -e cs:b,cs,page-faults:b,page-faults -- perfsift test -w forks 3000 100
+	near "$(column counts cs:b)" "$(column counts 'cs,')" 5
+	near "$(column counts page-faults:b)" "$(column counts 'page-faults,')" 0.1
+	perfsift stat -x, -o counts -e task-clock:b,task-clock -- perfsift test -w thloop 0.5
 	near "$(column counts task-clock:b)" "$(column counts 'task-clock,')" 10
-	near "$(column counts page-faults:b)" "$(column counts 'page-faults,')" 2
 }
 
 test_bpf_counts_running_tasks_and_cpus() {

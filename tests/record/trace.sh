@@ -60,7 +60,7 @@ test_each_target_sees_only_its_own() {
 	for target in "-G $top/a" '-u 60001' '-C 1'; do
 		# shellcheck disable=SC2086
 		trace s.json -s --json $target -e getppid -- taskset -c 0 sh -c "$both"
-		holds s.json '[.groups[] | select(.comm == "perfsift").syscalls[].calls] == [300]'
+		holds s.json '[.groups[] | select(.comm == "perfsift").syscalls[].calls] | . == [300] or . == [301]' # a shell asks once
 	done
 }
 
