@@ -85,8 +85,10 @@ int sift_switch(__u64 *arguments)
 
 	__u64 slots = slots_of(entered, leader);
 
-	if ((!slots || slots != cpu->running) && count_read(&events, &cpu->at_switch))
-		settle(cpu, slots, &cpu->at_switch);
+	if ((slots && slots == cpu->running) || !count_read(&events, &cpu->at_switch))
+		return 0;
+	cpu->at_switch.value += leader->yet_to_count;
+	settle(cpu, slots, &cpu->at_switch);
 	return 0;
 }
 

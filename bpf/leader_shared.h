@@ -17,6 +17,8 @@ struct leader_state {
 	/* The id of a map that the slot's follower holds, and that therefore ends when it does. */
 	__u32 tokens[LEADER_SLOTS];
 	__u64 missed_tasks[LEADER_SLOTS]; /* for want of memory */
+	/* 1 for context-switches: the kernel counts a switch just after our program has seen it. */
+	__u64 yet_to_count;
 	/* A pass over all tasks, and how many it changed. */
 	__u32 slot, marking, pid_namespace, changed;
 };

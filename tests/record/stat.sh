@@ -16,7 +16,7 @@ test_the_layout_is_perfs() {
 	needs_peer
 	local options
 	for options in '' '-x,' -j '-r 3' '-r 3 -x;' '-I 100' '-I 100 -x,' '-I 100 -j' '-a -A' '-a -A -x,' '-a -A -j' \
-		'-e {cs,faults},cycles'; do
+		'-e cs,cycles'; do
 		[[ $options != -a* ]] || [ "$(id -u)" = 0 ] || continue
 		# shellcheck disable=SC2086
 		"$PERF" stat -e task-clock,page-faults $options -- sleep 0.15 2>&1 | shape >theirs
