@@ -1,0 +1,66 @@
+/*
+ * usage: nest [plain|signal|deep|clock]
+ * Spends its time in leaf(), called through the inlined helper(), middle() and outer().
+ */
+#include <signal.h>
+#include <string.h>
+#include <time.h>
+
+#ifndef LEAF
+#define LEAF leaf
+#endif
+#define APART __attribute__((noinline, used))
+#define NO_TAIL_CALL __asm__ volatile("")
+
+void outer(int depth);
+
+static APART void LEAF(void)
+{
+	for (clock_t end = clock() + CLOCKS_PER_SEC / 5; clock() < end;)
+		for (volatile int i = 0; i < 1000000; i++) /* the hot line */
+			continue;
+}
+
+static inline __attribute__((always_inline)) void helper(void)
+{
+	LEAF();
+	NO_TAIL_CALL;
+}
+
+static APART void middle(void)
+{
+	helper();
+}
+
+APART void outer(int depth)
+{
+	volatile char padding[1024] = {};
+
+	if (depth)
+		outer(depth - 1 + padding[0]);
+	else
+		middle();
+	NO_TAIL_CALL;
+}
+
+static APART void handler(int number)
+{
+	outer(number - SIGUSR1);
+	NO_TAIL_CALL;
+}
+
+int main(int argc, char **argv)
+{
+	const char *mode = argc > 1 ? argv[1] : "plain";
+	struct timespec now;
+
+	signal(SIGUSR1, handler);
+	if (!strcmp(mode, "signal"))
+		raise(SIGUSR1);
+	else if (strcmp(mode, "clock") != 0)
+		outer(strcmp(mode, "deep") ? 0 : 20);
+	else
+		for (int i = 0; i < 5000000 && strlen(argv[0]); i++)
+			clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	return 0;
+}

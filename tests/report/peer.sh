@@ -1,0 +1,156 @@
+# shellcheck shell=bash
+# perf reads ours, we read perf's, and the two print the same.
+
+# both ARGUMENT...: the same bytes from each.
+both() {
+	"$PERF" "$@" >theirs 2>err || fail "perf $*: $(cat err)"
+	perfsift "$@" >ours 2>err
+	cmp -s ours theirs || fail "$*: $(diff ours theirs | head -n 8 | cut -c -300)"
+	[ -s ours ] || fail "$*: nothing printed"
+}
+
+# The rows of a table, in any order: ties may fall either way.
+both_tables() {
+	"$PERF" report --stdio "$@" 2>err | grep -v '^#\|^ *$' | sed 's/  */ /g; s/ $//' | sort >theirs
+	perfsift report --stdio "$@" 2>err | grep -v '^#\|^ *$' | sed 's/  */ /g; s/ $//' | sort >ours
+	cmp -s ours theirs || fail "$*: $(diff ours theirs | head -n 8 | cut -c -300)"
+}
+
+reads_ours() {
+	needs_events
+	local options record=(perfsift record -q -e page-faults -c 1 -d --filter 'addr & 0x1000' -e cpu-clock)
+	for options in '' -z -g '--filtered-record misc-flag'; do
+		# shellcheck disable=SC2086
+		"${record[@]}" $options -- perfsift test -w forks
+		# shellcheck disable=SC2086
+		"${record[@]}" $options -o- -- perfsift test -w forks >pipe.data
+		perfsift script -G -F tid,time,event,ip >ours
+		"$1" script -G -F tid,time,event,ip >theirs 2>err
+		same_files ours theirs
+		same "$(cat err)" ''
+		perfsift script -G -F tid,time,event,ip -i pipe.data >ours
+		"$1" script -G -F tid,time,event,ip -i- <pipe.data >theirs 2>err
+		same_files ours theirs
+		same "$(cat err)" ''
+		"$1" report --stdio --header >out 2>err
+		same "$(cat err)" ''
+	done
+}
+
+test_the_systems_perf_reads_our_files_and_pipes() {
+	needs perf
+	reads_ours perf
+}
+
+test_the_peer_reads_our_files_and_pipes() {
+	needs_peer
+	reads_ours "$PERF"
+}
+
+test_the_peers_dropped_samples_are_filtered_not_lost() {
+	needs_peer
+	needs_bpf
+	"$PERF" record -q --no-bpf-event -e page-faults -c 1 -d --filter 'addr < 0x200100000000, addr & 0x1000' \
+		-- perfsift test -w faults 2000
+	ledger '.events[0] | .samples == 1000 and .filtered > 1000 and .lost == 0 and .count == null'
+	perfsift convert --attr-size 128 -o old.data
+	if command -v perf >/dev/null; then same "$(perf script -i old.data | wc -l)" 1000; fi
+}
+
+test_the_peers_loss_counts_once() {
+	needs_peer
+	needs_events
+	# shellcheck disable=SC2016
+	"$PERF" record -q --no-bpf-event -e page-faults -c 1 -m 2 -- sh -c \
+		'kill -STOP $PPID; perfsift test -w faults 20000; kill -CONT $PPID; sleep 0.2; perfsift test -w faults 1'
+	ledger '.events[0] | .samples + .lost > 20000 and .samples + .lost < 30000'
+}
+
+test_a_killed_perfs_file_is_read_and_repaired() {
+	needs_peer
+	needs_events
+	# shellcheck disable=SC2016
+	exits 137 "$PERF" record -q --no-bpf-event -e page-faults -c 1 -m 16 -- sh -c 'perfsift test -w faults 20000; kill -9 $PPID'
+	exits 3 perfsift script -F tid,time,ip
+	mv out ours
+	exits 3 perfsift convert -o repaired
+	"$PERF" script -F tid,time,ip -i repaired >theirs 2>err
+	same_files ours theirs
+}
+
+test_a_directory_of_threads_is_read() {
+	needs_peer
+	needs_events
+	"$PERF" record -q --no-bpf-event --threads -e cpu-clock:u -- perfsift test -w thloop 0.3
+	both script -F comm,tid,time,ip
+}
+
+test_script_prints_every_field_as_the_peer_does() {
+	needs_peer
+	needs_root
+	build nest
+	local recorder fields
+	for recorder in "$PERF" perfsift; do
+		"$recorder" record -q --no-bpf-event -e cpu-clock,page-faults -g -d -W --phys-data --data-page-size --code-page-size \
+			--sample-cpu --all-cgroups --switch-events --namespaces -I --user-regs -- sh -c './nest; sleep 0.01'
+		for fields in comm,pid,tid,cpu,time,period,event ip,sym,symoff,dso addr,ip,sym misc,flags,weight,data_src \
+			phys_addr,data_page_size,code_page_size,cgroup iregs,uregs +pid,-period sw:comm,ip; do
+			both script --no-inline -F $fields
+		done
+		both script --no-inline
+		both script -G --ns
+		both script --no-inline --max-stack 2
+		both script -G --show-task-events --show-mmap-events --show-switch-events --show-namespace-events \
+			--show-cgroup-events --show-round-events
+		both script -G --comms nest --symbols leaf
+		both script -G --dsos nest -C 0,1 --time 10%-60%
+	done
+}
+
+test_tracepoints_print_as_the_peer_prints_them() {
+	needs_peer
+	needs_root
+	local recorder
+	for recorder in "$PERF" perfsift; do
+		"$recorder" record -q --no-bpf-event -e 'sched:sched_process_*,syscalls:sys_enter_openat,sched:sched_switch,kmem:kmalloc' \
+			-- sh -c 'ls; sleep 0.01' >/dev/null
+		both script
+	done
+}
+
+test_script_prints_the_corpus_as_the_peer_does() {
+	needs_peer
+	needs_corpus
+	local file compared=0
+	for file in "$CORPUS"/*data*; do
+		# perf decodes a hardware trace into more samples, and can't read some files at all.
+		if [[ $file == *intel_pt* ]] || ! "$PERF" script -i "$file" >/dev/null 2>&1; then continue; fi
+		both script -i "$file" -F comm,pid,tid,time,period,event,ip --show-task-events --show-mmap-events --show-lost-events
+		if [[ $file == *branch* ]]; then both script -i "$file" -F brstack; fi
+		compared=$((compared + 1))
+	done
+	((compared > 25))
+}
+
+test_report_has_the_peers_figures() {
+	needs_peer
+	needs_events
+	build nest -O0 -static
+	profile -g -e page-faults:u -- sh -c './nest; ./nest deep; ./nest signal'
+	local options
+	for options in '--no-children -n --show-total-period' '--children' '--no-children --sort pid' '--no-children --sort dso,sym -t,' \
+		'--no-children --percent-limit 5' '--no-children --group' '--no-children --sort time' '--no-children --symbols leaf'; do
+		# shellcheck disable=SC2086
+		both_tables -g none --comms nest $options
+	done
+	for options in graph,0.5,caller graph,1,callee flat folded,0,callee,count fractal; do
+		both_tables --no-children --comms nest --symbols leaf -g $options
+	done
+}
+
+test_dwarf_stacks_are_the_peers() {
+	needs_peer
+	build nest -O2 -fomit-frame-pointer
+	profile --call-graph dwarf -- ./nest
+	both script --no-inline --symbols leaf -F ip,sym,dso
+}
