@@ -53,6 +53,7 @@ void ring_read(struct ring *ring, uint64_t head, struct bytes *into)
 		return;
 	bytes_add(into, ring->data + start, before_wrap);
 	bytes_add(into, ring->data, size - before_wrap);
+	ring->has_filled |= ring_head(ring) - tail + UINT16_MAX >= ring->size;
 	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
 }
 

@@ -13,6 +13,7 @@ struct ring {
 	struct perf_event_mmap_page *control;
 	const uint8_t *data;
 	size_t size;
+	bool has_filled; /* so far that the largest record would not have fitted */
 };
 
 /* `writers` is the attribute of the events that will write: it gives the clock and the wakeups. */

@@ -26,7 +26,8 @@ check: all obj/tests/check
 		awk -f $(tests)/support/progress.awk
 
 obj/fuzz_%: $(tests)/fuzz/entry.c obj/tests/fuzz/%.o $(tested_objects)
-	$(call say,LD) $(compile) -DTARGET=fuzz_$* -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(libraries)
+	$(call say,LD) $(compile) -DTARGET=fuzz_$* -fsanitize=fuzzer $(LDFLAGS) -o $@ \
+		$(filter %.c %.o,$^) $(libraries)
 
 fuzz:
 	@bash $(tests)/fuzz/run $(or $(FUZZ_SECONDS),600) $(or $(FUZZ_TARGETS),$(fuzz_targets))

@@ -80,7 +80,13 @@ static void advise_on_loss(const struct recorder *recorder, const struct track *
 	size_t pages = recorder->rings.items[track->first_ring].ring.size / (size_t)getpagesize();
 	uint64_t slower = attr->freq ? MAX(attr->sample_freq / 4, 1) : attr->sample_period * 4;
 
-	if (recorder->output_was_full)
+	bool has_filled = pages * (size_t)getpagesize() <= UINT16_MAX;
+
+	for (size_t i = 0; i < recorder->target.cpus.count; i++)
+		has_filled |= recorder->rings.items[track->first_ring + i].ring.has_filled;
+	if (!has_filled)
+		notice("the kernel or the hardware lost samples while the buffer had room, so a larger one won't help. Try -%c %" PRIu64, attr->freq ? 'F' : 'c', slower);
+	else if (recorder->output_was_full)
 		notice("samples were lost because the output couldn't keep up. Try %s, or -%c "
 		       "%" PRIu64,
 		       recorder->options->zstd_level ? "a faster disk" : "-z",

@@ -175,7 +175,7 @@ const char *binary_explain(const struct binary *binary)
 			"it has no symbols for them. Install its debug package, or set "
 			"DEBUGINFOD_URLS",
 		[TROUBLE_MISSING] =
-			"the file is not there. Give its root with --symfs, or record with "
+			"no regular file is there. Give its root with --symfs, or record with "
 			"--save-objects",
 		[TROUBLE_UNREADABLE] =
 			"the file can't be read. Run as a user who may, or copy it under "

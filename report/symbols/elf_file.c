@@ -96,13 +96,18 @@ bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *ad
 	GElf_Phdr segment;
 
 	elf_getphdrnum(file->elf, &count);
+	bool found = false;
+
+	/* A segment's zeroed end (.bss) has no bytes in the file, so one that has them wins. */
 	for (int i = 0; (size_t)i < count && gelf_getphdr(file->elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz) {
-			*address = offset - segment.p_offset + segment.p_vaddr;
-			return true;
-		}
+		if (segment.p_type != PT_LOAD || offset - segment.p_offset >= segment.p_memsz)
+			continue;
+		*address = offset - segment.p_offset + segment.p_vaddr;
+		found = true;
+		if (offset - segment.p_offset < segment.p_filesz)
+			break;
 	}
-	return false;
+	return found;
 }
 
 bool elf_file_open_mini_debug_info(const struct elf_file *file, struct elf_file *mini)

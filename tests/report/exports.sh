@@ -19,7 +19,7 @@ test_pprof_reads_the_profile() {
 browse() {
 	needs chromium
 	perfsift report -q --flamegraph page.html "${@:2}"
-	echo "<script>window.onerror = e => document.title = 'error ' + e; $1</script>" >>page.html
+	echo "<script>{ $1 }</script>" >>page.html
 	local options=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
 		--disable-component-update --disable-sync --user-data-dir="$PWD/browser" '--window-size=1200,800')
 	[ "$(id -u)" != 0 ] || options+=(--no-sandbox)
@@ -34,8 +34,8 @@ test_the_flame_graph_zooms_searches_inverts_and_switches_events() {
 		const act = (n, e) => { id(n).dispatchEvent(new Event(e)); draw(); };
 		id('search').value = '^leaf'; act('search', 'input');
 		seen.push(parseFloat(id('matched').textContent) > 90);
-		const top = zoomed; key('ArrowDown'); key('ArrowUp'); key('ArrowUp'); key('Enter'); seen.push(zoomed !== top);
-		key('Escape'); seen.push(zoomed === top);
+		const whole = zoomed; key('ArrowDown'); key('ArrowDown'); key('ArrowUp'); key('Enter'); seen.push(zoomed.depth === 1);
+		key('Escape'); seen.push(zoomed === whole);
 		let picture = id('graph').toDataURL(); id('invert').click(); draw(); seen.push(picture !== id('graph').toDataURL());
 		const kept = id('kept').textContent; id('event').selectedIndex = 1; act('event', 'change');
 		seen.push(kept !== id('kept').textContent); document.title = seen.join()"

@@ -18,18 +18,19 @@ both_tables() {
 
 reads_ours() {
 	needs_events
-	local options record=(perfsift record -q -e page-faults -c 1 -d --filter 'addr & 0x1000' -e cpu-clock)
+	local options record=(perfsift record -q -e page-faults -c 1 -d --filter 'addr & 0x1000' -e cpu-clock/freq=1000/u)
 	for options in '' -z -g '--filtered-record misc-flag'; do
 		# shellcheck disable=SC2086
 		"${record[@]}" $options -- perfsift test -w forks
 		# shellcheck disable=SC2086
 		"${record[@]}" $options -o- -- perfsift test -w forks >pipe.data
-		perfsift script -G -F tid,time,event,ip >ours
-		"$1" script -G -F tid,time,event,ip >theirs 2>err
+		# Older versions of perf pad otherwise.
+		perfsift script -G -F tid,time,event,ip | tr -d ' ' >ours
+		"$1" script -G -F tid,time,event,ip 2>err | tr -d ' ' >theirs
 		same_files ours theirs
 		same "$(cat err)" ''
-		perfsift script -G -F tid,time,event,ip -i pipe.data >ours
-		"$1" script -G -F tid,time,event,ip -i- <pipe.data >theirs 2>err
+		perfsift script -G -F tid,time,event,ip -i pipe.data | tr -d ' ' >ours
+		"$1" script -G -F tid,time,event,ip -i- <pipe.data 2>err | tr -d ' ' >theirs
 		same_files ours theirs
 		same "$(cat err)" ''
 		"$1" report --stdio --header >out 2>err
@@ -125,7 +126,10 @@ test_script_prints_the_corpus_as_the_peer_does() {
 	for file in "$CORPUS"/*data*; do
 		# perf decodes a hardware trace into more samples, and can't read some files at all.
 		if [[ $file == *intel_pt* ]] || ! "$PERF" script -i "$file" >/dev/null 2>&1; then continue; fi
-		both script -i "$file" -F comm,pid,tid,time,period,event,ip --show-task-events --show-mmap-events --show-lost-events
+		both script -i "$file" -F pid,tid,time,period,event,ip --show-task-events --show-mmap-events --show-lost-events
+		# perf forgets a thread's name at its EXIT record, and we keep it.
+		paste <("$PERF" script -G -i "$file" -F comm 2>err) <(perfsift script -G -q -i "$file" -F comm) |
+			awk -F'\t' '$1 != $2 && $1 !~ /:[0-9]+ $/ { print; exit 1 }'
 		if [[ $file == *branch* ]]; then both script -i "$file" -F brstack; fi
 		compared=$((compared + 1))
 	done
@@ -141,7 +145,7 @@ test_report_has_the_peers_figures() {
 	for options in '--no-children -n --show-total-period' '--children' '--no-children --sort pid' '--no-children --sort dso,sym -t,' \
 		'--no-children --percent-limit 5' '--no-children --group' '--no-children --sort time' '--no-children --symbols leaf'; do
 		# shellcheck disable=SC2086
-		both_tables -g none --comms nest $options
+		both_tables -g none --comms nest --dsos nest $options
 	done
 	for options in graph,0.5,caller graph,1,callee flat folded,0,callee,count fractal; do
 		both_tables --no-children --comms nest --symbols leaf -g $options

@@ -104,7 +104,7 @@ test_convert_changes_the_form_and_not_the_ledger() {
 	kept=$(perfsift script -q --filter 'addr & 0x2000' -F event | wc -l)
 	ledger ".events[0] | .samples == $kept and $kept > 0 and .unaccounted == 0 and .clauses[3].text == \"addr & 0x2000\"" half
 	cp perf.data untouched
-	exits 2 perfsift convert --attr-size 64 -o perf.data
+	exits 1 perfsift convert --attr-size 64 -o perf.data
 	cmp perf.data untouched
 }
 

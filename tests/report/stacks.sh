@@ -56,5 +56,5 @@ test_an_arm64_recording_unwinds_on_any_host() {
 	needs aarch64-linux-gnu-gcc qemu-aarch64
 	aarch64-linux-gnu-gcc -static -g -O2 -fomit-frame-pointer -I"$SOURCE" -o selfie "$SOURCE/tests/programs/selfie.c"
 	env -i "$(command -v qemu-aarch64)" ./selfie "$PWD/selfie" >perf.data
-	mostly '_start;.*main;outer;middle;leaf '
+	mostly '_start;.*main;outer;middle;leaf ' --symfs /
 }

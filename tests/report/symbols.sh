@@ -181,7 +181,7 @@ test_a_jit_map_of_the_wrong_owner_needs_force() {
 	rm "$map"
 	has mine 'made; at <run> time'
 	lacks theirs made
-	has err 'own'
+	has err 'belongs to another user'
 	same_files mine forced
 }
 
