@@ -4,6 +4,7 @@
  */
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #ifndef LEAF
@@ -14,9 +15,17 @@
 
 void outer(int depth);
 
+static long microseconds(void)
+{
+	struct rusage used = {};
+
+	getrusage(RUSAGE_SELF, &used);
+	return used.ru_utime.tv_sec * 1000000 + used.ru_utime.tv_usec;
+}
+
 static APART void LEAF(void)
 {
-	for (clock_t end = clock() + CLOCKS_PER_SEC / 5; clock() < end;)
+	for (long end = microseconds() + 200000; microseconds() < end;)
 		for (volatile int i = 0; i < 1000000; i++) /* the hot line */
 			continue;
 }
