@@ -1,4 +1,5 @@
 /* The options of the commands that read a recording. */
+#include <fcntl.h>
 #include <poll.h>
 
 #include "base/notice.h"
@@ -42,8 +43,25 @@ const struct option selection_option_table[] = {
 	{},
 };
 
-/* A script may leave an idle pipe on our stdin, so where there is a perf.data the pipe must speak
- * up. */
+/* Looks without taking: in a shell's "while read" loop, the text on stdin is not ours. */
+static bool stdin_holds_text(void)
+{
+	char start[8];
+	int copy[2];
+
+	if (pipe(copy) < 0)
+		return false;
+
+	ssize_t size = tee(STDIN_FILENO, copy[1], sizeof(start), SPLICE_F_NONBLOCK);
+
+	size = size > 0 ? read(copy[0], start, sizeof(start)) : 0;
+	close(copy[0]);
+	close(copy[1]);
+	/* A recording starts as gzip, as zstd, or with its magic in either byte order. */
+	return size > 0 && !memchr("\x1f\x28", *start, 2) && memcmp(start, "PERFILE2", (size_t)size) != 0 && memcmp(start, "2ELIFREP", (size_t)size) != 0;
+}
+
+/* A script may leave a pipe on our stdin, so where there is a perf.data the pipe must prove itself. */
 static bool recording_is_on_stdin(void)
 {
 	struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
@@ -55,7 +73,7 @@ static bool recording_is_on_stdin(void)
 	if (poll(&input, 1, has_file ? PIPE_PATIENCE_MS : -1) == 0)
 		notice("nothing came on stdin, so perf.data is read. To wait for the pipe, give "
 		       "-i-");
-	return input.revents & POLLIN;
+	return input.revents & POLLIN && !(has_file && stdin_holds_text());
 }
 
 struct sift_error *settle_inputs(struct session_options *options, bool several)

@@ -43,10 +43,21 @@ static void note_other(struct recorder *recorder, struct track_ring *ring, struc
 	}
 }
 
+static void note_time(struct recorder *recorder, const struct track_ring *ring, size_t at)
+{
+	const struct record_header *header = (const struct record_header *)(recorder->batch.data + at);
+	struct sample sample = {};
+
+	if (!sample_decode(&sample, &track_of(recorder, ring, header)->event->attr.is, header) || sample.time == NO_TIME)
+		return;
+	recorder->first_sample_ns = MIN(recorder->first_sample_ns ?: sample.time, sample.time);
+	recorder->last_sample_ns = MAX(recorder->last_sample_ns, sample.time);
+}
+
 void recorder_take_in(struct recorder *recorder, struct track_ring *ring, size_t start)
 {
 	struct bytes *batch = &recorder->batch;
-	size_t kept = start;
+	size_t kept = start, first_sample = SIZE_MAX, last_sample = 0;
 
 	for (size_t at = start, size; at < batch->size; at += size) {
 		const struct record_header *header =
@@ -62,11 +73,19 @@ void recorder_take_in(struct recorder *recorder, struct track_ring *ring, size_t
 			track->account.kept++;
 		else
 			continue;
+		if (header->type == RECORD_SAMPLE) {
+			first_sample = MIN(first_sample, kept);
+			last_sample = kept;
+		}
 		if (kept != at)
 			memmove(batch->data + kept, header, size);
 		kept += size;
 	}
 	batch->size = kept;
+	if (first_sample != SIZE_MAX) {
+		note_time(recorder, ring, first_sample);
+		note_time(recorder, ring, last_sample);
+	}
 }
 
 static void drain_rings(struct recorder *recorder, size_t first, size_t end)

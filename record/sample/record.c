@@ -222,6 +222,16 @@ static char *timestamped(const char *path)
 	}
 }
 
+/* perf needs these for a --time in percent. */
+static void describe_sample_times(struct recorder *recorder)
+{
+	struct bytes *times = meta_set_feature(recorder->meta, FEATURE_SAMPLE_TIME);
+
+	bytes_u64(times, recorder->first_sample_ns);
+	bytes_u64(times, recorder->last_sample_ns);
+	recorder->first_sample_ns = recorder->last_sample_ns = 0;
+}
+
 static struct sift_error *end_file(struct recorder *recorder, bool stopped)
 {
 	const struct record_options *options = recorder->options;

@@ -37,6 +37,7 @@ struct recorder {
 	struct spool spool;
 	struct bytes batch;
 	uint64_t next_tick_ns, enable_ns, switch_ns;
+	uint64_t first_sample_ns, last_sample_ns; /* of this file; 0: none yet */
 	unsigned int rounds_owed;
 	bool output_was_full;
 };

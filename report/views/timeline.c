@@ -160,10 +160,10 @@ struct sift_error *timeline_finish(struct timeline *timeline, const struct sessi
 	vec_each(span, &timeline->blind_spans)
 		span->event = owns_its_loss(session, span->event) ? span->event : NO_EVENT;
 	vec_sort(&timeline->cells, by_event_and_time);
-	if (first < last && (last - first) / factor > MAX_INTERVALS)
-		return error_new(
-			"the recording spans more than %d intervals. Give a longer --interval",
-			MAX_INTERVALS);
+	size_t limit = MAX(MAX_INTERVALS / MAX(session->reader.ledger.listed_events, 1), timeline->fit_intervals);
+
+	if (first < last && (last - first) / factor > limit)
+		return error_new("the recording spans more than %zu intervals. Give a longer --interval", limit);
 	return NULL;
 }
 
@@ -209,6 +209,25 @@ static bool walk_next(struct walk *walk)
 	return true;
 }
 
+static void mark_blind(struct walk *walk, uint32_t event)
+{
+	const struct timeline *timeline = walk->timeline;
+	const uint64_t first = timeline->first_slot, count = timeline->last_slot - first + 1;
+	/* For each interval, where the longest span that starts in it ends. */
+	scoped(memory) uint64_t *ends = xcalloc(count, sizeof(*ends));
+
+	vec_each(span, &timeline->blind_spans) {
+		uint64_t from = MAX(span->from / timeline->interval_ns, first) - first;
+
+		if (span->event == event)
+			ends[from] = MAX(ends[from], span->to / timeline->interval_ns - first + 1);
+	}
+	for (uint64_t slot = 0, end = 0; slot < count; slot++) {
+		end = MAX(end, ends[slot]);
+		walk->blind[slot] = slot < end;
+	}
+}
+
 /* A figure is known over time only if the parts that have a time add up to its total. */
 static void walk_open(struct walk *walk, const struct timeline *timeline,
 		      const struct session *session, const struct event *event)
@@ -233,10 +252,7 @@ static void walk_open(struct walk *walk, const struct timeline *timeline,
 	walk->knows_lost =
 		!event || (balance.has_lost &&
 			   (!balance.lost || (owns_its_loss(session, index) && sum.lost)));
-	vec_each(span, &timeline->blind_spans)
-		for (uint64_t slot = MAX(span->from / timeline->interval_ns, timeline->first_slot);
-		     span->event == index && slot <= span->to / timeline->interval_ns; slot++)
-			walk->blind[slot - timeline->first_slot] = true;
+	mark_blind(walk, index);
 	while (walk_next(walk))
 		walk->most = MAX(walk->most, walk->sum.kept + walk->sum.filtered + walk->sum.lost);
 	walk->next = timeline->cells.items + first;

@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "report/session.h"
 
-#define MAX_INTERVALS 1000000
+#define MAX_INTERVALS 250000 /* over all events */
 
 struct timeline {
 	uint64_t interval_ns;

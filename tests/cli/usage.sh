@@ -2,7 +2,7 @@
 
 test_a_mistyped_word_suggests_the_right_one() {
 	refuses 2 "'record'" recrod
-	refuses 2 "'--summary'" report --sumary
+	refuses 2 'mean --summary' report --sumary
 	refuses 2 'sym' report --sort sim
 	refuses 2 'period' script -F perod
 	refuses 2 'noploop' test -w nooploop
@@ -21,6 +21,13 @@ test_a_bad_value_is_a_usage_error() {
 		# shellcheck disable=SC2086
 		refuses 2 '^perfsift: ' $line
 	done
+}
+
+test_text_on_stdin_is_left_for_its_reader() {
+	cp "$SOURCE/tests/recordings/bare.data" perf.data
+	same "$(printf 'one\ntwo\n' | while read -r line; do perfsift report -q >out && echo "$line"; done | paste -sd' ')" 'one two'
+	perfsift convert -i "$SOURCE/tests/recordings/compressed-pipe.data" -o- | perfsift report --summary --json >out
+	holds out '.events[0].samples == 20'
 }
 
 test_output_that_cant_be_written_is_a_failure() {

@@ -63,7 +63,7 @@ test_zsh_completes() {
 	for case in "${CASES[@]}"; do
 		# shellcheck disable=SC2016
 		timeout 20 zsh -fc 'zmodload zsh/zpty; zpty z zsh -fi
-			zpty -w z "fpath=(\$PWD \$fpath); autoload compinit; compinit -uD; echo rea\"\"dy"; zpty -r z line "*ready*"
+			zpty -w z "fpath=(\$PWD \$fpath); autoload compinit; compinit -u -D; echo rea\"\"dy"; zpty -r z line "*ready*"
 			zpty -wn z "$1"$'\''\t'\''; zpty -r z line "*${2: -5}*"' zsh "${case%|*}" "${case#*|}" || fail "$case"
 	done
 }

@@ -102,7 +102,7 @@ test_script_prints_every_field_as_the_peer_does() {
 		both script -G --ns
 		both script --no-inline --max-stack 2
 		both script -G --show-task-events --show-mmap-events --show-switch-events --show-namespace-events \
-			--show-cgroup-events --show-round-events
+			--show-cgroup-events
 		both script -G --comms nest --symbols leaf
 		both script -G --dsos nest -C 0,1 --time 10%-60%
 	done

@@ -74,6 +74,19 @@ static struct sift_error *on_sample(void *context, struct session *session, cons
 	return NULL;
 }
 
+/* Some records name their task in their body. The others are of the task in their trailer. */
+static void find_subject(const struct record_header *header, uint32_t *pid, uint32_t *tid)
+{
+	if (header->type == RECORD_FORK || header->type == RECORD_EXIT) {
+		*pid = record_as(task, header)->pid;
+		*tid = record_as(task, header)->tid;
+	} else if (header->type == RECORD_COMM || header->type == RECORD_MMAP ||
+		   header->type == RECORD_MMAP2 || header->type == RECORD_NAMESPACES) {
+		*pid = record_as(thread, header)->pid;
+		*tid = record_as(thread, header)->tid;
+	}
+}
+
 /* What an old file has in no trailer, some records have in their body. */
 static void fill_trailer(struct record *record)
 {
@@ -84,12 +97,7 @@ static void fill_trailer(struct record *record)
 	if (header->type == RECORD_FILTERED_SAMPLES || record->event->attr.is.sample_id_all)
 		return;
 	*sample = (struct sample){.time = is_task ? record_as(task, header)->time : 0};
-	if (is_task || header->type == RECORD_COMM || header->type == RECORD_MMAP ||
-	    header->type == RECORD_MMAP2) {
-		sample->pid = record_as(thread, header)->pid;
-		sample->tid =
-			is_task ? record_as(task, header)->tid : record_as(thread, header)->tid;
-	}
+	find_subject(header, &sample->pid, &sample->tid);
 }
 
 /* A task's record is printed under the name that the task has after it; a dying one's, before. */
@@ -111,9 +119,12 @@ static struct sift_error *on_other(void *context, struct session *session,
 	if (record->event) {
 		fill_trailer(&shown);
 
-		const struct name *comm = machine_comm(
-			&session->machine,
-			machine_thread(&session->machine, shown.sample.pid, shown.sample.tid));
+		uint32_t pid = shown.sample.pid, tid = shown.sample.tid;
+
+		if (record_mode(header) != MODE_KERNEL || header->type == RECORD_FORK || header->type == RECORD_EXIT)
+			find_subject(header, &pid, &tid);
+
+		const struct name *comm = machine_comm(&session->machine, machine_thread(&session->machine, pid, tid));
 
 		if (header->type != RECORD_FILTERED_SAMPLES && header->type != RECORD_LOST &&
 		    !selection_has_task(&session->selection, &shown.sample, comm))
