@@ -244,6 +244,7 @@ static struct sift_error *end_file(struct recorder *recorder, bool stopped)
 	scoped(error) struct sift_error *error = spool_drain(&recorder->spool);
 
 	objects_describe(&recorder->objects, recorder->meta);
+	describe_sample_times(recorder);
 	error = error ?: writer_finish(&recorder->spool.writer);
 	recorder_print_totals(recorder, path, !error);
 	if (error && error->errnum == EPIPE)

@@ -178,6 +178,9 @@ void elf_symbols_add_stubs(struct symbol_table *table, const struct elf_file *fi
 	scoped(memory) slot_vec slots = {};
 	GElf_Shdr plt;
 
+	/* The first entry calls the loader. This is perf's name for it. */
+	if (elf_file_has(file, ".dynamic") && elf_file_section(file, ".plt", &plt))
+		vec_push(&table->all, (struct symbol){plt.sh_addr, plt.sh_addr + PLT_ENTRY_BYTES, ".plt"});
 	add_slots(&slots, file, ".rela.plt", table, names);
 	if (elf_file_machine(file) == EM_AARCH64 && elf_file_section(file, ".plt", &plt))
 		for (size_t i = 0;

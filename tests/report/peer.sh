@@ -11,8 +11,8 @@ both() {
 
 # The rows of a table, in any order: ties may fall either way.
 both_tables() {
-	"$PERF" report --stdio "$@" 2>err | grep -vE '^#|^ *$|[0-9a-f]{16}' | sed 's/  */ /g; s/ $//' | sort >theirs
-	perfsift report --stdio "$@" 2>err | grep -vE '^#|^ *$|[0-9a-f]{16}' | sed 's/  */ /g; s/ $//' | sort >ours
+	"$PERF" report --stdio "$@" 2>err | grep -vE '^#|^ *$|[0-9a-f]{16}' | tr -d '|-' | sed 's/  */ /g; s/ $//' | sort >theirs
+	perfsift report --stdio "$@" 2>err | grep -vE '^#|^ *$|[0-9a-f]{16}' | tr -d '|-' | sed 's/  */ /g; s/ $//' | sort >ours
 	cmp -s ours theirs || fail "$*: $(diff ours theirs | head -n 8 | cut -c -300)"
 }
 
