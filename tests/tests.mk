@@ -41,6 +41,9 @@ check-vm: perfsift
 check-cross:
 	@bash $(tests)/machines/cross
 
+check-fresh:
+	@bash $(tests)/machines/fresh
+
 soak: perfsift
 	@$(test_environment) bash $(tests)/soak/run
 

@@ -1,0 +1,69 @@
+# shellcheck shell=bash
+
+# The memory in KB and the descriptors of a process.
+footprint() {
+	local descriptors=("/proc/$1/fd"/*)
+	echo "$(awk '/^RssAnon/ { print $2 }' "/proc/$1/status") ${#descriptors[@]}"
+}
+
+test_memory_and_descriptors_stay_flat_and_the_ledger_balances() {
+	needs_bpf
+	mkfifo stream copy
+	start sh -c 'exec perfsift report --summary --json -i- <copy >summary.json'
+	local counter=$! recorder reader early late i
+	start sh -c 'exec perfsift record -z -g -e page-faults -c 1 --filter "addr & 0x1000" -o- -- sh -c "
+		until [ -e stop ]; do perfsift test -w forks 50 20; ls / >/dev/null; done" >stream'
+	recorder=$!
+	mkfifo lines
+	start sh -c 'exec tee copy <stream >lines'
+	start sh -c 'exec perfsift script -i- <lines >/dev/null'
+	reader=$!
+	sleep $((SOAK_SECONDS / 5))
+	read -ra early <<<"$(footprint $recorder) $(footprint $reader)"
+	sleep $((SOAK_SECONDS * 4 / 5))
+	read -ra late <<<"$(footprint $recorder) $(footprint $reader)"
+	touch stop
+	wait $recorder && wait $reader && wait $counter
+	echo "KB and descriptors of the recorder and the reader: ${early[*]}, and at the end ${late[*]}"
+	jq -c '.events[0] | {samples, filtered, lost, count}' summary.json
+	for i in 0 2; do ((late[i] <= early[i] * 5 / 4 + 4096 && late[i + 1] == early[i + 1])); done
+	holds summary.json '.complete and .events[0].unaccounted == 0'
+}
+
+test_runs_that_are_killed_at_random_leave_a_file_and_nothing_else() {
+	needs_bpf
+	needs_users
+	perfsift record --setup-filter pin --user 60001 --slots 1 >/dev/null 2>&1
+	bpf_programs | cut -d' ' -f1 >before
+	local run as opened=0 status
+	RANDOM=1
+	for run in {1..200}; do
+		as=()
+		((run % 2)) || as=(setpriv --reuid 60001 --regid 60001 --clear-groups)
+		start "${as[@]}" perfsift record -q -z -e page-faults -c 1 --filter-engine bpf --filter 'addr & 0x1000' \
+			-o "$run.data" -- perfsift test -w forks 100 500
+		sleep "$(printf '0.%04d' $((RANDOM % (run % 4 < 2 ? 300 : 3000))))"
+		kill -9 $! 2>/dev/null || true
+		wait $! 2>/dev/null || true
+		wait_for group_is_gone $!
+		[ -e "$run.data" ] || continue
+		status=0
+		perfsift script -q -i "$run.data" >/dev/null 2>err || status=$?
+		[[ $status == [03] ]] || fail "run $run: $(cat err)"
+		opened=$((opened + 1))
+	done
+	echo "$opened runs lived to make a file, and each file opens"
+	((opened > 100))
+	same "$(find . -name '*.data?*')" ''
+	perfsift record --setup-filter status >out
+	has out ' 0 in use'
+	wait_for programs_are_as_before
+}
+
+group_is_gone() {
+	! pgrep -g "$1" -r R,S,D,T,t
+}
+
+programs_are_as_before() {
+	bpf_programs | cut -d' ' -f1 | cmp - before
+}
