@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
 #include "format/layout.h"
 #include "format/limits.h"
 
@@ -33,8 +34,12 @@ static ssize_t read_some(struct stream *stream, uint8_t *into, size_t size)
 static struct sift_error *fetch(struct stream *stream, size_t wanted)
 {
 	while (window_size(&stream->plain) < wanted && !stream->at_end) {
-		size_t room;
+		size_t room, ahead = stream->prefetch ? prefetch_take(stream->prefetch) : 0;
 
+		stream->position += ahead;
+		if (ahead)
+			continue;
+		prefetch_stop(take(stream->prefetch));
 		TRY(window_make_room(&stream->plain, wanted, &room));
 		room = (size_t)MIN(room, stream->end - stream->position);
 
@@ -393,6 +398,7 @@ struct sift_error *stream_payload(struct stream *stream, uint64_t size, struct b
 
 void stream_destroy(struct stream *stream)
 {
+	prefetch_stop(take(stream->prefetch));
 	if (stream->fd >= 0)
 		close(stream->fd);
 	window_destroy(&stream->plain);

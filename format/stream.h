@@ -8,7 +8,7 @@
 
 #include "format/bytes.h"
 #include "format/damage.h"
-#include "format/window.h"
+#include "format/prefetch.h"
 
 #define STREAM_NO_END UINT64_MAX
 
@@ -27,6 +27,7 @@ struct stream {
 	struct idle_hook idle;
 
 	struct window plain, inflated;
+	struct prefetch *prefetch; /* into `plain`; may be NULL */
 	struct window *current; /* the one that holds the record last returned */
 	uint16_t current_size;
 	uint64_t offset; /* of that record, or of the compressed one around it */

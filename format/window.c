@@ -4,27 +4,42 @@
 
 #define WORTHWHILE_READ_BYTES (32 * KIB)
 
-struct sift_error *window_make_room(struct window *window, size_t wanted, size_t *room)
+struct chunk *window_new_chunk(struct window *window)
 {
-	struct chunk *old = window->chunk, *chunk = old;
+	struct chunk *chunk = window->spare ?: calloc(1, sizeof(*chunk));
+
+	if (!chunk)
+		return NULL;
+	window->spare = chunk->next_spare;
+	chunk->references = 1;
+	chunk->owner = window;
+	return chunk;
+}
+
+void window_move(struct window *window, struct chunk *chunk, size_t offset)
+{
 	size_t held = window_size(window);
 
-	*room = old ? (size_t)(old->data + CHUNK_BYTES - window->end) : 0;
+	if (held)
+		memmove(chunk->data + offset, window->at, held);
+	if (chunk != window->chunk)
+		chunk_release(window->chunk);
+	window->chunk = chunk;
+	window->at = chunk->data + offset;
+	window->end = window->at + held;
+}
+
+struct sift_error *window_make_room(struct window *window, size_t wanted, size_t *room)
+{
+	struct chunk *chunk = window->chunk;
+	size_t held = window_size(window);
+
+	*room = chunk ? (size_t)(chunk->data + CHUNK_BYTES - window->end) : 0;
 	if (*room >= WORTHWHILE_READ_BYTES && held + *room >= wanted)
 		return NULL;
-	if (!old || old->references > 1) {
-		chunk = window->spare ?: calloc(1, sizeof(*chunk));
-		if (!chunk)
-			return error_no_memory();
-		window->spare = chunk->next_spare;
-		chunk->references = 1;
-		chunk->owner = window;
-	}
-	if (held)
-		memmove(chunk->data, window->at, held);
-	if (chunk != old)
-		chunk_release(old);
-	*window = (struct window){chunk, chunk->data, chunk->data + held, window->spare};
+	if ((!chunk || chunk->references > 1) && !(chunk = window_new_chunk(window)))
+		return error_no_memory();
+	window_move(window, chunk, 0);
 	*room = CHUNK_BYTES - held;
 	return NULL;
 }

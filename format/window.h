@@ -39,6 +39,10 @@ static inline size_t window_size(const struct window *window)
 	return (size_t)(window->end - window->at);
 }
 
+/* With one reference, which is the caller's; or NULL. */
+struct chunk *window_new_chunk(struct window *window);
+/* Moves what the window holds to this place, and takes over the reference to `chunk`. */
+void window_move(struct window *window, struct chunk *chunk, size_t offset);
 /* Makes room after window->end, so that the window can grow to `wanted` bytes. */
 MUST_USE struct sift_error *window_make_room(struct window *window, size_t wanted, size_t *room);
 void window_destroy(struct window *window);

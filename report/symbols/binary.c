@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "report/symbols/elf_symbols.h"
+#include "report/symbols/inflate.h"
 #include "report/symbols/kernel.h"
 #include "report/symbols/locate.h"
 #include "report/symbols/source.h"
@@ -78,6 +79,8 @@ static void binary_free(struct binaries *binaries, struct binary *binary)
 	elf_file_destroy(&binary->debug_file);
 	elf_file_destroy(&binary->mini_file);
 	elf_file_destroy(&binary->shared_file);
+	elf_file_destroy(&binary->inflated_file);
+	elf_file_destroy(&binary->inflated_shared_file);
 	vec_free(&binary->symbols.all);
 	jit_destroy(&binary->jit);
 	if (binary->kallsyms && binary->kallsyms != &binaries->running_kernel) {
@@ -142,6 +145,11 @@ struct symbol *binary_symbol(struct binaries *binaries, struct binary *binary, u
 	}
 }
 
+static Dwarf *open_dwarf(const struct elf_file *file, struct elf_file *inflated)
+{
+	return dwarf_begin_elf(elf_file_inflate(file, inflated) ? inflated->elf : file->elf, DWARF_C_READ, NULL);
+}
+
 Dwarf *binary_dwarf(struct binaries *binaries, struct binary *binary)
 {
 	const struct elf_file *file = binary->debug_file.elf ? &binary->debug_file : &binary->file;
@@ -151,14 +159,14 @@ Dwarf *binary_dwarf(struct binaries *binaries, struct binary *binary)
 	if (binary->dwarf_opened || !file->elf)
 		return binary->dwarf;
 	binary->dwarf_opened = true;
-	binary->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	binary->dwarf = open_dwarf(file, &binary->inflated_file);
 
 	ssize_t size = binary->dwarf ? dwelf_dwarf_gnu_debugaltlink(binary->dwarf, &path, &id) : 0;
 
 	if (size <= 0)
 		return binary->dwarf;
 	if (locate_shared_file(binaries, binary, file, path, build_id_from(id, (size_t)size)))
-		binary->shared_dwarf = dwarf_begin_elf(binary->shared_file.elf, DWARF_C_READ, NULL);
+		binary->shared_dwarf = open_dwarf(&binary->shared_file, &binary->inflated_shared_file);
 	/* Without its other half, libdw would go looking for that by itself, and trust what it
 	 * found. */
 	if (binary->shared_dwarf)

@@ -76,6 +76,7 @@ struct binary {
 	struct jit jit;
 
 	bool dwarf_opened, cfi_opened;
+	struct elf_file inflated_file, inflated_shared_file;
 	Dwarf *dwarf, *shared_dwarf;
 	struct elf_file shared_file; /* that dwz made */
 	Dwarf_CFI *eh_frame;
