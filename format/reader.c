@@ -79,6 +79,8 @@ struct sift_error *reader_open(struct reader *reader, const char *path,
 	else
 		TRY(open_file(reader, path));
 	reader->lane = reader->lanes.items;
+	if (reader->lanes.count == 1)
+		stream_read_ahead(&reader->lane->stream);
 	return ledger_track_events(&reader->ledger, &reader->meta);
 }
 

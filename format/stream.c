@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/cleanup.h"
@@ -54,6 +55,14 @@ static struct sift_error *fetch(struct stream *stream, size_t wanted)
 		stream->at_end = !got;
 	}
 	return NULL;
+}
+
+void stream_read_ahead(struct stream *stream)
+{
+	struct stat status;
+
+	if (stream->seekable && fstat(stream->fd, &status) == 0)
+		stream->prefetch = prefetch_start(&stream->plain, stream->fd, stream->position, MIN(stream->end, (uint64_t)status.st_size));
 }
 
 static struct sift_error *abandon_compressed(struct stream *stream, const char *why)

@@ -40,6 +40,8 @@ struct stream {
 	uint64_t compressed_records, trailing_text_bytes;
 };
 
+/* Before the first record. The stream must not be moved afterwards. */
+void stream_read_ahead(struct stream *stream);
 /* The next record, with its header in native order; NULL at the end. */
 MUST_USE struct sift_error *stream_next(struct stream *stream, struct record_header **record);
 /* The record last returned made no sense: notes why, and looks for the next good one. */
