@@ -36,7 +36,8 @@ void *xcalloc(size_t count, size_t size)
 
 void *xreallocarray(void *memory, size_t count, size_t size)
 {
-	return prefer_huge_pages(checked(reallocarray(memory, count ?: 1, size ?: 1)), count * size);
+	return prefer_huge_pages(checked(reallocarray(memory, count ?: 1, size ?: 1)),
+				 count * size);
 }
 
 char *xstrdup(const char *text)
@@ -65,7 +66,8 @@ void *arena_alloc(struct arena *arena, size_t size)
 {
 	size = align_up(size ?: 1, sizeof(uint64_t));
 	if (size > arena->left) {
-		size_t room = MAX(size, MIN(MAX(4 * arena->block_bytes, FIRST_BLOCK_BYTES), LARGEST_BLOCK_BYTES));
+		size_t room = MAX(size, MIN(MAX(4 * arena->block_bytes, FIRST_BLOCK_BYTES),
+					    LARGEST_BLOCK_BYTES));
 		struct arena_block *block = xcalloc(1, sizeof(*block) + room);
 
 		block->next = arena->blocks;

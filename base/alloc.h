@@ -12,7 +12,8 @@
 
 _Noreturn void out_of_memory(void);
 
-/* Large tables are visited at random, and on small pages that costs mostly TLB misses and faults. */
+/* Large tables are visited at random, and on small pages that costs mostly TLB misses and faults.
+ */
 static inline void *prefer_huge_pages(void *memory, size_t size)
 {
 	const size_t huge_bytes = 2 * MIB, into_page = (uintptr_t)memory % (4 * KIB);

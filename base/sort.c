@@ -5,7 +5,8 @@
 #define DIGIT_BITS 11
 #define DIGIT_MASK (BIT(DIGIT_BITS) - 1)
 
-static void sort_by_digit(const struct keyed *from, struct keyed *to, size_t count, unsigned int shift)
+static void sort_by_digit(const struct keyed *from, struct keyed *to, size_t count,
+			  unsigned int shift)
 {
 	uint32_t next[BIT(DIGIT_BITS) + 1] = {};
 

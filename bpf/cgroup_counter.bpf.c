@@ -33,9 +33,11 @@ struct walk {
 
 INLINED void credit_one(const struct cgroup_cpu *cpu, __u32 index)
 {
-	__u32 first = (bpf_get_smp_processor_id() * constants.cgroups + (index & ~ALONE)) * constants.events;
+	__u32 first = (bpf_get_smp_processor_id() * constants.cgroups + (index & ~ALONE)) *
+		      constants.events;
 
-	for (__u32 event = 0; event < constants.events && event < CGROUP_COUNTER_MAX_EVENTS; event++) {
+	for (__u32 event = 0; event < constants.events && event < CGROUP_COUNTER_MAX_EVENTS;
+	     event++) {
 		struct count *total = array_at(totals, first + event);
 
 		if (total)
@@ -70,14 +72,13 @@ INLINED void credit_family(const struct cgroup_cpu *cpu, const struct cgroup *cg
 }
 
 /* `left` is NULL for the cgroup that the CPU last entered. */
-INLINED enum flush_result credit(const struct cgroup *left, __u64 left_id, const struct cgroup *entered)
+INLINED enum flush_result credit(const struct cgroup *left, __u64 left_id,
+				 const struct cgroup *entered)
 {
 	struct cgroup_cpu *cpu = array_at(cpus, 0);
 
 	if (!cpu || __sync_lock_test_and_set(&cpu->busy, 1))
 		return FLUSH_AGAIN;
-
-	
 
 	for (__u32 event = 0; event < constants.events && event < CGROUP_COUNTER_MAX_EVENTS;
 	     event++) {
@@ -116,7 +117,8 @@ int sift_cgroup(__attribute__((unused)) void *context)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
 
-	credit_own(bpf_core_field_exists(task->se.cfs_rq) ? cgroup_of(task->se.cfs_rq->rq->curr) : NULL);
+	credit_own(bpf_core_field_exists(task->se.cfs_rq) ? cgroup_of(task->se.cfs_rq->rq->curr)
+							  : NULL);
 	return 0;
 }
 

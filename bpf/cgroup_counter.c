@@ -55,7 +55,9 @@ struct sift_error *cgroup_counter_open(struct cgroup_counter **result,
 	object_choose(object, "sift_flush");
 	/* Any leader's map shows the kernel what the inner maps are like. */
 	for (uint32_t i = 0; i < options->events; i++)
-		if (options->leaders[i] && !bpf_map__set_inner_map_fd(bpf_object__find_map_by_name(object->bpf, "leaders"), leader_events_fd(options->leaders[i])))
+		if (options->leaders[i] &&
+		    !bpf_map__set_inner_map_fd(bpf_object__find_map_by_name(object->bpf, "leaders"),
+					       leader_events_fd(options->leaders[i])))
 			break;
 	object_resize(object, "chosen", cgroups);
 	object_resize(object, "totals", possible_cpus() * cgroups * options->events);

@@ -75,9 +75,11 @@ int sift_switch(__u64 *arguments)
 
 	int has_exited = cpu->exited_pid && cpu->exited_pid == (__u32)left->pid;
 
-	/* Some kernels don't report every switch. The task then counts from the last one they did. */
+	/* Some kernels don't report every switch. The task then counts from the last one they did.
+	 */
 	if (cpu->entered_pid != (__u32)left->pid)
-		settle(cpu, has_exited ? cpu->exited_slots : slots_of(left, leader), &cpu->at_switch);
+		settle(cpu, has_exited ? cpu->exited_slots : slots_of(left, leader),
+		       &cpu->at_switch);
 	if (has_exited)
 		settle(cpu, 0, &cpu->at_exit);
 	cpu->exited_pid = 0;
@@ -219,8 +221,7 @@ int sift_flush(const __u64 *arguments)
 
 	if (arguments[1])
 		__sync_fetch_and_and(&cpu->running, ~bit);
-	else if (slots_of(task, leader) & bit &&
-		 !(__sync_fetch_and_or(&cpu->running, bit) & bit))
+	else if (slots_of(task, leader) & bit && !(__sync_fetch_and_or(&cpu->running, bit) & bit))
 		cpu->totals[slot] = count_since(cpu->totals[slot], now);
 	cpu->results[slot] = cpu->totals[slot];
 	if (cpu->running & bit)

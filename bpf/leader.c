@@ -198,7 +198,9 @@ struct sift_error *leader_follow(struct leader **result, const struct leader_opt
 	TRY(mapping_open(&leader->cpus_mapping, leader->fds[PART_CPUS], sizeof(struct leader_cpu)));
 	leader->state = leader->state_mapping.data;
 	leader->cpus = leader->cpus_mapping.data;
-	leader->state->yet_to_count = options->attr->type == PERF_TYPE_SOFTWARE && options->attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES && !options->attr->exclude_kernel;
+	leader->state->yet_to_count = options->attr->type == PERF_TYPE_SOFTWARE &&
+				      options->attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES &&
+				      !options->attr->exclude_kernel;
 	if (options->tasks)
 		TRY(hold_hooks(leader, &entry));
 	TRY(attr_map_put(&map, &key, &entry));

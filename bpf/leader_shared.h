@@ -30,7 +30,8 @@ struct leader_state {
 struct leader_cpu {
 	__u64 running;
 	__u64 unsettled; /* an exec or an exit is in the middle of changing these */
-	__u32 entered_pid, exited_pid; /* the task last switched to, and one that is past its exit */
+	__u32 entered_pid,
+		exited_pid; /* the task last switched to, and one that is past its exit */
 	__u64 exited_slots;
 	struct count at_switch, at_exit;
 	struct count totals[LEADER_SLOTS];

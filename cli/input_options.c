@@ -58,10 +58,13 @@ static bool stdin_holds_text(void)
 	close(copy[0]);
 	close(copy[1]);
 	/* A recording starts as gzip, as zstd, or with its magic in either byte order. */
-	return size > 0 && !memchr("\x1f\x28", *start, 2) && memcmp(start, "PERFILE2", (size_t)size) != 0 && memcmp(start, "2ELIFREP", (size_t)size) != 0;
+	return size > 0 && !memchr("\x1f\x28", *start, 2) &&
+	       memcmp(start, "PERFILE2", (size_t)size) != 0 &&
+	       memcmp(start, "2ELIFREP", (size_t)size) != 0;
 }
 
-/* A script may leave a pipe on our stdin, so where there is a perf.data the pipe must prove itself. */
+/* A script may leave a pipe on our stdin, so where there is a perf.data the pipe must prove itself.
+ */
 static bool recording_is_on_stdin(void)
 {
 	struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};

@@ -28,7 +28,8 @@ int main(int argc, char **argv)
 	struct sift_ledger ledger = {sizeof(ledger)};
 	const struct sift_record *record;
 	struct sift_reader *reader;
-	struct sift_error *error = sift_reader_open(argc > 1 ? argv[1] : "perf.data", NULL, &reader);
+	struct sift_error *error =
+		sift_reader_open(argc > 1 ? argv[1] : "perf.data", NULL, &reader);
 	int status = 0;
 
 	while (!error && !(error = sift_reader_next(reader, &record)) && record)

@@ -81,11 +81,10 @@ static struct sift_error *take_simpleperf_meta(struct meta *meta)
 
 static bool paths_are_terminated(const struct bytes *build_ids)
 {
-	records_each(
-		header, build_ids->data,
-		build_ids->size) if (!memchr(record_as(build_id, header)->path, '\0',
-					     header->size -
-						     sizeof(struct build_id_record))) return false;
+	records_each(header, build_ids->data, build_ids->size)
+		if (!memchr(record_as(build_id, header)->path, '\0',
+			    header->size - sizeof(struct build_id_record)))
+			return false;
 	return true;
 }
 

@@ -68,7 +68,8 @@ static struct sift_error *put_first(struct order *order, uint64_t time)
 		return error_no_memory();
 	order->ready = 0;
 	for (size_t i = 0; i < order->queue.count; i++)
-		*(items[i].time <= time ? &items[order->ready++] : &order->scratch.items[later++]) = items[i];
+		*(items[i].time <= time ? &items[order->ready++] : &order->scratch.items[later++]) =
+			items[i];
 	if (later)
 		memcpy(items + order->ready, order->scratch.items, later * sizeof(*items));
 	return NULL;
@@ -94,8 +95,10 @@ struct sift_error *order_push(struct order *order, const struct queued *record)
 	order->queued_bytes += record->header->size + 2 * sizeof(*record);
 	order->latest = MAX(order->latest, record->time);
 	order->late_records += record->time < order->delivered;
-	if (unlikely(record->header->type != RECORD_SAMPLE && record->header->type != RECORD_FILTERED_SAMPLES))
-		order->latest_other = MAX(order->latest_other, MAX(record->time, order->delivered + 1));
+	if (unlikely(record->header->type != RECORD_SAMPLE &&
+		     record->header->type != RECORD_FILTERED_SAMPLES))
+		order->latest_other =
+			MAX(order->latest_other, MAX(record->time, order->delivered + 1));
 	if (likely(order->queued_bytes <= MAX_ORDERING_BYTES))
 		return NULL;
 	/* Old files have no rounds. The older half is the least likely to be overtaken. */

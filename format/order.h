@@ -36,7 +36,8 @@ void order_destroy(struct order *order);
 /* The final record that comes `distance` after the next, or NULL. */
 static inline const struct queued *order_peek(const struct order *order, size_t distance)
 {
-	return order->next + distance < order->ready ? &order->queue.items[order->next + distance] : NULL;
+	return order->next + distance < order->ready ? &order->queue.items[order->next + distance]
+						     : NULL;
 }
 
 /* The next final record, or NULL. The caller gets the reference to its chunk. */

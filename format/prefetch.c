@@ -1,11 +1,10 @@
 #include "format/prefetch.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
+#include "base/thread.h"
 
 #define MIN_FILE_BYTES (8 * MIB)
 #define SLOTS 8
@@ -13,7 +12,8 @@
 #define HEADROOM_BYTES (64 * KIB)
 #define PIECE_BYTES (CHUNK_BYTES - HEADROOM_BYTES)
 
-/* Piece N of the file goes into chunks[N % SLOTS]. Only the reader's thread allocates and releases. */
+/* Piece N of the file goes into chunks[N % SLOTS]. Only the reader's thread allocates and releases.
+ */
 struct prefetch {
 	struct window *window;
 	int fd;
@@ -41,7 +41,8 @@ static void *read_pieces(void *argument)
 		pthread_mutex_unlock(&prefetch->lock);
 
 		bool whole = piece < prefetch->pieces &&
-			     pread_all(prefetch->fd, prefetch->chunks[piece % SLOTS]->data + HEADROOM_BYTES,
+			     pread_all(prefetch->fd,
+				       prefetch->chunks[piece % SLOTS]->data + HEADROOM_BYTES,
 				       PIECE_BYTES, prefetch->start + piece * PIECE_BYTES);
 
 		pthread_mutex_lock(&prefetch->lock);
@@ -62,10 +63,7 @@ static void prefetch_free(struct prefetch *prefetch)
 
 struct prefetch *prefetch_start(struct window *window, int fd, uint64_t position, uint64_t end)
 {
-	cpu_set_t cpus;
-
-	if (end < position + MIN_FILE_BYTES ||
-	    (sched_getaffinity(0, sizeof(cpus), &cpus) == 0 && CPU_COUNT(&cpus) < 2))
+	if (end < position + MIN_FILE_BYTES)
 		return NULL;
 
 	struct prefetch *prefetch = malloc(sizeof(*prefetch));
@@ -73,12 +71,15 @@ struct prefetch *prefetch_start(struct window *window, int fd, uint64_t position
 
 	if (!prefetch)
 		return NULL;
-	*prefetch = (struct prefetch){window, fd, position, (end - position) / PIECE_BYTES,
+	*prefetch = (struct prefetch){window,
+				      fd,
+				      position,
+				      (end - position) / PIECE_BYTES,
 				      .lock = PTHREAD_MUTEX_INITIALIZER,
 				      .changed = PTHREAD_COND_INITIALIZER};
 	for (size_t i = 0; i < SLOTS; i++)
 		ready &= (prefetch->chunks[i] = window_new_chunk(window)) != NULL;
-	if (ready && pthread_create(&prefetch->thread, NULL, read_pieces, prefetch) == 0)
+	if (ready && thread_start_beside(&prefetch->thread, read_pieces, prefetch))
 		return prefetch;
 	prefetch_free(prefetch);
 	return NULL;

@@ -1,6 +1,6 @@
 /*
- * Reads a large file ahead on a second thread. Copying from the page cache is up to half the work of
- * reading a recording whose samples are large.
+ * Reads a large file ahead on a second thread. Copying from the page cache is up to half the work
+ * of reading a recording whose samples are large.
  */
 #pragma once
 

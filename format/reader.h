@@ -14,7 +14,7 @@
 struct reader_options {
 	bool ordered;
 	bool samples_may_mix; /* with each other, though not with the records that describe tasks */
-	bool keep_payloads; /* of AUXTRACE records */
+	bool keep_payloads;   /* of AUXTRACE records */
 	struct idle_hook idle;
 };
 

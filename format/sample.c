@@ -120,7 +120,9 @@ SPECIALISED void decode_stack(struct sample *sample, struct cursor *cursor, enum
 SPECIALISED void decode_leading(struct sample *sample, uint64_t fields, struct cursor *cursor,
 				enum swap swap)
 {
-	const uint8_t *at = cursor_take(cursor, count_bits(fields & LEADING_FIELDS & ~(uint64_t)PERF_SAMPLE_IDENTIFIER) * sizeof(uint64_t));
+	const uint8_t *at = cursor_take(
+		cursor, count_bits(fields & LEADING_FIELDS & ~(uint64_t)PERF_SAMPLE_IDENTIFIER) *
+				sizeof(uint64_t));
 
 	if (unlikely(!at))
 		return;

@@ -62,7 +62,8 @@ void stream_read_ahead(struct stream *stream)
 	struct stat status;
 
 	if (stream->seekable && fstat(stream->fd, &status) == 0)
-		stream->prefetch = prefetch_start(&stream->plain, stream->fd, stream->position, MIN(stream->end, (uint64_t)status.st_size));
+		stream->prefetch = prefetch_start(&stream->plain, stream->fd, stream->position,
+						  MIN(stream->end, (uint64_t)status.st_size));
 }
 
 static struct sift_error *abandon_compressed(struct stream *stream, const char *why)
@@ -137,10 +138,9 @@ static bool is_believable(struct record_header header)
 		(header.type != RECORD_SAMPLE || header.size > HEADER_BYTES));
 }
 
-
-
 /* Do believable records follow each other from `at` in the window, or make up all that is left? */
-static struct sift_error *starts_chain(struct stream *stream, struct window *window, size_t at, bool *does)
+static struct sift_error *starts_chain(struct stream *stream, struct window *window, size_t at,
+				       bool *does)
 {
 	*does = false;
 	for (int i = 0; i < CHAIN_LENGTH; i++) {

@@ -28,7 +28,7 @@ struct stream {
 
 	struct window plain, inflated;
 	struct prefetch *prefetch; /* into `plain`; may be NULL */
-	struct window *current; /* the one that holds the record last returned */
+	struct window *current;	   /* the one that holds the record last returned */
 	uint16_t current_size;
 	uint64_t offset; /* of that record, or of the compressed one around it */
 

@@ -21,7 +21,7 @@ struct chunk {
 
 struct window {
 	struct chunk *chunk;
-	uint8_t *at, *end; /* what has not been consumed */
+	uint8_t *at, *end;   /* what has not been consumed */
 	struct chunk *spare; /* reused, as fresh memory costs a fault for each page */
 };
 

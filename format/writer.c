@@ -150,8 +150,7 @@ static void stage_build_id_records(struct writer *writer)
 {
 	const struct bytes *ids = &writer->meta->features[FEATURE_BUILD_ID];
 
-	records_each(header, ids->data, ids->size)
-	{
+	records_each(header, ids->data, ids->size) {
 		size_t start = bytes_begin_record(&writer->staged, header, header->size);
 
 		/* In a file's feature, perf leaves the type 0. */
@@ -361,8 +360,7 @@ static struct sift_error *stage_batches(struct writer *writer, const uint8_t *na
 {
 	size_t start = 0, at = 0;
 
-	records_each(header, native, size)
-	{
+	records_each(header, native, size) {
 		bool compress = record_is_from_kernel(header->type);
 
 		if (!compress || at - start >= COMPRESSED_BATCH_BYTES) {

@@ -21,8 +21,8 @@ static void note_loss(const struct session *session)
 		others += balance.kept;
 	}
 	if (lost)
-		notice("%s: %" PRIu64
-		       " samples were lost, %.1f%% of those wanted. 'perfsift report --summary --interval 100' shows when",
+		notice("%s: %" PRIu64 " samples were lost, %.1f%% of those wanted. 'perfsift "
+				      "report --summary --interval 100' shows when",
 		       session->name, lost, percent_of(lost, lost + others));
 	if (side_band)
 		notice("%s: %" PRIu64

@@ -30,7 +30,8 @@ struct resolver *resolver_new(void)
 }
 
 /* Never 0. `upper` tells apart the places whose offsets end in the same 32 bits. */
-static uint64_t key_of(struct resolver *resolver, const struct binary *binary, uint32_t upper, uint64_t offset)
+static uint64_t key_of(struct resolver *resolver, const struct binary *binary, uint32_t upper,
+		       uint64_t offset)
 {
 	uint64_t segment = (uint64_t)binary->index << 32 | upper;
 
@@ -39,7 +40,8 @@ static uint64_t key_of(struct resolver *resolver, const struct binary *binary, u
 	return table_get(&resolver->segments, segment) * SEGMENT_BYTES + offset % SEGMENT_BYTES;
 }
 
-static struct location *intern(struct resolver *resolver, uint64_t key, struct binary *binary, uint64_t offset)
+static struct location *intern(struct resolver *resolver, uint64_t key, struct binary *binary,
+			       uint64_t offset)
 {
 	if (resolver->location_count >= resolver->slot_count / 2)
 		resize(resolver, 64 - resolver->slot_shift + 2);
@@ -50,7 +52,8 @@ static struct location *intern(struct resolver *resolver, uint64_t key, struct b
 		return slot->location;
 
 	struct location *location = arena_new(&resolver->arena, struct location);
-	const struct symbol *symbol = binary_symbol(&resolver->binaries, binary, offset, &location->address);
+	const struct symbol *symbol =
+		binary_symbol(&resolver->binaries, binary, offset, &location->address);
 
 	location->binary = binary;
 	location->offset = offset;
@@ -62,19 +65,23 @@ static struct location *intern(struct resolver *resolver, uint64_t key, struct b
 }
 
 /* A JIT may put other code at the same address, so there the name is part of the place. */
-static struct location *intern_jit(struct resolver *resolver, struct binary *binary, uint64_t offset, uint64_t time)
+static struct location *intern_jit(struct resolver *resolver, struct binary *binary,
+				   uint64_t offset, uint64_t time)
 {
 	uint64_t address;
 
 	binary->jit.time = time;
 
 	const struct symbol *symbol = binary_symbol(&resolver->binaries, binary, offset, &address);
-	uint32_t upper = (uint32_t)hash_mix(offset / SEGMENT_BYTES, symbol ? (uint64_t)symbol->name->id << 32 | BIT(31) : 0);
+	uint32_t upper = (uint32_t)hash_mix(
+		offset / SEGMENT_BYTES, symbol ? (uint64_t)symbol->name->id << 32 | BIT(31) : 0);
 
 	for (;; upper++) {
-		struct location *location = intern(resolver, key_of(resolver, binary, upper, offset), binary, offset);
+		struct location *location =
+			intern(resolver, key_of(resolver, binary, upper, offset), binary, offset);
 
-		if (location->offset == offset && location->function == (symbol ? symbol->name : NULL))
+		if (location->offset == offset &&
+		    location->function == (symbol ? symbol->name : NULL))
 			return location;
 	}
 }
@@ -94,10 +101,12 @@ struct location *resolver_miss(struct resolver *resolver, struct machine *machin
 		return intern_jit(resolver, machine_jit(machine, space), offset, time);
 
 	uint64_t key = key_of(resolver, map->binary, (uint32_t)(offset / SEGMENT_BYTES), offset);
-	uint64_t before = MIN(address - map->start, into_segment), after = MIN(map->end - address, SEGMENT_BYTES - into_segment);
+	uint64_t before = MIN(address - map->start, into_segment),
+		 after = MIN(map->end - address, SEGMENT_BYTES - into_segment);
 	struct location *location = intern(resolver, key, map->binary, offset);
 
-	*resolver_region(resolver, space, address) = (struct region){space->version, address - before, before + after, key - address};
+	*resolver_region(resolver, space, address) =
+		(struct region){space->version, address - before, before + after, key - address};
 	location->is_kernel = is_kernel;
 	return location;
 }

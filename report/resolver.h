@@ -48,7 +48,8 @@ struct keyed_location {
 struct resolver {
 	struct binaries binaries;
 	struct arena arena;
-	struct table segments; /* a binary and the upper half of an offset -> the upper half of a key */
+	struct table
+		segments; /* a binary and the upper half of an offset -> the upper half of a key */
 	struct keyed_location *slots;
 	size_t slot_count, location_count;
 	unsigned int slot_shift;
@@ -62,7 +63,8 @@ struct resolver *resolver_new(void);
 struct location *resolver_miss(struct resolver *resolver, struct machine *machine,
 			       struct space *space, uint64_t address, uint64_t time);
 
-static inline struct region *resolver_region(struct resolver *resolver, const struct space *space, uint64_t address)
+static inline struct region *resolver_region(struct resolver *resolver, const struct space *space,
+					     uint64_t address)
 {
 	return &resolver->regions[((address >> 16) + space->version * 499) % RESOLVER_REGIONS];
 }
@@ -84,18 +86,22 @@ static inline struct keyed_location *resolver_slot(const struct resolver *resolv
 }
 
 /* 0 if the cache doesn't know. */
-static inline uint64_t resolver_key(struct resolver *resolver, const struct space *space, uint64_t address)
+static inline uint64_t resolver_key(struct resolver *resolver, const struct space *space,
+				    uint64_t address)
 {
 	const struct region *region = resolver_region(resolver, space, address);
 
-	return likely(region->version == space->version && address - region->start < region->size) ? address + region->to_key : 0;
+	return likely(region->version == space->version && address - region->start < region->size)
+		       ? address + region->to_key
+		       : 0;
 }
 
 /* `time` matters only for code that a JIT has replaced. */
 static inline struct location *resolver_locate(struct resolver *resolver, struct machine *machine,
 					       struct space *space, uint64_t address, uint64_t time)
 {
-	struct location *known = resolver_slot(resolver, resolver_key(resolver, space, address))->location;
+	struct location *known =
+		resolver_slot(resolver, resolver_key(resolver, space, address))->location;
 
 	return likely(known) ? known : resolver_miss(resolver, machine, space, address, time);
 }

@@ -50,7 +50,8 @@ static struct sift_error *session_open(struct session *session, const char *path
 {
 	const struct session_options *options = session->options;
 	const struct view *view = session->view;
-	struct reader_options reader_options = {.samples_may_mix = view->only_adds, .keep_payloads = view->keeps_payloads};
+	struct reader_options reader_options = {.samples_may_mix = view->only_adds,
+						.keep_payloads = view->keeps_payloads};
 	struct stat status = {.st_uid = geteuid()};
 
 	session->follows_machine =
@@ -249,7 +250,8 @@ static struct sift_error *read_all(struct session *session)
 		if (unlikely(!record))
 			break;
 		if (view->needs_symbols)
-			lookahead_step(&lookahead, &session->reader.order, session->resolver, &session->machine);
+			lookahead_step(&lookahead, &session->reader.order, session->resolver,
+				       &session->machine);
 		if (unlikely(record->header->type != RECORD_SAMPLE))
 			TRY(deliver_other(session, record));
 		else if (view->needs_machine && unlikely(deferred_is_waiting(&record->sample)))

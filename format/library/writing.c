@@ -92,7 +92,8 @@ struct sift_error *sift_writer_add_event(struct sift_writer *writer, const struc
 		       .sample_period = 1,
 		       .sample_type =
 			       SAMPLED_FIELDS | (given.has_callchains ? PERF_SAMPLE_CALLCHAIN : 0),
-		       .read_format = FORMAT_LOST, .sample_id_all = 1}};
+		       .read_format = FORMAT_LOST,
+		       .sample_id_all = 1}};
 
 	TRY(meta_add_event(&writer->meta, &attr, &added));
 	TRY(ledger_track_events(&writer->ledger, &writer->meta));
@@ -229,13 +230,12 @@ struct sift_error *sift_writer_add_filtered(struct sift_writer *writer, uint32_t
 	TRY(prepare(writer, event));
 
 	struct account *account = &writer->ledger.accounts.items[event];
-	const struct filtered_record record = {
-		.id = event + 1,
-		.time = given.time_ns,
-		.cpu = given.cpu,
-		.clause = account->filter ? 0 : UNKNOWN_CLAUSE,
-		.count = given.count,
-		.period = given.period};
+	const struct filtered_record record = {.id = event + 1,
+					       .time = given.time_ns,
+					       .cpu = given.cpu,
+					       .clause = account->filter ? 0 : UNKNOWN_CLAUSE,
+					       .count = given.count,
+					       .period = given.period};
 
 	account_add_filtered(account, &record);
 	extension_add_filtered(&writer->batch, encoding_of(writer), &record);

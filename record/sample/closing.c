@@ -85,7 +85,9 @@ static void advise_on_loss(const struct recorder *recorder, const struct track *
 	for (size_t i = 0; i < recorder->target.cpus.count; i++)
 		has_filled |= recorder->rings.items[track->first_ring + i].ring.has_filled;
 	if (!has_filled)
-		notice("the kernel or the hardware lost samples while the buffer had room, so a larger one won't help. Try -%c %" PRIu64, attr->freq ? 'F' : 'c', slower);
+		notice("the kernel or the hardware lost samples while the buffer had room, so a "
+		       "larger one won't help. Try -%c %" PRIu64,
+		       attr->freq ? 'F' : 'c', slower);
 	else if (recorder->output_was_full)
 		notice("samples were lost because the output couldn't keep up. Try %s, or -%c "
 		       "%" PRIu64,

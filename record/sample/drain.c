@@ -45,10 +45,12 @@ static void note_other(struct recorder *recorder, struct track_ring *ring, struc
 
 static void note_time(struct recorder *recorder, const struct track_ring *ring, size_t at)
 {
-	const struct record_header *header = (const struct record_header *)(recorder->batch.data + at);
+	const struct record_header *header =
+		(const struct record_header *)(recorder->batch.data + at);
 	struct sample sample = {};
 
-	if (!sample_decode(&sample, &track_of(recorder, ring, header)->event->attr.is, header) || sample.time == NO_TIME)
+	if (!sample_decode(&sample, &track_of(recorder, ring, header)->event->attr.is, header) ||
+	    sample.time == NO_TIME)
 		return;
 	recorder->first_sample_ns = MIN(recorder->first_sample_ns ?: sample.time, sample.time);
 	recorder->last_sample_ns = MAX(recorder->last_sample_ns, sample.time);

@@ -120,7 +120,8 @@ static struct sift_error *open_all(struct shared *shared, const struct stat_opti
 	choose_tasks(shared->target, &tasks);
 	proc_raise_file_limit();
 	for (size_t i = 0; i < options->events.count; i++)
-		if (is_shared(options, counts, i)) TRY(follow(&shared->leaders.items[i], options->events.items[i], attr_map,
+		if (is_shared(options, counts, i))
+			TRY(follow(&shared->leaders.items[i], options->events.items[i], attr_map,
 				   on_tasks ? &tasks : NULL));
 	return shared->target->cgroups.count ? open_cgroups(shared)
 					     : open_programs(shared, &options->program_ids);

@@ -110,8 +110,7 @@ static void gather_evidence(struct attach *attach)
 	attach->records.size = 0;
 	vec_each(ring, &attach->rings)
 		ring_read(ring, ring_head(ring), &attach->records);
-	records_each(header, attach->records.data, attach->records.size)
-	{
+	records_each(header, attach->records.data, attach->records.size) {
 		attach->lost_evidence |= header->type == RECORD_LOST;
 		if (header->type != RECORD_SWITCH)
 			continue;

@@ -147,7 +147,8 @@ struct symbol *binary_symbol(struct binaries *binaries, struct binary *binary, u
 
 static Dwarf *open_dwarf(const struct elf_file *file, struct elf_file *inflated)
 {
-	return dwarf_begin_elf(elf_file_inflate(file, inflated) ? inflated->elf : file->elf, DWARF_C_READ, NULL);
+	return dwarf_begin_elf(elf_file_inflate(file, inflated) ? inflated->elf : file->elf,
+			       DWARF_C_READ, NULL);
 }
 
 Dwarf *binary_dwarf(struct binaries *binaries, struct binary *binary)
@@ -166,7 +167,8 @@ Dwarf *binary_dwarf(struct binaries *binaries, struct binary *binary)
 	if (size <= 0)
 		return binary->dwarf;
 	if (locate_shared_file(binaries, binary, file, path, build_id_from(id, (size_t)size)))
-		binary->shared_dwarf = open_dwarf(&binary->shared_file, &binary->inflated_shared_file);
+		binary->shared_dwarf =
+			open_dwarf(&binary->shared_file, &binary->inflated_shared_file);
 	/* Without its other half, libdw would go looking for that by itself, and trust what it
 	 * found. */
 	if (binary->shared_dwarf)

@@ -66,7 +66,7 @@ struct binary {
 	uint32_t pid;	       /* a process that had it mapped */
 	struct binary *kernel; /* of a module */
 
-	bool has_namesake;     /* another has the same short name */
+	bool has_namesake; /* another has the same short name */
 	bool loaded;
 	enum trouble trouble;
 	struct elf_file file, debug_file, mini_file;

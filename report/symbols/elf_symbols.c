@@ -180,7 +180,8 @@ void elf_symbols_add_stubs(struct symbol_table *table, const struct elf_file *fi
 
 	/* The first entry calls the loader. This is perf's name for it. */
 	if (elf_file_has(file, ".dynamic") && elf_file_section(file, ".plt", &plt))
-		vec_push(&table->all, (struct symbol){plt.sh_addr, plt.sh_addr + PLT_ENTRY_BYTES, ".plt"});
+		vec_push(&table->all,
+			 (struct symbol){plt.sh_addr, plt.sh_addr + PLT_ENTRY_BYTES, ".plt"});
 	add_slots(&slots, file, ".rela.plt", table, names);
 	if (elf_file_machine(file) == EM_AARCH64 && elf_file_section(file, ".plt", &plt))
 		for (size_t i = 0;

@@ -19,7 +19,7 @@ struct part {
 
 static bool is_needed(const char *name)
 {
-	static const char *const unread[] = {".debug_loc", ".debug_mac", ".debug_pub",
+	static const char *const unread[] = {".debug_loc",   ".debug_mac",     ".debug_pub",
 					     ".debug_names", ".debug_aranges", ".debug_gdb"};
 
 	array_each(prefix, unread)
@@ -36,7 +36,8 @@ static bool describe(struct part *part, Elf *elf, size_t index, size_t names)
 	if (!gelf_getshdr(section, &part->header))
 		return false;
 
-	bool needed = index == names || is_needed(elf_strptr(elf, names, part->header.sh_name) ?: "");
+	bool needed =
+		index == names || is_needed(elf_strptr(elf, names, part->header.sh_name) ?: "");
 	const Elf_Data *data = needed ? elf_rawdata(section, NULL) : NULL;
 
 	if (!data || !data->d_buf) {
@@ -69,7 +70,8 @@ static bool fill(const struct part *part, char *into)
 
 	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
 	bool done = inflater && part->compression == ELFCOMPRESS_ZLIB &&
-		    libdeflate_zlib_decompress(inflater, part->data, part->size, into, size, NULL) == LIBDEFLATE_SUCCESS;
+		    libdeflate_zlib_decompress(inflater, part->data, part->size, into, size,
+					       NULL) == LIBDEFLATE_SUCCESS;
 
 	libdeflate_free_decompressor(inflater);
 	return done;
@@ -103,7 +105,8 @@ bool elf_file_inflate(const struct elf_file *file, struct elf_file *inflated)
 	header.e_shoff = sizeof(header);
 	memcpy(image, &header, sizeof(header));
 	for (size_t i = 1; i < header.e_shnum; i++) {
-		memcpy(image + sizeof(header) + i * sizeof(Elf64_Shdr), &parts[i].header, sizeof(Elf64_Shdr));
+		memcpy(image + sizeof(header) + i * sizeof(Elf64_Shdr), &parts[i].header,
+		       sizeof(Elf64_Shdr));
 		if (!fill(&parts[i], image + parts[i].header.sh_offset))
 			return false;
 	}

@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/thread.h"
 
 /* No function is this long, so a larger gap is the end of the kernel's text or of a module. */
 #define MAX_SYMBOL_BYTES MIB
@@ -52,7 +53,7 @@ void kallsyms_start(struct kallsyms *kallsyms, const char *path)
 	if (kallsyms->path)
 		return;
 	kallsyms->path = xstrdup(path);
-	kallsyms->loading = pthread_create(&kallsyms->thread, NULL, load, kallsyms) == 0;
+	kallsyms->loading = thread_start_beside(&kallsyms->thread, load, kallsyms);
 	if (!kallsyms->loading)
 		load(kallsyms);
 }

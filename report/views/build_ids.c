@@ -44,8 +44,7 @@ struct sift_error *build_ids_run(const struct build_ids_options *options, struct
 	vec_each(session, &sessions.all) {
 		const struct bytes *listed = &(*session)->reader.meta.features[FEATURE_BUILD_ID];
 
-		records_each(header, listed->data, options->with_hits ? 0 : listed->size)
-		{
+		records_each(header, listed->data, options->with_hits ? 0 : listed->size) {
 			struct build_id id = build_id_of_record(record_as(build_id, header));
 
 			print_once(options, &seen, &id, record_as(build_id, header)->path, out);

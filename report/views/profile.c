@@ -19,8 +19,8 @@ static uint32_t intern_place(struct profile *profile, const struct place *place)
 
 	/* A bare address in a binary has one location, which asks only once. */
 	if (place->function || !place->binary) {
-		for (uint32_t i = table_first(&profile->places_by_hash, hash, &walk); i != TABLE_NONE;
-		     i = table_next(&profile->places_by_hash, &walk))
+		for (uint32_t i = table_first(&profile->places_by_hash, hash, &walk);
+		     i != TABLE_NONE; i = table_next(&profile->places_by_hash, &walk))
 			if (same_place(&profile->places.items[i], place))
 				return i;
 		table_add(&profile->places_by_hash, hash, (uint32_t)profile->places.count);
@@ -164,9 +164,11 @@ static uint32_t task_of(struct profile *profile, struct session *session, const 
 	return profile->recent_task;
 }
 
-static struct bucket *new_bucket(struct profile *profile, const struct bucket *key, const uint32_t *places)
+static struct bucket *new_bucket(struct profile *profile, const struct bucket *key,
+				 const uint32_t *places)
 {
-	struct bucket *bucket = arena_alloc(&profile->arena, sizeof(*bucket) + key->depth * sizeof(*places));
+	struct bucket *bucket =
+		arena_alloc(&profile->arena, sizeof(*bucket) + key->depth * sizeof(*places));
 
 	*bucket = *key;
 	bucket->tally = (struct tally){};
@@ -184,7 +186,8 @@ static uint64_t bucket_hash(const struct bucket *key, const uint32_t *places)
 	return hash;
 }
 
-static struct bucket *bucket_of(struct profile *profile, const struct bucket *key, const uint32_t *places, uint64_t hash)
+static struct bucket *bucket_of(struct profile *profile, const struct bucket *key,
+				const uint32_t *places, uint64_t hash)
 {
 	struct table_walk walk;
 
@@ -209,10 +212,14 @@ static void add_to(struct bucket *bucket, uint64_t period)
 
 static void settle(struct profile *profile, struct pending_stack *pending)
 {
-	struct bucket key = {.task = pending->task, .own = pending->own, .depth = (uint32_t)pending->places.count, .truncated = pending->truncated};
+	struct bucket key = {.task = pending->task,
+			     .own = pending->own,
+			     .depth = (uint32_t)pending->places.count,
+			     .truncated = pending->truncated};
 
 	if (key.depth)
-		add_to(bucket_of(profile, &key, pending->places.items, pending->hash), pending->period);
+		add_to(bucket_of(profile, &key, pending->places.items, pending->hash),
+		       pending->period);
 	pending->places.count = 0;
 }
 
@@ -220,8 +227,10 @@ static void settle(struct profile *profile, struct pending_stack *pending)
 static void fetch_buckets_ahead(const struct profile *profile)
 {
 	const struct table *table = &profile->buckets_by_hash;
-	uint32_t newer = table_get(table, profile->pending[(profile->turn - 1) % PENDING_STACKS].hash);
-	uint32_t older = table_get(table, profile->pending[(profile->turn - 2) % PENDING_STACKS].hash);
+	uint32_t newer =
+		table_get(table, profile->pending[(profile->turn - 1) % PENDING_STACKS].hash);
+	uint32_t older =
+		table_get(table, profile->pending[(profile->turn - 2) % PENDING_STACKS].hash);
 
 	if (newer != TABLE_NONE)
 		__builtin_prefetch(&profile->buckets.items[newer]);
@@ -229,7 +238,8 @@ static void fetch_buckets_ahead(const struct profile *profile)
 		__builtin_prefetch(profile->buckets.items[older]);
 }
 
-static void add_stack(struct profile *profile, struct session *session, const struct hit *hit, uint32_t own, uint32_t task)
+static void add_stack(struct profile *profile, struct session *session, const struct hit *hit,
+		      uint32_t own, uint32_t task)
 {
 	struct pending_stack *pending = &profile->pending[++profile->turn % PENDING_STACKS];
 	struct stack *stack = &session->stack;
@@ -238,27 +248,35 @@ static void add_stack(struct profile *profile, struct session *session, const st
 	settle(profile, pending);
 	vec_reserve(&pending->places, stack->frames.count + 1);
 
-	struct bucket key = {.task = task, .own = own, .depth = (uint32_t)MAX(stack->frames.count, 1), .truncated = stack->truncated};
+	struct bucket key = {.task = task,
+			     .own = own,
+			     .depth = (uint32_t)MAX(stack->frames.count, 1),
+			     .truncated = stack->truncated};
 	uint32_t *places = pending->places.items;
 
 	places[0] = own;
 	for (size_t i = 0; i < stack->frames.count; i++)
 		places[i] = place_of(profile, session->resolver, stack->frames.items[i]);
 	pending->places.count = key.depth;
-	*pending = (struct pending_stack){pending->places, bucket_hash(&key, places), hit->period, task, own, key.truncated};
+	*pending = (struct pending_stack){
+		pending->places, bucket_hash(&key, places), hit->period, task, own, key.truncated};
 	fetch_buckets_ahead(profile);
 	table_prefetch(&profile->buckets_by_hash, pending->hash);
 }
 
 /* A place's first bucket is kept with the place, and only its further ones in the table. */
-static struct bucket *flat_bucket(struct profile *profile, struct resolver *resolver, struct frame leaf, uint32_t task)
+static struct bucket *flat_bucket(struct profile *profile, struct resolver *resolver,
+				  struct frame leaf, uint32_t task)
 {
 	uint32_t own = place_of(profile, resolver, leaf);
-	struct bucket key = {.task = task, .own = own, .depth = 1}, **first = &profile->places.items[own].bucket;
+	struct bucket key = {.task = task, .own = own, .depth = 1},
+		      **first = &profile->places.items[own].bucket;
 
 	*first = *first ?: new_bucket(profile, &key, &own);
 
-	struct bucket *bucket = (*first)->task == task ? *first : bucket_of(profile, &key, &own, bucket_hash(&key, &own));
+	struct bucket *bucket = (*first)->task == task
+					? *first
+					: bucket_of(profile, &key, &own, bucket_hash(&key, &own));
 
 	if (leaf.location->binary)
 		leaf.location->bucket = bucket;
@@ -282,10 +300,14 @@ void profile_add(struct profile *profile, struct session *session, const struct 
 	uint32_t task = task_of(profile, session, hit, event);
 	struct bucket *bucket = leaf.location->bucket;
 
-	if (profile->details & DETAIL_STACKS && hit->event->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN)
+	if (profile->details & DETAIL_STACKS &&
+	    hit->event->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN)
 		add_stack(profile, session, hit, place_of(profile, session->resolver, leaf), task);
 	else
-		add_to(bucket && bucket->task == task ? bucket : flat_bucket(profile, session->resolver, leaf, task), hit->period);
+		add_to(bucket && bucket->task == task
+			       ? bucket
+			       : flat_bucket(profile, session->resolver, leaf, task),
+		       hit->period);
 }
 
 void profile_finish(struct profile *profile, const struct sessions *sessions)

@@ -119,8 +119,11 @@ static struct sift_error *print_ledgers(struct reporter *reporter, struct out *o
 		const struct timeline *timeline =
 			reporter->timelines ? &reporter->timelines[session->index] : NULL;
 
-		if (reporter->sessions.all.count > 1 && !options->json)
-			{ out_str(out, session->index ? "\n" : ""); out_safe_str(out, session->name); out_str(out, ":\n"); }
+		if (reporter->sessions.all.count > 1 && !options->json) {
+			out_str(out, session->index ? "\n" : "");
+			out_safe_str(out, session->name);
+			out_str(out, ":\n");
+		}
 		if (options->stats && options->json)
 			stats_print_json(&reporter->stats[session->index], session, &json);
 		else if (options->stats)

@@ -160,10 +160,13 @@ struct sift_error *timeline_finish(struct timeline *timeline, const struct sessi
 	vec_each(span, &timeline->blind_spans)
 		span->event = owns_its_loss(session, span->event) ? span->event : NO_EVENT;
 	vec_sort(&timeline->cells, by_event_and_time);
-	size_t limit = MAX(MAX_INTERVALS / MAX(session->reader.ledger.listed_events, 1), timeline->fit_intervals);
+	size_t limit = MAX(MAX_INTERVALS / MAX(session->reader.ledger.listed_events, 1),
+			   timeline->fit_intervals);
 
 	if (first < last && (last - first) / factor > limit)
-		return error_new("the recording spans more than %zu intervals. Give a longer --interval", limit);
+		return error_new(
+			"the recording spans more than %zu intervals. Give a longer --interval",
+			limit);
 	return NULL;
 }
 

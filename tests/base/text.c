@@ -12,8 +12,9 @@ Test(text, numbers_come_out_as_from_printf)
 		scoped(out) struct out out = {};
 		uint64_t value = random_next(&random) >> i % 64;
 		int width = (int)random_below(&random, 50) - 25;
-		scoped(memory) char *expected = xformat("%*" PRIu64 "%*" PRId64 "%*" PRIx64, width,
-							value, width, (int64_t)~value, width, value);
+		scoped(memory) char *expected =
+			xformat("%*" PRIu64 "%*" PRId64 "%*" PRIx64, width, value, width,
+				(int64_t)~value, width, value);
 
 		out_u64(&out, value, width);
 		out_i64(&out, (int64_t)~value, width);

@@ -90,21 +90,50 @@ Test(language, the_comma_binds_loosest_and_the_first_failing_clause_is_blamed)
 
 Test(language, each_term_reads_its_own_field)
 {
-	static const char *const truths[] = {
-		"id == 1", "pid == 2", "tid == 3", "time == 4", "txn == 5", "weight == 6",
-		"weight1 == 6", "weight2 == 7", "ins_lat == 7", "weight3 == 8", "p_stage_cyc == 8",
-		"retire_lat == 8", "phys_addr == 9", "code_pgsz == 10", "data_pgsz == 11",
-		"uid == 5", "gid == 6", "cgroup == /ab", "comm == \"a long task nam\"",
-		"mem_op == store", "mem_lvl == l3", "mem_lvlnum == l3", "mem_snoop == peer",
-		"mem_remote == remote", "mem_lock == locked", "mem_dtlb == l2_miss",
-		"mem_blk == by_addr", "mem_hops == hops2"};
-	const struct sample sample = {
-		.id = 1, .pid = 2, .tid = 3, .time = 4, .transaction = 5, .weight = 6,
-		.weight2 = 7, .weight3 = 8, .phys_addr = 9, .code_page_size = 10, .data_page_size = 11,
-		.data_src = PERF_MEM_S(OP, STORE) | PERF_MEM_S(LVLNUM, L3) | BIT(39) |
-			    PERF_MEM_S(REMOTE, REMOTE) | PERF_MEM_S(LOCK, LOCKED) |
-			    PERF_MEM_S(TLB, L2) | PERF_MEM_S(TLB, MISS) | PERF_MEM_S(BLK, ADDR) |
-			    PERF_MEM_S(HOPS, 2)};
+	static const char *const truths[] = {"id == 1",
+					     "pid == 2",
+					     "tid == 3",
+					     "time == 4",
+					     "txn == 5",
+					     "weight == 6",
+					     "weight1 == 6",
+					     "weight2 == 7",
+					     "ins_lat == 7",
+					     "weight3 == 8",
+					     "p_stage_cyc == 8",
+					     "retire_lat == 8",
+					     "phys_addr == 9",
+					     "code_pgsz == 10",
+					     "data_pgsz == 11",
+					     "uid == 5",
+					     "gid == 6",
+					     "cgroup == /ab",
+					     "comm == \"a long task nam\"",
+					     "mem_op == store",
+					     "mem_lvl == l3",
+					     "mem_lvlnum == l3",
+					     "mem_snoop == peer",
+					     "mem_remote == remote",
+					     "mem_lock == locked",
+					     "mem_dtlb == l2_miss",
+					     "mem_blk == by_addr",
+					     "mem_hops == hops2"};
+	const struct sample sample = {.id = 1,
+				      .pid = 2,
+				      .tid = 3,
+				      .time = 4,
+				      .transaction = 5,
+				      .weight = 6,
+				      .weight2 = 7,
+				      .weight3 = 8,
+				      .phys_addr = 9,
+				      .code_page_size = 10,
+				      .data_page_size = 11,
+				      .data_src = PERF_MEM_S(OP, STORE) | PERF_MEM_S(LVLNUM, L3) |
+						  BIT(39) | PERF_MEM_S(REMOTE, REMOTE) |
+						  PERF_MEM_S(LOCK, LOCKED) | PERF_MEM_S(TLB, L2) |
+						  PERF_MEM_S(TLB, MISS) | PERF_MEM_S(BLK, ADDR) |
+						  PERF_MEM_S(HOPS, 2)};
 
 	array_each(truth, truths) {
 		scoped(memory) char *lie = xstrdup(*truth);

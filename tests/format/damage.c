@@ -80,7 +80,8 @@ Test(damage, a_bad_record_in_the_middle_costs_little_more_than_itself)
 
 		cr_assert_eq(pwrite_all(fd, &garbage, sizeof(garbage), at), 0);
 		must_fail(read_all(fd, &read), "skipped");
-		cr_assert_geq(read.count + 2, ends.count, "seed %d: %zu of %zu", (int)seed, read.count, ends.count);
+		cr_assert_geq(read.count + 2, ends.count, "seed %d: %zu of %zu", (int)seed,
+			      read.count, ends.count);
 	}
 }
 
@@ -109,7 +110,6 @@ Test(damage, a_header_that_claims_more_events_than_it_has_is_refused)
 	section_size = attr_size * (MAX_EVENTS + 1);
 	cr_assert_eq(pwrite_all(fd, &section_size, 8, 32), 0);
 	must_fail(read_all(fd, &ends), "list of events");
-	
 }
 
 Test(damage, a_broken_feature_costs_no_sample)

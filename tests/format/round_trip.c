@@ -39,7 +39,8 @@ static void check_ledger(const struct reader *reader, const struct synthetic *ma
 		cr_assert_eq(balance.lost, written->total_lost);
 		cr_assert_str_eq(read->filter, written->filter);
 		cr_assert_str_eq(read->clauses.items[1].text, "cpu == 2");
-		cr_assert_eq(read->clauses.items[1].drops.count, written->clauses.items[1].drops.count);
+		cr_assert_eq(read->clauses.items[1].drops.count,
+			     written->clauses.items[1].drops.count);
 	}
 }
 
@@ -100,7 +101,8 @@ static void *drip_pieces(void *argument)
 	char piece[300];
 	ssize_t size;
 
-	while ((size = read(drip->from, piece, 1 + random_below(&drip->random, sizeof(piece)))) > 0 &&
+	while ((size = read(drip->from, piece, 1 + random_below(&drip->random, sizeof(piece)))) >
+		       0 &&
 	       !write_all(drip->to, piece, (size_t)size))
 		for (int waiting = 1; waiting && !ioctl(drip->to, FIONREAD, &waiting);)
 			sched_yield();
@@ -142,7 +144,8 @@ Test(round_trip, ordering_gives_every_sample_once_and_by_time)
 
 		scoped(fd) int fd = synthetic_write(&made, &options);
 
-		OK(reader_open(&reader, fd_path(fd).text, &(struct reader_options){.ordered = true}));
+		OK(reader_open(&reader, fd_path(fd).text,
+			       &(struct reader_options){.ordered = true}));
 		for (OK(reader_next(&reader, &record)); record; OK(reader_next(&reader, &record))) {
 			if (record->header->type != RECORD_SAMPLE)
 				continue;

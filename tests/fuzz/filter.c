@@ -1,5 +1,5 @@
-#include "base/cleanup.h"
 #include "filter/filter.h"
+#include "base/cleanup.h"
 #include "tests/fuzz/targets.h"
 
 static struct sift_error *resolve(const char *path, uint64_t *id)

@@ -13,9 +13,10 @@ static const struct {
 	const struct command *command;
 	const char *options;
 } runs[] = {
-	{&script_command, "--header --show-task-events --show-mmap-events --show-lost-events "
-			  "--show-filtered-events --show-switch-events --show-namespace-events "
-			  "--show-cgroup-events --show-bpf-events --show-text-poke-events" NO_BINARIES},
+	{&script_command,
+	 "--header --show-task-events --show-mmap-events --show-lost-events "
+	 "--show-filtered-events --show-switch-events --show-namespace-events "
+	 "--show-cgroup-events --show-bpf-events --show-text-poke-events" NO_BINARIES},
 	{&script_command, "--json --filter period>1,comm!=sh" NO_BINARIES},
 	{&script_command, "-D" NO_BINARIES},
 	{&script_command, "-F +misc,+flags,+brstack,+brstacksym" NO_BINARIES},

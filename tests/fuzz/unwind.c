@@ -57,7 +57,8 @@ static void make_elf(struct bytes *file, bool is_arm, const uint8_t *data, size_
 
 void fuzz_unwind(const uint8_t *data, size_t size)
 {
-	const struct architecture *architecture = architecture_find(size % 2 ? "aarch64" : "x86_64");
+	const struct architecture *architecture =
+		architecture_find(size % 2 ? "aarch64" : "x86_64");
 	scoped(bytes) struct bytes file = {};
 	scoped(arena) struct arena arena = {};
 

@@ -12,15 +12,20 @@
 
 int main(int argc, char **argv)
 {
-	const struct bpf_insn code[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}};
+	const struct bpf_insn code[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K},
+					{.code = BPF_JMP | BPF_EXIT}};
 	static union bpf_attr load = {.prog_type = BPF_PROG_TYPE_PERF_EVENT, .insn_cnt = 2};
-	const struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE, .size = sizeof(attr),
-					     .config = PERF_COUNT_SW_PAGE_FAULTS, .sample_period = 1, .inherit = 1};
+	const struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
+					     .size = sizeof(attr),
+					     .config = PERF_COUNT_SW_PAGE_FAULTS,
+					     .sample_period = 1,
+					     .inherit = 1};
 
 	load.insns = (uintptr_t)code;
 	load.license = (uintptr_t) "Dual BSD/GPL";
-	if (argc > 1 && !ioctl((int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0), PERF_EVENT_IOC_SET_BPF,
-			       syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load))))
+	if (argc > 1 &&
+	    !ioctl((int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0), PERF_EVENT_IOC_SET_BPF,
+		   syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load))))
 		execvp(argv[1], argv + 1);
 	load.insns = 0;
 	return 1;

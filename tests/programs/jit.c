@@ -23,9 +23,15 @@ static void announce(FILE *dump, const uint8_t *code, const char name[8], uint64
 		uint64_t time;
 		uint32_t pid, tid;
 		uint64_t vma, address, code_size, index;
-	} load = {0, sizeof(load) + 8 + sizeof(loop),
-		  (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec, (uint32_t)getpid(),
-		  (uint32_t)getpid(), (uintptr_t)code, (uintptr_t)code, sizeof(loop), index};
+	} load = {0,
+		  sizeof(load) + 8 + sizeof(loop),
+		  (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec,
+		  (uint32_t)getpid(),
+		  (uint32_t)getpid(),
+		  (uintptr_t)code,
+		  (uintptr_t)code,
+		  sizeof(loop),
+		  index};
 
 	fwrite(&load, sizeof(load), 1, dump);
 	fwrite(name, 8, 1, dump);

@@ -22,7 +22,8 @@ int main(int argc, char **argv)
 		union bpf_attr query = {.info = {(uint32_t)fd, sizeof(info), (uintptr_t)&info}};
 
 		if (!bpf(BPF_OBJ_GET_INFO_BY_FD, &query))
-			printf("%u %s %llu %llu\n", info.id, info.name, info.run_cnt, info.run_time_ns);
+			printf("%u %s %llu %llu\n", info.id, info.name, info.run_cnt,
+			       info.run_time_ns);
 		close(fd);
 		next.start_id = next.next_id;
 	}

@@ -1,7 +1,7 @@
 /*
  * usage: threads EARLY LATE PAGES
- * Starts EARLY threads, makes the file "ready", and starts LATE more at a steady pace. Once there is
- * a file "go", each thread touches PAGES pages of its own, where the faults workload has them.
+ * Starts EARLY threads, makes the file "ready", and starts LATE more at a steady pace. Once there
+ * is a file "go", each thread touches PAGES pages of its own, where the faults workload has them.
  */
 #include <fcntl.h>
 #include <pthread.h>

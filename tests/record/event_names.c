@@ -34,7 +34,8 @@ static void make_hybrid_machine(void)
 		scoped(memory) char *path =
 			xformat("%s/bus/event_source/devices/%s", root, (*file)[0]);
 
-		for (char *slash = path + sizeof(root); (slash = strchr(slash, '/')); *slash++ = '/') {
+		for (char *slash = path + sizeof(root); (slash = strchr(slash, '/'));
+		     *slash++ = '/') {
 			*slash = '\0';
 			mkdir(path, 0700);
 		}
@@ -90,7 +91,8 @@ Test(event_names, generic_cache_and_raw_events, .init = use_machine_without_pmus
 	scoped(event_specs) event_specs specs =
 		parsed("instructions,faults,LLC-store-misses,r1a8,cgroup-switches", 5);
 
-	cr_expect(ATTR(0).type == PERF_TYPE_HARDWARE && ATTR(0).config == PERF_COUNT_HW_INSTRUCTIONS);
+	cr_expect(ATTR(0).type == PERF_TYPE_HARDWARE &&
+		  ATTR(0).config == PERF_COUNT_HW_INSTRUCTIONS);
 	cr_expect(attr_is_software(&ATTR(1), PERF_COUNT_SW_PAGE_FAULTS));
 	cr_expect(ATTR(2).type == PERF_TYPE_HW_CACHE && ATTR(2).config == 0x10102);
 	cr_expect(ATTR(3).type == PERF_TYPE_RAW && ATTR(3).config == 0x1a8);
@@ -100,7 +102,8 @@ Test(event_names, generic_cache_and_raw_events, .init = use_machine_without_pmus
 Test(event_names, modifiers_terms_and_groups, .init = use_machine_without_pmus)
 {
 	scoped(event_specs) event_specs specs = parsed(
-		"cycles:uppD,cs/period=7,name=mine,call-graph=dwarf/k,{cycles,cs}:S,mem:0x10/8:w", 5);
+		"cycles:uppD,cs/period=7,name=mine,call-graph=dwarf/k,{cycles,cs}:S,mem:0x10/8:w",
+		5);
 
 	cr_expect(ATTR(0).exclude_kernel && !ATTR(0).exclude_user && ATTR(0).precise_ip == 2 &&
 		  ATTR(0).pinned);
@@ -108,7 +111,8 @@ Test(event_names, modifiers_terms_and_groups, .init = use_machine_without_pmus)
 	cr_expect_str_eq(specs.items[1].name, "mine");
 	cr_expect_eq(specs.items[1].call_graph.kind, CALL_GRAPH_DWARF);
 	cr_expect(specs.items[2].reads_group && specs.items[3].leader == 2);
-	cr_expect(ATTR(4).bp_addr == 0x10 && ATTR(4).bp_len == 8 && ATTR(4).bp_type == HW_BREAKPOINT_W);
+	cr_expect(ATTR(4).bp_addr == 0x10 && ATTR(4).bp_len == 8 &&
+		  ATTR(4).bp_type == HW_BREAKPOINT_W);
 }
 
 Test(event_names, terms_and_aliases_come_from_sysfs, ON_HYBRID_MACHINE)
@@ -132,7 +136,8 @@ Test(event_names, a_hybrid_machine_gets_each_event_for_each_core, ON_HYBRID_MACH
 	cr_expect_str_eq(specs.items[0].name, "cpu_atom/cycles/");
 	cr_expect(ATTR(1).config == ((uint64_t)10 << 32 | PERF_COUNT_HW_INSTRUCTIONS));
 	cr_expect(ATTR(2).config == (uint64_t)4 << 32 && specs.items[3].leader == 2);
-	cr_expect(event_spec_counts_on(&specs.items[0], 2) && !event_spec_counts_on(&specs.items[0], 1));
+	cr_expect(event_spec_counts_on(&specs.items[0], 2) &&
+		  !event_spec_counts_on(&specs.items[0], 1));
 }
 
 Test(event_names, mistakes_are_named, .init = use_machine_without_pmus)

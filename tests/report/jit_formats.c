@@ -12,7 +12,8 @@ Test(jit_formats, maps_read_the_same_however_they_were_saved)
 {
 	static const char *const maps[] = {
 		"1000 10 one\n2000 10 two words\n",
-		"\xef\xbb\xbf" "1000 10 one\r\n\r\n2000 10 two words\r\n",
+		"\xef\xbb\xbf"
+		"1000 10 one\r\n\r\n2000 10 two words\r\n",
 		"0x1000 0x10 one\n\n  0x2000\t10  two words \n3000 1",
 		"2000 10 stale\n1000 10 one\nnonsense\n2000 10 two words",
 	};

@@ -59,7 +59,8 @@ static void add_long_fields(struct synthetic *made, const struct perf_event_attr
 		add_words(made, stack_words);
 		bytes_u64(&made->records, 8);
 	}
-	add_words(made, !!(HAS(WEIGHT) | HAS(WEIGHT_STRUCT)) + !!HAS(DATA_SRC) + !!HAS(TRANSACTION));
+	add_words(made,
+		  !!(HAS(WEIGHT) | HAS(WEIGHT_STRUCT)) + !!HAS(DATA_SRC) + !!HAS(TRANSACTION));
 	if (HAS(REGS_INTR))
 		add_registers(made, attr->sample_regs_intr);
 	add_words(made, !!HAS(PHYS_ADDR) + !!HAS(CGROUP) + !!HAS(DATA_PAGE_SIZE));
@@ -95,7 +96,8 @@ static void add_event(struct synthetic *made, uint32_t index, enum encoding enco
 	static const char *const names[SYNTHETIC_EVENTS] = {"first", "cpu_core/cycles/", "a b"};
 	const uint64_t optional = (PERF_SAMPLE_WEIGHT_STRUCT * 2 - 1) & ~(uint64_t)PERF_SAMPLE_AUX;
 	struct account *account = &made->accounts[index];
-	struct attr attr = {.is = {.type = PERF_TYPE_SOFTWARE, .config = index, .sample_id_all = 1}};
+	struct attr attr = {
+		.is = {.type = PERF_TYPE_SOFTWARE, .config = index, .sample_id_all = 1}};
 	struct event *event;
 
 	attr.is.sample_type = ALWAYS | (random_next(&made->random) & optional);

@@ -1,4 +1,5 @@
-/* Random recordings, laid out from the kernel's specification rather than by the code under test. */
+/* Random recordings, laid out from the kernel's specification rather than by the code under test.
+ */
 #pragma once
 
 #include "format/extension.h"

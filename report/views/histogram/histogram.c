@@ -65,7 +65,8 @@ static uint32_t intern_shape(struct builder *builder, uint32_t index)
 				 places[index].function))
 		return HIDDEN;
 	/* Most places of a wide profile are bare addresses, which no other shares. */
-	if (builder->aspects & ASPECT_FUNCTION && !places[index].function && (!places[index].binary || !places[index].binary->has_namesake))
+	if (builder->aspects & ASPECT_FUNCTION && !places[index].function &&
+	    (!places[index].binary || !places[index].binary->has_namesake))
 		return index + 1;
 	for (uint32_t i = table_first(&builder->shapes, hash, &walk); i != TABLE_NONE;
 	     i = table_next(&builder->shapes, &walk)) {
@@ -119,7 +120,8 @@ static __attribute__((noinline)) struct entry *find_entry(struct builder *builde
 	uint64_t key = (uint64_t)builder->task_rows[task] << 32 | memo->shape;
 	struct place_memo *first = &builder->memos[memo->shape - 1];
 	uint32_t index = first->first_task == builder->task_rows[task] ? first->first_entry
-			 : first->first_task ? table_get(&builder->entries, key) : TABLE_NONE;
+			 : first->first_task ? table_get(&builder->entries, key)
+					     : TABLE_NONE;
 
 	if (index == TABLE_NONE) {
 		index = (uint32_t)histogram->entries.count;
@@ -208,7 +210,8 @@ static void choose_rows(struct histogram *histogram)
 	const struct histogram_options *options = histogram->options;
 
 	vec_each(entry, &histogram->entries) {
-		double percent = percent_of(entry_period(histogram, entry), histogram->totals->period);
+		double percent =
+			percent_of(entry_period(histogram, entry), histogram->totals->period);
 
 		entry->last_bucket = NULL;
 		if (percent < options->percent_limit)

@@ -34,7 +34,8 @@ static uint32_t *rank_names(const struct names *names)
 	return ranks;
 }
 
-static uint64_t key_of(const struct histogram *histogram, const uint32_t *ranks, const struct entry *entry, enum rank_key key)
+static uint64_t key_of(const struct histogram *histogram, const uint32_t *ranks,
+		       const struct entry *entry, enum rank_key key)
 {
 	const struct task *task = &histogram->profile->tasks.items[entry->task];
 	const struct place *place = &histogram->profile->places.items[entry->place];
@@ -43,7 +44,8 @@ static uint64_t key_of(const struct histogram *histogram, const uint32_t *ranks,
 	case BY_ADDRESS:
 		return place->address;
 	case BY_FUNCTION:
-		return place->function ? ranks[place->function->id] : histogram->profile->names->all.count + 1;
+		return place->function ? ranks[place->function->id]
+				       : histogram->profile->names->all.count + 1;
 	case BY_BINARY:
 		return place->binary ? ranks[place->binary->short_name->id] : 0;
 	case BY_COMM:
@@ -51,7 +53,9 @@ static uint64_t key_of(const struct histogram *histogram, const uint32_t *ranks,
 	case BY_SELF:
 		return histogram->children ? ~entry_self(histogram, entry, 0)->period : 0;
 	case BY_SECOND_COLUMN:
-		return histogram->columns.count > 1 ? ~entry_self(histogram, entry, 1)[histogram->children].period : 0;
+		return histogram->columns.count > 1
+			       ? ~entry_self(histogram, entry, 1)[histogram->children].period
+			       : 0;
 	case BY_OVERHEAD:
 		return ~entry_period(histogram, entry);
 	default:

@@ -121,10 +121,12 @@ static struct sift_error *on_other(void *context, struct session *session,
 
 		uint32_t pid = shown.sample.pid, tid = shown.sample.tid;
 
-		if (record_mode(header) != MODE_KERNEL || header->type == RECORD_FORK || header->type == RECORD_EXIT)
+		if (record_mode(header) != MODE_KERNEL || header->type == RECORD_FORK ||
+		    header->type == RECORD_EXIT)
 			find_subject(header, &pid, &tid);
 
-		const struct name *comm = machine_comm(&session->machine, machine_thread(&session->machine, pid, tid));
+		const struct name *comm = machine_comm(&session->machine,
+						       machine_thread(&session->machine, pid, tid));
 
 		if (header->type != RECORD_FILTERED_SAMPLES && header->type != RECORD_LOST &&
 		    !selection_has_task(&session->selection, &shown.sample, comm))
