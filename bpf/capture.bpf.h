@@ -14,21 +14,29 @@ struct filling {
 	int failed;
 };
 
+/* Keeps the compiler from using the value before the test, where older verifiers can't bound it. */
+INLINED int is_at_most(__u64 *value, __u64 most)
+{
+	asm volatile("" : "+r"(*value));
+	if (*value > most)
+		return 0;
+	asm volatile("" : "+r"(*value));
+	return 1;
+}
+
 /* The piece being written is always at `used`. */
 INLINED struct piece *open_piece(struct call *call)
 {
 	__u64 used = call->used;
 
-	asm volatile("" : "+r"(used));
-	return used <= LAST_PIECE_START ? (struct piece *)(call->pieces + used) : NULL;
+	return is_at_most(&used, LAST_PIECE_START) ? (struct piece *)(call->pieces + used) : NULL;
 }
 
 INLINED __u8 *piece_room(struct piece *piece)
 {
 	__u64 size = piece->size;
 
-	asm volatile("" : "+r"(size));
-	return size <= PIECE_BYTES ? (__u8 *)(piece + 1) + size : NULL;
+	return is_at_most(&size, PIECE_BYTES) ? (__u8 *)(piece + 1) + size : NULL;
 }
 
 INLINED void close_piece(struct call *call, const struct piece *piece)

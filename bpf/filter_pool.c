@@ -130,7 +130,7 @@ struct sift_error *kernel_filter_claim(struct kernel_filter **result, const stru
 	uint32_t slots = count_slots(user);
 
 	/* First the slots that were given back cleanly, then the others. */
-	for (uint32_t attempt = 0; attempt < 2 * slots; attempt++) {
+	for (uint32_t attempt = 0; slots && attempt < 2 * slots; attempt++) {
 		scoped(filter_instance) struct kernel_filter *instance = filter_instance_new();
 
 		if (!lock_slot(instance, user, attempt % slots))

@@ -58,7 +58,7 @@ static bool stdin_holds_text(void)
 	close(copy[0]);
 	close(copy[1]);
 	/* A recording starts as gzip, as zstd, or with its magic in either byte order. */
-	return size > 0 && !memchr("\x1f\x28", *start, 2) &&
+	return size > 0 && *start != '\x1f' && *start != '\x28' &&
 	       memcmp(start, "PERFILE2", (size_t)size) != 0 &&
 	       memcmp(start, "2ELIFREP", (size_t)size) != 0;
 }

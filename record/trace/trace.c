@@ -149,7 +149,7 @@ static struct sift_error *follow(struct trace *trace)
 			TRY(tracer_read_tallies(trace->tracer));
 			tallies_ns = now + TALLIES_TICK_NS;
 		}
-		if (now >= print_ns) {
+		if (interval_ns && now >= print_ns) {
 			print_summary(trace);
 			print_ns += ((now - print_ns) / interval_ns + 1) * interval_ns;
 		}

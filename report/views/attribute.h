@@ -5,4 +5,4 @@
 #include "format/meta.h"
 
 /* ", name = value" for each field that is not zero. */
-void attribute_print(const struct attr *attr, const struct meta *meta, struct out *out);
+void attribute_print(const struct attr *whole, const struct meta *meta, struct out *out);

@@ -19,7 +19,7 @@ static long microseconds(void)
 {
 	struct rusage used = {};
 
-	getrusage(RUSAGE_SELF, &used);
+	getrusage(RUSAGE_SELF, &used); /* NOLINT(bugprone-signal-handler): a bare system call */
 	return used.ru_utime.tv_sec * 1000000 + used.ru_utime.tv_usec;
 }
 

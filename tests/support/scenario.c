@@ -10,7 +10,8 @@
 
 void run_scenario(const char *file, const char *name)
 {
-	char *const words[] = {"bash", SOURCE_FOLDER "tests/support/run", (char *)file,
+	char runner[] = SOURCE_FOLDER "tests/support/run";
+	char *const words[] = {"bash", runner, (char *)file,
 			       (char *)name, NULL};
 	scoped(fd) int log = open_temporary();
 	posix_spawn_file_actions_t actions;

@@ -29,7 +29,7 @@ void script_print_sample(struct script *script, const struct line_plan *plan, co
 			 struct location *location);
 
 /* hardware.c */
-void script_print_data_src(struct script *script, uint64_t data_src);
+void script_print_data_src(struct script *script, uint64_t source);
 void script_print_registers(struct out *out, const char *architecture,
 			    const struct registers *registers);
 void script_print_branch_flags(struct out *out, const struct branch *branch);
