@@ -25,11 +25,19 @@ ERROR_MAKER PRINTF(3, 4) struct sift_error *error_make(enum sift_error_kind kind
 						       const char *format, ...);
 ERROR_MAKER struct sift_error *error_no_memory(void);
 
-#define error_new(...) error_make(SIFT_ERROR_FAILURE, 0, __VA_ARGS__)
-#define error_usage(...) error_make(SIFT_ERROR_USAGE, 0, __VA_ARGS__)
-#define error_damaged(...) error_make(SIFT_ERROR_DAMAGED, 0, __VA_ARGS__)
+/* Tells the static analyzer, which doesn't read returns_nonnull. */
+MUST_USE static inline struct sift_error *error_certain(struct sift_error *error)
+{
+	if (!error)
+		__builtin_unreachable();
+	return error;
+}
+
+#define error_new(...) error_certain(error_make(SIFT_ERROR_FAILURE, 0, __VA_ARGS__))
+#define error_usage(...) error_certain(error_make(SIFT_ERROR_USAGE, 0, __VA_ARGS__))
+#define error_damaged(...) error_certain(error_make(SIFT_ERROR_DAMAGED, 0, __VA_ARGS__))
 /* Ends the message with the text of `errnum`. */
-#define error_os(errnum, ...) error_make(SIFT_ERROR_FAILURE, errnum, __VA_ARGS__)
+#define error_os(errnum, ...) error_certain(error_make(SIFT_ERROR_FAILURE, errnum, __VA_ARGS__))
 
 /* "CONTEXT: message" */
 ERROR_MAKER PRINTF(2, 3) struct sift_error *error_context(struct sift_error *error,

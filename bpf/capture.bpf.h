@@ -45,6 +45,12 @@ INLINED void close_piece(struct call *call, const struct piece *piece)
 	call->unread &= ~(1U << piece->argument % CALL_ARGUMENTS);
 }
 
+/* The bytes that a string helper wrote. Older kernels say 0 for an empty string. */
+INLINED __u32 with_nul(long size)
+{
+	return size < 0 ? 0 : size ?: 1;
+}
+
 static long add_string(__attribute__((unused)) __u32 index, struct filling *filling)
 {
 	struct piece *piece = open_piece(filling->call);
@@ -68,9 +74,9 @@ static long add_string(__attribute__((unused)) __u32 index, struct filling *fill
 		return 1;
 	}
 	size = bpf_probe_read_user_str(room, NAME_BYTES, string);
-	filling->failed = size <= 0;
-	piece->size += size > 0 ? size : 0;
-	return size <= 0;
+	filling->failed = size < 0;
+	piece->size += with_nul(size);
+	return size < 0;
 }
 
 INLINED const struct mount *mount_of(const struct vfsmount *inner)
@@ -145,9 +151,9 @@ INLINED int fill_bytes(struct piece *piece, const void *pointer, __u64 size, __u
 
 INLINED int fill_string(struct piece *piece, long size)
 {
-	piece->size = size;
+	piece->size = with_nul(size);
 	piece->end = size > PIECE_BYTES ? PIECE_CUT : PIECE_WHOLE;
-	return size > 0;
+	return size >= 0;
 }
 
 /* Global, so that the verifier checks it once rather than at each call. */

@@ -16,7 +16,7 @@ struct walk {
 static uint64_t walk_integer(struct walk *walk, size_t size)
 {
 	uint8_t *bytes = (uint8_t *)cursor_take(&walk->cursor, size);
-	uint8_t reversed[8];
+	uint8_t reversed[8] = {};
 
 	if (!bytes)
 		return 0;

@@ -56,7 +56,7 @@ static void family(void)
 
 static void *exec_cat(void *unused)
 {
-	execl("/bin/cat", "cat", "/nonexistent/after-exec", NULL);
+	execl("/bin/cat", "cat", "", "/nonexistent/after-exec", NULL);
 	return unused;
 }
 

@@ -4,7 +4,7 @@
 pin() {
 	needs_bpf
 	needs_users
-	perfsift record --setup-filter pin "$@" >/dev/null 2>&1
+	perfsift record --setup-filter pin "$@" >out 2>err
 }
 
 # as UID ARGUMENT...

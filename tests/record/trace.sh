@@ -105,7 +105,7 @@ test_exec_from_a_thread_is_followed() {
 	needs_bpf
 	build calls
 	exits 1 perfsift trace -- ./calls exec
-	has err 'execve\(.*"/bin/cat".*"cat", "/nonexistent/after-exec".* = 0'
+	has err 'execve\(.*"/bin/cat".*"cat", "", "/nonexistent/after-exec".* = 0'
 	has err 'cat/[0-9]+ openat\(.*after-exec.* ENOENT'
 }
 
