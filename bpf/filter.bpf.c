@@ -67,17 +67,20 @@ struct field_values {
 	__u64 of[FIELD_COUNT];
 };
 
-/* Global, so that the verifier goes through a slot's long table once, not for each set of fields. */
+/* Global, so that the verifier goes through a slot's long table once, not for each set of fields.
+ */
 __attribute__((noinline)) int run_pinned(const struct field_values *fields)
 {
 	const struct filter_state *table = array_at(state, 0);
 
-	return table && fields ? filter_run(table->steps, constants.max_steps, fields->of) : VERDICT_KEEP;
+	return table && fields ? filter_run(table->steps, constants.max_steps, fields->of)
+			       : VERDICT_KEEP;
 }
 
 INLINED int judge(const struct filter_state *table, const __u64 fields[FIELD_COUNT])
 {
-	__u32 verdict = constants.pinned ? (__u32)run_pinned((const struct field_values *)fields) : filter_run(table->steps, constants.max_steps, fields);
+	__u32 verdict = constants.pinned ? (__u32)run_pinned((const struct field_values *)fields)
+					 : filter_run(table->steps, constants.max_steps, fields);
 	__u32 clause = verdict - VERDICT_DROP;
 
 	if (clause >= constants.counters_per_cpu)

@@ -81,7 +81,6 @@ static struct sift_error *map_pages(struct share *share, size_t pages)
 {
 	size_t size = MAX(pages, 1) * (size_t)getpagesize();
 
-	
 	share->memory = mmap((void *)FAULTS_ADDRESS, size, PROT_READ | PROT_WRITE,
 			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	share->end_page = pages;

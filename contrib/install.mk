@@ -41,7 +41,7 @@ uninstall:
 	@rmdir '$(DESTDIR)$(datadir)/doc/perfsift/docs' '$(DESTDIR)$(datadir)/doc/perfsift' \
 		2>/dev/null || true
 
-distributed = .ci .clang-format .clang-tidy .gitignore LICENSE Makefile.in README.md configure \
+distributed = .ci .clang-format .clang-tidy .gitignore .shellcheckrc LICENSE Makefile.in README.md configure \
 	base bpf cli contrib docs filter format record report tests
 
 dist:

@@ -22,7 +22,7 @@ static void note_loss(const struct session *session)
 	}
 	if (lost)
 		notice("%s: %" PRIu64 " samples were lost, %.1f%% of those wanted. 'perfsift "
-				      "report --summary --interval 100' shows when",
+		       "report --summary --interval 100' shows when",
 		       session->name, lost, percent_of(lost, lost + others));
 	if (side_band)
 		notice("%s: %" PRIu64

@@ -61,7 +61,6 @@ test_zsh_completes() {
 	local case
 	cp "$SOURCE/contrib/completion/perfsift.zsh" _perfsift
 	for case in "${CASES[@]}"; do
-		# shellcheck disable=SC2016
 		timeout 20 zsh -fc 'zmodload zsh/zpty; zpty z zsh -fi
 			zpty -w z "fpath=(\$PWD \$fpath); autoload compinit; compinit -u -D; echo rea\"\"dy"; zpty -r z line "*ready*"
 			zpty -wn z "$1"$'\''\t'\''; zpty -r z line "*${2: -5}*"' zsh "${case%|*}" "${case#*|}" || fail "$case"

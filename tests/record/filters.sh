@@ -51,7 +51,7 @@ test_every_term_works_in_the_kernel() {
 	local truth
 	for truth in 'comm == perfsift' 'uid == 0' 'gid == 0' 'pid > 1' 'tid > 1' 'cpu == 0' 'time > 1' 'id > 0' \
 		'ip > 0' 'period == 1' 'weight == 0' 'weight2 == 0' 'txn == 0' 'code_pgsz >= 4096' 'data_pgsz == 0' \
-		'phys_addr == 0' 'mem_op == na' 'mem_lvl != l1' 'mem_snoop != hit' 'mem_dtlb != walk' "cgroup == /$top"; do
+		'phys_addr == 0' 'mem_op == na' 'mem_lvl != l1' 'mem_snoop != hit' 'mem_dtlb != walk' "cgroup == /$TOP"; do
 		in_cgroup '' taskset -c 0 perfsift record -c 1 -e page-faults --filter "$OWN_PAGES, $truth" \
 			-e minor-faults --filter "$OWN_PAGES, addr & 0x1000" -- perfsift test -w faults 50 2>err
 		ledger '[.events[].samples] == [50, 25]'

@@ -7,7 +7,6 @@ record_faults() {
 }
 
 # While the recorder is stopped, a small buffer can't but overflow.
-# shellcheck disable=SC2016
 UNDRAINED=(sh -c 'kill -STOP $PPID; "$@"; kill -CONT $PPID' sh)
 
 test_balances_with_no_loss() {

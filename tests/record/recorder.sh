@@ -67,7 +67,6 @@ test_a_killed_recorder_leaves_its_samples_and_its_ledger() {
 	needs_root
 	local compress
 	for compress in -q -z; do
-		# shellcheck disable=SC2016
 		exits 137 perfsift record $compress -e page-faults -c 1 -d --filter "$OWN_PAGES, addr & 0x1000" \
 			-- sh -c "perfsift test -w faults 2000; sleep $((${PATIENCE:-1} / 4)).25; "'kill -9 $PPID'
 		survives perf.data '.samples == 1000 and .clauses[2].filtered == 1000'
@@ -106,7 +105,6 @@ test_size_and_time_limits_stop_the_recording() {
 
 test_switched_outputs_are_each_whole_and_add_up() {
 	needs_events
-	# shellcheck disable=SC2016
 	perfsift record -q -e page-faults -c 1 --filter "$OWN_PAGES" --switch-output -- sh -c \
 		'perfsift test -w faults 100; kill -USR2 $PPID; sleep 1; exec perfsift test -w faults 300'
 	local file

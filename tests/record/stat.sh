@@ -61,7 +61,7 @@ test_bpf_counts_running_tasks_and_cpus() {
 	for flag in -p -t; do
 		gated perfsift test -w forks 40 500
 		rm -f counts
-		start perfsift stat -x, -o counts -I 50 -e page-faults:b,page-faults $flag $gated_pid
+		start perfsift stat -x, -o counts -I 50 -e page-faults:b,page-faults $flag "$GATED"
 		wait_for grep -q page-faults counts
 		open_gate
 		wait $!
@@ -146,14 +146,14 @@ test_each_cgroup_counts_with_its_descendants() {
 	local mode one
 	one=$(count -e page-faults -- in_cgroup b perfsift test -w faults 20000)
 	for mode in --bpf-counters -a; do
-		perfsift stat $mode -x, -o counts -e page-faults --for-each-cgroup "$top/a,$top/a/below,$top/(b|idle)" -- sh -c \
+		perfsift stat $mode -x, -o counts -e page-faults --for-each-cgroup "$TOP/a,$TOP/a/below,$TOP/(b|idle)" -- sh -c \
 			'for c in a a/below b; do in_cgroup $c perfsift test -w faults 20000; done'
-		near "$(column counts "$top/a,")" $((2 * one)) 1
-		near "$(column counts "$top/a/below,")" "$one" 1
-		near "$(column counts "$top/b,")" "$one" 1
-		has counts "^(0|<not counted>),.*$top/idle,"
+		near "$(column counts "$TOP/a,")" $((2 * one)) 1
+		near "$(column counts "$TOP/a/below,")" "$one" 1
+		near "$(column counts "$TOP/b,")" "$one" 1
+		has counts "^(0|<not counted>),.*$TOP/idle,"
 	done
-	near "$(count -a -e page-faults -G "$top/b" -- in_cgroup b perfsift test -w faults 20000)" "$one" 1
+	near "$(count -a -e page-faults -G "$TOP/b" -- in_cgroup b perfsift test -w faults 20000)" "$one" 1
 	(($(count -a -e cgroup-switches -- in_cgroup b sleep 0.01) > 0))
 }
 
@@ -161,12 +161,11 @@ test_a_thousand_cgroups_take_no_more_counters() {
 	needs_bpf
 	needs_cgroups
 	make_cgroups c{1..1000}
-	# shellcheck disable=SC2016
 	local census=(sh -c 'ls -l /proc/$PPID/fd | grep -c perf_event; in_cgroup c777 perfsift test -w faults 20000')
-	perfsift stat --bpf-counters -x, -o counts -e page-faults --for-each-cgroup "$top/c777" -- "${census[@]}" >few
-	perfsift stat --bpf-counters -x, -o counts -e page-faults --for-each-cgroup "$top/c.*" -- "${census[@]}" >many
+	perfsift stat --bpf-counters -x, -o counts -e page-faults --for-each-cgroup "$TOP/c777" -- "${census[@]}" >few
+	perfsift stat --bpf-counters -x, -o counts -e page-faults --for-each-cgroup "$TOP/c.*" -- "${census[@]}" >many
 	same_files few many
-	same "$(grep -c "$top/c" counts)" 1000
+	same "$(grep -c "$TOP/c" counts)" 1000
 	near "$(column counts /c777,)" "$(count -e page-faults -- perfsift test -w faults 20000)" 1
 }
 

@@ -15,7 +15,7 @@ halves() {
 
 test_a_process_with_its_later_children() {
 	gated perfsift test -w forks 10 100
-	attach -p $gated_pid
+	attach -p "$GATED"
 	open_gate
 	wait $recorder
 	halves 1000
@@ -86,11 +86,11 @@ test_a_cgroup_and_those_below_it() {
 	needs_bpf
 	needs_cgroups
 	make_cgroups a a/below b
-	perfsift record -q -e page-faults -c 1 --filter "$OWN_PAGES, addr & 0x1000" --all-cgroups -a -G "$top/a" -- sh -c \
+	perfsift record -q -e page-faults -c 1 --filter "$OWN_PAGES, addr & 0x1000" --all-cgroups -a -G "$TOP/a" -- sh -c \
 		'in_cgroup a perfsift test -w faults 200; in_cgroup a/below perfsift test -w faults 400; in_cgroup b perfsift test -w faults 800'
 	halves 600
 	perfsift report --sort cgroup -n >out
-	has out " 200 +/$top/a/below"
+	has out " 200 +/$TOP/a/below"
 }
 
 test_no_inherit_and_delay_leave_samples_out() {

@@ -41,11 +41,11 @@ test_many_cpus_update_one_total() {
 test_the_table_has_a_section_for_each_cgroup() {
 	needs_cgroups
 	make_cgroups a
-	cgroups+=("$cgroup_root/$top/late")
-	trace out -as --bpf-summary --summary-mode=cgroup -e getppid -- sh -c "cd $cgroup_root/$top; mkdir late gone
+	cgroups+=("$CGROUP_ROOT/$TOP/late")
+	trace out -as --bpf-summary --summary-mode=cgroup -e getppid -- sh -c "cd $CGROUP_ROOT/$TOP; mkdir late gone
 		for c in a late gone; do in_cgroup \$c perfsift test -w syscalls 500; done; rmdir gone"
-	has out "^ *cgroup /$top/a, 500 events"
-	has out "^ *cgroup /$top/late, 500 events"
+	has out "^ *cgroup /$TOP/a, 500 events"
+	has out "^ *cgroup /$TOP/late, 500 events"
 	has out '^ *cgroup id:[0-9]+, 500 events'
 	has out 'syscall +calls +errors +total +min +avg +max +stddev'
 }
@@ -57,7 +57,7 @@ test_each_target_sees_only_its_own() {
 	make_cgroups a a/below
 	local both='taskset -c 0 perfsift test -w syscalls 1000; taskset -c 1 in_cgroup a/below setpriv --reuid 60001 perfsift test -w syscalls 300'
 	local target
-	for target in "-G $top/a" '-u 60001' '-C 1'; do
+	for target in "-G $TOP/a" '-u 60001' '-C 1'; do
 		# shellcheck disable=SC2086
 		trace s.json -s --json $target -e getppid -- taskset -c 0 sh -c "$both"
 		holds s.json '[.groups[] | select(.comm == "perfsift").syscalls[].calls] | . == [300] or . == [301]' # a shell asks once
@@ -70,7 +70,7 @@ test_a_running_process_is_followed_into_its_children() {
 	for flag in -p -t; do
 		gated sh -c 'perfsift test -w syscalls 700; true'
 		rm -f s.json
-		start perfsift trace -s --json -I 50 $flag $gated_pid -o s.json
+		start perfsift trace -s --json -I 50 $flag "$GATED" -o s.json
 		wait_for test -s s.json
 		open_gate
 		wait $!
@@ -136,7 +136,6 @@ test_the_ledger_holds_with_options_and_a_small_buffer() {
 	trace calls.json --json --failure -e '!access,newfstatat' -- perfsift test -w syscalls 1000
 	holds calls.json '(.[:-1] | all(.errno) and length >= 100) and .[-1].shown == length - 1'
 	near "$(jq -s '.[-1] | .shown + .filtered + .lost' calls.json)" "$(jq '[.groups[].syscalls[].calls] | add' all.json)" 1
-	# shellcheck disable=SC2016
 	trace calls.json --json -m 16 -e getppid -- sh -c 'kill -STOP $PPID; perfsift test -w syscalls 50000; kill -CONT $PPID'
 	holds calls.json '.[-1] | .lost > 0 and (.shown + .lost - 50000 | . == 0 or . == 1)'
 }

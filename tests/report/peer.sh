@@ -61,7 +61,6 @@ test_the_peers_dropped_samples_are_filtered_not_lost() {
 test_the_peers_loss_counts_once() {
 	needs_peer
 	needs_events
-	# shellcheck disable=SC2016
 	"$PERF" record -q --no-bpf-event -e page-faults -c 1 -m 2 -- sh -c \
 		'kill -STOP $PPID; perfsift test -w faults 20000; kill -CONT $PPID; sleep 0.2; perfsift test -w faults 1'
 	ledger '.events[0] | .samples + .lost > 20000 and .samples + .lost < 30000'
@@ -70,7 +69,6 @@ test_the_peers_loss_counts_once() {
 test_a_killed_perfs_file_is_read_and_repaired() {
 	needs_peer
 	needs_events
-	# shellcheck disable=SC2016
 	exits 137 "$PERF" record -q --no-bpf-event -e page-faults -c 1 -m 16 -- sh -c 'perfsift test -w faults 20000; kill -9 $PPID'
 	exits 3 perfsift script -F tid,time,ip
 	mv out ours

@@ -87,7 +87,6 @@ test_debuginfod_is_asked() {
 	# A network of its own, so that only this test can reach the server.
 	unshare -n true 2>/dev/null || skip 'needs a network namespace'
 	needs ip
-	# shellcheck disable=SC2016
 	unshare -n bash -c 'ip link set lo up; debuginfod -p 8002 -d db -F served 2>log & trap "kill $!" EXIT
 		for i in $(seq 50); do
 			rm -rf .cache
@@ -190,7 +189,6 @@ test_a_container_resolves_while_it_lives_and_from_saved_objects() {
 	needs_root
 	build nest
 	build jit
-	# shellcheck disable=SC2016
 	local container=(unshare -mpf sh -c 'mount -t tmpfs none /mnt; cp nest jit /mnt; mount -t tmpfs none /tmp
 		/mnt/nest; /mnt/jit map; true')
 	profile --save-objects -- "${container[@]}"

@@ -11,8 +11,7 @@
 void run_scenario(const char *file, const char *name)
 {
 	char runner[] = SOURCE_FOLDER "tests/support/run";
-	char *const words[] = {"bash", runner, (char *)file,
-			       (char *)name, NULL};
+	char *const words[] = {"bash", runner, (char *)file, (char *)name, NULL};
 	scoped(fd) int log = open_temporary();
 	posix_spawn_file_actions_t actions;
 	int status;

@@ -299,7 +299,7 @@ void graph_print(struct graph *graph, chain_vec *chains)
 {
 	struct part all = {.chains = chains->items, .count = chains->count};
 
-	if (!chains->count || !chains->items)
+	if (!chains->count)
 		return;
 	if (!graph->slots)
 		graph->slots = xcalloc(graph->profile->places.count, sizeof(*graph->slots));
