@@ -6,7 +6,7 @@
 #include "base/cleanup.h"
 #include "base/embed.h"
 #include "bpf/cgroup_counter_shared.h"
-#include "bpf/object.h"
+#include "bpf/counter.h"
 
 EMBED(cgroup_counter_elf, "obj/bpf/cgroup_counter.bpf.o");
 
@@ -48,8 +48,8 @@ struct sift_error *cgroup_counter_open(struct cgroup_counter **result,
 				   CGROUP_COUNTER_MAX_EVENTS);
 	counter->constants =
 		(struct cgroup_counter_constants){options->events, cgroups, options->on_v1};
-	TRY(object_open(object, cgroup_counter_elf, embedded_size(cgroup_counter_elf),
-			&counter->constants, sizeof(counter->constants)));
+	TRY(counter_object_open(object, cgroup_counter_elf, embedded_size(cgroup_counter_elf),
+				&counter->constants, sizeof(counter->constants)));
 	object_choose(object, "sift_cgroup");
 	object_choose(object, "sift_moved");
 	object_choose(object, "sift_flush");

@@ -12,9 +12,17 @@ struct event_array {
 	__uint(map_flags, BPF_F_PRESERVE_ELEMS);
 };
 
+/* See counter_must_be_pinned(). */
+const volatile __u32 counters_are_pinned SEC(".rodata.pinned") = 0;
+
 INLINED int count_read(void *events, struct count *count)
 {
-	return !bpf_perf_event_read_value(events, BPF_F_CURRENT_CPU, (void *)count, sizeof(*count));
+	if (!counters_are_pinned)
+		return !bpf_perf_event_read_value(events, BPF_F_CURRENT_CPU, (void *)count,
+						  sizeof(*count));
+	count->value = bpf_perf_event_read(events, BPF_F_CURRENT_CPU);
+	count->enabled_ns = count->running_ns = bpf_ktime_get_ns();
+	return count->value < (__u64)-MAX_ERRNO;
 }
 
 INLINED void count_add_atomically(struct count *sum, struct count more)

@@ -39,6 +39,8 @@
 		__type(value, value_type);                                                         \
 	} name SEC(".maps")
 
+#define MAX_ERRNO 4095
+
 #define array_at(map, index)                                                                       \
 	({                                                                                         \
 		__u32 key_ = (index);                                                              \

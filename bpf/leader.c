@@ -6,8 +6,8 @@
 #include "base/cleanup.h"
 #include "base/embed.h"
 #include "bpf/attr_map.h"
+#include "bpf/counter.h"
 #include "bpf/leader_shared.h"
-#include "bpf/object.h"
 
 EMBED(leader_elf, "obj/bpf/leader.bpf.o");
 
@@ -40,7 +40,7 @@ static struct sift_error *found(struct leader *leader, const struct leader_optio
 {
 	scoped(object) struct object object = {};
 
-	TRY(object_open(&object, leader_elf, embedded_size(leader_elf), NULL, 0));
+	TRY(counter_object_open(&object, leader_elf, embedded_size(leader_elf), NULL, 0));
 	for (enum leader_part part = PART_FLUSH; part < PART_COUNT; part++)
 		object_choose(&object, part_names[part]);
 	object_resize(&object, "events", possible_cpus());
@@ -57,10 +57,12 @@ static struct sift_error *found(struct leader *leader, const struct leader_optio
 		if (leader->fds[part] < 0)
 			return error_os(errno, "can't keep a BPF program");
 	}
+	bool pinned = counter_must_be_pinned();
+
 	vec_each(cpu, options->cpus) {
 		scoped(fd) int fd = -1;
 
-		TRY(options->open(options->context, (int)*cpu, &fd));
+		TRY(options->open(options->context, (int)*cpu, pinned, &fd));
 		if (bpf_map_update_elem(leader->fds[PART_EVENTS], cpu, &fd, BPF_ANY))
 			return error_os(errno, "a BPF program can't read this event");
 	}
@@ -220,7 +222,7 @@ struct sift_error *leader_read(const struct leader *leader, uint32_t cpu, struct
 	if (!counts)
 		return error_new(
 			"the shared counter doesn't count on CPU %u. If that came online later, "
-			"give --bpf-attr-map another path",
+			"give --bpf-attr-map another path. If the PMU is full, count fewer events",
 			cpu);
 	do {
 		version = __atomic_load_n(&figures->whole_version, __ATOMIC_ACQUIRE);

@@ -25,7 +25,7 @@ struct leader_options {
 	const u32_vec *cpus;		    /* on which a new leader counts */
 	const struct followed_tasks *tasks; /* NULL: follow whole CPUs */
 	/* Opens the event on a CPU, if there is no leader yet. */
-	struct sift_error *(*open)(const void *context, int cpu, int *fd);
+	struct sift_error *(*open)(const void *context, int cpu, bool pinned, int *fd);
 	const void *context;
 };
 

@@ -26,11 +26,15 @@ struct sift_error *object_open(struct object *object, const char *elf, size_t el
 		return error_os(errno, "can't open a BPF program");
 	bpf_object__for_each_program(program, object->bpf)
 		bpf_program__set_autoload(program, false);
-	if (!constants)
-		return NULL;
+	return constants ? object_set_constants(object, ".rodata", constants, constants_size)
+			 : NULL;
+}
 
-	int status = bpf_map__set_initial_value(
-		bpf_object__find_map_by_name(object->bpf, ".rodata"), constants, constants_size);
+struct sift_error *object_set_constants(struct object *object, const char *section,
+					const void *constants, size_t size)
+{
+	int status = bpf_map__set_initial_value(bpf_object__find_map_by_name(object->bpf, section),
+						constants, size);
 
 	return status ? error_os(-status, "can't configure a BPF program") : NULL;
 }

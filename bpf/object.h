@@ -15,6 +15,8 @@ struct object {
 /* `constants`, if any, becomes the object's one read-only variable. No program is chosen yet. */
 MUST_USE struct sift_error *object_open(struct object *object, const char *elf, size_t elf_size,
 					const void *constants, size_t constants_size);
+MUST_USE struct sift_error *object_set_constants(struct object *object, const char *section,
+						 const void *constants, size_t size);
 struct bpf_program *object_choose(struct object *object, const char *program);
 void object_resize(struct object *object, const char *map, uint32_t entries);
 MUST_USE struct sift_error *object_load(struct object *object);

@@ -4,7 +4,7 @@
 
 #include "base/cleanup.h"
 #include "base/embed.h"
-#include "bpf/object.h"
+#include "bpf/counter.h"
 #include "bpf/program_info.h"
 
 EMBED(program_counter_elf, "obj/bpf/program_counter.bpf.o");
@@ -21,7 +21,8 @@ static void program_counter_destroy(struct program_counter **counter)
 
 static struct sift_error *open_object(struct object *object)
 {
-	TRY(object_open(object, program_counter_elf, embedded_size(program_counter_elf), NULL, 0));
+	TRY(counter_object_open(object, program_counter_elf, embedded_size(program_counter_elf),
+				NULL, 0));
 	object_resize(object, "events", possible_cpus());
 	object_resize(object, "totals", possible_cpus());
 	return NULL;

@@ -4,7 +4,6 @@
 
 LICENSE;
 
-#define MAX_ERRNO 4095
 #define MAX_CGROUP_LEVELS 64
 
 struct member {

@@ -11,12 +11,14 @@
 
 #define DEFAULT_ATTR_MAP BPFFS_PATH "/perfsift_attr_map"
 
-static struct sift_error *open_on_cpu(const void *context, int cpu, int *fd)
+static struct sift_error *open_on_cpu(const void *context, int cpu, bool pinned, int *fd)
 {
 	const struct event_spec *spec = context;
 	struct site site = {-1, cpu, -1};
+	struct attr attr = spec->attr;
 
-	*fd = event_open(&spec->attr, site, -1);
+	attr.is.pinned |= pinned;
+	*fd = event_open(&attr, site, -1);
 	return *fd < 0 ? event_open_error(spec, site, errno) : NULL;
 }
 
@@ -54,7 +56,7 @@ static struct sift_error *open_cgroups(struct shared *shared)
 	TRY(event_specs_parse(&trigger, "cgroup-switches/period=1/"));
 	vec_each(cpu, &target->cpus) {
 		vec_push(&shared->switch_fds, -1);
-		TRY(open_on_cpu(trigger.items, (int)*cpu, &vec_last(&shared->switch_fds)));
+		TRY(open_on_cpu(trigger.items, (int)*cpu, false, &vec_last(&shared->switch_fds)));
 		TRY(cgroup_counter_attach(shared->cgroups, vec_last(&shared->switch_fds)));
 	}
 	return NULL;

@@ -239,7 +239,7 @@ static void print_tree(struct graph *graph, const struct part *all)
 	scoped(out) struct out margin = {};
 	struct tally rest = heavy_parts(graph, all, &parts);
 
-	if (!parts.count)
+	if (!parts.count || !parts.items->chains)
 		return;
 	out_repeat(&margin, ' ', MARGIN);
 	/* A trunk that has all of the row's weight needs no percentage. */

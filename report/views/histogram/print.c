@@ -97,6 +97,15 @@ static void plan_columns(struct printer *printer, const struct selection_options
 	}
 }
 
+/* One symbol of a JIT or a template can be thousands of characters long. */
+static int heading_width(const struct printer *printer, const struct column *column)
+{
+	const int most_in_last_column = 60;
+
+	return column == &vec_last(&printer->columns) ? MIN(column->width, most_in_last_column)
+						      : column->width;
+}
+
 static void print_headings(const struct printer *printer)
 {
 	const char *separator = printer->histogram->options->separator;
@@ -105,14 +114,14 @@ static void print_headings(const struct printer *printer)
 	vec_each(column, &printer->columns) {
 		out_str(out, column == printer->columns.items ? "# " : separator ?: "  ");
 		out_padded(out, column->heading, strlen(column->heading),
-			   column->key ? -column->width : column->width);
+			   column->key ? -heading_width(printer, column) : column->width);
 	}
 	out_char(out, '\n');
 	if (separator)
 		return;
 	vec_each(column, &printer->columns) {
 		out_str(out, column == printer->columns.items ? "# " : "  ");
-		out_repeat(out, '.', column->width);
+		out_repeat(out, '.', heading_width(printer, column));
 	}
 	out_str(out, "\n#\n");
 }
