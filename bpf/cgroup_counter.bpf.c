@@ -6,6 +6,8 @@ LICENSE;
 
 struct cgroup_cpu {
 	__u64 busy;
+	__u64 credited; /* by the walk. On the stack, verifiers would follow each value that it
+			   takes. */
 	const struct cgroup *entered; /* NULL if the kernel doesn't show it */
 	struct count before[CGROUP_COUNTER_MAX_EVENTS], gained[CGROUP_COUNTER_MAX_EVENTS];
 };
@@ -26,9 +28,8 @@ SHARED_ARRAY(totals, struct count);
 #define ALONE (1U << 31)
 
 struct walk {
-	const struct cgroup_cpu *cpu;
+	struct cgroup_cpu *cpu;
 	const struct cgroup *cgroup;
-	__u32 credited;
 };
 
 INLINED void credit_one(const struct cgroup_cpu *cpu, __u32 index)
@@ -52,22 +53,23 @@ static long credit_ancestor(__u32 level, struct walk *walk)
 
 	if (index) {
 		credit_one(walk->cpu, *index);
-		walk->credited++;
+		walk->cpu->credited++;
 	}
 	return 0;
 }
 
-INLINED void credit_family(const struct cgroup_cpu *cpu, const struct cgroup *cgroup, __u64 id)
+INLINED void credit_family(struct cgroup_cpu *cpu, const struct cgroup *cgroup, __u64 id)
 {
 	__u32 *index = bpf_map_lookup_elem(&chosen, &id);
-	struct walk walk = {cpu, cgroup, 0};
+	struct walk walk = {cpu, cgroup};
 
 	if (index && *index & ALONE) {
 		credit_one(cpu, *index);
 		return;
 	}
+	cpu->credited = 0;
 	bpf_loop(BPF_CORE_READ(cgroup, level) + 1, credit_ancestor, &walk, 0);
-	if (index && walk.credited == 1)
+	if (index && cpu->credited == 1)
 		*index |= ALONE;
 }
 

@@ -87,6 +87,7 @@ void print_percent(struct out *out, double percent, int width)
 /* TABLE_NONE where the chain has ended. */
 static uint32_t place_at(const struct graph *graph, const struct chain *chain, uint32_t depth)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no part is empty */
 	const struct bucket *bucket = chain->bucket;
 	uint32_t at = chain->start + depth;
 
@@ -239,7 +240,7 @@ static void print_tree(struct graph *graph, const struct part *all)
 	scoped(out) struct out margin = {};
 	struct tally rest = heavy_parts(graph, all, &parts);
 
-	if (!parts.count || !parts.items->chains)
+	if (!parts.count)
 		return;
 	out_repeat(&margin, ' ', MARGIN);
 	/* A trunk that has all of the row's weight needs no percentage. */
