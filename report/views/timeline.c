@@ -25,6 +25,11 @@ struct blind_span {
 	uint64_t from, to;
 };
 
+/* Of one ring. */
+struct last_samples {
+	uint64_t time, offset, time_before;
+};
+
 static struct cell *cell_at(struct timeline *timeline, uint32_t event, uint32_t cpu, uint64_t time)
 {
 	uint64_t slot = time / timeline->interval_ns;
@@ -49,16 +54,16 @@ static uint32_t cpu_of(const struct timeline *timeline, const struct sample *sam
 	return sample->cpu != ANY_CPU ? sample->cpu : table_get(&timeline->cpus_by_id, id);
 }
 
-static uint64_t *last_time(struct timeline *timeline, uint32_t event, uint32_t cpu)
+static struct last_samples *last_samples(struct timeline *timeline, uint32_t event, uint32_t cpu)
 {
 	uint64_t key = (uint64_t)event << 32 | cpu;
 	uint32_t index = table_get(&timeline->rings, key);
 
 	if (index != TABLE_NONE)
-		return &timeline->last_times.items[index];
-	table_add(&timeline->rings, key, (uint32_t)timeline->last_times.count);
-	vec_push(&timeline->last_times, 0);
-	return &vec_last(&timeline->last_times);
+		return &timeline->last_samples.items[index];
+	table_add(&timeline->rings, key, (uint32_t)timeline->last_samples.count);
+	vec_push(&timeline->last_samples, (struct last_samples){});
+	return &vec_last(&timeline->last_samples);
 }
 
 static bool has_time(const struct sample *sample)
@@ -78,14 +83,21 @@ void timeline_add_sample(struct timeline *timeline, const struct record *record,
 
 	fates->kept += kept;
 	fates->filtered += !kept;
-	*last_time(timeline, record->event->index, cpu) = sample->time;
+	struct last_samples *last = last_samples(timeline, record->event->index, cpu);
+
+	*last = (struct last_samples){sample->time, record->offset, last->time};
 }
 
 static void add_ring_loss(struct timeline *timeline, const struct record *record)
 {
 	const struct lost_record *lost = record_as(lost, record->header);
 	uint32_t event = record->event->index, cpu = cpu_of(timeline, &record->sample, lost->id);
-	uint64_t before = *last_time(timeline, event, cpu), time = record->sample.time;
+	const struct last_samples *last = last_samples(timeline, event, cpu);
+	uint64_t before = last->time, time = record->sample.time;
+
+	/* The sample that found room again follows in the file, but is stamped a moment earlier. */
+	if (last->offset >= record->offset && time - last->time < last->time - last->time_before)
+		before = last->time_before;
 
 	cell_at(timeline, event, cpu, time)->ring_lost += lost->count;
 	vec_push(&timeline->blind_spans,
@@ -366,6 +378,6 @@ void timeline_destroy(struct timeline *timeline)
 	table_destroy(&timeline->cpus_by_id);
 	table_destroy(&timeline->rings);
 	vec_free(&timeline->cells);
-	vec_free(&timeline->last_times);
+	vec_free(&timeline->last_samples);
 	vec_free(&timeline->blind_spans);
 }

@@ -12,7 +12,7 @@ struct timeline {
 	uint64_t fit_intervals;
 	struct table cells_by_key, cpus_by_id, rings;
 	VEC(struct cell) cells;
-	u64_vec last_times; /* by ring */
+	VEC(struct last_samples) last_samples; /* by ring */
 	VEC(struct blind_span) blind_spans;
 	uint64_t first_slot, last_slot;
 };

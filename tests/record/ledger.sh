@@ -85,6 +85,16 @@ test_drops_are_dated_and_named_apart() {
 		([.intervals[].cpus[].samples] | add) == .samples'
 }
 
+test_the_blind_time_is_the_same_in_the_summary_and_the_flame_graph() {
+	needs_events
+	perfsift record -q -e cpu-clock -m 1 -- taskset -c 0 sh -c \
+		'perfsift test -w noploop 1.2 & sleep 0.2; kill -STOP $PPID; sleep 0.6; kill -CONT $PPID; wait'
+	perfsift report --summary --json --interval 20 >summary.json
+	holds summary.json '.events[0].intervals | map(select(.blind)) | length > 10'
+	perfsift report -q --flamegraph page.html
+	(($(grep -o '"blind": true' page.html | wc -l) > 10))
+}
+
 test_loss_shows_in_every_output() {
 	record_faults -m 2 -- "${UNDRAINED[@]}" perfsift test -w faults 9000
 	local view
