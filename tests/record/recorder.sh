@@ -73,6 +73,14 @@ test_a_killed_recorder_leaves_its_samples_and_its_ledger() {
 	done
 }
 
+test_a_file_can_be_read_while_it_is_recorded() {
+	needs_events
+	exits 3 perfsift record -q -e page-faults -c 1 --filter "$OWN_PAGES" -- sh -c \
+		"perfsift test -w faults 700; sleep ${PATIENCE:-1}; perfsift report --summary --json"
+	holds out '(.complete | not) and .events[0].samples == 700'
+	has err 'still running'
+}
+
 test_a_full_disk_is_reported_and_leaves_a_recording() {
 	needs_root
 	mkdir small && mount -t tmpfs -o size=1m none small
