@@ -124,7 +124,7 @@ static struct sift_error *run_forks(const double arguments[WORKLOAD_ARGUMENTS])
 static struct sift_error *run_syscalls(const double arguments[WORKLOAD_ARGUMENTS])
 {
 	for (size_t i = 1; i <= (size_t)arguments[0]; i++) {
-		syscall(SYS_getppid);
+		syscall(SYS_getsid, 0);
 		if (i % 10 == 0)
 			syscall(SYS_openat, AT_FDCWD, "/nonexistent/perfsift", O_RDONLY, 0);
 	}

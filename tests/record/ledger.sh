@@ -109,7 +109,7 @@ test_loss_shows_in_every_output() {
 
 test_a_tracepoint_filter_has_a_filtered_count() {
 	needs_root
-	perfsift record -q -e raw_syscalls:sys_exit --filter 'ret == -2' -e 'syscalls:sys_enter_getpp*' \
+	perfsift record -q -e raw_syscalls:sys_exit --filter 'ret == -2' -e 'syscalls:sys_enter_getsi*' \
 		-- perfsift test -w syscalls 1000
 	ledger '(.events[0] | .samples >= 100 and .filtered >= 1000 and .count == .samples + .filtered + .lost)
 		and .events[1].samples == 1000'

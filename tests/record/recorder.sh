@@ -135,9 +135,9 @@ test_options_put_their_fields_in_the_samples() {
 
 test_a_group_is_read_with_its_leader() {
 	needs_events
-	perfsift record -q -e '{page-faults/period=100/,minor-faults}:S' -- perfsift test -w faults 5000
+	perfsift record -q -e '{page-faults/period=100/,minor-faults}:S' -- perfsift test -w faults 100000
 	perfsift script --json >lines.json
-	near "$(jq -s 'map(select(.event | test("minor")).period) | add' lines.json)" 5200 15
+	near "$(jq -s 'map(select(.event | test("minor")).period) | add' lines.json)" 100000 10
 }
 
 test_a_breakpoint_sees_every_write() {

@@ -125,7 +125,7 @@ test_sixty_four_events_fit_and_a_full_leader_is_reported() {
 	local events
 	events=$(perfsift list --raw-dump 'syscalls:sys_enter_*' | tr ' ' '\n' | sed -n 1,63p | paste -sd,)
 	[ -n "$events" ] || skip 'needs the syscalls tracepoints'
-	same "$(count --bpf-counters -e "syscalls:sys_enter_getppid,$events" -- perfsift test -w syscalls 500)" 500
+	same "$(count --bpf-counters -e "syscalls:sys_enter_getsid,$events" -- perfsift test -w syscalls 500)" 500
 	refuses 1 '64' stat --bpf-counters -e "cs$(printf ',cs%.0s' {1..64})" true
 }
 

@@ -108,6 +108,5 @@ test_a_missing_target_is_named() {
 	needs_events
 	refuses 1 '4194000' record -e cpu-clock -p 4194000
 	refuses 1 'CPU 4000' record -e cpu-clock -C 4000 true
-	exits 2 perfsift record -u no-such-user true
-	has err no-such-user
+	refuses 1 no-such-user record -u no-such-user true
 }

@@ -15,7 +15,7 @@ test_the_summary_counts_known_calls_and_errors() {
 	local mode
 	for mode in thread total cgroup; do
 		trace s.json -s --json --errno-summary --percentiles --summary-mode $mode -- perfsift test -w syscalls 10000
-		same "$(counted s.json getppid)" '10000 0'
+		same "$(counted s.json getsid)" '10000 0'
 		holds s.json '.lost == 0 and (.groups[0].syscalls | (map(.total_ns) | . == (sort | reverse)) and
 			all(.min_ns <= .p50_ns and .p50_ns <= .p99_ns and .p99_ns <= .max_ns and .max_ns <= .total_ns))'
 		holds s.json '.groups[0].syscalls[] | select(.name == "openat").errnos.ENOENT >= 1000'
@@ -33,16 +33,16 @@ test_the_summary_agrees_with_strace() {
 }
 
 test_many_cpus_update_one_total() {
-	trace s.json -s --json --summary-mode total -e getppid -- sh -c \
+	trace s.json -s --json --summary-mode total -e getsid -- sh -c \
 		'for i in 1 2 3 4; do perfsift test -w syscalls 100000 & done; wait'
-	near "$(counted s.json getppid | cut -d' ' -f1)" 400001 0.0005
+	same "$(counted s.json getsid)" '400000 0'
 }
 
 test_the_table_has_a_section_for_each_cgroup() {
 	needs_cgroups
 	make_cgroups a
 	cgroups+=("$CGROUP_ROOT/$TOP/late")
-	trace out -as --bpf-summary --summary-mode=cgroup -e getppid -- sh -c "cd $CGROUP_ROOT/$TOP; mkdir late gone
+	trace out -as --bpf-summary --summary-mode=cgroup -e getsid -- sh -c "cd $CGROUP_ROOT/$TOP; mkdir late gone
 		for c in a late gone; do in_cgroup \$c perfsift test -w syscalls 500; done; rmdir gone"
 	has out "^ *cgroup /$TOP/a, 500 events"
 	has out "^ *cgroup /$TOP/late, 500 events"
@@ -59,8 +59,8 @@ test_each_target_sees_only_its_own() {
 	local target
 	for target in "-G $TOP/a" '-u 60001' '-C 1'; do
 		# shellcheck disable=SC2086
-		trace s.json -s --json $target -e getppid -- taskset -c 0 sh -c "$both"
-		holds s.json '[.groups[] | select(.comm == "perfsift").syscalls[].calls] | . == [300] or . == [301]' # a shell asks once
+		trace s.json -s --json $target -e getsid -- taskset -c 0 sh -c "$both"
+		holds s.json '[.groups[] | select(.comm == "perfsift").syscalls[].calls] == [300]'
 	done
 }
 
@@ -74,7 +74,7 @@ test_a_running_process_is_followed_into_its_children() {
 		wait_for test -s s.json
 		open_gate
 		wait $!
-		holds s.json '[.[].groups[] | select(.comm == "perfsift").syscalls[] | select(.name == "getppid").calls] | add == 700'
+		holds s.json '[.[].groups[] | select(.comm == "perfsift").syscalls[] | select(.name == "getsid").calls] | add == 700'
 	done
 }
 
@@ -136,8 +136,8 @@ test_the_ledger_holds_with_options_and_a_small_buffer() {
 	trace calls.json --json --failure -e '!access,newfstatat' -- perfsift test -w syscalls 1000
 	holds calls.json '(.[:-1] | all(.errno) and length >= 100) and .[-1].shown == length - 1'
 	near "$(jq -s '.[-1] | .shown + .filtered + .lost' calls.json)" "$(jq '[.groups[].syscalls[].calls] | add' all.json)" 1
-	trace calls.json --json -m 16 -e getppid -- sh -c 'kill -STOP $PPID; perfsift test -w syscalls 50000; kill -CONT $PPID'
-	holds calls.json '.[-1] | .lost > 0 and (.shown + .lost - 50000 | . == 0 or . == 1)'
+	trace calls.json --json -m 16 -e getsid -- sh -c 'kill -STOP $PPID; perfsift test -w syscalls 50000; kill -CONT $PPID'
+	holds calls.json '.[-1] | .lost > 0 and .shown + .lost == 50000'
 }
 
 test_a_full_map_counts_as_loss() {

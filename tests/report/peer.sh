@@ -51,7 +51,7 @@ test_the_peer_reads_our_files_and_pipes() {
 test_the_peers_dropped_samples_are_filtered_not_lost() {
 	needs_peer
 	needs_bpf
-	"$PERF" record -q --no-bpf-event -e page-faults -c 1 -d --filter 'addr < 0x200100000000, addr & 0x1000' \
+	"$PERF" record -q --no-bpf-event -e page-faults -c 1 -d --filter "${OWN_PAGES/ \&\&/,}, addr & 0x1000" \
 		-- perfsift test -w faults 2000
 	ledger '.events[0] | .samples == 1000 and .filtered > 1000 and .lost == 0 and .count == null'
 	perfsift convert --attr-size 128 -o old.data
