@@ -1,5 +1,6 @@
 #include "base/out.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -65,85 +66,93 @@ void out_padded(struct out *out, const char *text, size_t length, int width)
 	out_repeat(out, ' ', -width - (ptrdiff_t)length);
 }
 
-static char *decimal_ending_at(char *end, uint64_t value)
+static void decimal_ending_at(char *end, uint64_t value)
 {
 	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
 				    "25262728293031323334353637383940414243444546474849"
 				    "50515253545556575859606162636465666768697071727374"
 				    "75767778798081828384858687888990919293949596979899";
 
-	for (; value >= 10; value /= 100) {
-		end -= 2;
-		memcpy(end, &pairs[value % 100 * 2], 2);
-		if (value < 100)
-			return end;
-	}
-	*--end = (char)('0' + value);
-	return end;
+	for (; value >= 100; value /= 100)
+		memcpy(end -= 2, &pairs[value % 100 * 2], 2);
+	if (value >= 10)
+		memcpy(end - 2, &pairs[value * 2], 2);
+	else
+		end[-1] = (char)('0' + value);
 }
 
-/*
- * Numbers are built in the middle of a scratch buffer, with the padding on both sides already in
- * place, so that one fixed-size copy writes the whole field.
- */
-struct number {
-	char text[3 * MAX_DIGITS];
-};
-
-static inline char *number_start(struct number *number, char padding)
+static inline int decimal_digits(uint64_t value)
 {
-	memset(number->text, padding, sizeof(number->text));
-	return number->text + MAX_DIGITS;
+	static const uint64_t powers[] = {0,	1e1,  1e2,  1e3,  1e4,	1e5,  1e6,
+					  1e7,	1e8,  1e9,  1e10, 1e11, 1e12, 1e13,
+					  1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
+	/* 1233 / 4096 is just below log10(2). */
+	int guess = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
+
+	return guess + (value >= powers[guess]);
 }
 
-static inline void number_finish(struct out *out, const struct number *number, const char *first,
-				 int width)
+/* Writes a field of padding, and returns where the `length` characters in it are to end. */
+static inline char *pad_field(struct out *out, char padding, int length, int width)
 {
-	const char *end = number->text + MAX_DIGITS;
-	int length = (int)(end - first), size = MAX(length, abs(width));
+	size_t size = (size_t)MAX(length, abs(width));
+	char *field = out_reserve(out, MAX(size, MAX_DIGITS));
 
-	if (unlikely(size > MAX_DIGITS)) {
-		out_padded(out, first, (size_t)length, width);
-		return;
-	}
-	memcpy(out_reserve(out, MAX_DIGITS), width < 0 ? first : end - size, MAX_DIGITS);
-	out->size += (size_t)size;
+	/* Of a fixed size, this is a few stores rather than a call. */
+	memset(field, padding, MAX_DIGITS);
+	if (unlikely(size > MAX_DIGITS))
+		memset(field, padding, size);
+	out->size += size;
+	return field + (width < 0 ? (size_t)length : size);
 }
 
 void out_u64(struct out *out, uint64_t value, int width)
 {
-	struct number number;
-
-	number_finish(out, &number, decimal_ending_at(number_start(&number, ' '), value), width);
+	decimal_ending_at(pad_field(out, ' ', decimal_digits(value), width), value);
 }
 
 void out_i64(struct out *out, int64_t value, int width)
 {
-	struct number number;
-	char *first = decimal_ending_at(number_start(&number, ' '),
-					value < 0 ? -(uint64_t)value : (uint64_t)value);
+	uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+	int length = decimal_digits(magnitude) + (value < 0);
+	char *end = pad_field(out, ' ', length, width);
 
 	if (value < 0)
-		*--first = '-';
-	number_finish(out, &number, first, width);
+		end[-length] = '-';
+	decimal_ending_at(end, magnitude);
 }
 
 void out_zero_padded(struct out *out, uint64_t value, int digits)
 {
-	struct number number;
+	decimal_ending_at(pad_field(out, '0', decimal_digits(value), digits), value);
+}
 
-	number_finish(out, &number, decimal_ending_at(number_start(&number, '0'), value), digits);
+/* Each of the 8 digits gets a byte, and then all become characters at once. */
+static inline void hex_word(char *into, uint32_t value)
+{
+	const uint64_t ones = UINT64_C(0x0101010101010101);
+	uint64_t word = value;
+
+	word = (word | word << 16) & UINT64_C(0x0000ffff0000ffff);
+	word = (word | word << 8) & UINT64_C(0x00ff00ff00ff00ff);
+	word = (word | word << 4) & ones * 0x0f;
+	word += ones * '0' + ((word + ones * 6) >> 4 & ones) * ('a' - '0' - 10);
+	*(unaligned_u64 *)into = htobe64(word);
 }
 
 void out_hex(struct out *out, uint64_t value, int width)
 {
-	struct number number;
-	char *first = number_start(&number, ' ');
+	int length = 16 - __builtin_clzll(value | 1) / 4;
 
-	do
-		*--first = "0123456789abcdef"[value & 15];
-	while (value >>= 4);
-	number_finish(out, &number, first, width);
+	/* All 16 digits are written, with the value moved to the front. Padding covers the rest. */
+	out_reserve(out, (size_t)abs(width) + 2 * (size_t)MAX_DIGITS);
+
+	char *end = pad_field(out, ' ', length, width);
+
+	value <<= 4 * (16 - length);
+	hex_word(end - length, (uint32_t)(value >> 32));
+	hex_word(end - length + 8, (uint32_t)value);
+	memset(end, ' ', 16);
 }
 
 void out_printf(struct out *out, const char *format, ...)

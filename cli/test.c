@@ -46,7 +46,7 @@ const struct command test_command = {
 		"noploop [SECONDS] spins, and thloop [SECONDS [THREADS]] does so in 2 threads. "
 		"faults [PAGES [THREADS]] touches 100000 fresh pages at 0x200000000000, once each. "
 		"forks [CHILDREN [PAGES]] has each of 20 children touch 500 such pages. "
-		"syscalls [COUNT] calls getppid 100000 times, and an openat that fails after every "
+		"syscalls [COUNT] calls getsid 100000 times, and an openat that fails after every "
 		"tenth.",
 	.groups = {{options, 0}},
 	.examples = {{"Cause exactly 1000 page faults, besides those of starting",

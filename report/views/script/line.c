@@ -45,6 +45,38 @@ static void print_ids(struct out *out, uint64_t fields, const struct sample *sam
 	}
 }
 
+static inline void print_task(struct script *script, const struct line_plan *plan,
+			      const struct sample *sample, const struct name *comm)
+{
+	struct task_text *known =
+		&script->tasks[hash_mix(sample->tid, sample->cpu) % ARRAY_SIZE(script->tasks)];
+	struct out *out = script->out;
+
+	if (likely(known->comm == comm && known->label == plan->label &&
+		   known->tid == sample->tid && known->pid == sample->pid &&
+		   known->cpu == sample->cpu && known->fields == plan->fields)) {
+		memcpy(out_reserve(out, sizeof(known->text)), known->text, sizeof(known->text));
+		out->size += known->length;
+		return;
+	}
+
+	struct out *text = &script->scratch;
+
+	text->size = 0;
+	if (PRINTS(plan->fields, COMM)) {
+		out_padded(text, comm->text, comm->length,
+			   plan->with_stack && PRINTS(plan->fields, IP) ? 0 : 16);
+		out_char(text, ' ');
+	}
+	print_ids(text, plan->fields, sample);
+	out_bytes(out, out_text(text), text->size);
+	if (text->size > sizeof(known->text))
+		return;
+	*known = (struct task_text){comm,	 plan->label, plan->fields,	   sample->pid,
+				    sample->tid, sample->cpu, (uint32_t)text->size};
+	memcpy(known->text, text->data, text->size);
+}
+
 void script_print_start(struct script *script, const struct line_plan *plan,
 			const struct record *record, const struct name *comm)
 {
@@ -52,12 +84,7 @@ void script_print_start(struct script *script, const struct line_plan *plan,
 	struct out *out = script->out;
 	uint64_t fields = plan->fields;
 
-	if (PRINTS(fields, COMM)) {
-		out_padded(out, comm->text, comm->length,
-			   plan->with_stack && PRINTS(fields, IP) ? 0 : 16);
-		out_char(out, ' ');
-	}
-	print_ids(out, fields, sample);
+	print_task(script, plan, sample, comm);
 	if (unlikely(PRINTS(fields, MISC)))
 		print_misc(out, record->header);
 	if (!PRINTS(fields, TIME))

@@ -11,6 +11,14 @@ struct line_plan {
 	const struct name *name, *label; /* the label is padded, with its colon */
 };
 
+/* The start of a line, which is the same for most of a thread's samples. */
+struct task_text {
+	const struct name *comm, *label;
+	uint64_t fields;
+	uint32_t pid, tid, cpu, length;
+	char text[48];
+};
+
 struct script {
 	const struct script_options *options;
 	struct out *out;
@@ -18,6 +26,7 @@ struct script {
 	VEC(struct line_plan) plans; /* by event */
 	uint64_t location_fields;    /* that the locations' cached text was made for */
 	struct out scratch;
+	struct task_text tasks[64];
 	int data_src_width;
 };
 

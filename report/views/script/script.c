@@ -14,6 +14,7 @@ static void begin(struct script *script, struct session *session)
 {
 	script->session = session;
 	script->plans.count = 0;
+	memset(script->tasks, 0, sizeof(script->tasks));
 	session_name_tracepoints(session);
 	if ((script->options->header || script->options->header_only) && !script->options->json)
 		header_print(session, script->out);
