@@ -19,6 +19,24 @@ static struct sift_error *cannot_write(const char *path)
 	return error_advise(error_os(errno, "can't write to '%s'", path), "Choose another with -o");
 }
 
+/* A file with no name yet, of which nothing is left if we are killed; or -1. */
+static int open_unnamed(const char *path)
+{
+	scoped(memory) char *folder = strndup(path, (size_t)(base_name(path) - path));
+
+	if (!folder || access("/proc/self/fd", X_OK) < 0)
+		return -1;
+	return open(*folder ? folder : ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+}
+
+static int give_name(int fd, const char *name)
+{
+	char link[32];
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	return linkat(AT_FDCWD, link, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
+}
+
 struct sift_error *destination_open(struct destination *destination, const char *path)
 {
 	bool is_stdout = equal(path, "-") || equal(path, "/dev/stdout");
@@ -36,12 +54,12 @@ struct sift_error *destination_open(struct destination *destination, const char 
 		destination->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	else if (destination->is_stream)
 		destination->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-	else
-		destination->fd = mkostemp(temporary, O_CLOEXEC);
+	else if ((destination->fd = open_unnamed(path)) >= 0)
+		destination->is_unnamed = true;
+	else if ((destination->fd = mkostemp(temporary, O_CLOEXEC)) >= 0)
+		destination->temporary = take(temporary);
 	if (destination->fd < 0)
 		return cannot_write(path);
-	if (!destination->is_stream)
-		destination->temporary = take(temporary);
 	if (isatty(destination->fd))
 		return error_usage(
 			"a recording is binary, and won't be written to a terminal. Pipe it "
@@ -53,12 +71,26 @@ struct sift_error *destination_commit(struct destination *destination, bool keep
 {
 	scoped(memory) char *old = with_suffix(destination->path, ".old");
 
-	if (!destination->temporary)
+	if (!destination->temporary && !destination->is_unnamed)
 		return NULL;
 	if (!old)
 		return error_no_memory();
 	if (keep_old && rename(destination->path, old) < 0 && errno != ENOENT)
 		return cannot_write(old);
+	if (destination->is_unnamed) {
+		destination->is_unnamed = false;
+		if (give_name(destination->fd, destination->path) == 0)
+			return NULL;
+
+		/* Only a rename can replace a file. */
+		scoped(memory) char *beside = NULL;
+
+		if (errno != EEXIST ||
+		    asprintf(&beside, "%s.%d", destination->path, getpid()) < 0 ||
+		    give_name(destination->fd, beside) < 0)
+			return cannot_write(destination->path);
+		destination->temporary = take(beside);
+	}
 	if (rename(destination->temporary, destination->path) < 0)
 		return cannot_write(destination->path);
 	free(take(destination->temporary));

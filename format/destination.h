@@ -1,5 +1,5 @@
 /*
- * Where a recording goes. A file is written under a temporary name until it is committed, so a run
+ * Where a recording goes. A file has no name, or a temporary one, until it is committed, so a run
  * that fails before then leaves what was there. Only its owner may read it.
  */
 #pragma once
@@ -9,6 +9,7 @@
 struct destination {
 	int fd;
 	bool is_stream; /* stdout, a FIFO or a device */
+	bool is_unnamed;
 	char *path, *temporary;
 };
 

@@ -100,6 +100,9 @@ struct location *resolver_miss(struct resolver *resolver, struct machine *machin
 	if (!map->binary)
 		return intern_jit(resolver, machine_jit(machine, space), offset, time);
 
+	if (resolver->merges_data && map->binary->is.kind == BINARY_DATA)
+		return intern(resolver, key_of(resolver, map->binary, 0, 0), map->binary, 0);
+
 	uint64_t key = key_of(resolver, map->binary, (uint32_t)(offset / SEGMENT_BYTES), offset);
 	uint64_t before = MIN(address - map->start, into_segment),
 		 after = MIN(map->end - address, SEGMENT_BYTES - into_segment);

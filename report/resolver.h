@@ -46,6 +46,9 @@ struct keyed_location {
 };
 
 struct resolver {
+	/* Call chains stray into heaps and stacks, whose addresses are new in each process. A view
+	 * that doesn't tell those apart gets one location for each, so that memory stays flat. */
+	bool merges_data;
 	struct binaries binaries;
 	struct arena arena;
 	struct table

@@ -38,7 +38,7 @@ test_lines_appear_while_the_workload_runs() {
 	needs_events
 	perfsift record -q -e cpu-clock -o- -- sh -c 'until [ -e seen ]; do perfsift test -w noploop 0.05; done' |
 		perfsift script -i- | { read -r _ && touch seen && cat >out; }
-	has out ' noploop\+0x'
+	has out ' noploop[.a-z_0-9]*\+0x'
 }
 
 test_a_closed_pipe_and_ctrl_c_end_cleanly() {

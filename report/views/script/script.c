@@ -178,6 +178,7 @@ struct sift_error *script_run(const struct script_options *options, struct out *
 		view.needs_machine = view.needs_symbols = true;
 	}
 	TRY(sessions_open(&sessions, &options->session, &view));
+	sessions.resolver->merges_data = !asks_for_lines(&options->fields);
 	sessions.resolver->inlines_need_lines = asks_for_lines(&options->fields);
 	if (!options->header_only || sessions.all.items[0]->reader.input.is_pipe_mode)
 		TRY(sessions_run(&sessions));
