@@ -1,7 +1,6 @@
 #include "report/symbols/locate.h"
 
 #include <dlfcn.h>
-#include <elfutils/debuginfod.h>
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <limits.h>
@@ -16,11 +15,16 @@
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
+/* libdebuginfod's interface, spelt out so that building doesn't need the library. */
+typedef struct debuginfod_client debuginfod_client;
+typedef int debuginfod_finder(debuginfod_client *client, const unsigned char *id, int id_size,
+			      char **path);
+
 /* Loaded only when asked for: it brings in an HTTP stack that takes longer to load than we run. */
 struct debuginfod {
 	debuginfod_client *client;
-	__typeof__(debuginfod_find_debuginfo) *find_debug_file, *find_executable;
-	__typeof__(debuginfod_end) *end;
+	debuginfod_finder *find_debug_file, *find_executable;
+	void (*end)(debuginfod_client *client);
 };
 
 struct search {
@@ -33,7 +37,7 @@ static struct debuginfod *open_debuginfod(void)
 {
 	struct debuginfod *debuginfod = xnew(struct debuginfod);
 	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
-	__typeof__(debuginfod_begin) *begin = library ? dlsym(library, "debuginfod_begin") : NULL;
+	debuginfod_client *(*begin)(void) = library ? dlsym(library, "debuginfod_begin") : NULL;
 
 	if (!begin) {
 		notice("DEBUGINFOD_URLS is set, but libdebuginfod is not installed");
