@@ -214,6 +214,11 @@ int sift_flush(const __u64 *arguments)
 	}
 
 	struct task_struct *task = bpf_get_current_task_btf();
+
+	/* Older verifiers forget the test above if the slot was spilled before it. */
+	asm volatile("" : "+r"(slot));
+	slot %= LEADER_SLOTS;
+
 	__u64 bit = 1ULL << slot;
 
 	if (cpu->exited_pid && cpu->exited_pid == (__u32)task->pid)
