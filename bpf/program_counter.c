@@ -38,8 +38,8 @@ static struct sift_error *hook(struct object *object, int program_fd, const char
 		status ? error_os(-status, "can't find its function") : object_load(object) ?: object_attach(object);
 
 	return error ? error_new("this kernel refuses fentry and fexit programs on '%s': %s. -b "
-				 "needs one that "
-				 "takes them, as Debian's do",
+				 "needs one that takes them, as Debian's do. Older kernels can't "
+				 "hook a program of the tracing type",
 				 function, strerror(error->errnum))
 		     : NULL;
 }

@@ -175,13 +175,14 @@ test_a_bpf_program_is_counted_or_the_refusal_is_plain() {
 	needs_bpf
 	refuses 1 2000000000 stat -b 2000000000 -e cpu-clock true
 	bpf_programs >before
-	start perfsift trace -s -o /dev/null -- sh -c 'touch up; until [ -e stop ]; do perfsift test -w syscalls 1000; done'
-	local tracer=$! ids status=0
+	start perfsift record -q -e page-faults -c 1 --filter 'addr == 1' -- \
+		sh -c 'touch up; until [ -e stop ]; do perfsift test -w faults 1000; done'
+	local recorder=$! ids status=0
 	wait_for test -e up
-	ids=$(bpf_programs | awk 'NR == FNR { old[$1]; next } !($1 in old) && /exit/ { print $1 }' <(echo 0; cat before) - | paste -sd,)
+	ids=$(bpf_programs | awk 'NR == FNR { old[$1]; next } !($1 in old) && /filter/ { print $1 }' <(echo 0; cat before) - | paste -sd,)
 	perfsift stat -b "$ids" -x, -o counts -e cpu-clock --timeout 500 2>err || status=$?
 	touch stop
-	wait $tracer
+	wait $recorder
 	if [ $status != 0 ] && [ -z "${EMULATED:-}" ]; then
 		has err 'fentry and fexit'
 	else

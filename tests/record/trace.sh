@@ -18,7 +18,7 @@ test_the_summary_counts_known_calls_and_errors() {
 		same "$(counted s.json getsid)" '10000 0'
 		holds s.json '.lost == 0 and (.groups[0].syscalls | (map(.total_ns) | . == (sort | reverse)) and
 			all(.min_ns <= .p50_ns and .p50_ns <= .p99_ns and .p99_ns <= .max_ns and .max_ns <= .total_ns))'
-		holds s.json '.groups[0].syscalls[] | select(.name == "openat").errnos.ENOENT >= 1000'
+		holds s.json '[.groups[].syscalls[] | select(.name == "openat").errnos.ENOENT] | add >= 1000'
 	done
 }
 

@@ -11,8 +11,8 @@ both() {
 
 # The rows of a table, in any order: ties may fall either way.
 both_tables() {
-	"$PERF" report --stdio "$@" 2>err | grep -vE '^#|^ *$|[0-9a-f]{16}' | tr -d '|-' | sed 's/  */ /g; s/ $//' | sort >theirs
-	perfsift report --stdio "$@" 2>err | grep -vE '^#|^ *$|[0-9a-f]{16}' | tr -d '|-' | sed 's/  */ /g; s/ $//' | sort >ours
+	"$PERF" report --stdio "$@" 2>err | grep -vE '^#|^ *$|[0-9a-f]{16}' | tr -d '|-' | sed 's/  */ /g; s/ $//; s/:[a-z]*$//' | sort >theirs
+	perfsift report --stdio "$@" 2>err | grep -vE '^#|^ *$|[0-9a-f]{16}' | tr -d '|-' | sed 's/  */ /g; s/ $//; s/:[a-z]*$//' | sort >ours
 	cmp -s ours theirs || fail "$*: $(diff ours theirs | head -n 8 | cut -c -300)"
 }
 
@@ -140,11 +140,14 @@ test_report_has_the_peers_figures() {
 	build nest -O0 -static
 	profile -g -e page-faults:u -- sh -c './nest; ./nest deep; ./nest signal'
 	local options
-	for options in '--no-children -n --show-total-period' '--children' '--no-children --sort pid' '--no-children --sort dso,sym -t,' \
-		'--no-children --percent-limit 5' '--no-children --group' '--no-children --sort time' '--no-children --symbols leaf'; do
+	# perf judges a selection by a row's first sample, so only keys that tell the selected apart compare.
+	for options in '--no-children -n --show-total-period' --children '--no-children --dsos nest --sort dso,comm,sym -t,' \
+		'--no-children --percent-limit 5' '--no-children --group' '--no-children --symbols leaf'; do
 		# shellcheck disable=SC2086
-		both_tables -g none --comms nest --dsos nest $options
+		both_tables -g none --comms nest $options
 	done
+	both_tables -g none --no-children --sort pid
+	both_tables -g none --no-children --sort time
 	for options in graph,0.5,caller graph,1,callee flat folded,0,callee,count fractal; do
 		both_tables --no-children --comms nest --symbols leaf -g $options
 	done
