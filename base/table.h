@@ -30,7 +30,8 @@ struct table_walk {
 
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 {
-	hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+	/* Spread first, or small pairs such as (0, 1) and (1, 0) would collide. */
+	hash = (hash * UINT64_C(0xbf58476d1ce4e5b9) + word) * UINT64_C(0x9e3779b97f4a7c15);
 	return hash ^ (hash >> 32);
 }
 

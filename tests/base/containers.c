@@ -38,3 +38,12 @@ Test(containers, the_radix_sort_is_stable)
 				     ?: COMPARE(items[i - 1].index, items[i].index),
 			     0);
 }
+
+Test(containers, small_pairs_mix_to_different_keys)
+{
+	scoped(table) struct table table = {};
+
+	for (uint32_t pair = 0; pair < KEYS * KEYS; pair++)
+		table_put(&table, hash_mix(pair / KEYS, pair % KEYS), pair);
+	cr_assert_eq(table.count, (size_t)KEYS * KEYS);
+}
