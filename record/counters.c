@@ -140,7 +140,7 @@ struct sift_error *counters_open(struct counters *counters)
 	return target->cgroups.count ? NULL : open_on_cpus(counters, -1, -1, 0);
 }
 
-void counters_enable(const struct counters *counters, uint32_t spec, bool enable)
+static void switch_all(const struct counters *counters, uint32_t spec, bool enable)
 {
 	vec_each(counter, &counters->all) {
 		uint32_t leader = counters->specs->items[counter->spec].leader;
@@ -149,6 +149,19 @@ void counters_enable(const struct counters *counters, uint32_t spec, bool enable
 		if (leads && (spec == NO_LEADER || spec == counter->spec))
 			ioctl(counter->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
 			      0);
+	}
+}
+
+void counters_enable(const struct counters *counters, uint32_t spec, bool enable)
+{
+	const enum target_kind kind = counters->target->kind;
+
+	switch_all(counters, spec, enable);
+	/* A thread that is being cloned just then keeps the old state, and may pass it on. */
+	for (int again = 0; again < 2 && enable && kind != TARGET_COMMAND && kind != TARGET_CPUS;
+	     again++) {
+		usleep(2000);
+		switch_all(counters, spec, enable);
 	}
 }
 
