@@ -152,16 +152,28 @@ static void switch_all(const struct counters *counters, uint32_t spec, bool enab
 	}
 }
 
+static size_t count_threads(const struct target *target)
+{
+	scoped(memory) u32_vec tids = {};
+
+	target_threads(target, &tids);
+	return tids.count;
+}
+
 void counters_enable(const struct counters *counters, uint32_t spec, bool enable)
 {
-	const enum target_kind kind = counters->target->kind;
+	const int most_repeats = 5;
+	size_t threads = enable && counters->target->kind == TARGET_TASKS
+				 ? count_threads(counters->target)
+				 : 0;
 
 	switch_all(counters, spec, enable);
 	/* A thread that is being cloned just then keeps the old state, and may pass it on. */
-	for (int again = 0; again < 2 && enable && kind != TARGET_COMMAND && kind != TARGET_CPUS;
-	     again++) {
-		usleep(2000);
+	for (int repeat = 0; threads && repeat < most_repeats; repeat++) {
+		usleep(2000U << repeat);
 		switch_all(counters, spec, enable);
+		if (repeat && count_threads(counters->target) == threads)
+			break;
 	}
 }
 
