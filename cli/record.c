@@ -152,6 +152,10 @@ static const struct option options[] = {
 	{'g', "frame-pointers", NULL, "record call chains by frame pointer", CALLS(set_call_graph)},
 	{0, "call-graph", "fp|dwarf[,SIZE]|lbr", "record call chains this way",
 	 CALLS(set_call_graph)},
+	{0, "user-callchains", NULL, "leave the kernel's frames out of call chains",
+	 SETS(record.user_callchains)},
+	{0, "kernel-callchains", NULL, "leave the frames of user space out of call chains",
+	 SETS(record.kernel_callchains)},
 	{'d', "data", NULL, "record data addresses",
 	 ADDS(record.sample_type, PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC)},
 	{'W', "weight", NULL, "record weights",
@@ -229,6 +233,9 @@ static struct sift_error *run(struct invocation *invocation)
 	if (record->all_user && record->all_kernel)
 		return error_usage(
 			"--all-user and --all-kernel leave nothing to sample. Give one of them");
+	if (record->user_callchains && record->kernel_callchains)
+		return error_usage("--user-callchains and --kernel-callchains leave no frames. For "
+				   "both halves, give neither");
 	if (!record->events.count)
 		TRY(event_specs_parse(&record->events, "cycles:P"));
 	record->target.command = invocation->words;
@@ -256,8 +263,7 @@ const struct command record_command = {
 		      "perfsift record -a -z --timeout 1000"}},
 	.lacking = " -n --no-samples -r --realtime -s --stat -S --snapshot -v --verbose --affinity "
 		   "--aio --aux-sample "
-		   "--control --debuginfod --dry-run --exclude-perf --kcore --kernel-callchains "
-		   "--user-callchains "
+		   "--control --debuginfod --dry-run --exclude-perf --kcore "
 		   "--mmap-flush --no-buffering --num-thread-synthesize --off-cpu --overwrite "
 		   "--per-thread "
 		   "--proc-map-timeout --running-time --strict-freq --switch-max-files "

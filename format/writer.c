@@ -397,7 +397,7 @@ static struct sift_error *write_batch(struct writer *writer, const uint8_t *reco
 }
 
 /* A write that fails leaves the file as it was, so the start of the batch may still fit. */
-static void write_what_fits(struct writer *writer, const uint8_t *records, size_t size)
+static size_t write_what_fits(struct writer *writer, const uint8_t *records, size_t size)
 {
 	size_t start = 0, end = 0;
 
@@ -406,17 +406,19 @@ static void write_what_fits(struct writer *writer, const uint8_t *records, size_
 		if (end - start < SALVAGED_BATCH_BYTES)
 			continue;
 		if (!succeeded(write_batch(writer, records + start, end - start)))
-			return;
+			break;
 		start = end;
 	}
+	return start;
 }
 
 struct sift_error *writer_write(struct writer *writer, const uint8_t *records, size_t size)
 {
 	struct sift_error *error = write_batch(writer, records, size);
 
+	writer->taken_bytes = error ? 0 : size;
 	if (error && error->errnum && !writer->options.pipe_mode)
-		write_what_fits(writer, records, size);
+		writer->taken_bytes = write_what_fits(writer, records, size);
 	return error;
 }
 

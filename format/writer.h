@@ -26,6 +26,7 @@ struct writer {
 	ZSTD_CCtx *zstd;
 	struct bytes staged, foreign;
 	uint64_t plain_bytes, written_bytes;
+	size_t taken_bytes; /* of the last writer_write()'s records, those that are in the output */
 };
 
 /* Writes the events and features of `meta`. Neither it nor `fd` become the writer's. */

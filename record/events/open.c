@@ -109,6 +109,8 @@ static void leave_out_kernel(struct event_spec *spec)
 		strchr(spec->name, '/') || (strchr(spec->name, ':') && !spec->tracepoint);
 
 	spec->attr.is.exclude_kernel = spec->attr.is.exclude_hv = 1;
+	spec->attr.is.exclude_callchain_kernel =
+		(spec->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
 	event_spec_rename(spec, xformat("%s%su", spec->name, has_modifiers ? "" : ":"));
 }
 

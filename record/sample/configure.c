@@ -5,8 +5,6 @@
 
 #include "base/file.h"
 #include "base/notice.h"
-#include "record/advice.h"
-#include "record/counters.h"
 
 #define DEFAULT_FREQUENCY 4000
 #define DEFAULT_STACK_DUMP_BYTES 8192
@@ -56,13 +54,17 @@ static void set_rate(struct event_spec *spec, const struct record_options *optio
 	}
 }
 
-static struct sift_error *set_call_graph(struct event_spec *spec, struct call_graph call_graph)
+static struct sift_error *set_call_graph(struct event_spec *spec, struct call_graph call_graph,
+					 const struct record_options *options)
 {
 	struct perf_event_attr *attr = &spec->attr.is;
 
 	if (call_graph.kind <= CALL_GRAPH_NONE)
 		return NULL;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	/* Some kernels refuse an ordinary user the kernel's half even of a sample that has none. */
+	attr->exclude_callchain_kernel = options->user_callchains || attr->exclude_kernel;
+	attr->exclude_callchain_user = options->kernel_callchains;
 	if (call_graph.kind == CALL_GRAPH_FP && call_graph.size)
 		attr->sample_max_stack = (uint16_t)call_graph.size;
 	if (call_graph.kind == CALL_GRAPH_LBR)
@@ -70,7 +72,7 @@ static struct sift_error *set_call_graph(struct event_spec *spec, struct call_gr
 					   PERF_SAMPLE_BRANCH_NO_CYCLES |
 					   PERF_SAMPLE_BRANCH_NO_FLAGS |
 					   PERF_SAMPLE_BRANCH_HW_INDEX;
-	if (call_graph.kind != CALL_GRAPH_DWARF)
+	if (call_graph.kind != CALL_GRAPH_DWARF || options->kernel_callchains)
 		return NULL;
 	if (!all_registers())
 		return error_new("--call-graph dwarf is for x86-64 and arm64. Use fp");
@@ -146,13 +148,13 @@ struct sift_error *configure_event(struct event_spec *spec, const struct filter 
 	attr->branch_sample_type = attr->branch_sample_type ?: options->branch_sample_type;
 	attr->sample_regs_user = options->user_registers;
 	attr->sample_regs_intr = options->interrupt_registers;
-	call_graph.size = spec->call_graph.size ?: call_graph.size;
-	TRY(set_call_graph(spec, call_graph));
 	if (options->all_user || options->all_kernel) {
 		attr->exclude_kernel = options->all_user;
 		attr->exclude_user = options->all_kernel;
 		spec->has_modes = true;
 	}
+	call_graph.size = spec->call_graph.size ?: call_graph.size;
+	TRY(set_call_graph(spec, call_graph, options));
 	set_fields(spec, options->sample_type | filter->sample_type |
 				 (options->all_cgroups ? PERF_SAMPLE_CGROUP : 0));
 	if (spec->reads_group)
@@ -185,50 +187,6 @@ void configure_side_band(struct record_options *options, const struct target *ta
 	/* A container's files can be opened only while it lives, so hear of each map at once. */
 	attr->watermark = options->save_objects;
 	attr->wakeup_watermark = options->save_objects;
-}
-
-/* Kernels before 6.12 can't both inherit an event and read its group into a sample. */
-static void inherit_groups_if_possible(event_specs *specs, struct site site, bool quiet)
-{
-	bool possible = true;
-
-	vec_each(spec, specs) {
-		struct attr trial = spec->attr;
-
-		if (!spec->reads_group)
-			continue;
-		trial.is.inherit = 1;
-
-		int fd = event_open(&trial, site, -1);
-
-		possible &= fd >= 0;
-		if (fd >= 0)
-			close(fd);
-	}
-	vec_each(spec, specs)
-		spec->attr.is.inherit |= spec->reads_group && possible;
-	if (!possible && !quiet)
-		notice("this kernel can't follow new threads and children with :S events");
-}
-
-struct sift_error *configure_negotiate(struct record_options *options, const struct target *target)
-{
-	struct site site = counters_trial_site(target, true);
-	struct fallbacks fallbacks = {.to_cpu_clock = true};
-
-	vec_each(spec, &options->events)
-		TRY(event_negotiate(spec, site, &fallbacks));
-	if (vec_last(&options->events).attr.is.inherit)
-		inherit_groups_if_possible(&options->events, site, options->quiet);
-	if (fallbacks.used_cpu_clock && !options->quiet)
-		notice("this machine has no hardware counter for cycles, so cpu-clock is sampled "
-		       "instead");
-	if (fallbacks.left_out_kernel && !options->quiet)
-		notice("kernel samples are left out, as kernel.perf_event_paranoid is %d. To "
-		       "include "
-		       "them, run as root, or: %s",
-		       paranoid_level(), ADVICE_PARANOID(1));
-	return NULL;
 }
 
 size_t configure_ring_pages(const struct perf_event_attr *attr)

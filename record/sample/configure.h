@@ -13,8 +13,5 @@ MUST_USE struct sift_error *configure_event(struct event_spec *spec, const struc
 					    const struct target *target);
 /* Appends the dummy event that carries maps, names and forks, so that their loss is its own. */
 void configure_side_band(struct record_options *options, const struct target *target);
-/* Settles what the kernel takes, and says what had to give. */
-MUST_USE struct sift_error *configure_negotiate(struct record_options *options,
-						const struct target *target);
 /* The pages that the event's ring needs, to ride out a stall of the recorder. */
 size_t configure_ring_pages(const struct perf_event_attr *attr);

@@ -9,6 +9,7 @@
 #include "record/events/tracefs.h"
 #include "record/sample/configure.h"
 #include "record/sample/machine.h"
+#include "record/sample/negotiate.h"
 #include "record/sample/recorder.h"
 #include "record/sample/synthesize.h"
 
@@ -56,7 +57,7 @@ static struct sift_error *prepare_events(struct recorder *recorder)
 				    &recorder->target));
 	}
 	configure_side_band(options, &recorder->target);
-	TRY(configure_negotiate(options, &recorder->target));
+	TRY(negotiate_events(options, &recorder->target));
 	for (uint32_t i = 0; i < count; i++) {
 		struct sieve *sieve = &recorder->tracks.items[i].sieve;
 

@@ -29,6 +29,7 @@ struct record_options {
 	uint64_t sample_type; /* fields that were asked for */
 	uint64_t branch_sample_type, user_registers, interrupt_registers;
 	struct call_graph call_graph;
+	bool user_callchains, kernel_callchains;
 	int clock;
 	bool all_user, all_kernel, all_cgroups, switch_events, namespaces;
 
