@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include <math.h>
+
 #include "base/text.h"
 
 static void quote(struct out *out, const char *text)
@@ -101,6 +103,14 @@ void json_u64_or_null(struct json *json, const char *key, bool known, uint64_t v
 void json_percent(struct json *json, const char *key, double value)
 {
 	out_printf(begin_value(json, key), "%.2f", value);
+}
+
+void json_fraction(struct json *json, const char *key, double value)
+{
+	if (isnan(value))
+		json_null(json, key);
+	else
+		out_printf(begin_value(json, key), "%.6g", value);
 }
 
 void json_hex(struct json *json, const char *key, uint64_t value)

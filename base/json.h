@@ -24,6 +24,8 @@ void json_u64(struct json *json, const char *key, uint64_t value);
 void json_i64(struct json *json, const char *key, int64_t value);
 void json_u64_or_null(struct json *json, const char *key, bool known, uint64_t value);
 void json_percent(struct json *json, const char *key, double value);
+/* From 0 to 1, to six significant digits; null for NaN. */
+void json_fraction(struct json *json, const char *key, double value);
 /* "0x..." as a string: addresses don't fit a double. */
 void json_hex(struct json *json, const char *key, uint64_t value);
 /* null for NULL. */

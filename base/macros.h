@@ -48,6 +48,12 @@ static inline uint32_t count_bits(uint64_t bits)
 			  56);
 }
 
+/* By how much `a` is more than `b`, if it is. */
+static inline uint64_t excess(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : 0;
+}
+
 static inline double percent_of(uint64_t part, uint64_t whole)
 {
 	return whole ? 100.0 * (double)part / (double)whole : 0.0;

@@ -44,10 +44,13 @@ OPTION_HANDLER(set_quantum)
 static const char *const percentages[] = {"absolute", "relative", NULL};
 
 static const struct option options[] = {
-	{0, "summary", NULL, "the ledger: what was kept, filtered and lost", SETS(report.summary)},
+	{0, "summary", NULL, "the ledger, the coverage and the verdict", SETS(report.summary)},
 	{0, "interval", "MS", "the ledger over time, by CPU", NUMBER(report.interval_ms, MAX_MS)},
 	{0, "max-lost", "PERCENT", "with the ledger, fail if more than this was lost",
-	 PERCENT(report.max_lost_percent)},
+	 PERCENT(report.gates.max_lost)},
+	{0, "min-coverage", "PERCENT",
+	 "with the ledger, fail if the samples stand for less than this",
+	 PERCENT(report.gates.min_coverage)},
 	{0, "json", NULL, "print the table, the ledger or the statistics as JSON",
 	 SETS(report.json)},
 	{'s', "sort", "KEYS",
@@ -93,8 +96,8 @@ static struct sift_error *check_modes(struct report_options *report)
 	const struct selection_options *chosen = &report->session.selection;
 	bool exports = report->folded || report->flamegraph || report->pprof;
 
-	report->summary |=
-		(report->interval_ms && !report->flamegraph) || report->max_lost_percent >= 0;
+	report->summary |= (report->interval_ms && !report->flamegraph) ||
+			   report->gates.max_lost >= 0 || report->gates.min_coverage >= 0;
 	if (report->summary + report->stats + report->header_only + exports > 1)
 		return error_usage(
 			"give one of --summary, --stats and --header-only, or else the exports");
@@ -119,7 +122,7 @@ static struct sift_error *run(struct invocation *invocation)
 		.report = {.session.max_stack = DEFAULT_MAX_STACK,
 			   .histogram = {.children = true, .graph.threshold_percent = 0.5},
 			   .time_quantum_ns = 100 * NS_PER_MS,
-			   .max_lost_percent = -1},
+			   .gates = {-1, -1}},
 		.sort = "comm,dso,sym",
 	};
 	struct report_options *report = &settings.report;
@@ -150,7 +153,8 @@ const struct command report_command = {
 	.summary = "show where the samples of a recording fell, and whether to trust them",
 	.description = "Prints the overhead table of a recording, its ledger, or an export. "
 		       "Several -i are merged "
-		       "into one profile. Notes on stderr tell of lost samples and of binaries "
+		       "into one profile. Notes on stderr give the verdict's warnings, and tell of "
+		       "binaries "
 		       "whose names are missing.",
 	.groups = {{options, 0},
 		   {input_option_table, offsetof(struct settings, report.session)},

@@ -24,6 +24,12 @@ static void end(struct bytes *bytes, struct pending pending)
 	bytes_end_record(bytes, pending.outer);
 }
 
+void extension_add(struct bytes *bytes, enum encoding encoding, const struct record_header *header,
+		   size_t size)
+{
+	end(bytes, begin(bytes, encoding, record_as(filtered, header)->id, header, size));
+}
+
 void extension_add_filtered(struct bytes *bytes, enum encoding encoding,
 			    const struct filtered_record *fields)
 {
@@ -31,7 +37,7 @@ void extension_add_filtered(struct bytes *bytes, enum encoding encoding,
 
 	record.header = (struct record_header){.type = RECORD_FILTERED_SAMPLES};
 	if (encoding != ENCODING_MISC_FLAG)
-		end(bytes, begin(bytes, encoding, record.id, &record.header, sizeof(record)));
+		extension_add(bytes, encoding, &record.header, sizeof(record));
 }
 
 void extension_add_description(struct bytes *bytes, enum encoding encoding,

@@ -12,6 +12,9 @@ enum encoding {
 /* In the order of the enum, and ending in NULL. */
 extern const char *const encoding_names[];
 
+/* Any of them that is complete but for its size. */
+void extension_add(struct bytes *bytes, enum encoding encoding, const struct record_header *header,
+		   size_t size);
 /* Adds a FILTERED_SAMPLES record, except under misc-flag, which has only the total. */
 void extension_add_filtered(struct bytes *bytes, enum encoding encoding,
 			    const struct filtered_record *fields);

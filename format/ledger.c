@@ -1,6 +1,9 @@
 #include "format/ledger.h"
 
+#include "format/body.h"
 #include "format/limits.h"
+
+#define LONGEST_TICK_NS (10 * NS_PER_MS)
 
 struct sift_error *ledger_track_events(struct ledger *ledger, const struct meta *meta)
 {
@@ -93,6 +96,39 @@ static void add_ring_loss(struct ledger *ledger, const struct meta *meta,
 		ledger->accounts.items[owner->index].ring_lost += record->count;
 }
 
+uint64_t account_tick_ns(const struct account *account)
+{
+	return account->measured.tick_ns ?: LONGEST_TICK_NS;
+}
+
+static struct sift_error *add_throttle(struct ledger *ledger, struct account *account,
+				       const struct throttle_record *record)
+{
+	const uint32_t now_us = (record->time / NS_PER_US) & INT32_MAX;
+	const uint32_t since_us = table_get(&ledger->throttled_since, record->stream_id);
+
+	if (record->header.type == RECORD_THROTTLE) {
+		account->throttles++;
+		return table_try_put(&ledger->throttled_since, record->stream_id, now_us)
+			       ? NULL
+			       : error_no_memory();
+	}
+	if (since_us == TABLE_NONE)
+		return NULL;
+	table_remove(&ledger->throttled_since, record->stream_id);
+	account->unthrottles++;
+	/* A throttle that outlasts a tick has spent the rest waiting for its task to run again. */
+	account->throttled_ns +=
+		MIN(((now_us - since_us) & INT32_MAX) * NS_PER_US, account_tick_ns(account));
+	return NULL;
+}
+
+static void add_loss_span(struct account *account, const struct loss_span_record *record)
+{
+	/* A cause from a later release is at least not one that a larger buffer mends. */
+	account->lost_by_cause[MIN(record->cause, LOSS_KERNEL)] += record->count;
+}
+
 struct sift_error *ledger_add(struct ledger *ledger, const struct meta *meta,
 			      const struct record_header *header, const struct event *event,
 			      uint64_t time)
@@ -110,8 +146,15 @@ struct sift_error *ledger_add(struct ledger *ledger, const struct meta *meta,
 		add_lost_samples(ledger, event, record_as(lost_samples, header), time);
 		break;
 	case RECORD_THROTTLE:
+	case RECORD_UNTHROTTLE:
 		event = meta_event_by_id(meta, record_as(throttle, header)->id) ?: event;
-		ledger->accounts.items[event->index].throttles++;
+		return add_throttle(ledger, &ledger->accounts.items[event->index],
+				    record_as(throttle, header));
+	case RECORD_LOSS_SPAN:
+		add_loss_span(account, record_as(loss_span, header));
+		break;
+	case RECORD_EVENT_COVERAGE:
+		account->measured = *record_as(coverage, header);
 		break;
 	case RECORD_FILTERED_SAMPLES:
 		account_add_filtered(account, record_as(filtered, header));
@@ -127,12 +170,47 @@ struct sift_error *ledger_add(struct ledger *ledger, const struct meta *meta,
 	return NULL;
 }
 
+struct sift_error *ledger_add_records(struct ledger *ledger, const struct meta *meta,
+				      const uint8_t *records, size_t size)
+{
+	struct sample sample = {}, trailer;
+
+	records_each(outer, records, size) {
+		const struct record_header *header = outer;
+		const struct event *event = NULL;
+
+		if (likely(header->type == RECORD_SAMPLE)) {
+			event = meta_event_of(meta, header, false);
+			if (event && sample_decode(&sample, &event->attr.is, header))
+				ledger_add_sample(ledger, event, sample.period);
+			continue;
+		}
+		header = body_unwrap((struct record_header *)outer) ?: outer;
+		if (record_is_from_kernel(header->type))
+			event = meta_event_of(meta, header, false);
+		trailer_decode(&trailer, event ? &event->attr.is : NULL, header);
+		if (record_is_extended(header->type))
+			event = meta_event_by_id(meta, record_as(filtered, header)->id);
+		TRY(ledger_add(ledger, meta, header, event, trailer.time));
+	}
+	return NULL;
+}
+
+static uint64_t explained_loss(const struct account *account)
+{
+	uint64_t sum = 0;
+
+	array_each(lost, account->lost_by_cause)
+		sum += *lost;
+	return sum;
+}
+
 /* What the rings lost of one event. False if that can't be told from what they lost of others. */
 static bool ring_loss_of(const struct ledger *ledger, const struct account *account, uint64_t *lost)
 {
 	if (account->totals_flags & TOTALS_HAS_LOST)
 		*lost = account->total_lost;
-	else if (account->desc_flags & DESC_OWN_RING)
+	else if (account->desc_flags & DESC_OWN_RING || explained_loss(account))
 		*lost = MAX(account->ring_lost, account->closing_lost);
 	else if (ledger->closing_lost)
 		*lost = account->closing_lost;
@@ -163,6 +241,8 @@ struct balance ledger_balance(const struct ledger *ledger, const struct event *e
 		balance.has_filtered &&
 		(filtered.period || (!balance.filtered && account->described));
 	balance.has_lost = ring_loss_of(ledger, account, &balance.lost);
+	balance.lost_to_kernel =
+		MIN(account->lost_by_cause[LOSS_KERNEL], balance.lost) + account->hardware_lost;
 	balance.lost += account->hardware_lost;
 	balance.has_unaccounted = balance.has_count && balance.has_lost && balance.has_filtered &&
 				  !attr->freq && attr->sample_period == 1 && !attr_is_clock(attr);
@@ -217,4 +297,5 @@ void ledger_destroy(struct ledger *ledger)
 	vec_each(account, &ledger->accounts)
 		account_destroy(account);
 	vec_free(&ledger->accounts);
+	table_destroy(&ledger->throttled_since);
 }

@@ -18,6 +18,9 @@ struct account {
 	uint64_t hardware_lost; /* LOST_SAMPLES along the way, which are further loss */
 	uint64_t flagged;	/* LOST_SAMPLES that stand for filtered samples */
 	struct drops filtered;	/* FILTERED_SAMPLES */
+	uint64_t lost_by_cause[LOSS_CAUSES]; /* LOSS_SPAN records */
+	uint64_t throttled_ns, unthrottles;  /* of the throttles that were seen to end */
+	struct coverage_record measured;     /* the last; with a size of 0, there is none */
 
 	bool described, closed;
 	uint32_t desc_flags, totals_flags;
@@ -33,13 +36,15 @@ void account_destroy(struct account *account);
 struct ledger {
 	VEC(struct account) accounts; /* by event index */
 	uint64_t ring_lost, closing_lost;
-	size_t listed_events; /* all but the dummies */
+	size_t listed_events;	      /* all but the dummies */
+	struct table throttled_since; /* a counter's stream id -> microseconds, which wrap */
 };
 
 /* What can be said of an event. A figure whose has_ flag is false is unknown, not 0. */
 struct balance {
 	uint64_t kept, period, throttles;
 	uint64_t filtered, filtered_period, lost, count;
+	uint64_t lost_to_kernel; /* the part of `lost` that a full buffer didn't cause */
 	/* What the counter saw and the ledger did not; known only when every event is sampled. */
 	int64_t unaccounted;
 	bool has_filtered, has_filtered_period, has_lost, has_count, has_unaccounted;
@@ -61,6 +66,19 @@ static inline void ledger_add_sample(struct ledger *ledger, const struct event *
 MUST_USE struct sift_error *ledger_add(struct ledger *ledger, const struct meta *meta,
 				       const struct record_header *header,
 				       const struct event *event, uint64_t time);
+
+/* Whole records of our own making, in native order. */
+MUST_USE struct sift_error *ledger_add_records(struct ledger *ledger, const struct meta *meta,
+					       const uint8_t *records, size_t size);
+
+/* perf's own files may have samples on a dummy event; those are listed. */
+static inline bool ledger_lists(const struct ledger *ledger, const struct event *event)
+{
+	return !event_is_dummy(event) || ledger->accounts.items[event->index].kept;
+}
+
+/* A throttle ends at the kernel's next tick. This is the longest that a tick can be. */
+uint64_t account_tick_ns(const struct account *account);
 
 /* Is this LOST_SAMPLES record the closing repeat of what the rings lost? */
 bool ledger_repeats_ring_loss(const struct event *event, const struct record_header *header,

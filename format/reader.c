@@ -133,7 +133,8 @@ static void decode_other(struct record *record)
 		record->event && record_is_from_kernel(header->type) && record_kind(header->type);
 
 	trailer_decode(&record->sample, has_trailer ? &record->event->attr.is : NULL, header);
-	if (header->type == RECORD_FILTERED_SAMPLES) {
+	/* The two begin alike. */
+	if (header->type == RECORD_FILTERED_SAMPLES || header->type == RECORD_LOSS_SPAN) {
 		record->sample.time = record_as(filtered, header)->time;
 		record->sample.cpu = record_as(filtered, header)->cpu;
 	}

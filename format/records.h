@@ -56,6 +56,8 @@ enum record_type {
 	RECORD_FILTERED_SAMPLES = 0x4653,
 	RECORD_FILTER_DESC,
 	RECORD_EVENT_TOTALS,
+	RECORD_LOSS_SPAN,
+	RECORD_EVENT_COVERAGE,
 
 	/* simpleperf's */
 	RECORD_SIMPLEPERF_KALLSYMS = 0x8001,
@@ -310,6 +312,51 @@ struct totals_record {
 	struct drops clauses[];
 } PACKED;
 
+enum loss_cause {
+	LOSS_BUFFER, /* it filled before the recorder came to empty it */
+	LOSS_OUTPUT, /* it filled while the recorder waited for its disk or pipe */
+	LOSS_KERNEL, /* it had room */
+	LOSS_CAUSES,
+};
+
+struct loss_span_record {
+	struct record_header header;
+	uint64_t id, time;
+	uint32_t cpu, cause;
+	uint64_t count, since; /* they were lost between `since` and `time` */
+} PACKED;
+
+enum coverage_flags {
+	COVERAGE_HAS_TIMES = 1 << 0,
+	COVERAGE_HAS_EXCLUDED = 1 << 1,
+	COVERAGE_ON_TASKS = 1 << 2, /* the counters followed tasks, and not CPUs */
+	COVERAGE_OF_USER = 1 << 3,  /* the target was a user */
+	COVERAGE_KERNEL_FORBIDDEN = 1 << 4,
+};
+
+struct coverage_record {
+	struct record_header header;
+	uint64_t id;
+	uint32_t flags, cpus;
+
+	/* The target's CPU time. */
+	uint64_t target_ns;	/* on the CPUs that the event counts on */
+	uint64_t running_ns;	/* the part of that in which it had a counter */
+	uint64_t excluded_ns;	/* the part in modes that it leaves out */
+	uint64_t absent_ns;	/* the most that was really idle, or the hypervisor's */
+	uint64_t elsewhere_ns;	/* on cores of a kind that no event samples */
+	uint64_t setuid_ns;	/* of tasks that the kernel stopped measuring */
+	uint64_t unfollowed_ns; /* of processes that the counters never reached */
+
+	uint64_t counters;  /* each of which may end with an unfinished period */
+	uint64_t foreign;   /* samples of tasks outside the target, dropped in BPF */
+	uint64_t undecided; /* kept samples that the filter could not judge */
+
+	/* What advice needs to know. */
+	uint64_t tick_ns, most_rate;
+	uint64_t ring_pages, needed_pages, most_pages;
+} PACKED;
+
 struct record_kind {
 	const char *name;   /* without PERF_RECORD_ */
 	const char *layout; /* after the header, in the grammar of layout.h */
@@ -327,7 +374,7 @@ static inline bool record_is_from_kernel(uint32_t type)
 
 static inline bool record_is_extended(uint32_t type)
 {
-	return type >= RECORD_FILTERED_SAMPLES && type <= RECORD_EVENT_TOTALS;
+	return type >= RECORD_FILTERED_SAMPLES && type <= RECORD_EVENT_COVERAGE;
 }
 
 static inline enum cpu_mode record_mode(const struct record_header *header)

@@ -108,7 +108,12 @@ static struct sift_error *copy(struct converter *converter, const struct record_
 
 static struct sift_error *on_sample(void *context, struct session *session, const struct hit *hit)
 {
-	(void)session;
+	if (hit->record->sample.read_count && session->refilter.filter.text)
+		return error_usage(
+			"the samples of '%s' were recorded with :S, so each weighs what was "
+			"counted since the one before, and none can be left out of the file. Give "
+			"--filter to report or script instead",
+			hit->record->event->name);
 	return copy(context, hit->record->header);
 }
 
@@ -170,6 +175,11 @@ static struct sift_error *on_other(void *context, struct session *session,
 	case RECORD_FILTERED_SAMPLES:
 		extension_add_filtered(&converter->batch, converter->options->encoding,
 				       record_as(filtered, header));
+		return NULL;
+	case RECORD_LOSS_SPAN:
+	case RECORD_EVENT_COVERAGE:
+		extension_add(&converter->batch, converter->options->encoding, header,
+			      header->size);
 		return NULL;
 	case RECORD_AUXTRACE:
 		TRY(flush(converter));

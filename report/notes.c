@@ -2,32 +2,24 @@
 
 #include <inttypes.h>
 
+#include "base/cleanup.h"
 #include "base/notice.h"
+#include "format/verdict_print.h"
 
 #define NOTEWORTHY_PERCENT 1.0
 #define MAX_STACK_DUMP_BYTES 65528
 
-static void note_loss(const struct session *session)
+static void note_verdict(const struct session *session)
 {
-	const struct reader *reader = &session->reader;
-	uint64_t side_band, lost = ledger_unattributed(&reader->ledger, &reader->meta, &side_band);
-	uint64_t others = 0;
+	scoped(out) struct out prefix = {};
+	scoped(out) struct out out = {};
 
-	lost -= side_band;
-	vec_each(event, &reader->meta.events) {
-		struct balance balance = ledger_balance(&reader->ledger, *event);
-
-		lost += event_is_dummy(*event) ? 0 : balance.lost;
-		others += balance.kept;
-	}
-	if (lost)
-		notice("%s: %" PRIu64 " samples were lost, %.1f%% of those wanted. 'perfsift "
-		       "report --summary --interval 100' shows when",
-		       session->name, lost, percent_of(lost, lost + others));
-	if (side_band)
-		notice("%s: %" PRIu64
-		       " side-band records were lost, so some samples may lack their names",
-		       session->name, side_band);
+	out_str(&prefix, "perfsift: ");
+	out_safe_str(&prefix, session->name);
+	out_str(&prefix, ": ");
+	out_open(&out, STDERR_FILENO);
+	verdict_print(&out, &session->verdict, VERDICT_WARNINGS, out_text(&prefix));
+	out_flush(&out);
 }
 
 void notes_on_recording(const struct sessions *sessions)
@@ -38,7 +30,7 @@ void notes_on_recording(const struct sessions *sessions)
 
 		if (sessions->options->quiet)
 			return;
-		note_loss(session);
+		note_verdict(session);
 		if (reader->aux_bytes)
 			notice("%s: %" PRIu64
 			       " bytes of AUX data (a hardware trace) were skipped. perf "
@@ -54,8 +46,8 @@ void notes_on_recording(const struct sessions *sessions)
 static void note_unnamed(uint64_t samples, uint64_t total, const char *where, const char *why)
 {
 	if (percent_of(samples, total) > NOTEWORTHY_PERCENT)
-		notice("%.1f%% of samples have no name in %s: %s", percent_of(samples, total),
-		       where, why);
+		notice("%s of samples have no name in %s: %s",
+		       share_text(share_of(samples, total)).text, where, why);
 }
 
 static void note_truncation(const struct stack *stack)

@@ -3,7 +3,7 @@
 
 #include "report/session.h"
 
-/* Loss, throttling, skipped data and disorder. */
+/* The verdict's warnings, skipped data and disorder. */
 void notes_on_recording(const struct sessions *sessions);
 /* Missing names and truncated stacks. */
 void notes_on_symbols(const struct sessions *sessions);

@@ -115,8 +115,11 @@ struct sift_error *sessions_open(struct sessions *sessions, const struct session
 	return NULL;
 }
 
-/* Under :S a sample stands for what each event of the group has counted since the one before. */
-static struct sift_error *deliver_counters(struct session *session, struct hit *hit)
+/*
+ * Under :S a sample stands for what each event of the group has counted since the one before. So a
+ * sample that is not delivered must still be noted, or the next one would inherit its weight.
+ */
+static struct sift_error *take_counters(struct session *session, struct hit *hit, bool deliver)
 {
 	const struct sample *sample = &hit->record->sample;
 
@@ -133,7 +136,7 @@ static struct sift_error *deliver_counters(struct session *session, struct hit *
 		hit->event = meta_event_by_id(&session->reader.meta, counter.id);
 		hit->period = counter.value - session->counter_values.items[slot];
 		session->counter_values.items[slot] = counter.value;
-		if (hit->event && hit->period)
+		if (deliver && hit->event && hit->period)
 			TRY(session->view->sample(session->view->context, session, hit));
 	}
 	return NULL;
@@ -169,12 +172,15 @@ static inline struct sift_error *deliver_sample(struct session *session,
 		if (clause != FILTER_KEPT && view->dropped)
 			view->dropped(view->context, session, record, clause);
 		if (clause != FILTER_KEPT)
-			return NULL;
+			return take_counters(session, &hit, false);
 	}
 	if (unlikely(session->selection.by_moment)) {
 		TRY(check_selectable(session, record));
-		if (!selection_has_moment(&session->selection, sample))
-			return NULL;
+		if (!selection_has_moment(&session->selection, sample)) {
+			if (view->passed_over)
+				view->passed_over(view->context, session, record);
+			return take_counters(session, &hit, false);
+		}
 	}
 	if (!view->needs_machine)
 		return view->sample ? view->sample(view->context, session, &hit) : NULL;
@@ -185,7 +191,7 @@ static inline struct sift_error *deliver_sample(struct session *session,
 	if (unlikely(session->selection.by_task))
 		hit.is_chosen_task = selection_has_task(&session->selection, sample, hit.comm);
 	if (unlikely(sample->read_count))
-		return deliver_counters(session, &hit);
+		return take_counters(session, &hit, true);
 	return view->sample(view->context, session, &hit);
 }
 
@@ -277,6 +283,8 @@ struct sift_error *sessions_run(struct sessions *sessions)
 		if (error)
 			return error_context(error, "%s", session->name);
 		refilter_settle(&session->refilter, &session->reader.meta, &session->reader.ledger);
+		TRY(verdict_reach(&session->verdict, &session->reader.ledger, &session->reader.meta,
+				  reader_is_complete(&session->reader)));
 	}
 	return NULL;
 }
@@ -302,6 +310,7 @@ void sessions_destroy(struct sessions *sessions)
 		deferred_destroy(&session->deferred);
 		tracepoints_close(session->tracepoints);
 		machine_destroy(&session->machine);
+		verdict_destroy(&session->verdict);
 		reader_destroy(&session->reader);
 		selection_destroy(&session->selection);
 		refilter_destroy(&session->refilter);

@@ -3,6 +3,7 @@
 
 #include <sys/utsname.h>
 
+#include "format/verdict.h"
 #include "report/deferred.h"
 #include "report/refilter.h"
 #include "report/selection.h"
@@ -39,6 +40,8 @@ struct view {
 				    const struct record *record, bool after);
 	void (*dropped)(void *context, struct session *session, const struct record *record,
 			uint32_t clause);
+	/* A sample outside the time range or the CPU list. */
+	void (*passed_over)(void *context, struct session *session, const struct record *record);
 	struct out *out; /* flushed while input is awaited; the pass ends when it fails */
 	bool needs_machine, needs_symbols, keeps_payloads;
 	bool only_adds; /* so the order of the samples among themselves is nothing to it */
@@ -51,6 +54,7 @@ struct session {
 	size_t index;	  /* among the inputs */
 	struct resolver *resolver;
 	struct reader reader;
+	struct verdict verdict; /* once the pass has ended */
 	struct origin origin;
 	struct machine machine;
 	struct selection selection;

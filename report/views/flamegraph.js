@@ -5,8 +5,9 @@
 
 /**
  * @typedef {{time: number, samples: ?number, filtered: ?number, lost: ?number, blind: boolean}} Interval
- * @typedef {{name: string, filter: ?string, intervals: Interval[]}} RecordedEvent
- * @typedef {{input: string, complete: boolean, lost_unattributed: number, events: RecordedEvent[]}} Recording
+ * @typedef {{name: string, filter: ?string, coverage: ?number, intervals: Interval[]}} RecordedEvent
+ * @typedef {{event: ?string, level: string, finding: string, advice: string}} Reason
+ * @typedef {{input: string, reasons: Reason[], events: RecordedEvent[]}} Recording
  * @typedef {{name: string, samples: number, filtered: ?number, lost: ?number, names: string[], stacks: number[]}} Profile
  * @typedef {{stack: number[], samples: number}} Stack
  * @typedef {{label: number, depth: number, start: number, total: number, parent: ?Frame,
@@ -135,7 +136,8 @@ function draw() {
 }
 
 /** @type {(part: number, whole: number) => string} */
-const percent = (part, whole) => `${whole ? ((100 * part) / whole).toFixed(2) : "0.00"}%`;
+const percent = (part, whole) =>
+  part > 0 && part < whole / 10000 ? "<0.01%" : `${whole ? ((100 * part) / whole).toFixed(2) : "0.00"}%`;
 
 /** @type {(frame: Frame) => void} */
 function describe(frame) {
@@ -194,15 +196,16 @@ function drawTimeline() {
 /** @type {() => void} */
 function showLedger() {
   const all = profile.samples + (profile.filtered ?? 0) + (profile.lost ?? 0);
-  const other = data.recordings.reduce((sum, recording) => sum + recording.lost_unattributed, 0);
-  const warnings = [];
+  const warnings = data.recordings.flatMap((recording) => recording.reasons
+    .filter((reason) => reason.level === "warning")
+    .map((reason) => [data.recordings.length > 1 ? recording.input : null, reason.event, `${reason.finding} ${reason.advice}`]
+      .filter((part) => part !== null).join(": ")));
   for (const [fate, count] of Object.entries({ kept: profile.samples, filtered: profile.filtered, lost: profile.lost }))
     element(fate).textContent =
       count === null ? `${fate}: unknown` : `${count.toLocaleString("en")} ${fate} (${percent(count, all)})`;
-  if (profile.lost) warnings.push("Samples were lost, so the graph may be skewed.");
-  if (other) warnings.push(`${other} other records were lost.`);
-  if (data.recordings.some((recording) => !recording.complete)) warnings.push("The recording is incomplete.");
-  element("verdict").textContent = warnings.join(" ") || "Nothing was lost.";
+  const isKnown = data.recordings.every((recording) => recording.events.every((event) => event.coverage !== null));
+  element("verdict").textContent = warnings.map((warning) => `Warning: ${warning}`).join("\n") ||
+    (isKnown ? "OK" : "OK, as far as the file tells. It doesn't hold the coverage.");
   element("verdict").className = warnings.length ? "warning" : "";
   drawTimeline();
 }

@@ -5,6 +5,8 @@
 #include <zlib.h>
 
 #include "base/cleanup.h"
+#include "base/text.h"
+#include "format/verdict_print.h"
 #include "report/views/summary.h"
 
 /* The field numbers of profile.proto. */
@@ -129,7 +131,7 @@ static void put_events(struct encoder *encoder)
 			 "count");
 		put_type(encoder, event->name, event->is_clock ? "nanoseconds" : "count");
 		vec_push(&encoder->events, (uint32_t)(event - profile->events.items));
-		summary_print_balance(&ledger, &event->balance);
+		balance_print(&ledger, &event->balance);
 		put_name(&encoder->whole, PROFILE_COMMENT,
 			 names_format(profile->names, "%s: %s", event->name->raw,
 				      out_text(&ledger)));
@@ -207,6 +209,18 @@ static struct sift_error *compress_into(const struct out *plain, struct out *out
 				      : error_new("the profile is too large for pprof's format");
 }
 
+static void put_verdicts(struct encoder *encoder, const struct sessions *sessions)
+{
+	scoped(out) struct out text = {};
+	scoped(strings) string_vec lines = {};
+
+	summary_print_verdicts(sessions, "", &text);
+	split(out_text(&text), "\n", &lines);
+	vec_each(line, &lines)
+		put_name(&encoder->whole, PROFILE_COMMENT,
+			 names_intern(encoder->profile->names, *line));
+}
+
 struct sift_error *pprof_print(struct profile *profile, const struct sessions *sessions,
 			       struct out *out)
 {
@@ -214,9 +228,7 @@ struct sift_error *pprof_print(struct profile *profile, const struct sessions *s
 	const struct name *comm_key = names_intern(profile->names, "comm");
 
 	put_events(&encoder);
-	if (!succeeded(sessions_verdict(sessions)))
-		put_name(&encoder.whole, PROFILE_COMMENT,
-			 names_intern(profile->names, "the recording is incomplete"));
+	put_verdicts(&encoder, sessions);
 	vec_each(bucket, &profile->buckets) {
 		const struct place *own = &profile->places.items[(*bucket)->own];
 

@@ -13,7 +13,6 @@
 #include "report/views/pprof.h"
 #include "report/views/stacks.h"
 #include "report/views/stats.h"
-#include "report/views/summary.h"
 
 #define PAGE_INTERVAL_MS 10
 #define PAGE_INTERVALS 300
@@ -48,7 +47,8 @@ static struct sift_error *on_sample(void *context, struct session *session, cons
 	struct reporter *reporter = context;
 
 	if (reporter->timelines && hit->event == hit->record->event)
-		timeline_add_sample(&reporter->timelines[session->index], hit->record, true);
+		timeline_add_sample(&reporter->timelines[session->index], session, hit->record,
+				    true);
 	if (reporter->wants_profile)
 		profile_add(&reporter->profile, session, hit);
 	return NULL;
@@ -61,7 +61,15 @@ static void on_dropped(void *context, struct session *session, const struct reco
 
 	(void)clause;
 	if (reporter->timelines)
-		timeline_add_sample(&reporter->timelines[session->index], record, false);
+		timeline_add_sample(&reporter->timelines[session->index], session, record, false);
+}
+
+static void on_passed_over(void *context, struct session *session, const struct record *record)
+{
+	struct reporter *reporter = context;
+
+	if (reporter->timelines)
+		timeline_add_sample(&reporter->timelines[session->index], session, record, true);
 }
 
 static struct sift_error *on_other(void *context, struct session *session,
@@ -70,7 +78,7 @@ static struct sift_error *on_other(void *context, struct session *session,
 	struct reporter *reporter = context;
 
 	if (after && reporter->timelines)
-		timeline_add_other(&reporter->timelines[session->index], record);
+		timeline_add_other(&reporter->timelines[session->index], session, record);
 	if (after && reporter->stats)
 		stats_add(&reporter->stats[session->index], record->header->type);
 	return NULL;
@@ -112,7 +120,6 @@ static struct sift_error *print_ledgers(struct reporter *reporter, struct out *o
 {
 	const struct report_options *options = reporter->options;
 	struct json json = {out, false};
-	double worst = 0;
 
 	vec_each(each, &reporter->sessions.all) {
 		const struct session *session = *each;
@@ -134,13 +141,13 @@ static struct sift_error *print_ledgers(struct reporter *reporter, struct out *o
 			summary_print(session, timeline, out);
 		if (options->json)
 			json_end_line(&json);
-		worst = MAX(worst, summary_lost_percent(session));
 	}
-	if (options->max_lost_percent >= 0 && worst > options->max_lost_percent)
-		return error_new("%.2f%% of the samples that should have been kept were lost, "
-				 "which is more than "
-				 "--max-lost %g allows",
-				 worst, options->max_lost_percent);
+	vec_each(session, &reporter->sessions.all) {
+		struct sift_error *error = summary_check_gates(*session, options->gates);
+
+		if (error)
+			return error_context(error, "%s", (*session)->name);
+	}
 	return NULL;
 }
 
@@ -256,6 +263,7 @@ struct sift_error *report_run(const struct report_options *options, struct out *
 											 : NULL,
 				  .other = on_other,
 				  .dropped = on_dropped,
+				  .passed_over = on_passed_over,
 				  .needs_machine = reporter.wants_profile,
 				  .needs_symbols = reporter.wants_profile,
 				  .only_adds = true};

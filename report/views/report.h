@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/views/histogram/histogram.h"
+#include "report/views/summary.h"
 
 struct report_options {
 	struct session_options session;
@@ -10,7 +11,7 @@ struct report_options {
 	const char *flamegraph, *pprof; /* files to write */
 	const char *event;		/* for the folded stacks */
 	uint64_t interval_ms, time_quantum_ns;
-	double max_lost_percent; /* negative: no limit */
+	struct gates gates;
 };
 
 MUST_USE struct sift_error *report_run(const struct report_options *options, struct out *out);

@@ -3,30 +3,15 @@
 #include <inttypes.h>
 
 #include "base/cleanup.h"
-#include "base/json.h"
+#include "format/verdict_print.h"
 
 #define FIGURE_WIDTH 12
+#define COVERAGE_WIDTH 10
 #define COLUMN_WIDTH (FIGURE_WIDTH + 8)
 
-/* perf's own files may have samples on a dummy event; those are listed. */
 static bool is_listed(const struct session *session, const struct event *event)
 {
-	return !event_is_dummy(event) || session->reader.ledger.accounts.items[event->index].kept;
-}
-
-static void print_count(struct out *out, bool known, uint64_t count, const char *what)
-{
-	if (known)
-		out_printf(out, "%" PRIu64 " %s", count, what);
-	else
-		out_printf(out, "unknown %s", what);
-}
-
-void summary_print_balance(struct out *out, const struct balance *balance)
-{
-	print_count(out, true, balance->kept, "kept, ");
-	print_count(out, balance->has_filtered, balance->filtered, "filtered, ");
-	print_count(out, balance->has_lost, balance->lost, "lost");
+	return ledger_lists(&session->reader.ledger, event);
 }
 
 static void print_share(struct out *out, bool known, uint64_t count, uint64_t total,
@@ -37,7 +22,8 @@ static void print_share(struct out *out, bool known, uint64_t count, uint64_t to
 		return;
 	}
 	out_colour(out, count ? colour : COLOUR_NONE);
-	out_printf(out, " %*" PRIu64 " %5.1f%%", FIGURE_WIDTH, count, percent_of(count, total));
+	out_printf(out, " %*" PRIu64 " %6s", FIGURE_WIDTH, count,
+		   share_text(share_of(count, total)).text);
 	out_colour(out, COLOUR_NONE);
 }
 
@@ -81,7 +67,8 @@ static void print_event(const struct session *session, const struct event *event
 	print_share(out, balance.has_filtered, balance.filtered, total, COLOUR_NONE);
 	print_share(out, balance.has_lost, balance.lost, total, COLOUR_RED);
 	out_u64(out, balance.throttles, FIGURE_WIDTH);
-	out_char(out, '\n');
+	out_printf(out, "%*s\n", COVERAGE_WIDTH,
+		   share_text(session->verdict.coverages.items[event->index].covered).text);
 	print_filter(out, &ledger->accounts.items[event->index], &balance);
 	if (balance.has_unaccounted && !balance.unaccounted)
 		out_printf(out, "  the kernel counted %" PRIu64 ", and all are accounted for\n",
@@ -93,109 +80,6 @@ static void print_event(const struct session *session, const struct event *event
 			   balance.count, balance.unaccounted);
 }
 
-struct findings {
-	uint64_t kept, filtered, lost, throttles, unaccounted;
-	uint64_t side_band, unattributed;
-	const struct event *worst;
-	double worst_percent;
-};
-
-static struct findings gather(const struct session *session)
-{
-	const struct reader *reader = &session->reader;
-	struct findings found = {};
-
-	found.unattributed = ledger_unattributed(&reader->ledger, &reader->meta, &found.side_band);
-	found.unattributed -= found.side_band;
-	vec_each(event, &reader->meta.events) {
-		struct balance balance = ledger_balance(&reader->ledger, *event);
-		double percent = percent_of(balance.lost, balance.kept + balance.lost);
-
-		if (!is_listed(session, *event))
-			continue;
-		found.kept += balance.kept;
-		found.filtered += balance.filtered;
-		found.lost += balance.lost;
-		found.throttles += balance.throttles;
-		found.unaccounted += (uint64_t)MAX(balance.unaccounted, 0);
-		if (!found.worst || percent > found.worst_percent) {
-			found.worst = *event;
-			found.worst_percent = percent;
-		}
-	}
-	found.lost += found.unattributed;
-	return found;
-}
-
-double summary_lost_percent(const struct session *session)
-{
-	struct findings found = gather(session);
-
-	return MAX(found.worst_percent, percent_of(found.lost, found.kept + found.lost));
-}
-
-static void warn(struct out *out)
-{
-	out_colour(out, COLOUR_RED);
-	out_str(out, "Warning:");
-	out_colour(out, COLOUR_NONE);
-}
-
-static void print_loss(struct out *out, const struct findings *found)
-{
-	const struct perf_event_attr *attr = &found->worst->attr.is;
-
-	warn(out);
-	out_printf(out,
-		   " %" PRIu64 " samples were lost, %.1f%% of those that should have been kept.\n",
-		   found->lost, percent_of(found->lost, found->kept + found->lost));
-	out_printf(out,
-		   "Record again with a larger buffer (-m), or with fewer samples (-%c %" PRIu64
-		   ").\n",
-		   attr->freq ? 'F' : 'c',
-		   attr->freq ? MAX((uint64_t)attr->sample_freq / 4, 1)
-			      : (uint64_t)attr->sample_period * 4);
-}
-
-static void print_verdict(const struct session *session, struct out *out)
-{
-	struct findings found = gather(session);
-	bool is_complete = reader_is_complete(&session->reader);
-
-	if (found.unattributed)
-		out_printf(out,
-			   "%" PRIu64 " records were lost that the file ties to no one event.\n",
-			   found.unattributed);
-	if (found.side_band)
-		out_printf(out,
-			   "%" PRIu64
-			   " side-band records were lost. They are not samples, but some samples "
-			   "may lack their names.\n",
-			   found.side_band);
-	if (found.throttles)
-		out_printf(out,
-			   "The kernel throttled sampling %" PRIu64
-			   " times, and took no samples meanwhile. "
-			   "A lower -F avoids that.\n",
-			   found.throttles);
-	if (found.unaccounted)
-		out_printf(out,
-			   "%" PRIu64
-			   " events were counted but never sampled: the kernel drops a sample that "
-			   "comes while other BPF code runs.\n",
-			   found.unaccounted);
-	if (!is_complete) {
-		warn(out);
-		out_str(out, " the recording is incomplete, and these figures cover only what "
-			     "could be read.\n");
-	}
-	if (found.lost && found.worst)
-		print_loss(out, &found);
-	else if (is_complete)
-		out_printf(out, "OK: nothing was lost.%s\n",
-			   found.filtered ? " The filtered samples were dropped on purpose." : "");
-}
-
 void summary_print(const struct session *session, const struct timeline *timeline, struct out *out)
 {
 	int width = (int)strlen("event");
@@ -203,8 +87,9 @@ void summary_print(const struct session *session, const struct timeline *timelin
 	vec_each(event, &session->reader.meta.events)
 		if (is_listed(session, *event))
 			width = MAX(width, (int)strlen((*event)->name));
-	out_printf(out, "%-*s%*s%*s%*s%*s\n", width, "event", COLUMN_WIDTH, "kept", COLUMN_WIDTH,
-		   "filtered", COLUMN_WIDTH, "lost", FIGURE_WIDTH, "throttles");
+	out_printf(out, "%-*s%*s%*s%*s%*s%*s\n", width, "event", COLUMN_WIDTH, "kept", COLUMN_WIDTH,
+		   "filtered", COLUMN_WIDTH, "lost", FIGURE_WIDTH, "throttles", COVERAGE_WIDTH,
+		   "coverage");
 	vec_each(event, &session->reader.meta.events)
 		if (is_listed(session, *event))
 			print_event(session, *event, width, out);
@@ -215,13 +100,14 @@ void summary_print(const struct session *session, const struct timeline *timelin
 		timeline_print(timeline, session, NULL, out);
 	}
 	out_char(out, '\n');
-	print_verdict(session, out);
+	verdict_print(out, &session->verdict, VERDICT_WHOLE, "");
 }
 
 static void json_event(const struct session *session, const struct event *event, struct json *json)
 {
 	const struct account *account = &session->reader.ledger.accounts.items[event->index];
 	struct balance balance = ledger_balance(&session->reader.ledger, event);
+	const struct coverage *coverage = &session->verdict.coverages.items[event->index];
 	bool has_period = !event->attr.is.freq || event->attr.is.sample_type & PERF_SAMPLE_PERIOD;
 
 	json_string(json, "name", event->name);
@@ -249,15 +135,25 @@ static void json_event(const struct session *session, const struct event *event,
 		json_i64(json, "unaccounted", balance.unaccounted);
 	else
 		json_null(json, "unaccounted");
+	json_fraction(json, "coverage", coverage->covered);
+	json_object(json, "lost_to");
+	json_u64_or_null(json, "buffer", balance.has_lost, balance.lost - balance.lost_to_kernel);
+	json_u64(json, "kernel", balance.lost_to_kernel);
+	json_end_object(json);
+	json_u64_or_null(json, "throttled_ns", coverage->has_throttled_ns, coverage->throttled_ns);
+	json_u64(json, "expired", 0); /* only a rolling recording lets samples expire */
 }
 
 void summary_print_json(const struct session *session, const struct timeline *timeline,
 			struct json *json)
 {
-	struct findings found = gather(session);
+	uint64_t side_band;
+	uint64_t unattributed =
+		ledger_unattributed(&session->reader.ledger, &session->reader.meta, &side_band);
 
 	json_object(json, NULL);
 	json_bool(json, "complete", reader_is_complete(&session->reader));
+	verdict_print_json(json, &session->verdict);
 	json_array(json, "events");
 	vec_each(event, &session->reader.meta.events) {
 		if (!is_listed(session, *event))
@@ -269,12 +165,76 @@ void summary_print_json(const struct session *session, const struct timeline *ti
 		json_end_object(json);
 	}
 	json_end_array(json);
-	json_u64(json, "lost_unattributed", found.unattributed + found.side_band);
-	json_u64(json, "lost_side_band", found.side_band);
+	json_u64(json, "lost_unattributed", unattributed);
+	json_u64(json, "lost_side_band", side_band);
 	json_string(json, "input", session->name);
 	if (timeline) {
 		json_u64(json, "interval_ns", timeline->interval_ns);
 		timeline_print_json(timeline, session, NULL, json);
 	}
 	json_end_object(json);
+}
+
+void summary_print_verdicts(const struct sessions *sessions, const char *prefix, struct out *out)
+{
+	vec_each(session, &sessions->all) {
+		scoped(out) struct out start = {};
+
+		out_str(&start, prefix);
+		if (sessions->all.count > 1) {
+			out_safe_str(&start, (*session)->name);
+			out_str(&start, ": ");
+		}
+		verdict_print(out, &(*session)->verdict, VERDICT_BRIEF, out_text(&start));
+	}
+}
+
+void summary_print_verdicts_json(const struct sessions *sessions, struct json *json)
+{
+	bool warns = false;
+
+	json_array(json, "reasons");
+	vec_each(session, &sessions->all) {
+		warns |= (*session)->verdict.warns;
+		vec_each(reason, &(*session)->verdict.reasons) {
+			reason_print_json(json, reason);
+			json_string(json, "input", (*session)->name);
+			json_end_object(json);
+		}
+	}
+	json_end_array(json);
+	json_string(json, "verdict", warns ? "warning" : "ok");
+}
+
+static struct sift_error *check_coverage(const struct session *session, double least_percent)
+{
+	const struct verdict *verdict = &session->verdict;
+	const struct event *worst = verdict->least_covered;
+	const double covered = worst ? verdict->coverages.items[worst->index].covered : NAN;
+
+	vec_each(reason, &verdict->reasons)
+		if (reason->cause == CAUSE_EMPTY || !worst)
+			return error_new("no sample was kept, which --min-coverage doesn't allow");
+	if (worst && isnan(covered))
+		return error_new(
+			"the coverage of '%s' is unknown, which --min-coverage doesn't allow. "
+			"Only a whole recording from 'perfsift record' holds it",
+			worst->name);
+	if (worst && 100 * covered < least_percent)
+		return error_new("the coverage of '%s' is %.6g%%, which is less than "
+				 "--min-coverage %g asks for",
+				 worst->name, 100 * covered, least_percent);
+	return NULL;
+}
+
+struct sift_error *summary_check_gates(const struct session *session, struct gates gates)
+{
+	const double missing_percent = 100 * session->verdict.missing_share;
+
+	if (gates.max_lost >= 0 && missing_percent > gates.max_lost)
+		return error_new(
+			"%.4g%% of the samples that should have been kept were lost or are "
+			"unaccounted for, which is more than --max-lost %g allows",
+			missing_percent, gates.max_lost);
+	return gates.min_coverage > 0 ? check_coverage(session, gates.min_coverage) : NULL;
 }

@@ -3,12 +3,18 @@
 
 #include "report/views/timeline.h"
 
-/* "1023 kept, 12228 filtered, 1977 lost" */
-void summary_print_balance(struct out *out, const struct balance *balance);
 /* `timeline` may be NULL. */
 void summary_print(const struct session *session, const struct timeline *timeline, struct out *out);
 void summary_print_json(const struct session *session, const struct timeline *timeline,
 			struct json *json);
-/* Of all the samples that were not filtered, the share that was lost, in the event where it is
- * worst. */
-double summary_lost_percent(const struct session *session);
+/* The verdicts of all the inputs, each line after `prefix`. */
+void summary_print_verdicts(const struct sessions *sessions, const char *prefix, struct out *out);
+/* The members "verdict" and "reasons", for all the inputs. */
+void summary_print_verdicts_json(const struct sessions *sessions, struct json *json);
+
+/* What --max-lost and --min-coverage allow, in percent. A negative figure allows anything. */
+struct gates {
+	double max_lost, min_coverage;
+};
+
+MUST_USE struct sift_error *summary_check_gates(const struct session *session, struct gates gates);

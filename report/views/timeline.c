@@ -15,14 +15,13 @@ struct cell {
 	uint32_t event, cpu;
 	uint64_t slot;
 	struct fates fates;
-	uint64_t ring_lost; /* under the event's id, which in a shared ring says little */
 };
 
-/* A LOST record is written when there is room again: the loss lies between it and the sample
- * before. */
-struct blind_span {
-	uint32_t event;
-	uint64_t from, to;
+/* Samples that were lost at unknown moments between two times. They are listed at the first. */
+struct loss {
+	uint32_t event, cpu;
+	uint64_t from, to, count;
+	uint64_t offset; /* of a LOST record that doesn't name its CPU; otherwise 0 */
 };
 
 /* Of one ring. */
@@ -71,24 +70,42 @@ static bool has_time(const struct sample *sample)
 	return sample->time && sample->time != NO_TIME;
 }
 
-void timeline_add_sample(struct timeline *timeline, const struct record *record, bool kept)
+static struct fates *left_out(struct timeline *timeline, uint32_t event)
+{
+	vec_extend(&timeline->left_out, event + 1);
+	return &timeline->left_out.items[event];
+}
+
+static struct fates *fates_of(struct timeline *timeline, const struct session *session,
+			      const struct record *record)
 {
 	const struct sample *sample = &record->sample;
-	uint32_t cpu = cpu_of(timeline, sample, sample->id);
+	const uint32_t event = record->event->index;
+
+	if (session->selection.by_moment && !selection_has_moment(&session->selection, sample))
+		return left_out(timeline, event);
+	return &cell_at(timeline, event, cpu_of(timeline, sample, sample->id), sample->time)->fates;
+}
+
+void timeline_add_sample(struct timeline *timeline, const struct session *session,
+			 const struct record *record, bool kept)
+{
+	const struct sample *sample = &record->sample;
 
 	if (!has_time(sample))
 		return;
 
-	struct fates *fates = &cell_at(timeline, record->event->index, cpu, sample->time)->fates;
+	struct fates *fates = fates_of(timeline, session, record);
+	struct last_samples *last =
+		last_samples(timeline, record->event->index, cpu_of(timeline, sample, sample->id));
 
 	fates->kept += kept;
 	fates->filtered += !kept;
-	struct last_samples *last = last_samples(timeline, record->event->index, cpu);
-
 	*last = (struct last_samples){sample->time, record->offset, last->time};
 }
 
-static void add_ring_loss(struct timeline *timeline, const struct record *record)
+/* The kernel writes one when there is room again, so the loss lies after the sample before. */
+static void add_lost_record(struct timeline *timeline, const struct record *record)
 {
 	const struct lost_record *lost = record_as(lost, record->header);
 	uint32_t event = record->event->index, cpu = cpu_of(timeline, &record->sample, lost->id);
@@ -98,16 +115,27 @@ static void add_ring_loss(struct timeline *timeline, const struct record *record
 	/* The sample that found room again follows in the file, but is stamped a moment earlier. */
 	if (last->offset >= record->offset && time - last->time < last->time - last->time_before)
 		before = last->time_before;
-
-	cell_at(timeline, event, cpu, time)->ring_lost += lost->count;
-	vec_push(&timeline->blind_spans,
-		 (struct blind_span){event, before && before < time ? before : time, time});
+	vec_push(&timeline->losses,
+		 (struct loss){event, cpu, before && before < time ? before : time, time,
+			       lost->count, record->sample.cpu == ANY_CPU ? record->offset : 0});
 }
 
-void timeline_add_other(struct timeline *timeline, const struct record *record)
+static const struct account *account_of(const struct session *session, uint32_t event)
+{
+	return &session->reader.ledger.accounts.items[event];
+}
+
+/* Such a recording has a LOSS_SPAN beside each LOST record. */
+static bool dates_its_loss(const struct session *session, uint32_t event)
+{
+	return account_of(session, event)->measured.header.size;
+}
+
+void timeline_add_other(struct timeline *timeline, const struct session *session,
+			const struct record *record)
 {
 	const struct record_header *header = record->header;
-	const struct sample *sample = &record->sample;
+	const struct loss_span_record *span = record_as(loss_span, header);
 
 	for (uint64_t i = 0;
 	     header->type == RECORD_ID_INDEX && i < record_as(id_index, header)->count; i++) {
@@ -116,26 +144,70 @@ void timeline_add_other(struct timeline *timeline, const struct record *record)
 		if (entry->cpu < UINT16_MAX)
 			table_put(&timeline->cpus_by_id, entry->id, (uint32_t)entry->cpu);
 	}
-	if (!record->event || !has_time(sample))
+	if (!record->event || !has_time(&record->sample))
 		return;
-	if (header->type == RECORD_LOST)
-		add_ring_loss(timeline, record);
+	if (header->type == RECORD_LOSS_SPAN && span->since)
+		vec_push(&timeline->losses,
+			 (struct loss){record->event->index, span->cpu,
+				       MIN(span->since, span->time), span->time, span->count});
+	else if (header->type == RECORD_LOST && !dates_its_loss(session, record->event->index))
+		add_lost_record(timeline, record);
 	else if (header->type == RECORD_FILTERED_SAMPLES)
-		cell_at(timeline, record->event->index, sample->cpu, sample->time)
-			->fates.filtered += record_as(filtered, header)->count;
+		fates_of(timeline, session, record)->filtered += record_as(filtered, header)->count;
 	else if (header->type == RECORD_LOST_SAMPLES && !(header->misc & MISC_LOST_IS_FILTERED))
-		cell_at(timeline, record->event->index, cpu_of(timeline, sample, sample->id),
-			sample->time)
-			->fates.lost += record_as(lost_samples, header)->count;
+		fates_of(timeline, session, record)->lost += record_as(lost_samples, header)->count;
 }
 
 static bool owns_its_loss(const struct session *session, uint32_t event)
 {
-	const struct ledger *ledger = &session->reader.ledger;
-
 	return !event_is_dummy(session->reader.meta.events.items[event]) &&
-	       (ledger->accounts.items[event].desc_flags & DESC_OWN_RING ||
-		ledger->listed_events == 1);
+	       (account_of(session, event)->desc_flags & DESC_OWN_RING ||
+		dates_its_loss(session, event) || session->reader.ledger.listed_events == 1);
+}
+
+/* The first format ends with a LOST record of the recorder's, whose time and CPU mean nothing. */
+static bool is_made_up(struct timeline *timeline, const struct session *session,
+		       const struct loss *loss)
+{
+	return loss->offset && account_of(session, loss->event)->totals_flags & TOTALS_HAS_COUNT &&
+	       last_samples(timeline, loss->event, loss->cpu)->offset < loss->offset;
+}
+
+/* Keeps the pieces of the loss that lie in the selection. The first piece has the count. */
+static void place_loss(struct timeline *timeline, const struct selection *selection,
+		       struct loss loss)
+{
+	const struct time_range always = {0, UINT64_MAX};
+	const bool on_chosen_cpu =
+		selection_has_moment(selection, &(struct sample){.cpu = loss.cpu});
+
+	for (size_t i = 0; on_chosen_cpu && i < MAX(selection->times.count, 1); i++) {
+		const struct time_range *range =
+			selection->times.count ? &selection->times.items[i] : &always;
+		struct loss piece = {loss.event, loss.cpu, MAX(loss.from, range->first),
+				     MIN(loss.to, range->last), loss.count};
+
+		if (piece.from > piece.to)
+			continue;
+		cell_at(timeline, piece.event, piece.cpu, piece.from)->fates.lost += piece.count;
+		vec_push(&timeline->losses, piece);
+		loss.count = 0;
+	}
+	if (loss.event != NO_EVENT)
+		left_out(timeline, loss.event)->lost += loss.count;
+}
+
+static void place_losses(struct timeline *timeline, const struct session *session)
+{
+	scoped(memory) __typeof__(timeline->losses) told = timeline->losses;
+
+	timeline->losses = (__typeof__(timeline->losses)){};
+	vec_each(loss, &told) {
+		if (is_made_up(timeline, session, loss))
+			continue;
+		loss->event = owns_its_loss(session, loss->event) ? loss->event : NO_EVENT;
+		place_loss(timeline, &session->selection, *loss);
+	}
 }
 
 COMPARISON(by_event_and_time, struct cell)
@@ -147,20 +219,13 @@ struct sift_error *timeline_finish(struct timeline *timeline, const struct sessi
 {
 	uint64_t first = UINT64_MAX, last = 0, factor = 1;
 
-	for (size_t i = 0, count = timeline->cells.count; i < count; i++) {
-		struct cell cell = timeline->cells.items[i];
-
-		first = MIN(first, cell.slot);
-		last = MAX(last, cell.slot);
-		if (owns_its_loss(session, cell.event))
-			timeline->cells.items[i].fates.lost += cell.ring_lost;
-		else if (cell.ring_lost)
-			vec_push(&timeline->cells, (struct cell){NO_EVENT,
-								 cell.cpu,
-								 cell.slot,
-								 {.lost = cell.ring_lost},
-								 0});
+	place_losses(timeline, session);
+	vec_each(cell, &timeline->cells) {
+		first = MIN(first, cell->slot);
+		last = MAX(last, cell->slot);
 	}
+	vec_each(loss, &timeline->losses)
+		last = MAX(last, loss->to / timeline->interval_ns);
 	while (timeline->fit_intervals && first < last &&
 	       (last - first) / factor > timeline->fit_intervals)
 		factor *= 2;
@@ -169,8 +234,6 @@ struct sift_error *timeline_finish(struct timeline *timeline, const struct sessi
 	timeline->interval_ns *= factor;
 	timeline->first_slot = first / factor;
 	timeline->last_slot = last / factor;
-	vec_each(span, &timeline->blind_spans)
-		span->event = owns_its_loss(session, span->event) ? span->event : NO_EVENT;
 	vec_sort(&timeline->cells, by_event_and_time);
 	size_t limit = MAX(MAX_INTERVALS / MAX(session->reader.ledger.listed_events, 1),
 			   timeline->fit_intervals);
@@ -188,6 +251,7 @@ struct walk {
 	const struct cell *next, *end;
 	bool knows_kept, knows_filtered, knows_lost;
 	uint64_t most;
+	uint64_t lost_undated;
 	bool *blind; /* by interval */
 
 	uint64_t slot;
@@ -231,7 +295,7 @@ static void mark_blind(struct walk *walk, uint32_t event)
 	/* For each interval, where the longest span that starts in it ends. */
 	scoped(memory) uint64_t *ends = xcalloc(count, sizeof(*ends));
 
-	vec_each(span, &timeline->blind_spans) {
+	vec_each(span, &timeline->losses) {
 		uint64_t from = MAX(span->from / timeline->interval_ns, first) - first;
 
 		if (span->event == event)
@@ -252,9 +316,12 @@ static void walk_open(struct walk *walk, const struct timeline *timeline,
 	size_t end = vec_count_up_to(&timeline->cells, event, index);
 	struct balance balance =
 		event ? ledger_balance(&session->reader.ledger, event) : (struct balance){};
-	struct fates sum = {};
+	struct fates sum = index < timeline->left_out.count ? timeline->left_out.items[index]
+							    : (struct fates){};
 
-	*walk = (struct walk){.timeline = timeline, .slot = timeline->first_slot - 1};
+	*walk = (struct walk){.timeline = timeline,
+			      .slot = timeline->first_slot - 1,
+			      .lost_undated = balance.lost - MIN(balance.lost, sum.lost)};
 	if (!timeline->cells.count || (!event && first == end))
 		return;
 	walk->next = timeline->cells.items + first;
@@ -267,6 +334,7 @@ static void walk_open(struct walk *walk, const struct timeline *timeline,
 	walk->knows_lost =
 		!event || (balance.has_lost &&
 			   (!balance.lost || (owns_its_loss(session, index) && sum.lost)));
+	walk->lost_undated = balance.lost - MIN(balance.lost, sum.lost);
 	mark_blind(walk, index);
 	while (walk_next(walk))
 		walk->most = MAX(walk->most, walk->sum.kept + walk->sum.filtered + walk->sum.lost);
@@ -338,6 +406,8 @@ void timeline_print(const struct timeline *timeline, const struct session *sessi
 			out_char(out, '\n');
 		}
 	}
+	if (walk.lost_undated)
+		out_printf(out, "%14s %4s%33" PRIu64 "\n", "unknown", "?", walk.lost_undated);
 }
 
 static void json_fates(const struct walk *walk, struct fates fates, struct json *json)
@@ -370,6 +440,21 @@ void timeline_print_json(const struct timeline *timeline, const struct session *
 		json_end_object(json);
 	}
 	json_end_array(json);
+	if (!event)
+		return;
+	json_u64(json, "lost_undated", walk.lost_undated);
+	json_array(json, "losses");
+	vec_each(loss, &timeline->losses) {
+		if (loss->event != event->index)
+			continue;
+		json_object(json, NULL);
+		json_u64(json, "from", loss->from);
+		json_u64(json, "to", loss->to);
+		json_u64_or_null(json, "cpu", loss->cpu != ANY_CPU, loss->cpu);
+		json_u64(json, "lost", loss->count);
+		json_end_object(json);
+	}
+	json_end_array(json);
 }
 
 void timeline_destroy(struct timeline *timeline)
@@ -379,5 +464,6 @@ void timeline_destroy(struct timeline *timeline)
 	table_destroy(&timeline->rings);
 	vec_free(&timeline->cells);
 	vec_free(&timeline->last_samples);
-	vec_free(&timeline->blind_spans);
+	vec_free(&timeline->losses);
+	vec_free(&timeline->left_out);
 }

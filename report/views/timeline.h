@@ -13,12 +13,15 @@ struct timeline {
 	struct table cells_by_key, cpus_by_id, rings;
 	VEC(struct cell) cells;
 	VEC(struct last_samples) last_samples; /* by ring */
-	VEC(struct blind_span) blind_spans;
+	VEC(struct loss) losses;
+	VEC(struct fates) left_out; /* by event: what lies outside --time and -C */
 	uint64_t first_slot, last_slot;
 };
 
-void timeline_add_sample(struct timeline *timeline, const struct record *record, bool kept);
-void timeline_add_other(struct timeline *timeline, const struct record *record);
+void timeline_add_sample(struct timeline *timeline, const struct session *session,
+			 const struct record *record, bool kept);
+void timeline_add_other(struct timeline *timeline, const struct session *session,
+			const struct record *record);
 /* After the last record. Fails if there are too many intervals to print. */
 MUST_USE struct sift_error *timeline_finish(struct timeline *timeline,
 					    const struct session *session);

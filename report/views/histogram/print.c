@@ -3,6 +3,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "format/verdict_print.h"
 #include "report/views/histogram/histogram.h"
 #include "report/views/summary.h"
 
@@ -202,7 +203,7 @@ static void print_title(const struct histogram *histogram, struct out *out)
 	vec_each(event, &histogram->columns) {
 		out_printf(out, "# Ledger%s%s: ", is_group ? " of " : "",
 			   is_group ? events[*event].name->text : "");
-		summary_print_balance(out, &events[*event].balance);
+		balance_print(out, &events[*event].balance);
 		out_char(out, '\n');
 	}
 	out_str(out, "#\n");
@@ -323,9 +324,12 @@ void histogram_print(struct profile *profile, const struct sessions *sessions,
 		json_object(&json, NULL);
 		json_bool(&json, "complete", succeeded(sessions_verdict(sessions)));
 		json_u64(&json, "lost_unattributed", profile->lost_unattributed);
+		summary_print_verdicts_json(sessions, &json);
 		json_array(&json, "events");
 	} else if (!sessions->options->quiet) {
 		print_preamble(profile, sessions->options, options, out);
+		summary_print_verdicts(sessions, "# ", out);
+		out_str(out, "#\n");
 	}
 	for (uint32_t first = 0; first < profile->events.count; first++) {
 		scoped(histogram) struct histogram histogram = {

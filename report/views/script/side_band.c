@@ -136,6 +136,12 @@ static void print_totals(struct out *out, const struct totals_record *totals)
 		   totals->id, totals->count, totals->kept, totals->filtered.count, totals->lost);
 }
 
+static void print_loss_span(struct out *out, const struct loss_span_record *span)
+{
+	out_printf(out, " id %" PRIu64 " lost %" PRIu64 " cpu %u cause %u since %" PRIu64, span->id,
+		   span->count, span->cpu, span->cause, span->since);
+}
+
 static void print_body(struct out *out, const struct record *record)
 {
 	const struct record_header *header = record->header;
@@ -190,6 +196,14 @@ static void print_body(struct out *out, const struct record *record)
 		out_safe_str(out, *record_as(filter_desc, header)->text
 					  ? record_as(filter_desc, header)->text
 					  : "none");
+		break;
+	case RECORD_LOSS_SPAN:
+		print_loss_span(out, record_as(loss_span, header));
+		break;
+	case RECORD_EVENT_COVERAGE:
+		out_printf(out, " id %" PRIu64 " target_ns %" PRIu64 " running_ns %" PRIu64,
+			   record_as(coverage, header)->id, record_as(coverage, header)->target_ns,
+			   record_as(coverage, header)->running_ns);
 		break;
 	case RECORD_EVENT_TOTALS:
 		print_totals(out, record_as(totals, header));

@@ -1,0 +1,223 @@
+#include "format/coverage.h"
+
+/* The kernel sets no clock's timer shorter than this. */
+#define SHORTEST_TIMER_NS 10000
+
+/* One event's figures, on their way through the gates. */
+struct passage {
+	const struct perf_event_attr *attr;
+	const struct account *account;
+	const struct coverage_record *measured;
+	struct balance balance;
+	double taken; /* samples, whatever became of them */
+	double left;  /* of the whole */
+	struct coverage coverage;
+};
+
+bool attr_measures_time(const struct perf_event_attr *attr)
+{
+	const uint32_t config = (uint32_t)attr->config;
+
+	return attr_is_clock(attr) ||
+	       (attr->type == PERF_TYPE_HARDWARE &&
+		(config == PERF_COUNT_HW_CPU_CYCLES || config == PERF_COUNT_HW_REF_CPU_CYCLES));
+}
+
+uint64_t attr_clock_period_ns(const struct perf_event_attr *attr)
+{
+	uint64_t asked = attr->freq ? NS_PER_S / MAX(attr->sample_freq, 1) : attr->sample_period;
+
+	return MAX(asked, SHORTEST_TIMER_NS);
+}
+
+static double least(double a, double b)
+{
+	return a < b ? a : b;
+}
+
+/* Takes up to `most` out of `*rest`. */
+static double take_from(double *rest, double most)
+{
+	double part = least(*rest, most);
+
+	*rest -= part;
+	return part;
+}
+
+/* Of the `*whole` that reaches this gate, `part` goes no further. */
+static void gate(struct passage *passage, enum cause cause, double part, double *whole)
+{
+	double before = *whole;
+
+	if (!(part > 0 && before > 0))
+		return;
+
+	double share = passage->left * (take_from(whole, part) / before);
+
+	passage->coverage.shares[cause] += share;
+	passage->left -= share;
+}
+
+static void pass_the_counters(struct passage *passage)
+{
+	const struct coverage_record *measured = passage->measured;
+	double whole = (double)measured->target_ns + (double)measured->elsewhere_ns +
+		       (double)measured->setuid_ns + (double)measured->unfollowed_ns;
+
+	gate(passage, CAUSE_SETUID, (double)measured->setuid_ns, &whole);
+	gate(passage, CAUSE_UNFOLLOWED, (double)measured->unfollowed_ns, &whole);
+	gate(passage, CAUSE_OTHER_CORES, (double)measured->elsewhere_ns, &whole);
+	gate(passage, CAUSE_MULTIPLEXED, whole - (double)measured->running_ns, &whole);
+}
+
+/*
+ * A counter ends with a period unfinished. One for each CPU is the resolution of any sampling, and
+ * the samples stand for it. With many short tasks, the others add up to a blind spot.
+ */
+static double without_resolution(const struct passage *passage, double rest, double period)
+{
+	if (passage->taken > 0)
+		take_from(&rest, period * MAX(passage->measured->cpus, 1));
+	return rest;
+}
+
+static double unfinished_at_most(const struct passage *passage, double period)
+{
+	return period * (double)passage->measured->counters;
+}
+
+/* A clock runs in every mode and while it is throttled, so all that it missed is in its time. */
+static void pass_as_clock(struct passage *passage, double whole)
+{
+	const struct coverage_record *measured = passage->measured;
+	const double period = (double)attr_clock_period_ns(passage->attr);
+	const double sampled = (passage->taken + (double)measured->foreign) * period;
+	const double unfinished = unfinished_at_most(passage, period);
+	double rest = whole - least(whole, sampled);
+
+	whole -= take_from(&rest, (double)measured->absent_ns);
+	gate(passage, CAUSE_THROTTLED, take_from(&rest, (double)passage->account->throttled_ns),
+	     &whole);
+	rest = without_resolution(passage, rest, period);
+	/* The kernel's own account of the modes is coarse, so it only settles what else might be.
+	 */
+	if (attr_leaves_out_time(passage->attr)) {
+		double accounted = measured->flags & COVERAGE_HAS_EXCLUDED
+					   ? (double)measured->excluded_ns
+					   : rest;
+
+		gate(passage, CAUSE_EXCLUDED, take_from(&rest, MAX(accounted, rest - unfinished)),
+		     &whole);
+	}
+	gate(passage, CAUSE_SHORT_LIVED, take_from(&rest, unfinished), &whole);
+	gate(passage, CAUSE_UNACCOUNTED, rest, &whole);
+}
+
+/* Holds the periods of the samples against what the counter saw. */
+static void pass_the_count(struct passage *passage)
+{
+	const struct balance *balance = &passage->balance;
+	const struct perf_event_attr *attr = passage->attr;
+	const double delivered = (double)balance->kept + (double)balance->filtered;
+	double whole = (double)balance->count, period = (double)attr->sample_period;
+
+	if (balance->has_unaccounted) {
+		gate(passage, CAUSE_UNACCOUNTED, (double)balance->unaccounted, &whole);
+		return;
+	}
+	if (!balance->has_count || period == 1)
+		return;
+	if (attr->freq) {
+		/* The kernel's guess at the next period of a software event can be any size. */
+		if (attr->type == PERF_TYPE_SOFTWARE || !balance->has_filtered_period ||
+		    balance->lost || !delivered)
+			return;
+		period = ((double)balance->period + (double)balance->filtered_period) / delivered;
+	}
+
+	double rest =
+		without_resolution(passage, whole - least(whole, passage->taken * period), period);
+
+	gate(passage, CAUSE_SHORT_LIVED, take_from(&rest, unfinished_at_most(passage, period)),
+	     &whole);
+	gate(passage, CAUSE_UNACCOUNTED, rest, &whole);
+}
+
+/* Any other counter stands still in the modes that it leaves out, and while it is throttled. */
+static void pass_as_counter(struct passage *passage)
+{
+	const struct coverage_record *measured = passage->measured;
+	double running = (double)measured->running_ns, target = (double)measured->target_ns;
+
+	gate(passage, CAUSE_THROTTLED, (double)passage->account->throttled_ns, &running);
+	if (attr_leaves_out_time(passage->attr) && measured->flags & COVERAGE_HAS_EXCLUDED)
+		gate(passage, CAUSE_EXCLUDED, (double)measured->excluded_ns, &target);
+	else if (attr_leaves_out_time(passage->attr))
+		passage->coverage.shares[CAUSE_EXCLUDED] = NAN;
+	pass_the_count(passage);
+}
+
+/* A file of perf's, or one that ended early, tells that something was missed but not how much. */
+static void pass_unmeasured(struct passage *passage)
+{
+	if (passage->balance.throttles)
+		passage->coverage.shares[CAUSE_THROTTLED] = NAN;
+	if (attr_leaves_out_time(passage->attr))
+		passage->coverage.shares[CAUSE_EXCLUDED] = NAN;
+	if (passage->balance.has_unaccounted)
+		pass_the_count(passage);
+}
+
+static void pass_the_buffer(struct passage *passage)
+{
+	const struct balance *balance = &passage->balance;
+	double whole = passage->taken;
+
+	gate(passage, CAUSE_BUFFER, (double)(balance->lost - balance->lost_to_kernel), &whole);
+	gate(passage, CAUSE_KERNEL, (double)balance->lost_to_kernel, &whole);
+}
+
+struct coverage coverage_of(const struct ledger *ledger, const struct meta *meta,
+			    const struct event *event)
+{
+	if (event_is_sampled_by_leader(event))
+		event = meta->events.items[event->leader];
+
+	const struct account *account = &ledger->accounts.items[event->index];
+	const struct balance balance = ledger_balance(ledger, event);
+	struct passage passage = {
+		.attr = &event->attr.is,
+		.account = account,
+		.measured = &account->measured,
+		.balance = balance,
+		.taken = (double)balance.kept + (double)balance.filtered + (double)balance.lost,
+		.left = 1,
+		.coverage = {.throttled_ns = account->throttled_ns,
+			     .has_throttled_ns = !balance.throttles || account->unthrottles},
+	};
+	const bool is_clock = attr_is_clock(passage.attr);
+	const bool has_times = account->measured.flags & COVERAGE_HAS_TIMES;
+	/* The first format has no times, but there a clock's count is one, and a period of 1 needs
+	 * none. */
+	const bool is_first_format = !account->measured.header.size && balance.has_count;
+	bool is_known = balance.has_lost;
+
+	if (has_times)
+		pass_the_counters(&passage);
+	if (is_clock && (has_times || is_first_format)) {
+		pass_as_clock(&passage,
+			      (double)(has_times ? account->measured.running_ns : balance.count));
+	} else if (has_times) {
+		pass_as_counter(&passage);
+	} else {
+		pass_unmeasured(&passage);
+		is_known &= is_first_format && balance.has_unaccounted;
+	}
+	pass_the_buffer(&passage);
+	if (!passage.coverage.has_throttled_ns && !is_clock)
+		passage.coverage.shares[CAUSE_THROTTLED] = NAN;
+	array_each(share, passage.coverage.shares)
+		is_known &= !isnan(*share);
+	passage.coverage.covered = is_known ? passage.left : NAN;
+	return passage.coverage;
+}

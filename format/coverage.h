@@ -1,0 +1,61 @@
+/*
+ * Coverage: how much of what an event measures on the target its kept and filtered samples stand
+ * for. The target's activity passes a series of gates, and each takes its share of what reaches it:
+ *
+ *     the counters follow the task -> the event has a counter -> it isn't throttled
+ *         -> the mode is sampled -> a period ends -> the sample reaches the buffer
+ *
+ * So the coverage and the shares of the causes add up to 1. A figure that is unknown is NaN.
+ */
+#pragma once
+
+#include <math.h>
+
+#include "format/ledger.h"
+
+enum cause {
+	CAUSE_SETUID,	   /* the kernel stopped measuring a task at its exec */
+	CAUSE_UNFOLLOWED,  /* the counters never reached a process */
+	CAUSE_OTHER_CORES, /* the target ran on a kind of core that no event samples */
+	CAUSE_MULTIPLEXED,
+	CAUSE_THROTTLED,
+	CAUSE_EXCLUDED,
+	CAUSE_SHORT_LIVED, /* tasks ended in the middle of a period */
+	CAUSE_UNACCOUNTED,
+	CAUSE_BUFFER,
+	CAUSE_KERNEL,
+	COVERAGE_CAUSES,
+
+	/* These cast doubt on a profile without taking a share of it. */
+	CAUSE_UNDECIDED = COVERAGE_CAUSES,
+	CAUSE_SIDE_BAND,
+	CAUSE_EMPTY,
+	CAUSE_INCOMPLETE,
+	CAUSE_COUNT,
+};
+
+struct coverage {
+	double covered;
+	double shares[COVERAGE_CAUSES];
+	uint64_t throttled_ns;
+	bool has_throttled_ns;
+};
+
+struct coverage coverage_of(const struct ledger *ledger, const struct meta *meta,
+			    const struct event *event);
+
+/* Clocks and cycles stand for the target's CPU time in all modes; others, for what they count. */
+bool attr_measures_time(const struct perf_event_attr *attr);
+/* The period that a clock's timer really has. */
+uint64_t attr_clock_period_ns(const struct perf_event_attr *attr);
+
+static inline bool attr_leaves_out_time(const struct perf_event_attr *attr)
+{
+	return attr_measures_time(attr) && (attr->exclude_kernel || attr->exclude_user);
+}
+
+/* Under :S, the members of a group are sampled by their leader. */
+static inline bool event_is_sampled_by_leader(const struct event *event)
+{
+	return event->leader != event->index && !event->attr.is.sample_period;
+}

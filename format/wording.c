@@ -1,0 +1,332 @@
+#include "format/wording.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+#define FIND(reason, ...) snprintf((reason)->finding, sizeof((reason)->finding), __VA_ARGS__)
+#define ADVISE(reason, ...) snprintf((reason)->advice, sizeof((reason)->advice), __VA_ARGS__)
+
+/* The least by which it is worth changing a rate. */
+#define RATE_STEP 4
+#define NO_LARGER "The buffer had room, so a larger one won't help."
+
+struct phrase {
+	char text[64];
+};
+
+/* The option that divides the event's rate by `factor`. */
+static struct phrase slower(const struct evidence *evidence, double factor)
+{
+	const struct perf_event_attr *attr = &evidence->event->attr.is;
+	/* -c and -F are for all events, and yield to an event's own term. */
+	const bool by_term = evidence->ledger->listed_events > 1 ||
+			     strstr(evidence->event->name, "period=") ||
+			     strstr(evidence->event->name, "freq=");
+	const double period =
+		(double)(attr_is_clock(attr) ? attr_clock_period_ns(attr) : attr->sample_period);
+	const double value = attr->freq ? (double)attr->sample_freq / factor : period * factor;
+	struct phrase phrase;
+
+	snprintf(phrase.text, sizeof(phrase.text), by_term ? "the term /%s=%.0f/" : "-%s %.0f",
+		 by_term      ? attr->freq ? "freq" : "period"
+		 : attr->freq ? "F"
+			      : "c",
+		 MIN(MAX(value, 1), 1e18));
+	return phrase;
+}
+
+/* "12.3% of the target's CPU time" */
+static struct phrase part_of_time(const struct reason *reason)
+{
+	struct phrase phrase;
+
+	snprintf(phrase.text, sizeof(phrase.text), "%s of the target's CPU time",
+		 isnan(reason->share) ? "an unknown share" : share_text(reason->share).text);
+	return phrase;
+}
+
+static struct phrase part_of_event(const struct reason *reason)
+{
+	struct phrase phrase;
+
+	if (attr_measures_time(&reason->event->attr.is))
+		return part_of_time(reason);
+	snprintf(phrase.text, sizeof(phrase.text), "%s of the events",
+		 share_text(reason->share).text);
+	return phrase;
+}
+
+static void tell_setuid(struct reason *reason, const struct evidence *evidence)
+{
+	(void)evidence;
+	FIND(reason,
+	     "%s went to programs that gained privileges (setuid), which the kernel stops "
+	     "measuring.",
+	     part_of_time(reason).text);
+	ADVISE(reason, "Record whole CPUs, as root, with -a.");
+}
+
+static void tell_unfollowed(struct reason *reason, const struct evidence *evidence)
+{
+	if (evidence->account->measured.flags & COVERAGE_OF_USER) {
+		FIND(reason,
+		     "%s went to processes of the user that were started from outside those that "
+		     "were followed.",
+		     part_of_time(reason).text);
+		ADVISE(reason, "Record again now that they run, or as root with -a.");
+	} else {
+		FIND(reason,
+		     "%s went to children that were already running, which -p doesn't follow.",
+		     part_of_time(reason).text);
+		ADVISE(reason, "Add --children.");
+	}
+}
+
+static void tell_other_cores(struct reason *reason, const struct evidence *evidence)
+{
+	(void)evidence;
+	FIND(reason, "%s was on a kind of core that the event doesn't count on.",
+	     part_of_time(reason).text);
+	ADVISE(reason, "Name the event without its PMU, as in -e cycles.");
+}
+
+static void tell_multiplexed(struct reason *reason, const struct evidence *evidence)
+{
+	(void)evidence;
+	FIND(reason, "it had no counter for %s, as the PMU has too few for all who want one.",
+	     part_of_time(reason).text);
+	ADVISE(reason, "Record fewer events at once, or pin this one with :D.");
+}
+
+static void tell_throttled(struct reason *reason, const struct evidence *evidence)
+{
+	const struct account *account = evidence->account;
+	const struct coverage_record *measured = &account->measured;
+	const struct balance *balance = &evidence->balance;
+	const double limit = (double)measured->most_rate;
+	const double free_s =
+		((double)measured->running_ns - (double)account->throttled_ns) / NS_PER_S;
+	double rate = (double)evidence->event->attr.is.sample_freq;
+	struct phrase length = {""};
+
+	if (account->unthrottles)
+		snprintf(length.text, sizeof(length.text),
+			 " %.3f ms in all:", (double)account->throttled_ns / NS_PER_MS);
+	FIND(reason, "the kernel throttled it %" PRIu64 " times, for%s %s.", account->throttles,
+	     length.text, part_of_time(reason).text);
+	if (attr_is_clock(&evidence->event->attr.is))
+		rate = (double)NS_PER_S / (double)attr_clock_period_ns(&evidence->event->attr.is);
+	else if (!evidence->event->attr.is.freq)
+		rate = free_s > 0 ? (double)(balance->kept + balance->filtered + balance->lost) /
+					    free_s
+				  : 0;
+	/* The limit is held for each tick. At two samples or fewer, hardly any rate escapes it. */
+	if (limit > 0 && limit * (double)measured->tick_ns <= 2 * NS_PER_S)
+		ADVISE(reason,
+		       "The kernel's limit is down to %.0f samples a second. To lift it: sudo "
+		       "sysctl "
+		       "kernel.perf_event_max_sample_rate=100000 "
+		       "kernel.perf_cpu_time_max_percent=0",
+		       limit);
+	else
+		ADVISE(reason, "Try %s.",
+		       slower(evidence,
+			      limit > 0 ? MAX(RATE_STEP * rate / limit, RATE_STEP) : RATE_STEP)
+			       .text);
+}
+
+static void tell_excluded(struct reason *reason, const struct evidence *evidence)
+{
+	const bool of_kernel = evidence->event->attr.is.exclude_kernel;
+
+	FIND(reason, "%s was in %s, which the event leaves out.", part_of_time(reason).text,
+	     of_kernel ? "the kernel" : "user space");
+	if (of_kernel && evidence->account->measured.flags & COVERAGE_KERNEL_FORBIDDEN)
+		ADVISE(reason,
+		       "To see it, record as root, or: sudo sysctl kernel.perf_event_paranoid=1");
+	else
+		ADVISE(reason, "To see it, record without %s.",
+		       of_kernel ? ":u and --all-user" : ":k and --all-kernel");
+}
+
+static void tell_short_lived(struct reason *reason, const struct evidence *evidence)
+{
+	const struct coverage_record *measured = &evidence->account->measured;
+
+	FIND(reason, "%s came after a task's last sample, as tasks are short for this rate.",
+	     part_of_event(reason).text);
+	ADVISE(reason, "Try %s%s.", slower(evidence, 1.0 / RATE_STEP).text,
+	       measured->flags & COVERAGE_ON_TASKS ? ", or record whole CPUs, as root, with -a"
+						   : "");
+}
+
+/* These also count for the task that they are about, which then is not the one that runs. */
+static bool is_about_another_task(const struct event *event)
+{
+	return event->attr.is.type == PERF_TYPE_TRACEPOINT &&
+	       starts_with(event->name, "sched:sched_wak");
+}
+
+static void tell_unaccounted(struct reason *reason, const struct evidence *evidence)
+{
+	const struct account *account = evidence->account;
+	const bool on_tasks = account->measured.flags & COVERAGE_ON_TASKS;
+	struct phrase part = part_of_event(reason);
+
+	if (evidence->balance.has_unaccounted)
+		snprintf(part.text, sizeof(part.text), "%" PRId64 " of %" PRIu64 " events (%s)",
+			 evidence->balance.unaccounted, evidence->balance.count,
+			 share_text(reason->share).text);
+	if (on_tasks && is_about_another_task(evidence->event)) {
+		FIND(reason,
+		     "%s got no sample: the kernel counts a wakeup for the sleeper too, but "
+		     "samples only a task that runs.",
+		     part.text);
+		ADVISE(reason, "Record whole CPUs, as root, with -a.");
+		return;
+	}
+	FIND(reason, "%s got no sample, for a cause that is unknown.", part.text);
+	if (account->desc_flags & DESC_ENGINE_BPF)
+		ADVISE(reason, "The kernel drops a sample that meets other BPF code on its CPU. To "
+			       "rule that out, try --filter-engine user.");
+	else if (on_tasks && attr_is_clock(&evidence->event->attr.is))
+		ADVISE(reason, "A task's timer is set anew at each context switch. To rule that "
+			       "out, record whole CPUs, as root, with -a.");
+	else
+		ADVISE(reason, "Record again, to see whether it recurs.");
+}
+
+static void find_loss(struct reason *reason, const struct evidence *evidence, uint64_t lost,
+		      const char *how)
+{
+	FIND(reason, "%" PRIu64 " samples were lost %s, %s of those that should have been kept.",
+	     lost, how,
+	     share_text(share_of(lost, evidence->balance.kept + evidence->balance.lost)).text);
+}
+
+static void advise_on_ring(struct reason *reason, const struct evidence *evidence)
+{
+	const struct coverage_record *measured = &evidence->account->measured;
+	const uint64_t ring = measured->ring_pages, most = measured->most_pages;
+	const uint64_t needed = MAX(measured->needed_pages, RATE_STEP * ring);
+	const struct phrase fewer =
+		slower(evidence, ring ? (double)needed / (double)ring : RATE_STEP);
+
+	if (!ring)
+		ADVISE(reason, "Try a larger buffer (-m), or %s.", fewer.text);
+	else if (needed <= most)
+		ADVISE(reason, "Try -m %" PRIu64 ", or %s.", needed, fewer.text);
+	else
+		ADVISE(reason, "Try %s. A buffer that is large enough is more than you may lock.",
+		       fewer.text);
+}
+
+static void tell_buffer(struct reason *reason, const struct evidence *evidence)
+{
+	const uint64_t lost = evidence->balance.lost - evidence->balance.lost_to_kernel;
+
+	if (!evidence->event) {
+		FIND(reason, "%" PRIu64 " records were lost that the file ties to no one event.",
+		     lost);
+		ADVISE(reason, "Try a larger buffer (-m), or a lower rate.");
+	} else if (evidence->account->lost_by_cause[LOSS_OUTPUT] > lost / 2) {
+		find_loss(reason, evidence, lost, "while the output couldn't keep up");
+		ADVISE(reason, "Try %s, or %s.",
+		       evidence->meta->has_feature[FEATURE_COMPRESSED] ? "a faster disk or reader"
+								       : "-z",
+		       slower(evidence, RATE_STEP).text);
+	} else {
+		find_loss(reason, evidence, lost,
+			  evidence->account->measured.header.size ? "to a full buffer"
+								  : "in the buffer");
+		advise_on_ring(reason, evidence);
+	}
+}
+
+static void tell_kernel(struct reason *reason, const struct evidence *evidence)
+{
+	const struct perf_event_attr *attr = &evidence->event->attr.is;
+
+	find_loss(reason, evidence, evidence->balance.lost_to_kernel,
+		  "by the kernel or the hardware");
+	if (attr->precise_ip && evidence->account->hardware_lost)
+		ADVISE(reason, NO_LARGER " Precise events that overflow together are dropped, so "
+					 "record one at a time.");
+	else
+		ADVISE(reason, NO_LARGER " Try %s.", slower(evidence, RATE_STEP).text);
+}
+
+static void tell_undecided(struct reason *reason, const struct evidence *evidence)
+{
+	FIND(reason,
+	     "%" PRIu64 " samples (%s) were kept without being judged, as the recorder couldn't "
+	     "know their task's name or owner.",
+	     evidence->account->measured.undecided, share_text(reason->share).text);
+	ADVISE(reason, "Filter in the kernel: as root, with --filter-engine bpf.");
+}
+
+static void tell_side_band(struct reason *reason, const struct evidence *evidence)
+{
+	const struct coverage_record *measured =
+		evidence->account ? &evidence->account->measured : NULL;
+
+	FIND(reason,
+	     "%" PRIu64 " side-band records (maps, names and forks) were lost. They are not "
+	     "samples, but some samples may lack their names.",
+	     evidence->balance.lost);
+	if (!measured || !measured->needed_pages)
+		ADVISE(reason, "Try a larger buffer (-m).");
+	else if (measured->needed_pages <= measured->most_pages)
+		ADVISE(reason, "Try -m %" PRIu64 ".", measured->needed_pages);
+	else
+		ADVISE(reason, "A buffer that is large enough is more than you may lock. Choose a "
+			       "narrower target.");
+}
+
+static void tell_empty(struct reason *reason, const struct evidence *evidence)
+{
+	const struct balance *sum = &evidence->balance;
+
+	if (sum->filtered) {
+		FIND(reason, "no sample was kept, and the filter dropped %" PRIu64 ".",
+		     sum->filtered);
+		ADVISE(reason, "Check the filter: 'perfsift report --summary' shows what each "
+			       "clause dropped.");
+	} else {
+		FIND(reason, "no sample was kept.");
+		ADVISE(reason,
+		       sum->count ? "Record for longer, or at a higher rate."
+				  : "Check that the target ran, and that the event occurs in it.");
+	}
+}
+
+static void tell_incomplete(struct reason *reason, const struct evidence *evidence)
+{
+	(void)evidence;
+	FIND(reason, "the recording is incomplete, and these figures cover only what it holds.");
+	ADVISE(reason, "If it is still being recorded, wait for its end. Otherwise record again.");
+}
+
+void reason_put_in_words(struct reason *reason, const struct evidence *evidence)
+{
+	static void (*const tellers[CAUSE_COUNT])(struct reason *, const struct evidence *) = {
+		[CAUSE_SETUID] = tell_setuid,
+		[CAUSE_UNFOLLOWED] = tell_unfollowed,
+		[CAUSE_OTHER_CORES] = tell_other_cores,
+		[CAUSE_MULTIPLEXED] = tell_multiplexed,
+		[CAUSE_THROTTLED] = tell_throttled,
+		[CAUSE_EXCLUDED] = tell_excluded,
+		[CAUSE_SHORT_LIVED] = tell_short_lived,
+		[CAUSE_UNACCOUNTED] = tell_unaccounted,
+		[CAUSE_BUFFER] = tell_buffer,
+		[CAUSE_KERNEL] = tell_kernel,
+		[CAUSE_UNDECIDED] = tell_undecided,
+		[CAUSE_SIDE_BAND] = tell_side_band,
+		[CAUSE_EMPTY] = tell_empty,
+		[CAUSE_INCOMPLETE] = tell_incomplete,
+	};
+
+	tellers[reason->cause](reason, evidence);
+}

@@ -1,0 +1,16 @@
+/* What a verdict says of each cause, and what it advises. Every piece of advice has a test. */
+#pragma once
+
+#include "format/verdict.h"
+
+struct evidence {
+	const struct ledger *ledger;
+	const struct meta *meta;
+	/* For the whole recording: no event, the side band's account if any, and the sums. */
+	const struct event *event;
+	const struct account *account;
+	struct balance balance;
+};
+
+/* Fills in the finding and the advice. */
+void reason_put_in_words(struct reason *reason, const struct evidence *evidence);
