@@ -44,6 +44,8 @@ struct plain_context {
 	__u64 period, addr;
 };
 
+#define IDLE_NAME 0x0072657070617773ULL /* "swapper", on a little-endian machine */
+
 extern void *bpf_cast_to_kern_ctx(void *context) __ksym __weak;
 
 /* In a program of its own the first test is the whole answer, and costs nothing. */
@@ -59,8 +61,14 @@ INLINED void gather_task(const struct filter_state *table, __u64 fields[FIELD_CO
 		fields[FIELD_UID] = (__u32)bpf_get_current_uid_gid();
 	if (wants(FIELD_GID))
 		fields[FIELD_GID] = bpf_get_current_uid_gid() >> 32;
-	if (wants(FIELD_COMM_HEAD))
+	if (!wants(FIELD_COMM_HEAD))
+		return;
+	/* The kernel calls its idle tasks swapper/0 and so on, and every report calls them swapper.
+	 */
+	if (bpf_get_current_pid_tgid())
 		bpf_get_current_comm(&fields[FIELD_COMM_HEAD], 2 * sizeof(*fields));
+	else
+		fields[FIELD_COMM_HEAD] = IDLE_NAME;
 }
 
 struct field_values {

@@ -8,6 +8,8 @@ const struct option target_option_table[] = {
 	 SETS(all_cpus)},
 	{'C', "cpu", "LIST", "only these CPUs, such as 0,2-3", TEXT(cpus)},
 	{'p', "pid", "LIST", "these running processes", TEXT(pids)},
+	{0, "children", NULL, "with -p, also the children that already run, and theirs",
+	 SETS(children)},
 	{'t', "tid", "LIST", "these running threads", TEXT(tids)},
 	{'u', "uid", "USER", "the tasks of this user", TEXT(user)},
 	{'G', "cgroup", "LIST", "the tasks in these cgroups and below them", TEXT(cgroups)},

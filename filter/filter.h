@@ -39,11 +39,14 @@ const char *filter_term_name(uint32_t fields, uint64_t sample_type);
 struct filter_task {
 	const char *comm;
 	uint64_t uid, gid, cgroup;
+	uint32_t unknown; /* FIELD_BIT of each of those that could be anything */
 };
 
 #define FILTER_KEPT UINT32_MAX
+/* It hangs on what is unknown of the task. */
+#define FILTER_UNDECIDED (UINT32_MAX - 1)
 
-/* The first clause that fails, or FILTER_KEPT. */
+/* The first clause that is known to fail, or FILTER_KEPT, or FILTER_UNDECIDED. */
 uint32_t filter_judge(const struct filter *filter, const struct sample *sample,
 		      const struct filter_task *task);
 

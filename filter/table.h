@@ -51,6 +51,12 @@ static inline __u64 filter_snoop(__u64 data_src)
 	return (data_src >> 19 & 0x1f) | (data_src >> 38 & 3) << 5;
 }
 
+static inline __attribute__((always_inline)) int filter_step_holds(const struct filter_step *step,
+								   __u64 value)
+{
+	return (value & step->mask) - step->low <= step->span;
+}
+
 /* The masks and bounds are what lets the kernel's verifier accept a table that it hasn't seen. */
 static inline __attribute__((always_inline)) __u32
 filter_run(const struct filter_step *steps, __u32 max_steps, const __u64 fields[FIELD_COUNT])
@@ -63,8 +69,7 @@ filter_run(const struct filter_step *steps, __u32 max_steps, const __u64 fields[
 
 		if (field >= FIELD_COUNT)
 			break;
-		at = (fields[field] & step->mask) - step->low <= step->span ? step->if_true
-									    : step->if_false;
+		at = filter_step_holds(step, fields[field]) ? step->if_true : step->if_false;
 	}
 	return at;
 }

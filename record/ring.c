@@ -43,18 +43,18 @@ struct sift_error *ring_connect(const struct ring *ring, int event_fd)
 	return NULL;
 }
 
-void ring_read(struct ring *ring, uint64_t head, struct bytes *into)
+size_t ring_read(struct ring *ring, uint64_t head, struct bytes *into)
 {
 	uint64_t tail = ring->control->data_tail;
 	size_t start = tail & (ring->size - 1), size = head - tail;
 	size_t before_wrap = MIN(size, ring->size - start);
 
-	if (!size || !bytes_reserve(into, size))
-		return;
-	bytes_add(into, ring->data + start, before_wrap);
-	bytes_add(into, ring->data, size - before_wrap);
-	ring->has_filled |= ring_head(ring) - tail + UINT16_MAX >= ring->size;
-	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+	if (size && bytes_reserve(into, size)) {
+		bytes_add(into, ring->data + start, before_wrap);
+		bytes_add(into, ring->data, size - before_wrap);
+		__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_SEQ_CST);
+	}
+	return excess(ring->size, ring_head(ring) - tail);
 }
 
 void ring_destroy(struct ring *ring)

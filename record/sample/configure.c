@@ -92,7 +92,8 @@ static void set_common(struct perf_event_attr *attr, const struct record_options
 	if (target->kind == TARGET_CPUS || options->target.cpus ||
 	    options->sample_type & PERF_SAMPLE_CPU)
 		attr->sample_type |= PERF_SAMPLE_CPU;
-	attr->read_format |= PERF_FORMAT_ID | FORMAT_LOST;
+	attr->read_format |= PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+			     PERF_FORMAT_ID | FORMAT_LOST;
 	attr->disabled = attr->sample_id_all = attr->use_clockid = 1;
 	attr->clockid = options->clock;
 	attr->inherit = target->kind != TARGET_CPUS && !options->target.no_inherit;
@@ -162,6 +163,33 @@ struct sift_error *configure_event(struct event_spec *spec, const struct filter 
 	return NULL;
 }
 
+void configure_dummy(struct event_spec *spec, const struct record_options *options,
+		     const struct target *target)
+{
+	spec->name = xstrdup("dummy:u");
+	set_common(&spec->attr.is, options, target);
+	spec->attr.is.sample_period = 1;
+	spec->attr.is.exclude_kernel = spec->attr.is.exclude_hv = 1;
+}
+
+void configure_side_band_tracepoint(struct event_spec *spec,
+				    const struct perf_event_attr *side_band)
+{
+	spec->attr.is = (struct perf_event_attr){
+		.type = spec->attr.is.type,
+		.config = spec->attr.is.config,
+		.sample_period = 1,
+		.sample_type = side_band->sample_type | PERF_SAMPLE_RAW,
+		.read_format = side_band->read_format,
+		.disabled = 1,
+		.inherit = side_band->inherit,
+		.enable_on_exec = side_band->enable_on_exec,
+		.sample_id_all = 1,
+		.use_clockid = 1,
+		.clockid = side_band->clockid,
+	};
+}
+
 void configure_side_band(struct record_options *options, const struct target *target)
 {
 	uint64_t sampled = 0;
@@ -173,10 +201,7 @@ void configure_side_band(struct record_options *options, const struct target *ta
 		event_specs_add(&options->events, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 	struct perf_event_attr *attr = &spec->attr.is;
 
-	spec->name = xstrdup("dummy:u");
-	set_common(attr, options, target);
-	attr->sample_period = 1;
-	attr->exclude_kernel = attr->exclude_hv = 1;
+	configure_dummy(spec, options, target);
 	attr->mmap = attr->mmap2 = attr->build_id = attr->comm = attr->comm_exec = attr->task = 1;
 	/* perf's unwinder finds a library by its first map, which holds no code. */
 	attr->mmap_data = (sampled & (PERF_SAMPLE_ADDR | PERF_SAMPLE_STACK_USER)) != 0;
@@ -189,16 +214,20 @@ void configure_side_band(struct record_options *options, const struct target *ta
 	attr->wakeup_watermark = options->save_objects;
 }
 
+size_t configure_sample_bytes(const struct perf_event_attr *attr)
+{
+	size_t words = count_bits(attr->sample_type) + count_bits(attr->sample_regs_user) +
+		       count_bits(attr->sample_regs_intr);
+
+	return words * sizeof(uint64_t) + attr->sample_stack_user +
+	       (attr->sample_type & PERF_SAMPLE_CALLCHAIN ? CALL_CHAIN_BYTES : 0);
+}
+
 size_t configure_ring_pages(const struct perf_event_attr *attr)
 {
 	uint64_t per_second = counts_occurrences(attr) ? SOFTWARE_EVENTS_PER_S : NS_PER_S;
 	uint64_t rate = attr->freq ? attr->sample_freq : per_second / MAX(attr->sample_period, 1);
-	uint64_t words = (uint64_t)__builtin_popcountll(attr->sample_type) +
-			 (uint64_t)__builtin_popcountll(attr->sample_regs_user) +
-			 (uint64_t)__builtin_popcountll(attr->sample_regs_intr);
-	uint64_t sample_bytes = words * sizeof(uint64_t) + attr->sample_stack_user +
-				(attr->sample_type & PERF_SAMPLE_CALLCHAIN ? CALL_CHAIN_BYTES : 0);
-	uint64_t wanted = MIN(rate, NS_PER_S) * sample_bytes * STALL_MS / 1000;
+	uint64_t wanted = MIN(rate, NS_PER_S) * configure_sample_bytes(attr) * STALL_MS / 1000;
 	size_t bytes = MIN_RING_BYTES;
 
 	while (bytes < wanted && bytes < MAX_RING_BYTES)

@@ -11,7 +11,15 @@ uint64_t all_registers(void);
 MUST_USE struct sift_error *configure_event(struct event_spec *spec, const struct filter *filter,
 					    const struct record_options *options,
 					    const struct target *target);
+/* An event that samples nothing. */
+void configure_dummy(struct event_spec *spec, const struct record_options *options,
+		     const struct target *target);
+/* One whose every hit goes to the side band's rings, with its raw data. */
+void configure_side_band_tracepoint(struct event_spec *spec,
+				    const struct perf_event_attr *side_band);
 /* Appends the dummy event that carries maps, names and forks, so that their loss is its own. */
 void configure_side_band(struct record_options *options, const struct target *target);
+/* About how large the event's samples are. */
+size_t configure_sample_bytes(const struct perf_event_attr *attr);
 /* The pages that the event's ring needs, to ride out a stall of the recorder. */
 size_t configure_ring_pages(const struct perf_event_attr *attr);

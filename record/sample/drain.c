@@ -5,6 +5,14 @@
 /* A reader lets records go only when the round after theirs has ended too. */
 #define ROUNDS_TO_RELEASE 2
 
+/* Every event of ours begins its samples so. */
+struct sample_start_record {
+	struct record_header header;
+	uint64_t id, ip;
+	uint32_t pid, tid;
+	uint64_t time;
+} PACKED;
+
 static struct track *track_of(const struct recorder *recorder, const struct track_ring *ring,
 			      const struct record_header *header)
 {
@@ -16,50 +24,57 @@ static struct track *track_of(const struct recorder *recorder, const struct trac
 	return &recorder->tracks.items[event ? event->index : 0];
 }
 
-static void note_other(struct recorder *recorder, struct track_ring *ring, struct track *track,
-		       const struct record_header *header)
+/* These say whether the record goes into the recording. */
+
+static bool take_other(struct recorder *recorder, struct track_ring *ring,
+		       const struct track *track, const struct record_header *header)
 {
 	struct sample trailer;
 
-	switch (header->type) {
-	case RECORD_LOST:
-		ring->lost += record_as(lost, header)->count;
-		track->account.ring_lost += record_as(lost, header)->count;
-		break;
-	case RECORD_LOST_SAMPLES:
-		track->account.hardware_lost += record_as(lost_samples, header)->count;
-		break;
-	case RECORD_THROTTLE:
-		track->account.throttles++;
-		break;
-	case RECORD_MMAP2:
-		objects_note_map(&recorder->objects, record_as(mmap2, header));
-		break;
-	default:
-		if (!recorder->follows_tasks)
-			break;
-		trailer_decode(&trailer, &track->event->attr.is, header);
-		tasks_note(&recorder->tasks, header, trailer.time);
+	trailer_decode(&trailer, &track->event->attr.is, header);
+	if (header->type == RECORD_LOST) {
+		loss_announced(recorder, ring, record_as(lost, header)->count, trailer.time);
+		return false;
 	}
+	if (header->type == RECORD_MMAP2)
+		objects_note_map(&recorder->objects, record_as(mmap2, header));
+	tasks_note(&recorder->tasks, header, trailer.time);
+	family_note(&recorder->family, header, trailer.time);
+	ring->last_ns = MAX(ring->last_ns, trailer.time);
+	return true;
 }
 
-static void note_time(struct recorder *recorder, const struct track_ring *ring, size_t at)
+/* The only samples in the side band's rings are those of calls that change a task's owner. */
+static bool take_call(struct recorder *recorder, const struct record_header *header)
 {
-	const struct record_header *header =
-		(const struct record_header *)(recorder->batch.data + at);
 	struct sample sample = {};
 
-	if (!sample_decode(&sample, &track_of(recorder, ring, header)->event->attr.is, header) ||
-	    sample.time == NO_TIME)
-		return;
-	recorder->first_sample_ns = MIN(recorder->first_sample_ns ?: sample.time, sample.time);
-	recorder->last_sample_ns = MAX(recorder->last_sample_ns, sample.time);
+	if (sample_decode(&sample, &vec_last(&recorder->surroundings.specs).attr.is, header))
+		tasks_note_call(&recorder->tasks, &sample);
+	return false;
+}
+
+static inline bool take_sample(struct recorder *recorder, struct track_ring *ring,
+			       struct track *track, const struct record_header *header)
+{
+	const uint64_t time = ring->last_ns = record_as(sample_start, header)->time;
+
+	if (unlikely(track == recorder_side_band(recorder)))
+		return take_call(recorder, header);
+	if (track->sieve.engine == DESC_ENGINE_USER &&
+	    !sieve_keeps(&track->sieve, track->event, header, (uint32_t)ring->ring.cpu,
+			 &recorder->tasks))
+		return false;
+	track->account.kept++;
+	recorder->first_sample_ns = MIN(recorder->first_sample_ns ?: time, time);
+	recorder->last_sample_ns = MAX(recorder->last_sample_ns, time);
+	return true;
 }
 
 void recorder_take_in(struct recorder *recorder, struct track_ring *ring, size_t start)
 {
 	struct bytes *batch = &recorder->batch;
-	size_t kept = start, first_sample = SIZE_MAX, last_sample = 0;
+	size_t kept = start;
 
 	for (size_t at = start, size; at < batch->size; at += size) {
 		const struct record_header *header =
@@ -67,37 +82,27 @@ void recorder_take_in(struct recorder *recorder, struct track_ring *ring, size_t
 		struct track *track = track_of(recorder, ring, header);
 
 		size = header->size;
-		if (unlikely(header->type != RECORD_SAMPLE))
-			note_other(recorder, ring, track, header);
-		else if (track->sieve.engine != DESC_ENGINE_USER ||
-			 sieve_keeps(&track->sieve, track->event, header, (uint32_t)ring->ring.cpu,
-				     &recorder->tasks))
-			track->account.kept++;
-		else
+		ring->record_bytes = MAX(ring->record_bytes, size);
+		if (!(likely(header->type == RECORD_SAMPLE)
+			      ? take_sample(recorder, ring, track, header)
+			      : take_other(recorder, ring, track, header)))
 			continue;
-		if (header->type == RECORD_SAMPLE) {
-			first_sample = MIN(first_sample, kept);
-			last_sample = kept;
-		}
 		if (kept != at)
 			memmove(batch->data + kept, header, size);
 		kept += size;
 	}
 	batch->size = kept;
-	if (first_sample != SIZE_MAX) {
-		note_time(recorder, ring, first_sample);
-		note_time(recorder, ring, last_sample);
-	}
 }
 
 static void drain_rings(struct recorder *recorder, size_t first, size_t end)
 {
 	for (size_t i = first; i < end; i++) {
 		struct track_ring *ring = &recorder->rings.items[i];
-		size_t start = recorder->batch.size;
+		const size_t start = recorder->batch.size;
+		const size_t least_room = ring_read(&ring->ring, ring->head, &recorder->batch);
 
-		ring_read(&ring->ring, ring->head, &recorder->batch);
 		recorder_take_in(recorder, ring, start);
+		loss_after_drain(recorder, ring, least_room);
 	}
 }
 
@@ -114,20 +119,24 @@ static void report_drops(struct recorder *recorder)
 	}
 }
 
-void recorder_drain(struct recorder *recorder, bool tick)
+void recorder_drain(struct recorder *recorder, enum drain kind)
 {
 	const struct record_header round = {RECORD_FINISHED_ROUND, 0, sizeof(round)};
-	size_t side_band_rings = recorder->target.cpus.count;
+	size_t side_band_rings = recorder_side_band(recorder)->cpus->count;
 
 	/* The side band's heads are read last, so that it holds all that led up to the samples. */
 	for (size_t i = recorder->rings.count; i--;)
 		recorder->rings.items[i].head = ring_head(&recorder->rings.items[i].ring);
 	drain_rings(recorder, 0, side_band_rings);
-	if (recorder->follows_tasks)
-		tasks_settle(&recorder->tasks);
+	tasks_settle(&recorder->tasks);
+	family_settle(&recorder->family);
 	drain_rings(recorder, side_band_rings, recorder->rings.count);
-	if (tick)
+	recorder->output_was_full = false;
+	loss_end_round(recorder, kind);
+	if (kind >= DRAIN_TICK)
 		report_drops(recorder);
+	if (kind == DRAIN_TICK)
+		family_glance(&recorder->family);
 	if (recorder->batch.size)
 		recorder->rounds_owed = ROUNDS_TO_RELEASE;
 	if (!recorder->rounds_owed)

@@ -6,10 +6,6 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/notice.h"
-#include "record/events/tracefs.h"
-#include "record/sample/configure.h"
-#include "record/sample/machine.h"
-#include "record/sample/negotiate.h"
 #include "record/sample/recorder.h"
 #include "record/sample/synthesize.h"
 
@@ -22,122 +18,51 @@ static void recorder_destroy(struct recorder *recorder)
 	target_destroy(&recorder->target);
 	/* A pinned filter slot is given back only when no event runs its program. */
 	counters_destroy(&recorder->counters);
+	counters_destroy(&recorder->surroundings.counters);
+	event_specs_destroy(&recorder->surroundings.specs);
+	vec_free(&recorder->surroundings.target.cpus);
+	vec_free(&recorder->surroundings.target.pids);
 	vec_each(track, &recorder->tracks) {
 		sieve_destroy(&track->sieve);
 		account_destroy(&track->account);
 	}
-	vec_each(ring, &recorder->rings)
+	vec_each(ring, &recorder->rings) {
 		ring_destroy(&ring->ring);
+		vec_free(&ring->feeds);
+	}
 	spool_destroy(&recorder->spool);
 	vec_free(&recorder->tracks);
 	vec_free(&recorder->rings);
-	free(recorder->cpu_slots);
 	if (recorder->meta)
 		meta_destroy(recorder->meta);
 	free(recorder->meta);
 	objects_destroy(&recorder->objects);
 	tasks_destroy(&recorder->tasks);
+	family_destroy(&recorder->family);
 	bytes_destroy(&recorder->batch);
-}
-
-static struct sift_error *prepare_events(struct recorder *recorder)
-{
-	struct record_options *options = recorder->options;
-	const uint32_t asks_tasks =
-		FIELD_BIT(FIELD_COMM_HEAD) | FIELD_BIT(FIELD_UID) | FIELD_BIT(FIELD_GID);
-	uint32_t count = (uint32_t)options->events.count;
-	bool told = false;
-
-	vec_extend(&recorder->tracks, count + 1);
-	for (uint32_t i = 0; i < count; i++) {
-		struct sieve *sieve = &recorder->tracks.items[i].sieve;
-
-		TRY(sieve_parse(sieve, &options->events.items[i]));
-		TRY(configure_event(&options->events.items[i], &sieve->filter, options,
-				    &recorder->target));
-	}
-	configure_side_band(options, &recorder->target);
-	TRY(negotiate_events(options, &recorder->target));
-	for (uint32_t i = 0; i < count; i++) {
-		struct sieve *sieve = &recorder->tracks.items[i].sieve;
-
-		TRY(sieve_open(sieve, options, i, vec_last(&recorder->target.cpus) + 1, &told));
-		recorder->follows_tasks |=
-			sieve->engine == DESC_ENGINE_USER && sieve->filter.fields & asks_tasks;
-	}
-	return NULL;
-}
-
-static struct sift_error *prepare_counter(void *context, const struct counter *counter)
-{
-	struct recorder *recorder = context;
-
-	if (counter->spec >= recorder->tracks.count)
-		return NULL;
-	TRY(ring_connect(&recorder_ring_of(recorder, counter)->ring, counter->fd));
-	return sieve_attach(&recorder->tracks.items[counter->spec].sieve, counter);
-}
-
-static struct sift_error *describe_event(struct meta *meta, struct track *track,
-					 const struct event_spec *spec)
-{
-	TRY(meta_add_event(meta, &spec->attr, &track->event));
-	if (spec->leader != NO_LEADER) {
-		struct event *leader = meta->events.items[spec->leader];
-
-		track->event->leader = spec->leader;
-		leader->group_size = MAX(leader->group_size, 1) + 1;
-	}
-	track->event->group_name = spec->group_name ? xstrdup(spec->group_name) : NULL;
-	if (spec->attr.is.branch_sample_type &&
-	    !(spec->attr.is.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
-		meta_set_feature(meta, FEATURE_BRANCH_STACK);
-	return event_set_name(track->event, spec->name, SIZE_MAX);
-}
-
-static struct sift_error *describe(struct recorder *recorder)
-{
-	struct meta *meta = recorder->meta = xnew(struct meta);
-	scoped(memory) string_vec tracepoints = {};
-
-	vec_each(track, &recorder->tracks) {
-		const struct event_spec *spec =
-			&recorder->options->events.items[meta->events.count];
-
-		TRY(describe_event(meta, track, spec));
-		if (spec->tracepoint)
-			vec_push(&tracepoints, spec->tracepoint);
-	}
-	vec_each(counter, &recorder->counters.all)
-		if (counter->spec < meta->events.count)
-			TRY(meta_add_id(meta, meta->events.items[counter->spec], counter->id));
-	vec_each(event, &meta->events)
-		if (!(*event)->ids.count)
-			return error_new(
-				"the event '%s' counts on none of the target's CPUs or tasks",
-				(*event)->name);
-	machine_describe(meta, recorder->options->command_line, recorder->options->clock);
-	if (tracepoints.count)
-		return tracefs_describe(&tracepoints, meta_set_feature(meta, FEATURE_TRACING_DATA));
-	return NULL;
+	bytes_destroy(&recorder->losses);
 }
 
 static void open_account(struct recorder *recorder, struct track *track)
 {
-	const struct event_spec *spec = &recorder->options->events.items[track->event->index];
-	const struct filter *filter = &track->sieve.filter;
+	const struct event_spec *spec = recorder_spec_of(recorder, track);
+	const struct sieve *sieve = &track->sieve;
 	struct account *account = &track->account;
-	uint32_t flags = (account->desc_flags & DESC_OWN_RING) | track->sieve.engine;
+	uint32_t flags = (account->desc_flags & DESC_OWN_RING) | (spec->filter ? sieve->engine : 0);
 
 	account_destroy(account);
 	account->desc_flags = flags;
-	if (filter->text && !event_spec_counts_hits(spec))
+	if (spec->filter && !event_spec_counts_hits(spec))
 		account->desc_flags |= DESC_FILTERED_UNKNOWN;
-	account->filter = filter->text ? xstrdup(filter->text) : NULL;
-	vec_each(clause, &filter->clauses)
-		vec_push(&account->clauses, (struct clause){.text = xstrdup(*clause)});
+	account->filter = spec->filter ? xstrdup(spec->filter) : NULL;
+	for (size_t i = sieve->guards; i < sieve->filter.clauses.count; i++)
+		vec_push(&account->clauses,
+			 (struct clause){.text = xstrdup(sieve->filter.clauses.items[i])});
+	account->measured = measure_settings(recorder, track);
 	extension_add_description(&recorder->batch, recorder->options->encoding, track->event,
 				  account);
+	extension_add(&recorder->batch, recorder->options->encoding, &account->measured.header,
+		      sizeof(account->measured));
 }
 
 /* Tells a reader each counter's CPU, which the samples of a task don't hold. */
@@ -146,11 +71,19 @@ static void index_counters(struct recorder *recorder)
 	const size_t per_record = 1024;
 	scoped(memory) VEC(struct id_index_entry) entries = {};
 
-	vec_each(counter, &recorder->counters.all)
-		if (counter->spec < recorder->tracks.count)
-			vec_push(&entries, (struct id_index_entry){
-						   counter->id, recorder->cpu_slots[counter->cpu],
-						   (uint64_t)counter->cpu, (uint64_t)counter->tid});
+	vec_each(ring, &recorder->rings) {
+		vec_each(feed, &ring->feeds) {
+			const struct counter *counter = feed->counter;
+
+			if (feed->is_listed)
+				vec_push(&entries,
+					 (struct id_index_entry){
+						 counter->id,
+						 (uint64_t)(ring - recorder->rings.items) -
+							 feed->track->first_ring,
+						 (uint64_t)counter->cpu, (uint64_t)counter->tid});
+		}
+	}
 	for (size_t first = 0; first < entries.count; first += per_record) {
 		struct id_index_record record = {{.type = RECORD_ID_INDEX},
 						 MIN(per_record, entries.count - first)};
@@ -174,7 +107,7 @@ static void synthesize(struct recorder *recorder)
 		samples_kernel |= !track->event->attr.is.exclude_kernel;
 	if (samples_kernel)
 		synthesize_kernel(&synthesis, !recorder->options->no_bpf_events);
-	synthesize_tasks(&synthesis, &recorder->target);
+	synthesize_tasks(&synthesis, &recorder->target, &recorder->family);
 	if (synthesis.side_band->attr.is.cgroup)
 		synthesize_cgroups(&synthesis);
 	recorder_take_in(recorder, recorder->rings.items, start);
@@ -239,7 +172,8 @@ static struct sift_error *end_file(struct recorder *recorder, bool stopped)
 	scoped(memory) char *path =
 		options->switch_output.on ? timestamped(options->output) : xstrdup(options->output);
 
-	recorder_drain(recorder, true);
+	recorder_drain(recorder, DRAIN_LAST);
+	measure_end(recorder);
 	recorder_close_books(recorder, stopped);
 
 	scoped(error) struct sift_error *error = spool_drain(&recorder->spool);
@@ -247,7 +181,7 @@ static struct sift_error *end_file(struct recorder *recorder, bool stopped)
 	objects_describe(&recorder->objects, recorder->meta);
 	describe_sample_times(recorder);
 	error = error ?: writer_finish(&recorder->spool.writer);
-	recorder_print_totals(recorder, path, !error);
+	TRY(recorder_print_totals(recorder, path, !error));
 	if (error && error->errnum == EPIPE)
 		return NULL;
 	if (error)
@@ -259,18 +193,12 @@ static struct sift_error *end_file(struct recorder *recorder, bool stopped)
 	return objects_save(&recorder->objects, path);
 }
 
-static struct sift_error *recorder_open(struct recorder *recorder)
+static void start_sampling(struct recorder *recorder)
 {
-	TRY(target_open(&recorder->target, &recorder->options->target));
-	TRY(prepare_events(recorder));
-	TRY(recorder_open_rings(recorder));
-	recorder->counters = (struct counters){.specs = &recorder->options->events,
-					       .target = &recorder->target,
-					       .per_cpu = true,
-					       .prepare = prepare_counter,
-					       .context = recorder};
-	TRY(counters_open(&recorder->counters));
-	return describe(recorder);
+	measure_begin(recorder);
+	loss_begin(recorder);
+	if (recorder->target.kind != TARGET_COMMAND || recorder->target.workload.started)
+		counters_enable(&recorder->counters, NO_LEADER, true);
 }
 
 static struct sift_error *recorder_start(struct recorder *recorder)
@@ -280,13 +208,12 @@ static struct sift_error *recorder_start(struct recorder *recorder)
 
 	/* The side band runs before /proc is read, so that nothing falls between the two. */
 	if (!starts_at_exec)
-		counters_enable(&recorder->counters, recorder_side_band(recorder)->event->index,
-				true);
+		counters_enable(&recorder->surroundings.counters, NO_LEADER, true);
 	TRY(begin_file(recorder));
 	/* This thread only; the command is already forked, and the writing thread started. */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), DRAINING_PRIORITY);
-	if (!starts_at_exec && !delay_ns)
-		counters_enable(&recorder->counters, NO_LEADER, true);
+	if (!delay_ns)
+		start_sampling(recorder);
 	TRY(target_start(&recorder->target));
 	recorder->next_tick_ns = clock_ns(CLOCK_MONOTONIC) + TICK_NS;
 	recorder->enable_ns = delay_ns ? clock_ns(CLOCK_MONOTONIC) + delay_ns : UINT64_MAX;
@@ -318,13 +245,13 @@ static struct spool_status wait_and_drain(struct recorder *recorder, struct poll
 	bool tick = now >= recorder->next_tick_ns;
 
 	if (now >= recorder->enable_ns) {
-		counters_enable(&recorder->counters, NO_LEADER, true);
+		start_sampling(recorder);
 		recorder->enable_ns = UINT64_MAX;
 	}
 	if (tick)
 		recorder->next_tick_ns = now + TICK_NS;
 	if (!status.full)
-		recorder_drain(recorder, tick);
+		recorder_drain(recorder, tick ? DRAIN_TICK : DRAIN_PLAIN);
 	recorder->output_was_full |= status.full;
 	status = spool_status(&recorder->spool);
 	status.failed |= fds[1].revents & POLLERR;
@@ -365,6 +292,14 @@ struct sift_error *record_run(struct record_options *options, int *exit_status)
 	TRY(recorder_start(&recorder));
 	TRY(recorder_follow(&recorder));
 	counters_enable(&recorder.counters, NO_LEADER, false);
+	/* The command's own end is no part of the recording if we bring it about. */
+	recorder.ended_by_itself = recorder.target.workload.ended;
+	counters_enable(&recorder.surroundings.counters, NO_LEADER, false);
+	/* Once the command is stopped, /proc no longer tells of its processes. */
+	if (!recorder.ended_by_itself) {
+		recorder_drain(&recorder, DRAIN_PLAIN);
+		family_glance(&recorder.family);
+	}
 	*exit_status = target_finish(&recorder.target);
 	return end_file(&recorder, true);
 }

@@ -2,44 +2,97 @@
 #pragma once
 
 #include "record/ring.h"
+#include "record/sample/family.h"
 #include "record/sample/objects.h"
 #include "record/sample/sieve.h"
 #include "record/sample/spool.h"
+
+/* An event's running totals, over all its counters. */
+struct readings {
+	uint64_t count, counters; /* the second is how many of those have run */
+	uint64_t running_ns, target_ns, elsewhere_ns, everywhere_ns;
+	struct drops foreign;
+	uint64_t undecided;
+};
 
 /* An event of the recording. The last one is the side band. */
 struct track {
 	struct event *event;
 	struct sieve sieve;
 	struct account account; /* of the current file */
-	uint32_t first_ring;	/* its ring on the target's first CPU; the others follow */
+	const u32_vec *cpus;
+	uint32_t first_ring; /* its ring on the first of those; the others follow */
 	size_t ring_pages;
+	uint64_t needed_pages;	/* for the worst loss of the current file not to have happened */
+	struct readings before; /* as of the file's start */
+};
+
+/* A counter that writes to a ring. */
+struct feed {
+	const struct counters *counters;
+	const struct counter *counter;
+	struct track *track;
+	bool is_listed; /* its id is among those of the track's event */
+	uint64_t lost;	/* that the recording has told of */
 };
 
 struct track_ring {
 	struct ring ring;
 	struct track *owner; /* NULL if several share it */
+	VEC(struct feed) feeds;
 	uint64_t head;
-	uint64_t lost; /* that its LOST records have told of */
+	uint64_t last_ns;	  /* of the last record that was drained */
+	uint64_t asked_ns;	  /* when its counters were last asked for their loss */
+	size_t record_bytes;	  /* the largest to expect */
+	uint64_t announced, told; /* loss: by the kernel's LOST records, and by the recording */
+	enum loss_cause cause;	  /* of what it has lost since that was last told */
+};
+
+/*
+ * A sample's name can depend on what happened elsewhere: an exec on another CPU or in another
+ * cgroup, or a dlopen in another thread. So the side band has a wider target, and counters of its
+ * own.
+ */
+struct surroundings {
+	struct target_options options;
+	struct target target; /* only to open counters on */
+	event_specs specs;    /* the side band, and then the tracepoints that `tasks` needs */
+	struct counters counters;
+};
+
+/* The scheduler's account, as of the file's start. */
+struct usage_before {
+	struct usage cpus, target, roles[ROLE_COUNT];
+	uint64_t forks, setuid_ns;
+	uint64_t command_ns; /* what the command had used before it was let go */
 };
 
 struct recorder {
 	struct record_options *options;
 	struct target target;
 	struct counters counters;
+	struct surroundings surroundings;
+	/* Indexes of events that are in no track, or 0: */
+	uint32_t witness;  /* runs whenever the target does, as hardware events may not */
+	uint32_t switches; /* tells of the context switches of just the target */
 	VEC(struct track) tracks;
 	VEC(struct track_ring) rings; /* the side band's come first */
-	uint32_t *cpu_slots;	      /* a CPU's place among the target's */
+	uint64_t most_pages;	      /* the largest -m that this user could give */
 	struct meta *meta;
 	struct objects objects;
 	struct tasks tasks;
-	bool follows_tasks;
+	struct family family;
+	struct usage_before before;
 
 	struct spool spool;
 	struct bytes batch;
+	struct bytes losses; /* records that wait while the batch is being sifted */
+	size_t next_asked;   /* among the rings */
 	uint64_t next_tick_ns, enable_ns, switch_ns;
 	uint64_t first_sample_ns, last_sample_ns; /* of this file; 0: none yet */
 	unsigned int rounds_owed;
-	bool output_was_full;
+	bool ended_by_itself; /* the command */
+	bool output_was_full; /* since the last drain */
 };
 
 static inline struct track *recorder_side_band(const struct recorder *recorder)
@@ -47,17 +100,55 @@ static inline struct track *recorder_side_band(const struct recorder *recorder)
 	return &vec_last(&recorder->tracks);
 }
 
+static inline struct event_spec *recorder_spec_of(const struct recorder *recorder,
+						  const struct track *track)
+{
+	return &recorder->options->events.items[track - recorder->tracks.items];
+}
+
+/* setup.c */
+/* Settles the events, and opens them with their filters and rings. */
+MUST_USE struct sift_error *recorder_open(struct recorder *recorder);
+
 /* rings.c */
 MUST_USE struct sift_error *recorder_open_rings(struct recorder *recorder);
-struct track_ring *recorder_ring_of(const struct recorder *recorder, const struct counter *counter);
+struct track_ring *recorder_ring_of(const struct recorder *recorder, const struct track *track,
+				    int cpu);
 
 /* drain.c */
 /* Accounts for the records that the batch has gained since `start`, and filters them. */
 void recorder_take_in(struct recorder *recorder, struct track_ring *ring, size_t start);
-/* Moves what the rings hold to the spool. On a tick, the filters' drops go with it. */
-void recorder_drain(struct recorder *recorder, bool tick);
+
+enum drain {
+	DRAIN_PLAIN,
+	DRAIN_TICK, /* the filters' drops go with it */
+	DRAIN_LAST, /* of a file: so does all loss */
+};
+
+/* Moves what the rings hold to the spool. */
+void recorder_drain(struct recorder *recorder, enum drain kind);
+
+/* loss.c */
+void loss_begin(struct recorder *recorder);
+/* For a LOST record of the kernel's, which the recording doesn't keep. */
+void loss_announced(struct recorder *recorder, struct track_ring *ring, uint64_t count,
+		    uint64_t time);
+/* `least_room` is what ring_read() gave. */
+void loss_after_drain(struct recorder *recorder, struct track_ring *ring, size_t least_room);
+/* Adds what was lost to the batch. */
+void loss_end_round(struct recorder *recorder, enum drain kind);
+
+/* measure.c */
+/* Takes the figures that those at the end of the file are held against. */
+void measure_begin(struct recorder *recorder);
+/* The coverage record that opens an account: only the settings. */
+struct coverage_record measure_settings(const struct recorder *recorder, const struct track *track);
+/* Gives each account its count and its coverage record, and begins anew. */
+void measure_end(struct recorder *recorder);
 
 /* closing.c */
 /* Writes the totals. The counters can be read against the file only if `stopped`. */
 void recorder_close_books(struct recorder *recorder, bool stopped);
-void recorder_print_totals(const struct recorder *recorder, const char *path, bool all_written);
+/* Of what the output took. */
+MUST_USE struct sift_error *recorder_print_totals(const struct recorder *recorder, const char *path,
+						  bool all_written);

@@ -15,6 +15,7 @@
 #define SIDE_BAND_RING_BYTES (512 * KIB)
 #define MAX_DEFAULT_BYTES (512 * MIB)
 #define MIN_PAGES 4
+#define MIN_ADVISED_SIDE_BAND_PAGES 16
 
 static bool shares_rings(const struct recorder *recorder)
 {
@@ -46,8 +47,24 @@ static size_t total_bytes(const struct recorder *recorder)
 	size_t pages = 0;
 
 	vec_each(track, &recorder->tracks)
-		pages += has_rings(recorder, track) ? track->ring_pages + 1 : 0;
-	return pages * recorder->target.cpus.count * (size_t)getpagesize();
+		pages += has_rings(recorder, track) ? (track->ring_pages + 1) * track->cpus->count
+						    : 0;
+	return pages * (size_t)getpagesize();
+}
+
+/* Under a larger -m than this, the side band would be left with next to nothing. */
+static uint64_t most_pages(const struct recorder *recorder, size_t limit_bytes)
+{
+	const size_t rings = (shares_rings(recorder) ? 1 : recorder->tracks.count - 1) *
+			     recorder->target.cpus.count;
+	const size_t room = excess(limit_bytes / (size_t)getpagesize(),
+				   (MIN_ADVISED_SIDE_BAND_PAGES + 1) *
+					   recorder_side_band(recorder)->cpus->count);
+	uint64_t pages = 1;
+
+	while ((2 * pages + 1) * rings <= room)
+		pages *= 2;
+	return pages;
 }
 
 /* Halves the largest ring whose size is ours to choose. */
@@ -67,17 +84,19 @@ static bool shrink(struct recorder *recorder)
 
 static struct sift_error *open_track(struct recorder *recorder, struct track *track)
 {
-	const struct event_spec *spec =
-		&recorder->options->events.items[track - recorder->tracks.items];
+	const struct event_spec *spec = recorder_spec_of(recorder, track);
 	bool is_own = !shares_rings(recorder) || track == recorder_side_band(recorder);
 
 	track->account.desc_flags |= is_own ? DESC_OWN_RING : 0;
 	track->first_ring = has_rings(recorder, track) ? (uint32_t)recorder->rings.count
 						       : recorder->tracks.items->first_ring;
-	vec_each(cpu, &recorder->target.cpus) {
+	vec_each(cpu, track->cpus) {
 		if (!has_rings(recorder, track))
 			break;
-		vec_push(&recorder->rings, (struct track_ring){.owner = is_own ? track : NULL});
+		vec_push(&recorder->rings,
+			 (struct track_ring){.owner = is_own ? track : NULL,
+					     .record_bytes = configure_sample_bytes(&spec->attr.is),
+					     .cause = LOSS_KERNEL});
 		TRY(ring_open(&vec_last(&recorder->rings).ring, (int)*cpu, track->ring_pages,
 			      &spec->attr.is));
 	}
@@ -98,21 +117,21 @@ static struct sift_error *open_all(struct recorder *recorder)
 
 struct sift_error *recorder_open_rings(struct recorder *recorder)
 {
-	const u32_vec *cpus = &recorder->target.cpus;
+	const size_t limit_bytes = lockable_bytes();
 
-	recorder->cpu_slots = xcalloc(vec_last(cpus) + 1, sizeof(*recorder->cpu_slots));
-	for (uint32_t slot = 0; slot < cpus->count; slot++)
-		recorder->cpu_slots[cpus->items[slot]] = slot;
-	for (size_t i = 0; i < recorder->tracks.count; i++)
-		recorder->tracks.items[i].ring_pages =
-			recorder->options->ring_pages
-				?: configure_ring_pages(
-					   &recorder->options->events.items[i].attr.is);
+	vec_each(track, &recorder->tracks) {
+		track->cpus = &recorder->target.cpus;
+		track->ring_pages = recorder->options->ring_pages
+					    ?: configure_ring_pages(
+						       &recorder_spec_of(recorder, track)->attr.is);
+	}
+	recorder_side_band(recorder)->cpus = &recorder->surroundings.target.cpus;
+	recorder->most_pages = most_pages(recorder, limit_bytes);
 	recorder_side_band(recorder)->ring_pages =
 		MAX(recorder->options->ring_pages,
 		    SIDE_BAND_RING_BYTES * (recorder->options->switch_events ? 8 : 1) /
 			    (size_t)getpagesize());
-	for (size_t limit = lockable_bytes(); total_bytes(recorder) > limit && shrink(recorder);)
+	while (total_bytes(recorder) > limit_bytes && shrink(recorder))
 		continue;
 	/* The user's other recorders may hold part of the allowance. */
 	for (;;) {
@@ -124,8 +143,13 @@ struct sift_error *recorder_open_rings(struct recorder *recorder)
 	}
 }
 
-struct track_ring *recorder_ring_of(const struct recorder *recorder, const struct counter *counter)
+struct track_ring *recorder_ring_of(const struct recorder *recorder, const struct track *track,
+				    int cpu)
 {
-	return &recorder->rings.items[recorder->tracks.items[counter->spec].first_ring +
-				      recorder->cpu_slots[counter->cpu]];
+	const struct {
+		struct track_ring *items;
+		size_t count;
+	} own = {recorder->rings.items + track->first_ring, track->cpus->count};
+
+	return &own.items[vec_count_up_to(&own, ring.cpu, cpu) - 1];
 }

@@ -7,14 +7,34 @@
 #include "base/notice.h"
 #include "record/advice.h"
 
-#define OWNER_FIELDS (FIELD_BIT(FIELD_UID) | FIELD_BIT(FIELD_GID))
-
-struct sift_error *sieve_parse(struct sieve *sieve, const struct event_spec *spec)
+static struct sift_error *parse_guarded(struct sieve *sieve, const char *own, const char *guard)
 {
+	scoped(memory) char *both = own ? xformat("%s, %s", guard, own) : xstrdup(guard);
+	const size_t own_clauses = sieve->filter.clauses.count;
+
+	filter_destroy(&sieve->filter);
+	sieve->filter = (struct filter){};
+	TRY(filter_parse(&sieve->filter, both, cgroup_resolve));
+	sieve->guards = (uint32_t)(sieve->filter.clauses.count - own_clauses);
+	return NULL;
+}
+
+struct sift_error *sieve_parse(struct sieve *sieve, const struct event_spec *spec,
+			       const char *guard)
+{
+	if (spec->filter && spec->reads_group)
+		return error_usage(
+			"'%s' has both :S and a filter. Under :S a sample weighs what was counted "
+			"since the one before, so the weight of the dropped ones would go to the "
+			"next. Record without the filter, and give it to report or script",
+			spec->name);
+	if (spec->attr.is.type != PERF_TYPE_TRACEPOINT) {
+		if (spec->filter)
+			TRY(filter_parse(&sieve->filter, spec->filter, cgroup_resolve));
+		return guard ? parse_guarded(sieve, spec->filter, guard) : NULL;
+	}
 	if (!spec->filter)
 		return NULL;
-	if (spec->attr.is.type != PERF_TYPE_TRACEPOINT)
-		return filter_parse(&sieve->filter, spec->filter, cgroup_resolve);
 	sieve->engine = DESC_ENGINE_TRACEPOINT;
 	sieve->filter.text = xstrdup(spec->filter);
 	vec_push(&sieve->filter.clauses, xstrdup(spec->filter));
@@ -32,8 +52,7 @@ static void add_twin(struct sieve *sieve, event_specs *specs, uint32_t index)
 	twin->attr = spec->attr;
 	twin->attr.is.freq = twin->attr.is.pinned = twin->attr.is.exclusive = 0;
 	twin->attr.is.sample_period = twin->attr.is.sample_type = twin->attr.is.read_format = 0;
-	if (!spec->reads_group)
-		twin->leader = spec->leader == NO_LEADER ? index : spec->leader;
+	twin->leader = spec->leader == NO_LEADER ? index : spec->leader;
 }
 
 static struct sift_error *open_in_kernel(struct sieve *sieve, const struct record_options *options)
@@ -104,16 +123,16 @@ bool sieve_keeps(struct sieve *sieve, const struct event *event, const struct re
 		 uint32_t cpu, struct tasks *tasks)
 {
 	struct sample *sample = &sieve->sample;
-	uint32_t fields = sieve->filter.fields;
 
 	sample_decode(sample, &event->attr.is, header);
 
-	struct filter_task task = fields & (OWNER_FIELDS | FIELD_BIT(FIELD_COMM_HEAD))
-					  ? tasks_describe(tasks, sample, fields & OWNER_FIELDS)
+	struct filter_task task = sieve->filter.fields & tasks->fields
+					  ? tasks_describe(tasks, sample)
 					  : (struct filter_task){.cgroup = sample->cgroup};
 	uint32_t clause = filter_judge(&sieve->filter, sample, &task);
 
-	if (clause == FILTER_KEPT)
+	sieve->undecided += clause == FILTER_UNDECIDED;
+	if (clause == FILTER_KEPT || clause == FILTER_UNDECIDED)
 		return true;
 	cell(sieve, sieve->dropped, cpu, clause)->count++;
 	cell(sieve, sieve->dropped, cpu, clause)->period += sample->period;
@@ -160,14 +179,14 @@ void sieve_report(struct sieve *sieve, struct filtered_record record, enum encod
 		  struct account *account, struct bytes *out)
 {
 	for (record.cpu = 0; record.cpu < sieve->cpu_count; record.cpu++) {
-		for (record.clause = 0; record.clause < sieve->filter.clauses.count;
-		     record.clause++) {
-			struct drops now = *cell(sieve, sieve->dropped, record.cpu, record.clause);
-			struct drops *before =
-				cell(sieve, sieve->reported, record.cpu, record.clause);
+		for (uint32_t clause = sieve->guards; clause < sieve->filter.clauses.count;
+		     clause++) {
+			struct drops now = *cell(sieve, sieve->dropped, record.cpu, clause);
+			struct drops *before = cell(sieve, sieve->reported, record.cpu, clause);
 
 			if (now.count == before->count)
 				continue;
+			record.clause = clause - sieve->guards;
 			record.count = now.count - before->count;
 			record.period = now.period - before->period;
 			*before = now;
@@ -175,6 +194,19 @@ void sieve_report(struct sieve *sieve, struct filtered_record record, enum encod
 			account_add_filtered(account, &record);
 		}
 	}
+}
+
+struct drops sieve_foreign(const struct sieve *sieve)
+{
+	struct drops sum = {};
+
+	for (uint32_t cpu = 0; cpu < sieve->cpu_count; cpu++) {
+		for (uint32_t clause = 0; clause < sieve->guards; clause++) {
+			sum.count += cell(sieve, sieve->dropped, cpu, clause)->count;
+			sum.period += cell(sieve, sieve->dropped, cpu, clause)->period;
+		}
+	}
+	return sum;
 }
 
 void sieve_destroy(struct sieve *sieve)

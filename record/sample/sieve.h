@@ -16,15 +16,19 @@ struct sieve {
 	uint32_t twin; /* of a tracepoint: the event that counts without the filter */
 	uint32_t cpu_count;
 	struct drops *dropped, *reported; /* by CPU, then clause */
+	uint32_t guards; /* the first clauses, which are ours, and drop what is not the target's */
+	uint64_t undecided;
 	struct sample sample;
 };
 
-MUST_USE struct sift_error *sieve_parse(struct sieve *sieve, const struct event_spec *spec);
+/* `guard` is a filter that only the target passes, or NULL if the counters see nothing else. */
+MUST_USE struct sift_error *sieve_parse(struct sieve *sieve, const struct event_spec *spec,
+					const char *guard);
 /* Chooses and loads the engine of event number `index`. `told` is shared by all events. */
 MUST_USE struct sift_error *sieve_open(struct sieve *sieve, struct record_options *options,
 				       uint32_t index, uint32_t cpu_count, bool *told);
 MUST_USE struct sift_error *sieve_attach(struct sieve *sieve, const struct counter *counter);
-/* The user-space engine. */
+/* The user-space engine. It keeps a sample that it can't judge. */
 bool sieve_keeps(struct sieve *sieve, const struct event *event, const struct record_header *header,
 		 uint32_t cpu, struct tasks *tasks);
 /* Brings `dropped` up to date, for the engines that run in the kernel. */
@@ -32,4 +36,6 @@ void sieve_collect(struct sieve *sieve, const struct counters *counters, uint32_
 /* Writes the new drops, and adds them to the account. */
 void sieve_report(struct sieve *sieve, struct filtered_record record, enum encoding encoding,
 		  struct account *account, struct bytes *out);
+/* What the guard has dropped so far. */
+struct drops sieve_foreign(const struct sieve *sieve);
 void sieve_destroy(struct sieve *sieve);

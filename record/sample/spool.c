@@ -17,6 +17,18 @@ static void retire(struct spool *spool, struct bytes *batch)
 		bytes_destroy(batch);
 }
 
+static struct sift_error *write_batch(struct spool *spool, const struct bytes *batch)
+{
+	TRY(bytes_check(batch));
+
+	scoped(error) struct sift_error *error =
+		writer_write(&spool->writer, batch->data, batch->size);
+
+	TRY(ledger_add_records(&spool->ledger, spool->writer.meta, batch->data,
+			       spool->writer.taken_bytes));
+	return take(error);
+}
+
 static void *write_batches(void *argument)
 {
 	struct spool *spool = argument;
@@ -34,7 +46,7 @@ static void *write_batches(void *argument)
 		memmove(spool->queue.items, spool->queue.items + 1,
 			--spool->queue.count * sizeof(batch));
 		pthread_mutex_unlock(&spool->lock);
-		error = error ?: bytes_check(&batch) ?: writer_write(&spool->writer, batch.data, batch.size);
+		error = error ?: write_batch(spool, &batch);
 		pthread_mutex_lock(&spool->lock);
 		spool->error = error;
 		retire(spool, &batch);
@@ -48,6 +60,7 @@ struct sift_error *spool_open(struct spool *spool, const char *path, struct meta
 {
 	*spool =
 		(struct spool){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+	TRY(ledger_track_events(&spool->ledger, meta));
 	TRY(destination_open(&spool->destination, path));
 	TRY(writer_open(&spool->writer, spool->destination.fd, meta,
 			&(struct writer_options){.pipe_mode = spool->destination.is_stream,
@@ -110,6 +123,7 @@ void spool_destroy(struct spool *spool)
 		bytes_destroy(batch);
 	vec_free(&spool->spare);
 	vec_free(&spool->queue);
+	ledger_destroy(&spool->ledger);
 	writer_destroy(&spool->writer);
 	destination_destroy(&spool->destination);
 }

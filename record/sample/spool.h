@@ -7,11 +7,13 @@
 #include <pthread.h>
 
 #include "format/destination.h"
+#include "format/ledger.h"
 #include "format/writer.h"
 
 struct spool {
 	struct destination destination;
 	struct writer writer;
+	struct ledger ledger; /* of what the output has taken, as a reader will find it */
 	pthread_t thread;
 	bool running;
 
@@ -35,6 +37,6 @@ MUST_USE struct sift_error *spool_open(struct spool *spool, const char *path, st
 /* Takes the batch, and leaves an empty one. */
 void spool_submit(struct spool *spool, struct bytes *batch);
 struct spool_status spool_status(struct spool *spool);
-/* Waits until all is written, after which the writer is the caller's again. */
+/* Waits until all is written, after which the writer and the ledger are the caller's again. */
 MUST_USE struct sift_error *spool_drain(struct spool *spool);
 void spool_destroy(struct spool *spool);

@@ -191,31 +191,19 @@ static void add_process(const struct synthesis *synthesis, uint32_t pid)
 	}
 }
 
-static bool descends_from(pid_t pid, pid_t ancestor)
+static bool belongs(const struct target *target, const struct family *family, uint32_t pid)
 {
 	struct task_status status;
 
-	while (pid > 1 && pid != ancestor && proc_status(pid, &status))
-		pid = status.parent;
-	return pid == ancestor;
-}
-
-static bool belongs(const struct target *target, pid_t pid)
-{
-	struct task_status status;
-
-	if (target->kind == TARGET_CPUS)
-		return true;
-	if (target->has_user && proc_status(pid, &status) && status.uid == target->user)
-		return true;
 	/* In a later file of --switch-output, children have been followed too. */
-	vec_each(root, &target->pids)
-		if (descends_from(pid, (pid_t)*root))
-			return true;
-	return target->kind == TARGET_COMMAND && descends_from(pid, target->workload.pid);
+	return target->kind == TARGET_CPUS || family_has(family, pid) ||
+	       (proc_status((pid_t)pid, &status) &&
+		(family_has(family, (uint32_t)status.parent) ||
+		 (target->has_user && status.uid == target->user)));
 }
 
-void synthesize_tasks(const struct synthesis *synthesis, const struct target *target)
+void synthesize_tasks(const struct synthesis *synthesis, const struct target *target,
+		      const struct family *family)
 {
 	scoped(memory) u32_vec pids = {};
 	struct build_id vdso = build_id_of_vdso();
@@ -233,7 +221,7 @@ void synthesize_tasks(const struct synthesis *synthesis, const struct target *ta
 	if (succeeded(proc_require_own()))
 		proc_processes(&pids);
 	vec_each(pid, &pids)
-		if (belongs(target, (pid_t)*pid))
+		if (belongs(target, family, *pid))
 			add_process(synthesis, *pid);
 	vec_each(tid, &target->tids)
 		if (proc_status((pid_t)*tid, &status))

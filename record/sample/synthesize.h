@@ -1,8 +1,8 @@
 /* Records for what was there before the recording began: the kernel, tasks, maps and cgroups. */
 #pragma once
 
+#include "record/sample/family.h"
 #include "record/sample/objects.h"
-#include "record/target/target.h"
 
 struct synthesis {
 	struct bytes *out;
@@ -12,5 +12,6 @@ struct synthesis {
 
 /* The kernel's text, its modules and, if `with_bpf`, its BPF programs. */
 void synthesize_kernel(const struct synthesis *synthesis, bool with_bpf);
-void synthesize_tasks(const struct synthesis *synthesis, const struct target *target);
+void synthesize_tasks(const struct synthesis *synthesis, const struct target *target,
+		      const struct family *family);
 void synthesize_cgroups(const struct synthesis *synthesis);

@@ -56,11 +56,15 @@ static bool id_of(int folder, uint64_t *id)
 	return true;
 }
 
+char *cgroup_path(const struct cgroup_root *root, const char *name)
+{
+	return starts_with(name, root->path) ? xstrdup(name) : xformat("%s/%s", root->path, name);
+}
+
 struct sift_error *cgroup_find(const struct cgroup_root *root, const char *name, uint64_t *id,
 			       int *fd)
 {
-	scoped(memory) char *path =
-		starts_with(name, root->path) ? xstrdup(name) : xformat("%s/%s", root->path, name);
+	scoped(memory) char *path = cgroup_path(root, name);
 	scoped(fd) int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	if (folder < 0 && errno == ENOENT)
@@ -162,6 +166,38 @@ struct sift_error *cgroup_select(const struct cgroup_root *root, const char *lis
 			return take(error);
 	}
 	return NULL;
+}
+
+static bool lies_below(const struct cgroup_root *root, const char *name, const struct table *ids)
+{
+	scoped(memory) char *path = cgroup_path(root, name);
+	scoped(memory) char *real = realpath(path, NULL);
+	uint64_t id;
+
+	for (char *slash;
+	     real && (slash = strrchr(real, '/')) && slash >= real + strlen(root->path);) {
+		*slash = '\0';
+		if (succeeded(cgroup_find(root, real, &id, NULL)) &&
+		    table_get(ids, id) != TABLE_NONE)
+			return true;
+	}
+	return false;
+}
+
+void cgroups_drop_nested(const struct cgroup_root *root, cgroup_vec *cgroups)
+{
+	scoped(table) struct table ids = {};
+	size_t kept = 0;
+
+	vec_each(cgroup, cgroups)
+		table_put(&ids, cgroup->id, 0);
+	vec_each(cgroup, cgroups) {
+		if (lies_below(root, cgroup->name, &ids))
+			free(cgroup->name);
+		else
+			cgroups->items[kept++] = *cgroup;
+	}
+	cgroups->count = kept;
 }
 
 void cgroups_destroy(cgroup_vec *cgroups)

@@ -20,6 +20,8 @@ struct cgroup {
 
 typedef VEC(struct cgroup) cgroup_vec;
 
+/* To be freed. */
+char *cgroup_path(const struct cgroup_root *root, const char *name);
 /* `fd` may be NULL. */
 MUST_USE struct sift_error *cgroup_find(const struct cgroup_root *root, const char *name,
 					uint64_t *id, int *fd);
@@ -30,4 +32,6 @@ void cgroup_list(const struct cgroup_root *root, cgroup_vec *cgroups);
 /* Appends the cgroups of a list of names and, if `patterns_too`, regular expressions. */
 MUST_USE struct sift_error *cgroup_select(const struct cgroup_root *root, const char *list,
 					  bool patterns_too, cgroup_vec *cgroups);
+/* Removes those that lie below another, which takes them in. */
+void cgroups_drop_nested(const struct cgroup_root *root, cgroup_vec *cgroups);
 void cgroups_destroy(cgroup_vec *cgroups);

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "record/target/proc.h"
+#include "record/target/usage.h"
 
 #define LIVENESS_INTERVAL_NS (50 * NS_PER_MS)
 
@@ -65,6 +66,16 @@ static struct sift_error *choose_cpus(struct target *target, const char *list)
 	return NULL;
 }
 
+static void add_descendants(u32_vec *pids)
+{
+	scoped(memory) u32_vec below = {};
+
+	processes_below(pids, &below);
+	vec_each(pid, &below)
+		vec_push(pids, *pid);
+	sort_unique(pids);
+}
+
 static struct sift_error *choose(struct target *target, const struct target_options *options)
 {
 	bool on_tasks = options->pids || options->tids || options->user;
@@ -81,6 +92,11 @@ static struct sift_error *choose(struct target *target, const struct target_opti
 	TRY(choose_cpus(target, options->cpus));
 	if (options->pids)
 		TRY(choose_tasks(options->pids, true, &target->pids));
+	if (options->children && !options->pids)
+		return error_usage("--children adds those of the processes that -p names. A "
+				   "command's are followed anyway");
+	if (options->children)
+		add_descendants(&target->pids);
 	if (options->tids)
 		TRY(choose_tasks(options->tids, false, &target->tids));
 	target->has_user = options->user != NULL;

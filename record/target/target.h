@@ -11,6 +11,7 @@ struct target_options {
 	char *const *command; /* ends in NULL, and may be empty */
 	const char *pids, *tids, *cpus, *user, *cgroups;
 	bool all_cpus, no_inherit;
+	bool children;	      /* of `pids`, that already run */
 	bool cgroup_patterns; /* `cgroups` may hold regular expressions */
 	bool stdout_to_stderr;
 	uint64_t delay_ms, timeout_ms;

@@ -1,0 +1,246 @@
+/* From the options to counters that are open, filtered and connected to their rings. */
+#include "base/cleanup.h"
+#include "format/coverage.h"
+#include "record/events/tracefs.h"
+#include "record/sample/configure.h"
+#include "record/sample/machine.h"
+#include "record/sample/negotiate.h"
+#include "record/sample/recorder.h"
+#include "record/target/proc.h"
+
+/*
+ * A user's new processes come from anywhere, so no inherited counter reaches them. Root samples
+ * whole CPUs instead, behind the filter that this returns. NULL if that can't be done.
+ */
+static char *follow_user_on_cpus(struct target *target, const event_specs *events)
+{
+	bool can = target->has_user && !target->pids.count && !target->tids.count &&
+		   !target->options->no_inherit && !geteuid();
+
+	vec_each(spec, events)
+		can &= spec->attr.is.type != PERF_TYPE_TRACEPOINT && !spec->reads_group;
+	if (!can)
+		return NULL;
+	target->kind = TARGET_CPUS;
+	return xformat("uid == %u, pid != 0, pid != %d", target->user, getpid());
+}
+
+static struct sift_error *prepare_events(struct recorder *recorder)
+{
+	struct record_options *options = recorder->options;
+	scoped(memory) char *guard = follow_user_on_cpus(&recorder->target, &options->events);
+	uint32_t count = (uint32_t)options->events.count;
+	bool told = false;
+
+	vec_extend(&recorder->tracks, count + 1);
+	for (uint32_t i = 0; i < count; i++) {
+		struct sieve *sieve = &recorder->tracks.items[i].sieve;
+
+		TRY(sieve_parse(sieve, &options->events.items[i], guard));
+		TRY(configure_event(&options->events.items[i], &sieve->filter, options,
+				    &recorder->target));
+	}
+	configure_side_band(options, &recorder->target);
+	TRY(negotiate_events(options, &recorder->target));
+	for (uint32_t i = 0; i < count; i++)
+		TRY(sieve_open(&recorder->tracks.items[i].sieve, options, i,
+			       vec_last(&recorder->target.cpus) + 1, &told));
+	return NULL;
+}
+
+/* A dummy event that runs when and where the sampled ones do, and tells of nothing. */
+static uint32_t add_dummy(struct recorder *recorder)
+{
+	event_specs *events = &recorder->options->events;
+	struct event_spec *spec = event_specs_add(events, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	configure_dummy(spec, recorder->options, &recorder->target);
+	spec->attr.is.read_format =
+		recorder_spec_of(recorder, recorder_side_band(recorder))->attr.is.read_format;
+	spec->attr.is.enable_on_exec &= !recorder->options->target.delay_ms;
+	return (uint32_t)events->count - 1;
+}
+
+static void add_helping_events(struct recorder *recorder)
+{
+	bool may_multiplex = false;
+
+	vec_each(track, &recorder->tracks) {
+		const uint32_t type = recorder_spec_of(recorder, track)->attr.is.type;
+
+		may_multiplex |= type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT &&
+				 type != PERF_TYPE_BREAKPOINT;
+	}
+	if (may_multiplex)
+		recorder->witness = add_dummy(recorder);
+	if (recorder->options->switch_events) {
+		recorder->switches = add_dummy(recorder);
+		vec_last(&recorder->options->events).attr.is.context_switch = 1;
+	}
+}
+
+static void widen_target(struct surroundings *wide, const struct target *target)
+{
+	struct task_status status;
+
+	wide->options = *target->options;
+	wide->options.no_inherit = false;
+	wide->target = (struct target){.options = &wide->options,
+				       .kind = target->kind,
+				       .has_user = target->has_user,
+				       .user = target->user,
+				       .workload.pid = target->workload.pid};
+	proc_online_cpus(&wide->target.cpus);
+	vec_each(pid, &target->pids)
+		vec_push(&wide->target.pids, *pid);
+	vec_each(tid, &target->tids)
+		if (proc_status((pid_t)*tid, &status))
+			vec_push(&wide->target.pids, (uint32_t)status.pid);
+}
+
+static void prepare_surroundings(struct recorder *recorder)
+{
+	struct surroundings *wide = &recorder->surroundings;
+	struct event_spec *side_band = recorder_spec_of(recorder, recorder_side_band(recorder));
+	struct event_spec *copy = event_specs_add(&wide->specs, 0, 0);
+	uint32_t fields = 0;
+
+	widen_target(wide, &recorder->target);
+	side_band->skipped = true;
+	side_band->attr.is.inherit = recorder->target.kind != TARGET_CPUS;
+	copy->name = xstrdup(side_band->name);
+	copy->attr = side_band->attr;
+	copy->attr.is.context_switch = 0;
+	vec_each(track, &recorder->tracks)
+		fields |= track->sieve.engine == DESC_ENGINE_USER ? track->sieve.filter.fields : 0;
+	tasks_open(&recorder->tasks, fields, geteuid() && recorder->target.kind != TARGET_CPUS,
+		   recorder->options->clock, &wide->specs);
+	for (size_t i = 1; i < wide->specs.count; i++)
+		configure_side_band_tracepoint(&wide->specs.items[i], &side_band->attr.is);
+}
+
+/* The track to whose ring the counter writes, or NULL. */
+static struct track *track_fed_by(const struct recorder *recorder, const struct counters *counters,
+				  const struct counter *counter)
+{
+	if (counters != &recorder->counters ||
+	    (recorder->switches && counter->spec == recorder->switches))
+		return recorder_side_band(recorder);
+	return counter->spec < recorder->tracks.count ? &recorder->tracks.items[counter->spec]
+						      : NULL;
+}
+
+static struct sift_error *connect_counter(void *context, const struct counter *counter)
+{
+	struct recorder *recorder = context;
+	struct track *track = track_fed_by(recorder, &recorder->counters, counter);
+
+	if (!track)
+		return NULL;
+	TRY(ring_connect(&recorder_ring_of(recorder, track, counter->cpu)->ring, counter->fd));
+	return sieve_attach(&track->sieve, counter);
+}
+
+static struct sift_error *connect_side_band(void *context, const struct counter *counter)
+{
+	struct recorder *recorder = context;
+
+	return ring_connect(
+		&recorder_ring_of(recorder, recorder_side_band(recorder), counter->cpu)->ring,
+		counter->fd);
+}
+
+static struct sift_error *describe_event(struct meta *meta, struct track *track,
+					 const struct event_spec *spec)
+{
+	TRY(meta_add_event(meta, &spec->attr, &track->event));
+	if (spec->leader != NO_LEADER) {
+		struct event *leader = meta->events.items[spec->leader];
+
+		track->event->leader = spec->leader;
+		leader->group_size = MAX(leader->group_size, 1) + 1;
+	}
+	track->event->group_name = spec->group_name ? xstrdup(spec->group_name) : NULL;
+	if (spec->attr.is.branch_sample_type &&
+	    !(spec->attr.is.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+		meta_set_feature(meta, FEATURE_BRANCH_STACK);
+	return event_set_name(track->event, spec->name, SIZE_MAX);
+}
+
+static struct sift_error *list_feeds(struct recorder *recorder, const struct counters *counters)
+{
+	vec_each(counter, &counters->all) {
+		const struct feed feed = {counters, counter,
+					  track_fed_by(recorder, counters, counter),
+					  counters == &recorder->counters || !counter->spec};
+
+		if (!feed.track)
+			continue;
+		vec_push(&recorder_ring_of(recorder, feed.track, counter->cpu)->feeds, feed);
+		if (feed.is_listed)
+			TRY(meta_add_id(recorder->meta, feed.track->event, counter->id));
+	}
+	return NULL;
+}
+
+static struct sift_error *describe(struct recorder *recorder)
+{
+	struct meta *meta = recorder->meta = xnew(struct meta);
+	scoped(memory) string_vec tracepoints = {};
+
+	vec_each(track, &recorder->tracks) {
+		const struct event_spec *spec =
+			&recorder->options->events.items[meta->events.count];
+
+		TRY(describe_event(meta, track, spec));
+		if (spec->tracepoint)
+			vec_push(&tracepoints, spec->tracepoint);
+	}
+	TRY(list_feeds(recorder, &recorder->surroundings.counters));
+	TRY(list_feeds(recorder, &recorder->counters));
+	vec_each(event, &meta->events)
+		if (!(*event)->ids.count)
+			return error_new(
+				"the event '%s' counts on none of the target's CPUs or tasks",
+				(*event)->name);
+	machine_describe(meta, recorder->options->command_line, recorder->options->clock);
+	if (tracepoints.count)
+		return tracefs_describe(&tracepoints, meta_set_feature(meta, FEATURE_TRACING_DATA));
+	return NULL;
+}
+
+static bool wants_modes(const struct recorder *recorder)
+{
+	vec_each(track, &recorder->tracks)
+		if (attr_leaves_out_time(&recorder_spec_of(recorder, track)->attr.is))
+			return true;
+	return false;
+}
+
+struct sift_error *recorder_open(struct recorder *recorder)
+{
+	struct surroundings *wide = &recorder->surroundings;
+	struct target *target = &recorder->target;
+
+	TRY(target_open(target, &recorder->options->target));
+	cgroups_drop_nested(&target->cgroup_root, &target->cgroups);
+	TRY(prepare_events(recorder));
+	add_helping_events(recorder);
+	prepare_surroundings(recorder);
+	TRY(recorder_open_rings(recorder));
+	family_open(&recorder->family, target, wants_modes(recorder));
+	wide->counters = (struct counters){.specs = &wide->specs,
+					   .target = &wide->target,
+					   .per_cpu = true,
+					   .prepare = connect_side_band,
+					   .context = recorder};
+	recorder->counters = (struct counters){.specs = &recorder->options->events,
+					       .target = target,
+					       .per_cpu = true,
+					       .prepare = connect_counter,
+					       .context = recorder};
+	/* In this order, a child that inherits the sampled events has the side band too. */
+	TRY(counters_open(&wide->counters));
+	TRY(counters_open(&recorder->counters));
+	return describe(recorder);
+}
