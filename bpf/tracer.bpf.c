@@ -6,9 +6,26 @@ LICENSE;
 
 #define MAX_CGROUP_LEVELS 64
 
+#define SIGSYS 31
+#define TASK_STOPPED 4
+
+/*
+ * A call that seccomp denies reaches sys_exit without passing sys_enter. But so does a call that
+ * was under way when the trace began, and a child's return from fork. Where the task was last seen
+ * tells them apart.
+ */
+enum place {
+	PLACE_UNKNOWN,
+	PLACE_NEWBORN,
+	PLACE_IN_CALL,
+	PLACE_BETWEEN_CALLS,
+};
+
 struct member {
-	__u32 state;
-	__u32 in_call, has_ids, pid, tid;
+	__u32 state; /* 0 for one of `every_task` */
+	__u32 place;
+	__u32 in_call; /* in one that is traced */
+	__u32 has_ids, pid, tid;
 	__u64 code, start_ns;
 };
 
@@ -26,11 +43,31 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
 
-#if defined(__TARGET_ARCH_x86)
-struct pt_regs {
-	unsigned long di, si, dx, r10, r8, r9, bx, cx, bp;
+struct seccomp {
+	int mode;
 } RELOCATED;
 
+struct sigpending {
+	struct {
+		unsigned long sig[1];
+	} RELOCATED signal;
+} RELOCATED;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): libbpf's and the kernel's spelling */
+struct task_struct___signals {
+	unsigned int __state;
+	struct seccomp seccomp;
+	struct sigpending pending;
+} RELOCATED;
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+/* NUMBER is negative if the task last entered the kernel by an interrupt or a fault. */
+#if defined(__TARGET_ARCH_x86)
+struct pt_regs {
+	unsigned long di, si, dx, r10, r8, r9, bx, cx, bp, orig_ax;
+} RELOCATED;
+
+#define NUMBER(r) ((int)(r)->orig_ax)
 #define IS_COMPAT(task) ((task)->thread_info.status & 2) /* TS_COMPAT */
 #define ARGUMENTS(r)                                                                               \
 	{                                                                                          \
@@ -42,13 +79,15 @@ struct pt_regs {
 	}
 #else
 struct pt_regs {
-	__u64 regs[6];
+	__u64 regs[6], orig_x0;
+	int syscallno;
 } RELOCATED;
 
+#define NUMBER(r) ((r)->syscallno)
 #define IS_COMPAT(task) ((task)->thread_info.flags & 1 << 22) /* TIF_32BIT */
 #define ARGUMENTS(r)                                                                               \
 	{                                                                                          \
-		r->regs[0], r->regs[1], r->regs[2], r->regs[3], r->regs[4], r->regs[5]             \
+		r->orig_x0, r->regs[1], r->regs[2], r->regs[3], r->regs[4], r->regs[5]             \
 	}
 #define COMPAT_ARGUMENTS ARGUMENTS
 #endif
@@ -101,47 +140,95 @@ INLINED void begin_line(struct task_struct *task, const struct pt_regs *register
 		capture_unread(call, rule);
 }
 
+/* Sets in_call, if the call is one to trace. `member` may be NULL. */
+INLINED void begin_call(struct task_struct *task, struct member *member,
+			const struct pt_regs *registers, __u32 number)
+{
+	struct tracer_cpu *cpu = array_at(cpus, bpf_get_smp_processor_id());
+	const struct tracer_state *tracer = array_at(state, 0);
+
+	if (!cpu || !tracer || !tracer->running || (constants.by_cpu && !cpu->chosen) ||
+	    (constants.by_uid && (__u32)bpf_get_current_uid_gid() != constants.uid) ||
+	    (constants.by_cgroup && !is_in_chosen_cgroup(task)))
+		return;
+
+	__u64 code = number | (IS_COMPAT(task) ? CALL_COMPAT : 0);
+	const struct rule *rule = rule_of(tracer, code);
+
+	if (member && member->state == TASK_FROM_EXEC) {
+		if (!rule->is_exec)
+			return;
+	} else if (!rule->wanted) {
+		cpu->filtered++;
+		return;
+	}
+	member = member ?: create(members, task);
+	if (!member) {
+		cpu->lost_lines += constants.lines;
+		cpu->lost_counts += constants.summary;
+		return;
+	}
+	if (constants.lines)
+		begin_line(task, registers, code, rule);
+	member->code = code;
+	member->in_call = 1;
+	member->start_ns = bpf_ktime_get_ns();
+}
+
+INLINED int is_followed(const struct member *member)
+{
+	return member ? member->state != TASK_IGNORED : constants.every_task;
+}
+
 SEC("tp_btf/sys_enter")
 int sift_enter(__u64 *arguments)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct member *member = find(members, task);
 
-	if (member ? member->state == TASK_IGNORED : !constants.every_task)
+	if (!is_followed(member))
 		return 0;
+	if (member) {
+		member->in_call = 0;
+		member->place = PLACE_IN_CALL;
+	}
+	begin_call(task, member, (const struct pt_regs *)arguments[0], arguments[1]);
+	return 0;
+}
 
-	struct tracer_cpu *cpu = array_at(cpus, bpf_get_smp_processor_id());
+INLINED int has_seccomp(const struct task_struct *task)
+{
+	const struct task_struct___signals *own = (const void *)task;
+
+	return bpf_core_field_exists(own->seccomp.mode) && own->seccomp.mode;
+}
+
+/* With SIGSYS, seccomp rolls the registers back, and what is in place of a result is none. */
+INLINED int is_trapped(const struct task_struct *task)
+{
+	const struct task_struct___signals *own = (const void *)task;
+
+	return own->pending.signal.sig[0] >> (SIGSYS - 1) & 1;
+}
+
+/* Of `every_task`, those under seccomp are members even before they make a call that is wanted. */
+INLINED struct member *member_to_place(struct task_struct *task)
+{
 	const struct tracer_state *tracer = array_at(state, 0);
 
-	if (member)
-		member->in_call = 0;
-	if (!cpu || !tracer || !tracer->running || (constants.by_cpu && !cpu->chosen) ||
-	    (constants.by_uid && (__u32)bpf_get_current_uid_gid() != constants.uid) ||
-	    (constants.by_cgroup && !is_in_chosen_cgroup(task)))
-		return 0;
+	if (constants.every_task && has_seccomp(task) && tracer && tracer->attached)
+		return create(members, task);
+	return find(members, task);
+}
 
-	__u64 code = (__u32)arguments[1] | (IS_COMPAT(task) ? CALL_COMPAT : 0);
-	const struct rule *rule = rule_of(tracer, code);
+/* At sys_exit. Only on some architectures does a child's return from fork come by here. */
+INLINED int skipped_entry(struct member *member, __s64 result)
+{
+	__u32 place = member->place;
 
-	if (member && member->state == TASK_FROM_EXEC) {
-		if (!rule->is_exec)
-			return 0;
-	} else if (!rule->wanted) {
-		cpu->filtered++;
-		return 0;
-	}
-	member = member ?: create(members, task);
-	if (!member) {
-		cpu->lost_lines += constants.lines;
-		cpu->lost_counts += constants.summary;
-		return 0;
-	}
-	if (constants.lines)
-		begin_line(task, (const struct pt_regs *)arguments[0], code, rule);
-	member->code = code;
-	member->in_call = 1;
-	member->start_ns = bpf_ktime_get_ns();
-	return 0;
+	member->place = PLACE_BETWEEN_CALLS;
+	return !member->in_call &&
+	       (place == PLACE_BETWEEN_CALLS || (place == PLACE_NEWBORN && result));
 }
 
 INLINED void learn_ids(struct member *member, const struct task_struct *task)
@@ -259,16 +346,27 @@ SEC("tp_btf/sys_exit")
 int sift_exit(__u64 *arguments)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct member *member = find(members, task);
-
-	if (!member || !member->in_call)
-		return 0;
-
-	__u64 now = bpf_ktime_get_ns();
-	struct tracer_cpu *cpu = array_at(cpus, bpf_get_smp_processor_id());
-	const struct tracer_state *tracer = array_at(state, 0);
+	const struct pt_regs *registers = (const struct pt_regs *)arguments[0];
+	struct member *member = member_to_place(task);
 	__s64 result = (__s64)arguments[1];
 
+	if (!member || !is_followed(member))
+		return 0;
+
+	int denied = skipped_entry(member, result) && has_seccomp(task) && NUMBER(registers) >= 0;
+
+	if (denied)
+		begin_call(task, member, registers, NUMBER(registers));
+	if (!member->in_call)
+		return 0;
+
+	__u64 now = denied ? member->start_ns : bpf_ktime_get_ns();
+	int trapped = denied && is_trapped(task);
+	struct tracer_cpu *cpu = array_at(cpus, bpf_get_smp_processor_id());
+	const struct tracer_state *tracer = array_at(state, 0);
+
+	if (trapped)
+		result = 0;
 	if (!cpu || !tracer || !tracer->running)
 		return 0;
 	member->in_call = 0;
@@ -292,7 +390,8 @@ int sift_exit(__u64 *arguments)
 
 	if (call) {
 		call->result = result;
-		call->returned = 1;
+		call->returned = !trapped;
+		call->denied = denied;
 		if (call->unread && !(rule->is_exec && !result))
 			capture_unread(call, rule);
 	}
@@ -313,7 +412,7 @@ INLINED void send_unfinished(struct task_struct *task)
 	    !__sync_lock_test_and_set(&member->in_call, 0))
 		return;
 	learn_ids(member, task);
-	call->returned = 0;
+	call->returned = call->denied = 0;
 	if (!passes(now - member->start_ns, 0))
 		__sync_fetch_and_add(&cpu->filtered, 1);
 	else if (!send_line(call, member, task, now))
@@ -355,11 +454,15 @@ int sift_fork(__u64 *arguments)
 			   *child = (struct task_struct *)arguments[1];
 	const struct member *member = find(members, parent);
 
-	if (!member)
-		return 0;
-	if (member->state == TASK_IGNORED ? child->tgid == parent->tgid
-					  : member->state == TASK_TRACED && constants.inherit)
+	if (member &&
+	    (member->state == TASK_IGNORED ? child->tgid == parent->tgid
+					   : member->state == TASK_TRACED && constants.inherit))
 		enrol(child, member->state);
+
+	struct member *newborn = member_to_place(child);
+
+	if (newborn)
+		newborn->place = PLACE_NEWBORN;
 	return 0;
 }
 
@@ -385,17 +488,30 @@ int sift_exec(__u64 *arguments)
 	return 0;
 }
 
+/* A task that is stopped, or was interrupted in its own code, has no call to return from. */
+INLINED void find_place(struct task_struct *task)
+{
+	const struct task_struct___signals *own = (const void *)task;
+	const struct pt_regs *registers = (const struct pt_regs *)bpf_task_pt_regs(task);
+	struct member *member = member_to_place(task);
+
+	if (member && (own->__state & TASK_STOPPED || NUMBER(registers) < 0))
+		__sync_val_compare_and_swap(&member->place, PLACE_UNKNOWN, PLACE_BETWEEN_CALLS);
+}
+
 SEC("iter/task")
 int sift_mark(const struct bpf_iter__task *context)
 {
 	struct task_struct *task = context->task;
 
-	if (!task || find(members, task))
+	if (!task)
 		return 0;
 
+	const struct member *member = find(members, task);
 	const __u32 *task_state = task_lookup(&wanted, task, constants.pid_namespace);
 
-	if (task_state)
+	if (task_state && !(member && member->state))
 		enrol(task, *task_state);
+	find_place(task);
 	return 0;
 }

@@ -90,6 +90,7 @@ struct sift_error *tracer_open(struct tracer **result, const struct tracer_optio
 	TRY(load(tracer));
 	TRY(choose_target(tracer, options));
 	TRY(object_attach(&tracer->object));
+	__atomic_store_n(&tracer->state->attached, 1, __ATOMIC_SEQ_CST);
 	TRY(program_mark_tasks(object_program_fd(&tracer->object, "sift_mark"),
 			       &tracer->state->changed));
 	*result = take(tracer);

@@ -55,7 +55,7 @@ enum task_state {
 };
 
 struct tracer_state {
-	__u32 running, epoch;
+	__u32 attached, running, epoch;
 	__u32 changed; /* tasks, by a marking pass */
 	__u32 missed_tasks;
 	struct rule rules[RULE_COUNT];
@@ -92,7 +92,8 @@ struct call {
 	__u32 pid, tid;
 	char comm[16];
 	__u32 used;
-	__u16 returned;
+	__u8 returned;
+	__u8 denied;  /* by seccomp, so its start was not seen */
 	__u16 unread; /* a mask of the arguments whose memory couldn't be read */
 	__u8 pieces[LAST_PIECE_START + sizeof(struct piece) + PIECE_BYTES + NAME_BYTES];
 };

@@ -26,6 +26,11 @@ static int errno_of(const struct call *call)
 										: 0;
 }
 
+static bool is_timed(const struct call *call)
+{
+	return call->returned && !call->denied;
+}
+
 static void print_ms(struct out *out, uint64_t ns, int width)
 {
 	uint64_t us = (ns + NS_PER_US / 2) / NS_PER_US;
@@ -67,9 +72,9 @@ static void print_text(struct line_printer *printer, const struct syscall *sysca
 		 printer->latest_ns - (printer->options->absolute_time ? 0 : printer->start_ns),
 		 10);
 	out_str(line, " (");
-	if (call->returned)
+	if (is_timed(call))
 		print_ms(line, call->end_ns - call->start_ns, 6);
-	out_str(line, call->returned ? " ms): " : "         ): ");
+	out_str(line, is_timed(call) ? " ms): " : "         ): ");
 	out_safe(line, call->comm, strnlen(call->comm, sizeof(call->comm)));
 	out_char(line, '/');
 	out_u64(line, call->tid, 0);
@@ -107,13 +112,15 @@ static void print_json(struct line_printer *printer, const struct syscall *sysca
 	json_object(&json, NULL);
 	json_string(&json, "type", "call");
 	json_u64(&json, "time", printer->latest_ns);
-	json_u64_or_null(&json, "duration_ns", call->returned, call->end_ns - call->start_ns);
+	json_u64_or_null(&json, "duration_ns", is_timed(call), call->end_ns - call->start_ns);
 	json_string(&json, "comm", memcpy(buffer, call->comm, sizeof(call->comm)));
 	json_u64(&json, "pid", call->pid);
 	json_u64(&json, "tid", call->tid);
 	json_string(&json, "name", syscalls_name(printer->syscalls, call->code));
 	if (call->code & CALL_COMPAT)
 		json_bool(&json, "compat", true);
+	if (call->denied)
+		json_bool(&json, "seccomp", true);
 	json_object(&json, "args");
 	for (uint32_t i = 0; i < syscall->parameter_count; i++) {
 		struct argument argument = argument_at(syscall, call, i);

@@ -231,6 +231,9 @@ struct sift_error *trace_run(const struct trace_options *options, int *exit_stat
 	trace.summary = (struct call_summary){options, trace.syscalls};
 	TRY(target_open(&trace.target, &options->target));
 	TRY(open_tracer(&trace));
+	/* Here -u only narrows -p and -t, which the tracer sees to. The run ends with those tasks.
+	 */
+	trace.target.has_user = false;
 	TRY(start(&trace));
 	TRY(follow(&trace));
 	return finish(&trace, exit_status);

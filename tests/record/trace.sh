@@ -6,9 +6,17 @@ trace() {
 	perfsift trace -o "$@" 2>err
 }
 
+# follow ARGUMENT...: into s.json in the background. Returns once the trace has begun.
+follow() {
+	rm -f s.json
+	start perfsift trace -s --json -I 50 -o s.json "$@"
+	tracer=$!
+	wait_for test -s s.json
+}
+
 # Of the JSON summary: the calls and errors of one name, over all groups.
 counted() {
-	jq -r "[.groups[]?.syscalls[] | select(.name == \"$2\")] | \"\(map(.calls) | add // 0) \(map(.errors) | add // 0)\"" "$1"
+	jq -sr "[.[].groups[]?.syscalls[] | select(.name == \"$2\")] | \"\(map(.calls) | add // 0) \(map(.errors) | add // 0)\"" "$1"
 }
 
 test_the_summary_counts_known_calls_and_errors() {
@@ -69,12 +77,70 @@ test_a_running_process_is_followed_into_its_children() {
 	local flag
 	for flag in -p -t; do
 		gated sh -c 'perfsift test -w syscalls 700; true'
-		rm -f s.json
-		start perfsift trace -s --json -I 50 $flag "$GATED" -o s.json
-		wait_for test -s s.json
+		follow $flag "$GATED"
 		open_gate
-		wait $!
+		wait $tracer
 		holds s.json '[.[].groups[] | select(.comm == "perfsift").syscalls[] | select(.name == "getsid").calls] | add == 700'
+	done
+}
+
+test_a_user_narrows_a_process_and_the_trace_ends_with_it() {
+	needs_bpf
+	needs_users
+	gated sh -c 'perfsift test -w syscalls 700; exec setpriv --reuid 60001 perfsift test -w syscalls 300'
+	follow -u 60001 -p "$GATED"
+	as_user 60001 perfsift test -w syscalls 50
+	open_gate
+	wait $tracer
+	same "$(counted s.json getsid)" '300 0'
+}
+
+test_calls_that_seccomp_denies_are_shown_and_counted() {
+	build sandboxed
+	trace out -- ./sandboxed family
+	same "$(grep -cE 'mkdirat\(dfd: CWD, [a-z]+: "forbidden", mode: .*\) += -1 EACCES' out)" 100
+	same "$(grep -c ' clone(' out)" 10
+	trace s.json -s --json -- ./sandboxed family
+	same "$(counted s.json mkdirat), $(counted s.json clone)" '100 100, 10 0'
+	trace calls.json --json -e getpgid,mkdirat -- ./sandboxed trap
+	holds calls.json '.[:-1] | map([.name, .args.pid, .result, .duration_ns, .seccomp]) == [["getpgid", "77", null, null, true]]'
+}
+
+test_denied_calls_are_seen_on_the_whole_machine_and_filtered_once() {
+	build sandboxed
+	trace calls.json --json -a -e mkdirat,clone -- ./sandboxed family
+	holds calls.json 'map(select(.comm == "sandboxed").name) | group_by(.) | map([.[0], length]) == [["clone", 10], ["mkdirat", 100]]'
+	trace all.json --json -- ./sandboxed family
+	trace calls.json --json -e clone -- ./sandboxed family
+	holds calls.json ".[-1] | .shown == 10 and .filtered == $(jq -s '.[-1].shown' all.json) - 10"
+}
+
+# waits PID STATE
+waits() {
+	[[ -e ready && $(cut -d' ' -f3 "/proc/$1/stat") == "$2" ]]
+}
+
+# spins PID: it has taken ticks since it made its last call.
+spins() {
+	[ -s ready ] && (($(cut -d' ' -f14 "/proc/$1/stat") > 10))
+}
+
+test_a_sandboxed_task_is_joined_without_a_call_missed_or_invented() {
+	needs_bpf
+	build sandboxed
+	local mode target
+	mkfifo gate
+	for mode in blocked stopped spinning; do
+		rm -f ready
+		start ./sandboxed $mode
+		target=$!
+		case $mode in
+		blocked) wait_for waits $target S && follow -p $target && : >gate ;;
+		stopped) wait_for waits $target T && follow -p $target && kill -CONT $target ;;
+		spinning) wait_for spins $target && follow -p $target && echo 1<>ready ;;
+		esac
+		wait $tracer
+		same "$mode $(jq -sc '[.[].groups[].syscalls[].name] | unique' s.json) $(counted s.json mkdirat)" "$mode [\"mkdirat\"] 100 100"
 	done
 }
 
