@@ -15,7 +15,6 @@
 #define HEADER_BYTES sizeof(struct record_header)
 /* How many believable records in a row show that we are back in step. */
 #define CHAIN_LENGTH 3
-#define ZSTD_WINDOW_LOG 27
 #define AUXTRACE_BYTES 48
 
 static ssize_t read_some(struct stream *stream, uint8_t *into, size_t size)
@@ -66,34 +65,35 @@ void stream_read_ahead(struct stream *stream)
 						  MIN(stream->end, (uint64_t)status.st_size));
 }
 
-static struct sift_error *abandon_compressed(struct stream *stream, const char *why)
+/* Of an error from the decompressor. */
+static struct sift_error *note_bad_frame(struct stream *stream, struct sift_error *error)
 {
-	stream->damage->skipped_bytes += stream->compressed.size - stream->compressed_used;
-	stream->may_inflate_more = false;
-	ZSTD_DCtx_reset(stream->zstd, ZSTD_reset_session_only);
+	if (!error || error->kind != SIFT_ERROR_DAMAGED)
+		return error;
+
+	scoped(error) struct sift_error *reason = error;
+
+	stream->damage->skipped_bytes += stream->decompressor.skipped_bytes;
 	return damage_note(stream->damage, error_damaged("the compressed record at offset %" PRIu64
 							 " is damaged: %s",
-							 stream->offset, why));
+							 stream->offset, reason->message));
 }
 
 static struct sift_error *inflate(struct stream *stream, size_t wanted)
 {
-	while (window_size(&stream->inflated) < wanted && stream->may_inflate_more) {
-		ZSTD_inBuffer in = {stream->compressed.data, stream->compressed.size,
-				    stream->compressed_used};
+	while (window_size(&stream->inflated) < wanted &&
+	       !decompressor_is_hungry(&stream->decompressor)) {
 		ZSTD_outBuffer out = {};
 
 		TRY(window_make_room(&stream->inflated, wanted, &out.size));
 		out.dst = stream->inflated.end;
 
-		size_t status = ZSTD_decompressStream(stream->zstd, &out, &in);
+		struct sift_error *error = decompressor_read(&stream->decompressor, &out);
 
-		if (ZSTD_isError(status))
-			return abandon_compressed(stream, ZSTD_getErrorName(status));
+		if (error)
+			return note_bad_frame(stream, error);
 		stream->inflated.end += out.pos;
 		stream->inflated_bytes += out.pos;
-		stream->compressed_used = in.pos;
-		stream->may_inflate_more = in.pos < in.size || out.pos == out.size;
 		if (stream->inflated_bytes > MAX_INFLATED_BYTES)
 			return error_new("the compressed record at offset %" PRIu64
 					 " holds more than %zu MiB, which is the limit",
@@ -296,17 +296,9 @@ static struct sift_error *open_compressed(struct stream *stream, struct record_h
 		data = record->data;
 		size = record->size;
 	}
-	if (!stream->zstd) {
-		stream->zstd = ZSTD_createDCtx();
-		if (!stream->zstd)
-			return error_no_memory();
-		ZSTD_DCtx_setParameter(stream->zstd, ZSTD_d_windowLogMax, ZSTD_WINDOW_LOG);
-	}
-	stream->compressed.size = stream->compressed_used = stream->inflated_bytes = 0;
-	stream->may_inflate_more = true;
+	stream->inflated_bytes = 0;
 	stream->compressed_records++;
-	bytes_add(&stream->compressed, data, size);
-	return bytes_check(&stream->compressed);
+	return note_bad_frame(stream, decompressor_feed(&stream->decompressor, data, size));
 }
 
 static void consume_current(struct stream *stream)
@@ -330,7 +322,7 @@ static struct sift_error *check_end(struct stream *stream)
 {
 	if (stream->end != STREAM_NO_END && stream->position < stream->end)
 		TRY(note_cut(stream, "before the end that its header gives"));
-	if (window_size(&stream->inflated))
+	if (window_size(&stream->inflated) || decompressor_holds_back(&stream->decompressor))
 		TRY(note_cut(stream, "inside a compressed record"));
 	stream->inflated.at = stream->inflated.end;
 	return NULL;
@@ -366,7 +358,8 @@ static struct sift_error *next_slowly(struct stream *stream, struct record_heade
 struct sift_error *stream_next(struct stream *stream, struct record_header **record)
 {
 	struct window *window = stream->current;
-	bool goes_on = stream->current_size && (window == &stream->inflated || !stream->zstd);
+	bool goes_on = stream->current_size &&
+		       (window == &stream->inflated || !stream->compressed_records);
 
 	consume_current(stream);
 	/* Nearly always, a whole sample lies next in the same window. */
@@ -412,6 +405,5 @@ void stream_destroy(struct stream *stream)
 		close(stream->fd);
 	window_destroy(&stream->plain);
 	window_destroy(&stream->inflated);
-	bytes_destroy(&stream->compressed);
-	ZSTD_freeDCtx(stream->zstd);
+	decompressor_destroy(&stream->decompressor);
 }

@@ -4,10 +4,9 @@
  */
 #pragma once
 
-#include <zstd.h>
-
 #include "format/bytes.h"
 #include "format/damage.h"
+#include "format/decompressor.h"
 #include "format/prefetch.h"
 
 #define STREAM_NO_END UINT64_MAX
@@ -32,11 +31,8 @@ struct stream {
 	uint16_t current_size;
 	uint64_t offset; /* of that record, or of the compressed one around it */
 
-	ZSTD_DCtx *zstd;
-	struct bytes compressed;
-	size_t compressed_used;
-	uint64_t inflated_bytes;
-	bool may_inflate_more;
+	struct decompressor decompressor;
+	uint64_t inflated_bytes; /* from the last compressed record */
 	uint64_t compressed_records, trailing_text_bytes;
 };
 

@@ -9,10 +9,14 @@
 #include "format/describe.h"
 #include "format/limits.h"
 
-/* perf inflates each compressed record into a buffer of the size that the header names. */
 #define SALVAGED_BATCH_BYTES (16 * KIB)
-#define COMPRESSED_BATCH_BYTES (256 * KIB)
-#define COMPRESSION_BUFFER_BYTES (2 * COMPRESSED_BATCH_BYTES + 4 * KIB)
+/* Of the records in a zstd frame. The least fit in one compressed record even if they are random.
+ */
+#define LEAST_FRAME_BYTES (60 * KIB)
+#define MOST_FRAME_BYTES (256 * KIB)
+#define PIECE_BYTES (MAX_RECORD_BYTES - 2 * sizeof(struct record_header))
+/* perf inflates each compressed record into a buffer of the size that the header names. */
+#define COMPRESSION_BUFFER_BYTES (2 * MOST_FRAME_BYTES + 4 * KIB)
 #define COMPRESSION_ZSTD 1
 #define IDS_PER_ATTR_RECORD ((MAX_RECORD_BYTES - ATTR_KEPT_BYTES - 16) / sizeof(uint64_t))
 
@@ -309,6 +313,8 @@ struct sift_error *writer_open(struct writer *writer, int fd, struct meta *meta,
 		if (!writer->zstd)
 			return error_no_memory();
 		ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, options->zstd_level);
+		ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
+		writer->frame_bytes = MOST_FRAME_BYTES;
 	}
 	TRY(choose_attr_size(writer, &attr_size));
 	describe_events(meta, attr_size);
@@ -326,54 +332,90 @@ struct sift_error *writer_open(struct writer *writer, int fd, struct meta *meta,
 	return emit_staged(writer);
 }
 
-/* Each batch is a zstd frame of its own, so that damage to one costs only that one. */
-static struct sift_error *stage_compressed(struct writer *writer, const uint8_t *records,
-					   size_t size)
+/* Compresses into a record, which is staged only if *packed_bytes is at most PIECE_BYTES. */
+static struct sift_error *stage_piece(struct writer *writer, const uint8_t *plain, size_t size,
+				      ZSTD_EndDirective ending, size_t *packed_bytes)
 {
-	const size_t piece_bytes = MAX_RECORD_BYTES - 2 * sizeof(struct record_header);
-	ZSTD_inBuffer in = {records, size, 0};
+	const size_t room = ZSTD_compressBound(size);
+	struct record_header *header =
+		(struct record_header *)bytes_reserve(&writer->staged, sizeof(*header) + room);
 
-	for (size_t left = size; left;) {
-		uint8_t *room = bytes_reserve(&writer->staged, MAX_RECORD_BYTES);
-		struct record_header *header = (struct record_header *)room;
+	if (!header)
+		return error_no_memory();
 
-		if (!room)
-			return error_no_memory();
+	ZSTD_outBuffer out = {header + 1, room, 0};
+	size_t left =
+		ZSTD_compressStream2(writer->zstd, &out, &(ZSTD_inBuffer){plain, size, 0}, ending);
 
-		ZSTD_outBuffer out = {header + 1, piece_bytes, 0};
-
-		left = ZSTD_compressStream2(writer->zstd, &out, &in, ZSTD_e_end);
-		if (ZSTD_isError(left))
-			return error_new("can't compress: %s", ZSTD_getErrorName(left));
-		*header = (struct record_header){RECORD_COMPRESSED, 0,
-						 (uint16_t)(sizeof(*header) + out.pos)};
-		writer->staged.size += header->size;
-		if (writer->options.swapped)
-			swap_record_header(header);
-	}
+	if (left)
+		return error_new("can't compress: %s", ZSTD_getErrorName(left));
+	*packed_bytes = out.pos;
+	if (out.pos > PIECE_BYTES)
+		return NULL;
+	*header =
+		(struct record_header){RECORD_COMPRESSED, 0, (uint16_t)(sizeof(*header) + out.pos)};
+	writer->staged.size += header->size;
+	if (writer->options.swapped)
+		swap_record_header(header);
 	return NULL;
 }
 
-/* Only the kernel's records are compressed: perf looks for its own outside. */
-static struct sift_error *stage_batches(struct writer *writer, const uint8_t *native,
-					const uint8_t *output, size_t size)
+/* perf fails on a compressed record that gives it nothing, so each half ends a zstd block. */
+static struct sift_error *stage_in_halves(struct writer *writer, const uint8_t *record, size_t size)
 {
-	size_t start = 0, at = 0;
+	size_t half = size / 2, packed_bytes;
 
-	records_each(header, native, size) {
-		bool compress = record_is_from_kernel(header->type);
+	ZSTD_CCtx_setPledgedSrcSize(writer->zstd, size);
+	TRY(stage_piece(writer, record, half, ZSTD_e_flush, &packed_bytes));
+	return stage_piece(writer, record + half, size - half, ZSTD_e_end, &packed_bytes);
+}
 
-		if (!compress || at - start >= COMPRESSED_BATCH_BYTES) {
-			TRY(stage_compressed(writer, output + start, at - start));
-			start = at;
-		}
-		if (!compress) {
-			bytes_add(&writer->staged, output + at, header->size);
-			start += header->size;
-		}
-		at += header->size;
+/* The size of the kernel's records at the start, up to `most_bytes`, but of one at least. */
+static size_t run_size(const uint8_t *records, size_t size, size_t most_bytes)
+{
+	size_t run = 0;
+
+	records_each(header, records, size) {
+		if (!record_is_from_kernel(header->type) ||
+		    (run && run + header->size > most_bytes))
+			break;
+		run += header->size;
 	}
-	return stage_compressed(writer, output + start, at - start);
+	return run;
+}
+
+/*
+ * A frame has whole records and a checksum, so that damage is seen and costs only that frame. It
+ * is made again from fewer records if it doesn't fit in one compressed record. Only the kernel's
+ * records are compressed: perf looks for its own outside.
+ */
+static struct sift_error *stage_frames(struct writer *writer, const uint8_t *native,
+				       const uint8_t *output, size_t size)
+{
+	for (size_t at = 0; at < size;) {
+		const struct record_header *first = (const struct record_header *)(native + at);
+		size_t run = run_size(native + at, size - at, writer->frame_bytes), packed_bytes;
+
+		if (!run) {
+			bytes_add(&writer->staged, output + at, first->size);
+			at += first->size;
+			continue;
+		}
+		TRY(stage_piece(writer, output + at, run, ZSTD_e_end, &packed_bytes));
+		if (run >= LEAST_FRAME_BYTES / 2) {
+			uint64_t likely_bytes =
+				(uint64_t)run * (PIECE_BYTES * 7 / 8) / packed_bytes;
+
+			writer->frame_bytes =
+				MIN(MAX(likely_bytes, LEAST_FRAME_BYTES), MOST_FRAME_BYTES);
+		}
+		if (packed_bytes > PIECE_BYTES && run > first->size)
+			continue;
+		if (packed_bytes > PIECE_BYTES)
+			TRY(stage_in_halves(writer, output + at, run));
+		at += run;
+	}
+	return NULL;
 }
 
 static struct sift_error *write_batch(struct writer *writer, const uint8_t *records, size_t size)
@@ -392,7 +434,7 @@ static struct sift_error *write_batch(struct writer *writer, const uint8_t *reco
 	}
 	if (!writer->zstd)
 		return emit(writer, output, size);
-	TRY(stage_batches(writer, records, output, size));
+	TRY(stage_frames(writer, records, output, size));
 	return emit_staged(writer);
 }
 

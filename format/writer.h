@@ -24,6 +24,7 @@ struct writer {
 	struct section sections[FEATURE_COUNT];
 	size_t events_written;
 	ZSTD_CCtx *zstd;
+	size_t frame_bytes; /* of records, that are likely to fit in one compressed record */
 	struct bytes staged, foreign;
 	uint64_t plain_bytes, written_bytes;
 	size_t taken_bytes; /* of the last writer_write()'s records, those that are in the output */
