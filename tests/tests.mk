@@ -20,10 +20,20 @@ obj/tests/scenarios.o: obj/tests/scenarios.c
 obj/tests/check: $(test_objects) $(tested_objects)
 	$(call say,LD) $(link) -o $@ $^ $(libraries) -lcriterion
 
-# One at a time: the tests that count samples need the CPUs. TESTS is a glob on SUITE/NAME.
+# One at a time: the tests that count samples need the CPUs. The argument is a glob on SUITE/NAME.
+run_tests = $(test_environment) obj/tests/check -j1 --verbose $(if $1,--filter '$1') 2>&1 | \
+	awk -f $(tests)/support/progress.awk
+recorder_suites = $(shell echo $(basename $(notdir $(filter tests/record/%,$(scenarios)))) | tr ' ' '|')
+run_tests_as_user = echo 'As an ordinary user:' && export AS_USER=60000 && \
+	$(call run_tests,$(or $(TESTS),@($(recorder_suites))/*))
+
 check: all obj/tests/check
-	@$(test_environment) obj/tests/check -j1 --verbose $(if $(TESTS),--filter '$(TESTS)') 2>&1 | \
-		awk -f $(tests)/support/progress.awk
+	@$(call run_tests,$(TESTS))
+	@if [ -z '$(TESTS)' ] && [ "$$(id -u)" = 0 ] && unshare -m true 2>/dev/null; then $(run_tests_as_user); fi
+
+.PHONY: check-user
+check-user: all obj/tests/check
+	@$(run_tests_as_user)
 
 obj/fuzz_%: $(tests)/fuzz/entry.c obj/tests/fuzz/%.o $(tested_objects)
 	$(call say,LD) $(compile) -DTARGET=fuzz_$* -fsanitize=fuzzer $(LDFLAGS) -o $@ \

@@ -64,11 +64,15 @@ test_every_command_in_the_manual_runs() {
 }
 
 test_the_manual_has_every_filter_term_and_its_links_lead_somewhere() {
-	local word page link
-	for word in $(perfsift list --raw-dump filter); do has "$SOURCE/docs/filters.md" "\`$word\`"; done
+	local word page link links=0
+	perfsift list --raw-dump filter >terms
+	has terms period
+	for word in $(<terms); do has "$SOURCE/docs/filters.md" "\`$word\`"; done
 	for page in "$SOURCE/README.md" "$SOURCE"/docs/*.md; do
 		while read -r link; do
 			[ -e "$(dirname "$page")/$link" ] || fail "$page: $link"
+			links=$((links + 1))
 		done < <(grep -oP '\]\(\K[^):#]+(?=[)#])' "$page")
 	done
+	((links > 10))
 }

@@ -19,7 +19,9 @@ test_each_command_has_a_clean_man_page() {
 	needs man
 	install_here
 	local command
-	for command in $(perfsift help --words); do
+	perfsift help --words >commands
+	has commands record
+	for command in $(<commands); do
 		man --warnings -l "root/usr/share/man/man1/perfsift-$command.1" >out 2>err
 		has out EXAMPLES
 		same "$(cat err)" ''

@@ -1,11 +1,10 @@
 /*
- * usage: nest [plain|signal|deep|clock]
+ * usage: nest [plain|signal|deep]
  * Spends its time in leaf(), called through the inlined helper(), middle() and outer().
  */
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <time.h>
 
 #ifndef LEAF
 #define LEAF leaf
@@ -61,15 +60,11 @@ static APART void handler(int number)
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "plain";
-	struct timespec now;
 
 	signal(SIGUSR1, handler);
 	if (!strcmp(mode, "signal"))
 		raise(SIGUSR1);
-	else if (strcmp(mode, "clock") != 0)
-		outer(strcmp(mode, "deep") ? 0 : 20);
 	else
-		for (int i = 0; i < 5000000 && strlen(argv[0]); i++)
-			clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+		outer(strcmp(mode, "deep") ? 0 : 20);
 	return 0;
 }

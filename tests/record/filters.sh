@@ -36,10 +36,11 @@ test_the_two_engines_agree_on_random_expressions() {
 }
 
 test_no_kept_sample_violates_its_filter() {
-	needs_bpf
-	perfsift record -e cpu-clock --filter 'ip < 0xffffffff00000000' -e page-faults --filter 'period < 100000' \
-		-o- perfsift test -w syscalls 1000000 2>err | perfsift script -i- --json >lines.json
-	holds lines.json 'map(select(.event == "cpu-clock")) | length > 10 and all(.ip | startswith("0xffffffff") | not)'
+	needs_root
+	build nest
+	perfsift record -e cpu-clock --filter "ip < $KERNEL_START" -e page-faults --filter 'period < 100000' \
+		-o- sh -c './nest; perfsift test -w faults 20000' 2>err | perfsift script -i- --json >lines.json
+	holds lines.json 'map(select(.event == "cpu-clock")) | length > 10 and all(.ip | test("^0xffff.{12}$") | not)'
 	holds lines.json 'map(select(.event == "page-faults")) | length > 0 and all(.period < 100000)'
 	has err 'cpu-clock: [0-9]+ kept, [1-9][0-9]* filtered'
 }
@@ -65,28 +66,41 @@ test_every_term_works_in_the_kernel() {
 	done
 }
 
-test_the_kernel_takes_a_thousand_comparisons() {
-	needs_bpf
+# takes_a_thousand_comparisons ENGINE
+takes_a_thousand_comparisons() {
 	local filter='addr == 0' i
 	for ((i = 0; i < 1000; i++)); do filter+="||addr==$((0x200000000000 + i * 8192))"; done
-	perfsift record -q -e page-faults -c 1 --filter-engine bpf --filter "$filter" -- perfsift test -w faults 3000
+	perfsift record -q -e page-faults -c 1 --filter-engine "$1" --filter "$filter" -- perfsift test -w faults 3000
 	ledger '.events[0].samples == 1000'
+}
+
+test_the_kernel_takes_a_thousand_comparisons() {
+	needs_bpf
+	takes_a_thousand_comparisons bpf
+}
+
+test_the_recorder_takes_a_thousand_comparisons() {
+	needs_events
+	takes_a_thousand_comparisons user
 }
 
 test_a_mistake_is_shown_before_anything_runs() {
 	refuses 2 "period" record -e page-faults --filter 'perod > 1' -- touch ran
 	has err '\^'
-	[ ! -e ran ] && [ ! -e perf.data ]
+	[ ! -e ran ]
+	[ ! -e perf.data ]
 }
 
 test_without_privilege_the_recorder_filters_and_says_so_once() {
-	needs_users
-	as_user 60001 perfsift record -c 1 -e page-faults --filter "$OWN_PAGES" -e minor-faults --filter "$OWN_PAGES" \
+	needs_events
+	local user=()
+	if [ "$(id -u)" = 0 ]; then needs_users && user=(as_user 60001); fi
+	"${user[@]}" perfsift record -c 1 -e page-faults --filter "$OWN_PAGES" -e minor-faults --filter "$OWN_PAGES" \
 		-- perfsift test -w faults 100 2>err
 	same "$(grep -c 'filtering in user space' err)" 1
 	has err 'kernel'
 	balances
-	ledger '.events | all(.samples == 100 and .engine == "user")'
-	exits 1 as_user 60001 perfsift record -e page-faults --filter-engine bpf --filter 'ip > 0' true
+	ledger '.events | length == 2 and all(.samples == 100 and .engine == "user")'
+	exits 1 "${user[@]}" perfsift record -e page-faults --filter-engine bpf --filter 'ip > 0' true
 	has err 'setup-filter|without BPF'
 }

@@ -42,6 +42,15 @@ test_cycles_are_the_default() {
 	ledger '.events | all(.name | test("cycles")) and any(.samples > 0)'
 }
 
+test_an_ordinary_user_gets_cycles_with_their_callers() {
+	needs_pmu
+	needs_users
+	build nest
+	as_user 60001 perfsift record -q -g -F 500 ./nest
+	ledger '.events | all(.name | test("cycles"))'
+	mostly ';main;outer;middle;leaf '
+}
+
 test_a_fixed_period_gives_a_sample_for_each() {
 	needs_spin
 	perfsift record -q -e instructions:u -c 2000000 -- "${SPIN[@]}"

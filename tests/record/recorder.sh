@@ -1,5 +1,7 @@
 # shellcheck shell=bash
 
+ENDLESS_FAULTS='while :; do perfsift test -w faults 5000; done'
+
 test_the_status_is_the_commands() {
 	needs_events
 	exits 7 perfsift record -e cpu-clock -- sh -c 'exit 7'
@@ -8,8 +10,9 @@ test_the_status_is_the_commands() {
 
 test_cycles_or_its_stand_in_is_the_default() {
 	needs_events
-	perfsift record -- perfsift test -w noploop 0.3 2>err
-	ledger '.events[0].samples > 100'
+	build nest
+	perfsift record -- ./nest 2>err
+	ledger '[.events[].samples] | add > 20'
 	if ! grep -q '"name": "[a-z_/]*cycles' summary.json; then has err 'perfsift: .*cpu-clock'; fi
 }
 
@@ -37,7 +40,7 @@ test_a_pipe_gets_only_the_recording() {
 test_lines_appear_while_the_workload_runs() {
 	needs_events
 	perfsift record -q -e cpu-clock -o- -- sh -c 'until [ -e seen ]; do perfsift test -w noploop 0.05; done' |
-		perfsift script -i- | { read -r _ && touch seen && cat >out; }
+		perfsift script -i- | { grep -m 1 noploop >out && touch seen && cat >/dev/null; }
 	has out ' noploop[.a-z_0-9]*\+0x'
 }
 
@@ -46,64 +49,78 @@ test_a_closed_pipe_and_ctrl_c_end_cleanly() {
 	SECONDS=0
 	perfsift record -e cpu-clock -o- -- perfsift test -w noploop 100 2>err | head -c 1 >/dev/null
 	start perfsift record -e cpu-clock -- perfsift test -w noploop 100 2>err
-	wait_for test -s perf.data
-	sleep 0.3
+	wait_for shows '.events[0].samples > 0'
 	kill -INT $!
 	wait $!
 	ledger '.complete and .events[0].samples > 0'
 	((SECONDS < 60))
 }
 
-# Faults that are known, and then a wait.
+# record_and_linger PAGES ARGUMENT...: in the background, until the gate is opened.
+record_and_linger() {
+	needs_events
+	[ -p gate ] || mkfifo gate
+	start perfsift record -e page-faults -c 1 "${@:2}" -- sh -c "perfsift test -w faults $1; read -r _ <gate"
+	recorder=$!
+}
+
+# survives FILE JQ_EXPRESSION
 survives() {
 	exits 3 perfsift report --summary --json -i "$1"
-	holds out "(.complete | not) and (.events[0] | .name == \"page-faults\" and $2)"
+	holds out "(.complete | not) and (.events[0] | (.name | test(\"^page-faults(:u)?$\")) and $2)"
 	if command -v "$PERF" >/dev/null; then
 		same "$("$PERF" script -i "$1" -F addr | wc -l)" "$(jq '.events[0].samples' out)"
 	fi
 }
 
 test_a_killed_recorder_leaves_its_samples_and_its_ledger() {
-	needs_root
-	local compress
+	local compress whole='.samples == 1000 and .clauses[2].filtered == 1000'
 	for compress in -q -z; do
-		exits 137 perfsift record $compress -e page-faults -c 1 -d --filter "$OWN_PAGES, addr & 0x1000" \
-			-- sh -c "perfsift test -w faults 2000; sleep $((${PATIENCE:-1} / 4)).25; "'kill -9 $PPID'
-		survives perf.data '.samples == 1000 and .clauses[2].filtered == 1000'
+		rm -f perf.data
+		record_and_linger 2000 $compress -d --filter "$OWN_PAGES, addr & 0x1000"
+		wait_for shows ".events[0] | $whole"
+		kill -9 -- -$recorder
+		exits 137 wait $recorder
+		survives perf.data "$whole"
 	done
 }
 
 test_a_file_can_be_read_while_it_is_recorded() {
-	needs_events
-	exits 3 perfsift record -q -e page-faults -c 1 --filter "$OWN_PAGES" -- sh -c \
-		"perfsift test -w faults 700; sleep ${PATIENCE:-1}; perfsift report --summary --json"
-	holds out '(.complete | not) and .events[0].samples == 700'
+	record_and_linger 700 -q --filter "$OWN_PAGES"
+	wait_for shows '.events[0].samples == 700'
+	exits 3 perfsift report --summary --json
+	holds out '.complete == false and .events[0].samples == 700'
 	has err 'still running'
+	open_gate
+	wait $recorder
+	ledger '.complete and .events[0].samples == 700'
 }
 
 test_a_full_disk_is_reported_and_leaves_a_recording() {
 	needs_root
 	mkdir small && mount -t tmpfs -o size=1m none small
-	refuses 1 'No space left' record -e page-faults -c 1 -d -o small/perf.data -- perfsift test -w faults 200000
+	refuses 1 'No space left' record -e page-faults -c 1 -d -o small/perf.data -- sh -c "$ENDLESS_FAULTS"
 	survives small/perf.data '.samples > 5000'
 }
 
 test_a_file_size_limit_is_reported_and_leaves_a_recording() {
-	needs_root
-	(ulimit -f 1000 && refuses 1 'too large' record -e page-faults -c 1 -d -- perfsift test -w faults 200000)
+	needs_events
+	(ulimit -f 1000 && refuses 1 'too large' record -e page-faults -c 1 -d -- sh -c "$ENDLESS_FAULTS")
 	survives perf.data '.samples > 5000'
 }
 
+# Each burst fits in the buffer, and the next waits until the recorder is idle again.
 test_a_slow_pipe_loses_nothing() {
 	needs_events
-	perfsift record -q -e page-faults -c 1 -d -o- -- sh -c 'perfsift test -w faults 100000; touch done' |
+	perfsift record -q -e page-faults -c 1 -d -o- -- sh -c 'for i in $(seq 50); do
+		perfsift test -w faults 2000; until grep -q "^State:.S" /proc/$PPID/status; do :; done; done; touch done' |
 		{ wait_for test -e 'done' && cat >perf.data; }
 	ledger '.events[0] | .samples > 100000 and .lost == 0'
 }
 
 test_size_and_time_limits_stop_the_recording() {
 	needs_events
-	perfsift record -e page-faults -c 1 --max-size 1M -- sh -c 'while :; do perfsift test -w faults 5000; done' 2>err
+	perfsift record -e page-faults -c 1 --max-size 1M -- sh -c "$ENDLESS_FAULTS" 2>err
 	has err 'size'
 	(($(stat -c %s perf.data) < 3000000))
 	ledger .complete
@@ -114,7 +131,8 @@ test_size_and_time_limits_stop_the_recording() {
 test_switched_outputs_are_each_whole_and_add_up() {
 	needs_events
 	perfsift record -q -e page-faults -c 1 --filter "$OWN_PAGES" --switch-output -- sh -c \
-		'perfsift test -w faults 100; kill -USR2 $PPID; sleep 1; exec perfsift test -w faults 300'
+		'perfsift test -w faults 100; kill -USR2 $PPID
+		until ls perf.data.2* >/dev/null 2>&1; do :; done; exec perfsift test -w faults 300'
 	local file
 	for file in perf.data.*; do perfsift report --summary --json -i "$file"; done >all.json
 	holds all.json 'map(.events[0].samples) == [100, 300] and all(.complete)'
@@ -123,10 +141,12 @@ test_switched_outputs_are_each_whole_and_add_up() {
 }
 
 test_options_put_their_fields_in_the_samples() {
-	needs_root
-	perfsift record -q -e page-faults -c 1 -d -W --phys-data --data-page-size --code-page-size --sample-cpu \
-		--switch-events --all-user -k boottime -z3 -- sh -c 'sleep 0.01; perfsift test -w faults 10'
-	perfsift script -F cpu,addr,weight,phys_addr,data_page_size,code_page_size --show-switch-events --header >out
+	needs_events
+	local physical=()
+	[ "$(id -u)" != 0 ] || physical=(--phys-data)
+	perfsift record -q -e page-faults -c 1 -d -W "${physical[@]}" --data-page-size --code-page-size --sample-cpu \
+		--switch-events --all-user -k boottime -z3 -- taskset -c 0 sh -c 'perfsift test -w faults 10; true'
+	perfsift script -F cpu,addr,weight,"${physical:+phys_addr,}"data_page_size,code_page_size --show-switch-events --header >out
 	has out '200000009000 .* 4K'
 	has out 'PERF_RECORD_SWITCH OUT'
 	has out 'clockid = 7'
@@ -150,15 +170,20 @@ test_a_breakpoint_sees_every_write() {
 }
 
 test_list_and_doctor_tell_what_is_here() {
-	needs_users
+	needs_events
+	local user=()
 	perfsift list >out
 	has out 'cpu-clock'
-	has out 'sched:sched_switch'
-	as_user 60001 perfsift doctor >out || true
+	if [ "$(id -u)" = 0 ]; then
+		needs_users
+		has out 'sched:sched_switch'
+		user=(as_user 60001)
+	fi
+	"${user[@]}" perfsift doctor >out || true
 	has out 'paranoid'
 	has out 'setup-filter pin|without BPF'
 	if [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -gt 0 ]; then
-		exits 1 as_user 60001 perfsift record -a -e cpu-clock true
+		exits 1 "${user[@]}" perfsift record -a -e cpu-clock true
 		has err 'sysctl.*perf_event_paranoid'
 	fi
 }

@@ -44,9 +44,11 @@ test_many_users_record_at_once() {
 	for user in 60001 60002 60003; do pin --user $user --slots 3; done
 	for user in 6000{1,2,3}{,,}; do
 		start as "$user" -q -o "${#pids[@]}.data" -e page-faults --filter "$OWN_PAGES" \
-			-- sh -c "sleep 0.5; perfsift test -w faults $((100 + ${#pids[@]}))"
+			-- sh -c "touch up${#pids[@]}; until [ -e go ]; do sleep 0.1; done; perfsift test -w faults $((100 + ${#pids[@]}))"
 		pids+=($!)
 	done
+	for user in "${!pids[@]}"; do wait_for test -e "up$user"; done
+	touch go
 	for user in "${!pids[@]}"; do
 		wait "${pids[user]}"
 		ledger ".events[0].samples == 100 + $user" "$user.data"
@@ -55,6 +57,8 @@ test_many_users_record_at_once() {
 
 test_one_user_cant_reach_the_slots_of_another() {
 	pin --user 60001
+	find /sys/fs/bpf/perfsift -type f >pins
+	has pins /60001/0/
 	same "$(find /sys/fs/bpf/perfsift -perm -o+w)" ''
 	same "$(find /sys/fs/bpf/perfsift -type f -perm /077)" ''
 	exits 2 as_user 60002 ls /sys/fs/bpf/perfsift/60001/0/
@@ -65,7 +69,7 @@ test_one_user_cant_reach_the_slots_of_another() {
 test_a_full_pool_is_named_and_a_killed_recorder_frees_its_slot() {
 	pin --user 60001 --slots 1
 	start setpriv --reuid 60001 --regid 60001 --clear-groups \
-		perfsift record -q -o held.data -e page-faults --filter 'ip > 0' -- sh -c 'touch up; exec sleep 3'
+		perfsift record -q -o held.data -e page-faults --filter 'ip > 0' -- sh -c 'touch up; while [ -e up ]; do sleep 0.1; done'
 	local holder=$!
 	wait_for test -e up
 	slots_in_use 1
@@ -73,6 +77,7 @@ test_a_full_pool_is_named_and_a_killed_recorder_frees_its_slot() {
 	has err 'all 1 of your pinned filter slots are in use'
 	kill -9 $holder
 	wait_for slots_in_use 0
+	rm up
 	as 60001 -q -e page-faults --filter "$OWN_PAGES" -- perfsift test -w faults 10
 	balances
 }

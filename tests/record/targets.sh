@@ -3,7 +3,7 @@
 
 # Records in the background, and returns once the recorder runs.
 attach() {
-	needs_bpf
+	needs_events
 	start perfsift record -e page-faults -c 1 --filter "$OWN_PAGES, addr & 0x1000" "$@" 2>err
 	recorder=$!
 	wait_for test -s perf.data
@@ -27,8 +27,7 @@ test_one_thread_alone() {
 	start ./threads 4 0 100
 	local process=$!
 	wait_for test -e ready
-	local tasks=(/proc/"$process"/task/*)
-	attach -t "${tasks[2]##*/}"
+	attach -t "$(find "/proc/$process/task" -mindepth 1 -maxdepth 1 ! -name "$process" -printf '%f\n' | sed -n 2p)"
 	touch go
 	wait $recorder
 	halves 100
@@ -37,6 +36,7 @@ test_one_thread_alone() {
 }
 
 test_two_thousand_threads_past_the_file_limit() {
+	(($(id -u) == 0 || $(ulimit -Hn) > 5000 * $(getconf _NPROCESSORS_ONLN))) || skip 'needs a higher limit on open files'
 	build threads
 	start ./threads 2000 0 2
 	wait_for test -e ready
@@ -58,7 +58,7 @@ test_threads_born_during_attach_count_once() {
 }
 
 test_the_whole_machine_and_one_cpu() {
-	needs_bpf
+	needs_root
 	needs_two_cpus
 	local record=(perfsift record -q -e page-faults -c 1 --filter "$OWN_PAGES, addr & 0x1000")
 	"${record[@]}" -a -- perfsift test -w faults 1000
@@ -83,7 +83,6 @@ test_a_user() {
 }
 
 test_a_cgroup_and_those_below_it() {
-	needs_bpf
 	needs_cgroups
 	make_cgroups a a/below b
 	perfsift record -q -e page-faults -c 1 --filter "$OWN_PAGES, addr & 0x1000" --all-cgroups -a -G "$TOP/a" -- sh -c \
@@ -98,10 +97,16 @@ test_no_inherit_and_delay_leave_samples_out() {
 	local record=(perfsift record -q -e page-faults -c 1 --filter "$OWN_PAGES, addr & 0x1000")
 	"${record[@]}" --no-inherit -- sh -c 'perfsift test -w faults 100; exec perfsift test -w faults 40'
 	halves 40
-	"${record[@]}" -D $((500 * ${PATIENCE:-1})) -- sh -c "perfsift test -w faults 100; sleep ${PATIENCE:-1}; perfsift test -w faults 60"
+	"${record[@]}" -D 600000 -- perfsift test -w faults 100
+	ledger '.complete and (.events[0] | .samples + .filtered == 0)'
+	rm perf.data
+	start "${record[@]}" -D 100 -- sh -c 'until [ -e go ]; do env true; done; exec perfsift test -w faults 60'
+	wait_for shows '.events[0].filtered > 0'
+	touch go
+	wait $!
 	halves 60
 	perfsift script -F comm >out
-	lacks out ':[0-9]'
+	same "$(sort -u out | tr -d ' ')" perfsift
 }
 
 test_a_missing_target_is_named() {

@@ -32,9 +32,10 @@ test_the_summary_counts_known_calls_and_errors() {
 
 test_the_summary_agrees_with_strace() {
 	needs strace
-	local workload=(sh -c 'ls -R /usr/include/linux /nonexistent | wc -l; cat /etc/passwd; exit 0') name
+	local workload=(sh -c 'ls -R "$0" /nonexistent | wc -l; cat /etc/passwd; exit 0' "$SOURCE/tests") name
 	trace s.json -s --json -- "${workload[@]}" >/dev/null
 	strace -f -c -U name,calls,errors -o strace.txt "${workload[@]}" >/dev/null 2>&1
+	has strace.txt '^ *openat +[1-9]'
 	for name in openat close getdents64 mmap clone statx; do
 		same "$name $(counted s.json $name)" "$name $(awk -v n=$name '$1 == n { c = $2; e = $3 } END { print c + 0, e + 0 }' strace.txt)"
 	done
@@ -79,7 +80,7 @@ test_a_running_process_is_followed_into_its_children() {
 		gated sh -c 'perfsift test -w syscalls 700; true'
 		follow $flag "$GATED"
 		open_gate
-		wait $tracer
+		wait "$tracer"
 		holds s.json '[.[].groups[] | select(.comm == "perfsift").syscalls[] | select(.name == "getsid").calls] | add == 700'
 	done
 }
@@ -91,7 +92,7 @@ test_a_user_narrows_a_process_and_the_trace_ends_with_it() {
 	follow -u 60001 -p "$GATED"
 	as_user 60001 perfsift test -w syscalls 50
 	open_gate
-	wait $tracer
+	wait "$tracer"
 	same "$(counted s.json getsid)" '300 0'
 }
 
@@ -139,7 +140,7 @@ test_a_sandboxed_task_is_joined_without_a_call_missed_or_invented() {
 		stopped) wait_for waits $target T && follow -p $target && kill -CONT $target ;;
 		spinning) wait_for spins $target && follow -p $target && echo 1<>ready ;;
 		esac
-		wait $tracer
+		wait "$tracer"
 		same "$mode $(jq -sc '[.[].groups[].syscalls[].name] | unique' s.json) $(counted s.json mkdirat)" "$mode [\"mkdirat\"] 100 100"
 	done
 }
@@ -159,12 +160,14 @@ test_arguments_are_shown_by_name() {
 }
 
 test_every_thread_and_grandchild_appears_and_no_bystander() {
+	needs_bpf
 	build calls
-	start sh -c 'while :; do cat /nonexistent/bystander; done 2>/dev/null'
-	trace calls.json --json -- ./calls family
+	mkfifo ask answer
+	start sh -c 'cat ask /nonexistent/bystander 2>/dev/null; : >answer'
+	trace calls.json --json -- sh -c ': >ask; : <answer; exec ./calls family'
 	same "$(grep -oE '/nonexistent/(thread|grandchild)-[0-9]+' calls.json | sort -u | wc -l)" 32
 	lacks calls.json bystander
-	holds calls.json 'map(.time // empty) | . == sort'
+	holds calls.json 'map(.time // empty) | length > 32 and . == sort'
 }
 
 test_exec_from_a_thread_is_followed() {
@@ -212,8 +215,8 @@ test_a_full_map_counts_as_loss() {
 }
 
 test_duration_and_max_events_choose_lines() {
-	trace out --duration 90 -e '*sleep' -- sh -c 'sleep 0.001; sleep 0.1'
-	same "$(grep -c 'sleep(' out)" 1
+	trace calls.json --json --duration 90 -- sh -c 'perfsift test -w syscalls 1000; exec sleep 0.1'
+	holds calls.json '(.[:-1] | any(.name | test("sleep")) and all(.duration_ns // infinite >= 90000000)) and .[-1].filtered > 1000'
 	trace out --max-events 5 -T -- perfsift test -w syscalls
 	same "$(grep -c ' ms): ' out)" 5
 	refuses 2 openat trace -e opnat true
@@ -221,7 +224,9 @@ test_duration_and_max_events_choose_lines() {
 
 test_the_whole_machine_through_a_pipe_is_no_loop() {
 	needs_bpf
-	perfsift trace -a -e write,read -- sleep 0.5 2>&1 | dd of=out status=none
+	touch out
+	perfsift trace -a -e write,read -- sh -c 'echo $PPID >tracer; until [ "$(grep -c " grep/.* write" out)" -gt 20 ]; do :; done' 2>&1 |
+		sh -c 'echo $$ >reader; exec dd of=out status=none'
 	has out 'calls shown'
-	lacks out ' (dd|perfsift)/[0-9]+ write'
+	lacks out " (dd/$(<reader)|perfsift/$(<tracer)) write"
 }

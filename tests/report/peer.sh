@@ -9,11 +9,22 @@ both() {
 	[ -s ours ] || fail "$*: nothing printed"
 }
 
-# The rows of a table, in any order: ties may fall either way.
+# table PROGRAM ARGUMENT...: the figures in their order, and then the rows and branches in any, since
+# ties may fall either way. An address without a name is printed differently.
+table() {
+	local has_trees=1
+	[[ $* != *'-g none'* ]] || has_trees=0
+	"$1" report --stdio "${@:2}" 2>err | grep -vE '^#|[0-9a-f]{16}' | sed 's/:[a-z]* *$//' >rows
+	# By time, perf orders the rows by their share, and we by the clock.
+	if ((!has_trees)) && [[ $* != *'--sort time'* ]]; then awk 'NF { print $1 + 0 }' rows; fi
+	awk -v has_trees=$has_trees -f "$SOURCE/tests/support/tree_paths.awk" rows | sort
+}
+
 both_tables() {
-	"$PERF" report --stdio "$@" 2>err | grep -vE '^#|^ *$|[0-9a-f]{16}' | tr -d '|-' | sed 's/  */ /g; s/ $//; s/:[a-z]*$//' | sort >theirs
-	perfsift report --stdio "$@" 2>err | grep -vE '^#|^ *$|[0-9a-f]{16}' | tr -d '|-' | sed 's/  */ /g; s/ $//; s/:[a-z]*$//' | sort >ours
-	cmp -s ours theirs || fail "$*: $(diff ours theirs | head -n 8 | cut -c -300)"
+	table "$PERF" "$@" >theirs
+	table perfsift "$@" >ours
+	has ours '[0-9]%'
+	cmp -s ours theirs || fail "$*: $(diff ours theirs | head -n 8 | cut -c -400)"
 }
 
 reads_ours() {
@@ -38,14 +49,44 @@ reads_ours() {
 	done
 }
 
+# The largest stacks don't fit in one compressed record.
+reads_our_compressed_noise() {
+	needs_root # for a buffer that holds them all
+	local bits size record=(perfsift record -q -z -m 16M -e page-faults -c 1 -d --filter "$OWN_PAGES")
+	build noise
+	for bits in 8 7 4; do
+		for size in 8192 65528; do
+			"${record[@]}" --call-graph dwarf,$size ./noise $bits
+			perfsift convert -q -z -o- >pipe.data
+			perfsift script -q -F addr | tr -d ' ' >ours
+			"$1" script -G -F addr 2>err | tr -d ' ' >theirs
+			same_files ours theirs
+			same "$(cat err)" ''
+			"$1" script -G -F addr -i- <pipe.data 2>err | tr -d ' ' >theirs
+			same_files ours theirs
+			same "$(cat err)" ''
+		done
+	done
+}
+
 test_the_systems_perf_reads_our_files_and_pipes() {
 	needs perf
 	reads_ours perf
 }
 
+test_the_systems_perf_reads_what_hardly_compresses() {
+	needs perf
+	reads_our_compressed_noise perf
+}
+
 test_the_peer_reads_our_files_and_pipes() {
 	needs_peer
 	reads_ours "$PERF" '--filtered-record misc-flag'
+}
+
+test_the_peer_reads_what_hardly_compresses() {
+	needs_peer
+	reads_our_compressed_noise "$PERF"
 }
 
 test_the_peers_dropped_samples_are_filtered_not_lost() {
@@ -62,14 +103,18 @@ test_the_peers_loss_counts_once() {
 	needs_peer
 	needs_events
 	"$PERF" record -q --no-bpf-event -e page-faults -c 1 -m 2 -- sh -c \
-		'kill -STOP $PPID; perfsift test -w faults 20000; kill -CONT $PPID; sleep 0.2; perfsift test -w faults 1'
-	ledger '.events[0] | .samples + .lost > 20000 and .samples + .lost < 30000'
+		'kill -STOP $PPID; perfsift test -w faults 20000; size=$(stat -c %s perf.data); kill -CONT $PPID
+		until [ "$(stat -c %s perf.data)" -gt "$size" ]; do sleep 0.1; done; perfsift test -w faults 1'
+	perfsift report --stats --json >stats.json
+	holds stats.json '[.records[].name] | index("LOST") and index("LOST_SAMPLES")'
+	ledger '.events[0] | .lost > 19000 and .samples + .lost > 20000 and .samples + .lost < 30000'
 }
 
 test_a_killed_perfs_file_is_read_and_repaired() {
 	needs_peer
 	needs_events
-	exits 137 "$PERF" record -q --no-bpf-event -e page-faults -c 1 -m 16 -- sh -c 'perfsift test -w faults 20000; kill -9 $PPID'
+	exits 137 "$PERF" record -q --no-bpf-event -e page-faults -c 1 -m 16 -- sh -c \
+		'until [ "$(stat -c %s perf.data)" -gt 500000 ]; do perfsift test -w faults 5000; done; kill -9 $PPID'
 	exits 3 perfsift script -F tid,time,ip
 	mv out ours
 	exits 3 perfsift convert -o repaired
@@ -91,7 +136,7 @@ test_script_prints_every_field_as_the_peer_does() {
 	local recorder fields
 	for recorder in "$PERF" perfsift; do
 		"$recorder" record -q --no-bpf-event -e cpu-clock,page-faults -g -d -W --phys-data --data-page-size --code-page-size \
-			--sample-cpu --all-cgroups --switch-events --namespaces -I --user-regs -- sh -c './nest; sleep 0.01'
+			--sample-cpu --all-cgroups --switch-events --namespaces -I --user-regs -- taskset -c 0 sh -c './nest; true'
 		for fields in comm,pid,tid,cpu,time,period,event ip,sym,symoff,dso addr,ip,dso misc,flags,weight,data_src \
 			phys_addr,data_page_size,code_page_size,cgroup iregs,uregs +pid,-period sw:comm,ip; do
 			both script --no-inline -F $fields
@@ -112,7 +157,7 @@ test_tracepoints_print_as_the_peer_prints_them() {
 	local recorder
 	for recorder in "$PERF" perfsift; do
 		"$recorder" record -q --no-bpf-event -e 'sched:sched_process_*,syscalls:sys_enter_openat,sched:sched_switch,kmem:kmalloc' \
-			-- sh -c 'ls; sleep 0.01' >/dev/null
+			-- taskset -c 0 sh -c 'ls; true' >/dev/null
 		both script
 	done
 }

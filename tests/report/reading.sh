@@ -28,16 +28,23 @@ test_the_corpus_survives_convert() {
 		perfsift convert -q -i "$file" -z -o- | perfsift convert -q -i- -o converted
 		perfsift script -q --json -i converted >after
 		cmp -s before after || fail "$file"
+		cat after >>all
 	done
+	has all '"type": "sample"'
 }
+
+# Keys may be added. Those that were there stay, with their values, be they null or false.
+KEEPS='def keeps($was): . as $now | type == ($was | type) and
+	if type == "object" then all($was | keys[]; . as $key | $now | has($key) and (.[$key] | keeps($was[$key])))
+	elif type == "array" then length == ($was | length) and all(keys[]; . as $i | $now[$i] | keeps($was[$i]))
+	else . == $was end;'
 
 # These files are as released versions wrote them. Never make them anew.
 test_released_recordings_read_as_they_always_did() {
 	local file
 	for file in "$RECORDINGS"/*.data; do
-		# Keys may be added, so only those that were there are compared.
 		perfsift report --summary --json -i- <"$file" >now.json
-		jq -e --slurpfile was "${file%.data}.json" '. as $now | $was[0] | [paths(scalars) as $p | getpath($p) == ($now | getpath($p))] | all' now.json >/dev/null
+		holds now.json "$KEEPS keeps($(cat "${file%.data}.json"))"
 		perfsift script -q -i "$file" -G -F comm,tid,time,event,ip --show-filtered-events --show-lost-events >now.txt
 		same_files now.txt "${file%.data}.txt"
 	done
@@ -55,7 +62,7 @@ test_wrong_input_is_named() {
 	refuses 1 'ELF' report -i "$PERFSIFT"
 	refuses 1 'perf.data.*perfsift record' report
 	needs script
-	script -qec 'perfsift report -i-' /dev/null >out && fail 'read a terminal'
+	if script -qec 'perfsift report -i-' /dev/null >out; then fail 'read a terminal'; fi
 	has out terminal
 }
 

@@ -44,11 +44,13 @@ test_source_lines_are_right() {
 	build nest
 	profile -- ./nest
 	perfsift report --sort srcline -q >out
-	has out "^ *[5-9][0-9]\.[0-9]+%  nest.c:$(grep -n 'the hot line' "$SOURCE/tests/programs/nest.c" | cut -d: -f1)|100.00%"
+	local line
+	line=$(grep -n 'the hot line' "$SOURCE/tests/programs/nest.c" | cut -d: -f1)
+	has out "^ *([5-9][0-9]|100)\.[0-9]+%  nest\.c:$line *\$"
 	perfsift script -F +srcline >out
-	has out '^  nest.c:[0-9]+'
+	has out "^  nest\.c:$line\$"
 	perfsift report --sort srcfile >out
-	has out '%  nest.c'
+	has out '^ *([89][0-9]|100)\.[0-9]+%  nest\.c *$'
 }
 
 # The recording is what an arm64 kernel would write for a program stopped in leaf().

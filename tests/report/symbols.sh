@@ -26,7 +26,7 @@ test_a_library_that_takes_anothers_place_has_its_own_names() {
 	OUTPUT=two.so build nest -shared -fPIC -DLEAF=two
 	build plugins -ldl
 	profile -- ./plugins ./one.so ./two.so
-	perfsift script -F ip,sym,dso | awk '/\/(one|two).so/ { print $2, $3 }' | uniq | sed 's|(.*/||' >out
+	perfsift script -F ip,sym,dso | awk '$2 ~ /^(one|two)$/ { print $2, $3 }' | uniq | sed 's|(.*/||' >out
 	same "$(paste -sd' ' out)" 'one one.so) two two.so)'
 }
 
@@ -88,7 +88,7 @@ test_debuginfod_is_asked() {
 	unshare -n true 2>/dev/null || skip 'needs a network namespace'
 	needs ip
 	unshare -n bash -c 'ip link set lo up; debuginfod -p 8002 -d db -F served 2>log & trap "kill $!" EXIT
-		for i in $(seq 50); do
+		while kill -0 $!; do
 			rm -rf .cache
 			DEBUGINFOD_URLS=http://127.0.0.1:8002 perfsift report --folded 2>&1 | grep ";leaf " && exit
 			sleep 0.2
@@ -101,8 +101,8 @@ test_a_binary_that_changed_is_not_used() {
 		build nest -Wl,--build-id=$ids
 		profile -- ./nest
 		mostly ';leaf '
-		sleep 1
 		build nest -Wl,--build-id=$ids -DLEAF=impostor
+		touch -d '1 minute' nest
 		exits 0 perfsift report
 		lacks out 'impostor|leaf'
 		has err 'no name in .*/nest: .*(changed|another)'
@@ -110,13 +110,13 @@ test_a_binary_that_changed_is_not_used() {
 }
 
 test_the_vdso_and_plt_stubs_have_names() {
-	build nest -O0 -fno-builtin
-	profile -F 10000 -- ./nest clock
+	needs_events
+	build cold_code -fPIE -pie -ldl
+	perfsift record -q -e page-faults:u -c 1 -- ./cold_code
 	perfsift script -F ip,sym,dso >out
-	has out '@plt'
-	has out '\[vdso\]'
-	perfsift report --sort dso,sym >out 2>err
-	has out 'libc.* [_a-z]*clock_gettime'
+	has out ' clock_gettime@plt \(.*/cold_code\)'
+	has out ' [_a-z]*clock_gettime[@A-Z_.0-9]* \(.*/libc[-.0-9]*\.so'
+	has out ' [_a-z]*clock_gettime \(\[vdso\]\)'
 }
 
 test_cpp_and_rust_names_are_demangled() {
@@ -138,8 +138,12 @@ test_the_kernel_has_names_only_from_its_own_table() {
 	cp /proc/kallsyms table
 	perfsift report --sort sym --kallsyms table >copied
 	same_files live copied
+}
+
+test_another_machines_kernel_gets_none_of_our_names() {
 	needs_corpus
 	perfsift report --sort sym -i "$CORPUS/perf.data.systemwide.1-3.8" >out 2>err
+	has out '\[k\] 0x'
 	lacks out '\[k\] [a-z_]'
 	has err 'kallsyms'
 }
