@@ -6,8 +6,9 @@ record_faults() {
 	perfsift record -e page-faults -c 1 -d "$@" 2>err
 }
 
-# While the recorder is stopped, a small buffer can't but overflow.
-UNDRAINED=(sh -c 'kill -STOP $PPID; "$@"; kill -CONT $PPID' sh)
+# Overflows the buffer, and goes on once the file tells of that.
+BURST_THEN_MORE=(sh -c "${UNDRAINED[2]}"'
+	until perfsift report --summary 2>&1 | grep -q "were lost"; do :; done; perfsift test -w faults 10' sh perfsift test -w faults 9000)
 
 test_balances_with_no_loss() {
 	needs_bpf
@@ -31,8 +32,7 @@ test_balances_when_the_ring_overflows() {
 }
 
 test_loss_that_the_file_states_twice_counts_once() {
-	record_faults -m 2 -- sh -c '"$@"; sleep 0.3; perfsift test -w faults 10' sh \
-		sh -c 'p=$(cut -d" " -f4 /proc/$PPID/stat); kill -STOP $p; perfsift test -w faults 9000; kill -CONT $p'
+	record_faults -m 2 -- "${BURST_THEN_MORE[@]}"
 	balances
 	perfsift report --stats --json >stats.json
 	holds stats.json '[.records[].name] | index("LOST") and index("LOST_SAMPLES")'
@@ -71,15 +71,14 @@ test_every_encoding_reads_back_the_same() {
 
 test_drops_are_dated_and_named_apart() {
 	needs_bpf
-	record_faults -m 2 --filter 'addr & 0x1000' -- sh -c '"$@"; sleep 0.3; perfsift test -w faults 9' sh \
-		sh -c 'p=$(cut -d" " -f4 /proc/$PPID/stat); kill -STOP $p; perfsift test -w faults 9000; kill -CONT $p'
+	record_faults -m 2 --filter 'addr & 0x1000' -- "${BURST_THEN_MORE[@]}"
 	perfsift script --json --show-lost-events --show-filtered-events >lines.json
 	holds lines.json '(map(.type) | unique) == ["filtered", "lost", "sample"]'
 	holds lines.json 'map(.time | select(. > 0)) | . == sort'
 	perfsift script --show-lost-events --show-filtered-events >out
 	has out 'PERF_RECORD_LOST lost [0-9]+'
 	has out 'PERF_RECORD_FILTERED_SAMPLES'
-	perfsift report --summary --json --interval 50 >summary.json
+	perfsift report --summary --json --interval 1 >summary.json
 	holds summary.json '.events[0] | (.intervals | length > 4 and any(.blind)) and
 		([.intervals[].filtered] | add) == .filtered and ([.intervals[].lost] | add) == .lost and
 		([.intervals[].cpus[].samples] | add) == .samples'
@@ -87,12 +86,62 @@ test_drops_are_dated_and_named_apart() {
 
 test_the_blind_time_is_the_same_in_the_summary_and_the_flame_graph() {
 	needs_events
-	perfsift record -q -e cpu-clock -m 1 -- taskset -c 0 sh -c \
-		'perfsift test -w noploop 1.2 & sleep 0.2; kill -STOP $PPID; sleep 0.6; kill -CONT $PPID; wait'
-	perfsift report --summary --json --interval 20 >summary.json
+	build nest
+	perfsift record -q -e cpu-clock:u -m 1 -- "${UNDRAINED[@]}" ./nest
+	perfsift report --summary --json --interval 10 >summary.json
 	holds summary.json '.events[0].intervals | map(select(.blind)) | length > 10'
 	perfsift report -q --flamegraph page.html
-	(($(grep -o '"blind": true' page.html | wc -l) > 10))
+	same "$(page_data | jq -c '.recordings[0].events[0].losses')" "$(jq -c '.events[0].losses' summary.json)"
+}
+
+page_data() {
+	sed -n 's|.*<script type="application/json" id="data">\(.*\)</script>$|\1|p' page.html
+}
+
+test_what_a_time_range_leaves_out_is_not_blind() {
+	needs_events
+	build nest
+	perfsift record -q -e cpu-clock:u -m 16 -F 10000 -- sh -c "./nest; ${UNDRAINED[2]}; ./nest" sh sh -c './nest; ./nest'
+	perfsift report --summary --json --interval 10 >summary.json
+	local from to
+	read -r from to < <(jq -r '.events[0].losses | max_by(.lost) | "\(.from) \(.to)"' summary.json)
+	perfsift report -q --flamegraph page.html --time "$(jq -rn "\"\(($from + $to) / 2e6 | floor / 1000),\"")"
+	page_data >page.json
+	holds page.json ".recordings[0].events[0] | (.losses | length > 0) and .lost_undated == 0 and
+		(.intervals | all(.time > $from and .samples != null) and .[0].blind)"
+}
+
+test_loss_that_the_kernel_had_no_room_to_tell_has_its_cpu_and_its_time() {
+	needs_events
+	needs_two_cpus
+	# The command ends while the recorder is stopped, which another process lets go on later.
+	start perfsift record -q -e page-faults -c 1 -m 16 -- taskset -c 1 sh -c \
+		'kill -STOP $PPID; until grep -q "^State:.T" /proc/$PPID/status; do :; done; echo $$ >pid; exec perfsift test -w faults 9000'
+	wait_for test -s pid
+	wait_for grep -q '^State:.Z' "/proc/$(cat pid)/status"
+	kill -CONT $!
+	wait $!
+	perfsift script -q --json --show-task-events >lines.json
+	perfsift report --summary --json --interval 1 >summary.json
+	holds summary.json ".events[0] | .lost > 7000 and .lost_undated == 0 and
+		([.intervals[].cpus[] | select(.lost > 0).cpu] | unique) == [1] and
+		(.losses | length == 1 and .[0].from == $(jq -s 'map(select(.type == "sample").time) | max' lines.json) and
+			.[0].to == $(jq -s 'map(select(.type == "exit").time) | max' lines.json))"
+}
+
+test_loss_is_in_the_file_before_the_kernel_tells_of_it() {
+	needs_events
+	start perfsift record -q -e page-faults -c 1 -m 2 -- sh -c "${UNDRAINED[2]}; while :; do :; done" sh perfsift test -w faults 9000
+	wait_for shows '.events[0].lost > 8000'
+}
+
+test_events_that_share_a_buffer_each_have_their_own_loss() {
+	needs_events
+	perfsift record -q -m 2 -c 1 -e "page-faults$(printf ',minor-faults%.0s' {1..8}),major-faults" -- \
+		"${UNDRAINED[@]}" perfsift test -w faults 3000
+	balances
+	perfsift report --summary --json --interval 10 >summary.json
+	holds summary.json '.lost_unattributed == 0 and (.events[:9] | all(.lost > 2900 and ([.intervals[].lost] | add) == .lost))'
 }
 
 test_loss_shows_in_every_output() {
