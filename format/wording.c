@@ -16,25 +16,35 @@ struct phrase {
 	char text[64];
 };
 
-/* The option that divides the event's rate by `factor`. */
-static struct phrase slower(const struct evidence *evidence, double factor)
+/* The option that gives the event this frequency, or this period. */
+static struct phrase at_rate(const struct evidence *evidence, bool is_frequency, double value)
 {
-	const struct perf_event_attr *attr = &evidence->event->attr.is;
 	/* -c and -F are for all events, and yield to an event's own term. */
 	const bool by_term = evidence->ledger->listed_events > 1 ||
 			     strstr(evidence->event->name, "period=") ||
 			     strstr(evidence->event->name, "freq=");
-	const double period =
-		(double)(attr_is_clock(attr) ? attr_clock_period_ns(attr) : attr->sample_period);
-	const double value = attr->freq ? (double)attr->sample_freq / factor : period * factor;
 	struct phrase phrase;
 
-	snprintf(phrase.text, sizeof(phrase.text), by_term ? "the term /%s=%.0f/" : "-%s %.0f",
-		 by_term      ? attr->freq ? "freq" : "period"
-		 : attr->freq ? "F"
-			      : "c",
-		 MIN(MAX(value, 1), 1e18));
+	value = MIN(MAX(value, 1), 1e18);
+	if (by_term)
+		snprintf(phrase.text, sizeof(phrase.text), "the term /%s=%.0f/",
+			 is_frequency ? "freq" : "period", value);
+	else
+		snprintf(phrase.text, sizeof(phrase.text), "-%c %.0f", is_frequency ? 'F' : 'c',
+			 value);
 	return phrase;
+}
+
+/* The option that divides the event's rate by `factor`. */
+static struct phrase slower(const struct evidence *evidence, double factor)
+{
+	const struct perf_event_attr *attr = &evidence->event->attr.is;
+
+	if (attr->freq)
+		return at_rate(evidence, true, (double)attr->sample_freq / factor);
+	return at_rate(evidence, false,
+		       factor * (double)(attr_is_clock(attr) ? attr_clock_period_ns(attr)
+							     : attr->sample_period));
 }
 
 /* "12.3% of the target's CPU time" */
@@ -188,7 +198,17 @@ static void tell_unaccounted(struct reason *reason, const struct evidence *evide
 		return;
 	}
 	FIND(reason, "%s got no sample, for a cause that is unknown.", part.text);
-	if (account->desc_flags & DESC_ENGINE_BPF)
+	if (evidence->event->attr.is.freq && !attr_is_clock(&evidence->event->attr.is))
+		ADVISE(reason,
+		       "To hold a frequency, the kernel starts some periods anew. To rule that "
+		       "out, try %s.",
+		       at_rate(evidence, false,
+			       (double)evidence->balance.count /
+				       (double)MAX(evidence->balance.kept +
+							   evidence->balance.filtered,
+						   1))
+			       .text);
+	else if (account->desc_flags & DESC_ENGINE_BPF)
 		ADVISE(reason, "The kernel drops a sample that meets other BPF code on its CPU. To "
 			       "rule that out, try --filter-engine user.");
 	else if (on_tasks && attr_is_clock(&evidence->event->attr.is))

@@ -88,6 +88,30 @@ Test(language, the_comma_binds_loosest_and_the_first_failing_clause_is_blamed)
 	cr_expect_eq(judge("ip == 1 && cpu == 2, ip > 1, cpu > 2", &sample), 2);
 }
 
+Test(language, what_is_unknown_of_a_task_decides_nothing)
+{
+	static const struct {
+		const char *text;
+		uint32_t verdict;
+	} cases[] = {
+		{"uid == 5", FILTER_UNDECIDED},
+		{"!(uid == 5), ip == 1", FILTER_UNDECIDED},
+		{"uid == 5, ip == 2", 1},
+		{"ip == 2, uid == 5", 0},
+		{"uid == 9 || ip == 1", FILTER_KEPT},
+		{"gid == 6", FILTER_KEPT},
+	};
+	const struct filter_task task = {"name", 5, 6, 3, FIELD_BIT(FIELD_UID)};
+
+	array_each(each, cases) {
+		scoped(filter) struct filter filter = {};
+
+		OK(filter_parse(&filter, each->text, resolve));
+		cr_expect_eq(filter_judge(&filter, &(struct sample){.ip = 1}, &task), each->verdict,
+			     "%s", each->text);
+	}
+}
+
 Test(language, each_term_reads_its_own_field)
 {
 	static const char *const truths[] = {"id == 1",

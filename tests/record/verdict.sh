@@ -36,7 +36,7 @@ test_user_space_alone_is_no_profile_of_work_in_the_kernel() {
 	exits 0 perfsift report --min-coverage 50
 }
 
-test_an_idle_machine_is_no_blind_spot_and_its_kernel_is() {
+test_the_kernel_alone_is_no_profile_of_work_in_user_space() {
 	needs_root
 	perfsift record -q -a -e cpu-clock:k -- perfsift test -w noploop 0.5
 	warns excluded '.finding | test("in user space")'
