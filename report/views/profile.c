@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "report/views/cores.h"
 
 static bool same_place(const struct place *a, const struct place *b)
 {
@@ -80,9 +81,9 @@ static inline uint32_t place_of(struct profile *profile, struct resolver *resolv
 }
 
 static uint32_t find_event(struct profile *profile, const struct session *session,
-			   const struct event *event)
+			   const struct event *event, const char *text)
 {
-	const struct name *name = names_intern(profile->names, event->name);
+	const struct name *name = names_intern(profile->names, text);
 	uint32_t index = 0;
 
 	/* One recording may have an event twice, under two filters, and those stay apart. */
@@ -111,6 +112,29 @@ static uint32_t find_event(struct profile *profile, const struct session *sessio
 	return index;
 }
 
+static bool merges_cores(const struct profile *profile, const struct meta *meta)
+{
+	vec_each(event, &meta->events)
+		if (profile->asked_event && equal((*event)->name, profile->asked_event))
+			return false;
+	return profile->merges_cores;
+}
+
+static uint32_t learn_event(struct profile *profile, const struct session *session,
+			    const struct event *event)
+{
+	const struct meta *meta = &session->reader.meta;
+	const struct event *twin = cores_find_twin(meta, event);
+
+	if (!twin || !merges_cores(profile, meta))
+		return find_event(profile, session, event, event->name);
+
+	scoped(memory) char *name = cores_common_name(event);
+
+	return twin->index < event->index ? profile->event_indexes.items[twin->index]
+					  : find_event(profile, session, event, name);
+}
+
 static void learn_events(struct profile *profile, struct session *session)
 {
 	const struct meta *meta = &session->reader.meta;
@@ -121,8 +145,8 @@ static void learn_events(struct profile *profile, struct session *session)
 	profile->session = session;
 	session_name_tracepoints(session);
 	while (profile->event_indexes.count < meta->events.count) {
-		uint32_t index = find_event(profile, session,
-					    meta->events.items[profile->event_indexes.count]);
+		uint32_t index = learn_event(profile, session,
+					     meta->events.items[profile->event_indexes.count]);
 
 		vec_push(&profile->event_indexes, index);
 	}

@@ -80,6 +80,9 @@ struct profile_event {
 struct profile {
 	unsigned int details;
 	uint64_t time_quantum_ns;
+	/* One event on several kinds of core counts as one, unless one of those was asked for. */
+	bool merges_cores;
+	const char *asked_event; /* or NULL */
 	struct names *names;
 
 	VEC(struct profile_event) events;

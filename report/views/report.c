@@ -105,6 +105,8 @@ static void plan(struct reporter *reporter)
 		details |= DETAIL_STACKS;
 	reporter->profile =
 		(struct profile){.details = details, .time_quantum_ns = options->time_quantum_ns};
+	reporter->profile.merges_cores = exports(options);
+	reporter->profile.asked_event = options->event;
 	if (options->stats)
 		reporter->stats = xcalloc(inputs, sizeof(struct stats));
 	if (options->interval_ms || options->flamegraph)
