@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "record/stat/gauges.h"
 #include "record/stat/print.h"
+#include "record/target/proc.h"
 
 struct run {
 	struct target *target;
@@ -60,6 +61,8 @@ static bool is_last_run(const struct stat_options *options, const struct counts 
 static struct sift_error *run_once(struct stat_options *options, struct counts *counts,
 				   struct stat_printer *printer, bool *last, int *exit_status)
 {
+	/* The next run's command is not to inherit the limits that this run raises. */
+	scoped(limits) struct limits given = proc_limits();
 	scoped(target) struct target target = {};
 	scoped(gauges) struct gauges gauges = {};
 	struct run run = {&target, &gauges, printer};

@@ -1,7 +1,6 @@
 #include "record/target/proc.h"
 
 #include <pwd.h>
-#include <sys/resource.h>
 
 #include "base/cleanup.h"
 #include "base/file.h"
@@ -81,6 +80,24 @@ struct sift_error *proc_require_own(void)
 		return NULL;
 	return error_new("/proc is not that of this pid namespace, so its tasks can't be found. "
 			 "Mount one, as 'unshare --mount-proc' does");
+}
+
+struct limits proc_limits(void)
+{
+	struct limits limits = {};
+
+	for (int resource = 0; resource < RLIM_NLIMITS; resource++)
+		getrlimit(resource, &limits.of[resource]);
+	return limits;
+}
+
+void limits_destroy(const struct limits *limits)
+{
+	struct limits now = proc_limits();
+
+	for (int resource = 0; resource < RLIM_NLIMITS; resource++)
+		if (memcmp(&now.of[resource], &limits->of[resource], sizeof(struct rlimit)) != 0)
+			setrlimit(resource, &limits->of[resource]);
 }
 
 void proc_raise_file_limit(void)

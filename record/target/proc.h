@@ -1,6 +1,7 @@
 /* What /proc and /sys say about tasks and CPUs. */
 #pragma once
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -25,7 +26,16 @@ void proc_online_cpus(u32_vec *cpus);
 
 /* In a new pid namespace, /proc may still be the old one's, whose numbers mean other tasks. */
 MUST_USE struct sift_error *proc_require_own(void);
-/* As far as we may. */
+
+/* Our resource limits at some moment. Their guard puts them back. */
+struct limits {
+	struct rlimit of[RLIM_NLIMITS];
+};
+
+struct limits proc_limits(void);
+void limits_destroy(const struct limits *limits);
+/* As far as we may. A command inherits it, so fork that first, or once the limits are back. */
 void proc_raise_file_limit(void);
+
 /* By name or number. */
 MUST_USE struct sift_error *user_find(const char *name, uid_t *user);
