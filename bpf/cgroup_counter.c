@@ -49,7 +49,7 @@ struct sift_error *cgroup_counter_open(struct cgroup_counter **result,
 	counter->constants =
 		(struct cgroup_counter_constants){options->events, cgroups, options->on_v1};
 	TRY(counter_object_open(object, cgroup_counter_elf, embedded_size(cgroup_counter_elf),
-				&counter->constants, sizeof(counter->constants)));
+				&counter->constants, sizeof(counter->constants), options->pinned));
 	object_choose(object, "sift_cgroup");
 	object_choose(object, "sift_moved");
 	object_choose(object, "sift_flush");

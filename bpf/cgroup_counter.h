@@ -11,6 +11,7 @@ struct cgroup_counter_options {
 	uint32_t events;
 	const u64_vec *cgroup_ids;
 	bool on_v1;
+	bool pinned; /* see counter_must_be_pinned() */
 };
 
 MUST_USE struct sift_error *cgroup_counter_open(struct cgroup_counter **result,

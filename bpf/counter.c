@@ -1,6 +1,7 @@
 #include "bpf/counter.h"
 
 #include "base/cleanup.h"
+#include "bpf/leader.h"
 
 /* The call lacks its arguments, so it is always refused. The verifier's reason is the answer. */
 bool counter_must_be_pinned(void)
@@ -20,10 +21,10 @@ bool counter_must_be_pinned(void)
 }
 
 struct sift_error *counter_object_open(struct object *object, const char *elf, size_t elf_size,
-				       const void *constants, size_t constants_size)
+				       const void *constants, size_t constants_size, bool pinned)
 {
-	const uint32_t pinned = counter_must_be_pinned();
+	const uint32_t flag = pinned;
 
 	TRY(object_open(object, elf, elf_size, constants, constants_size));
-	return object_set_constants(object, ".rodata.pinned", &pinned, sizeof(pinned));
+	return object_set_constants(object, ".rodata.pinned", &flag, sizeof(flag));
 }

@@ -24,6 +24,7 @@ struct sift_error *filter_pool_unpin(uid_t user, uint32_t *removed_slots) REFUSE
 struct sift_error *filter_pool_status(pool_status_vec *pools) REFUSED
 void bpf_functions_list(bpf_function_vec *functions) {}
 
+bool counter_must_be_pinned(void) { return false; }
 struct sift_error *leader_follow(struct leader **result, const struct leader_options *options) REFUSED
 struct sift_error *leader_read(const struct leader *leader, uint32_t cpu, struct count *count) NEVER
 uint64_t leader_missed_tasks(const struct leader *leader) NEVER
@@ -38,7 +39,7 @@ struct count cgroup_counter_total(const struct cgroup_counter *counter, uint32_t
 void cgroup_counter_close(struct cgroup_counter *counter) {}
 
 struct sift_error *program_counter_open(struct program_counter **result, uint32_t program_id,
-					const struct leader *leader) REFUSED
+					const struct leader *leader, bool pinned) REFUSED
 struct sift_error *program_counter_probe(void) REFUSED
 struct count program_counter_total(const struct program_counter *counter, uint32_t cpu) NEVER
 void program_counter_close(struct program_counter *counter) {}

@@ -40,7 +40,8 @@ static struct sift_error *found(struct leader *leader, const struct leader_optio
 {
 	scoped(object) struct object object = {};
 
-	TRY(counter_object_open(&object, leader_elf, embedded_size(leader_elf), NULL, 0));
+	TRY(counter_object_open(&object, leader_elf, embedded_size(leader_elf), NULL, 0,
+				options->pinned));
 	for (enum leader_part part = PART_FLUSH; part < PART_COUNT; part++)
 		object_choose(&object, part_names[part]);
 	object_resize(&object, "events", possible_cpus());
@@ -57,12 +58,10 @@ static struct sift_error *found(struct leader *leader, const struct leader_optio
 		if (leader->fds[part] < 0)
 			return error_os(errno, "can't keep a BPF program");
 	}
-	bool pinned = counter_must_be_pinned();
-
 	vec_each(cpu, options->cpus) {
 		scoped(fd) int fd = -1;
 
-		TRY(options->open(options->context, (int)*cpu, pinned, &fd));
+		TRY(options->open(options->context, (int)*cpu, options->pinned, &fd));
 		if (bpf_map_update_elem(leader->fds[PART_EVENTS], cpu, &fd, BPF_ANY))
 			return error_os(errno, "a BPF program can't read this event");
 	}

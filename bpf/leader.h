@@ -18,6 +18,12 @@ struct followed_tasks {
 	bool from_exec, inherit;
 };
 
+/*
+ * Some kernels don't let BPF read how long a counter has run. It could then be multiplexed without
+ * our knowing, so it must be pinned. This loads a program to find out, so keep the answer.
+ */
+bool counter_must_be_pinned(void);
+
 struct leader_options {
 	const char *attr_map; /* NULL: share with no other process */
 	const struct perf_event_attr *attr;
@@ -27,6 +33,7 @@ struct leader_options {
 	/* Opens the event on a CPU, if there is no leader yet. */
 	struct sift_error *(*open)(const void *context, int cpu, bool pinned, int *fd);
 	const void *context;
+	bool pinned; /* see counter_must_be_pinned() */
 };
 
 MUST_USE struct sift_error *leader_follow(struct leader **result,

@@ -19,10 +19,10 @@ static void program_counter_destroy(struct program_counter **counter)
 	program_counter_close(*counter);
 }
 
-static struct sift_error *open_object(struct object *object)
+static struct sift_error *open_object(struct object *object, bool pinned)
 {
 	TRY(counter_object_open(object, program_counter_elf, embedded_size(program_counter_elf),
-				NULL, 0));
+				NULL, 0, pinned));
 	object_resize(object, "events", possible_cpus());
 	object_resize(object, "totals", possible_cpus());
 	return NULL;
@@ -45,7 +45,7 @@ static struct sift_error *hook(struct object *object, int program_fd, const char
 }
 
 struct sift_error *program_counter_open(struct program_counter **result, uint32_t program_id,
-					const struct leader *leader)
+					const struct leader *leader, bool pinned)
 {
 	scoped(program_counter) struct program_counter *counter = xnew(struct program_counter);
 	scoped(program_info) struct program_info program = {};
@@ -60,7 +60,7 @@ struct sift_error *program_counter_open(struct program_counter **result, uint32_
 		return error_new(
 			"the BPF program %u has no BTF, which fentry needs. Build it with -g",
 			program_id);
-	TRY(open_object(&counter->object));
+	TRY(open_object(&counter->object, pinned));
 	if (bpf_map__reuse_fd(bpf_object__find_map_by_name(counter->object.bpf, "events"),
 			      leader_events_fd(leader)))
 		return error_os(errno, "can't use the shared counter");
@@ -91,10 +91,11 @@ struct sift_error *program_counter_probe(void)
 {
 	scoped(object) struct object target = {};
 	scoped(object) struct object hooks = {};
+	bool pinned = counter_must_be_pinned();
 
-	TRY(open_object(&target));
+	TRY(open_object(&target, pinned));
 	object_choose(&target, "sift_nothing");
 	TRY(object_load(&target));
-	TRY(open_object(&hooks));
+	TRY(open_object(&hooks, pinned));
 	return hook(&hooks, object_program_fd(&target, "sift_nothing"), "sift_nothing");
 }

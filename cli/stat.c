@@ -129,6 +129,14 @@ static struct sift_error *settle_events(struct settings *settings)
 	return NULL;
 }
 
+static bool only_uncore(const event_specs *events)
+{
+	vec_each(spec, events)
+		if (spec->pmu_kind != PMU_UNCORE)
+			return false;
+	return events->count > 0;
+}
+
 static struct sift_error *settle(struct settings *settings)
 {
 	struct stat_options *stat = &settings->stat;
@@ -150,6 +158,8 @@ static struct sift_error *settle(struct settings *settings)
 		return error_usage("-b counts BPF programs, whichever task they run in. Leave out "
 				   "the tasks and cgroups");
 	target->all_cpus |= stat->program_ids.count > 0;
+	/* As in perf, the command then only says for how long to count. */
+	target->all_cpus |= !on_tasks && !settings->detail && only_uncore(&stat->events);
 	if (stat->separator && equal(stat->separator, "\\t"))
 		stat->separator = "\t";
 	TRY(add_default_events(settings, !on_tasks && (target->all_cpus || target->cpus ||

@@ -37,6 +37,7 @@ static struct sift_error *try_event(const char *name, struct perf_event_attr att
 	struct site site = {tid, tid < 0 ? 0 : -1, -1};
 	scoped(fd) int fd = event_open(&spec.attr, site, -1);
 
+	spec.pmu_kind = attr.type == PERF_TYPE_HARDWARE ? PMU_CORE : PMU_OTHER;
 	return fd < 0 ? event_open_error(&spec, site, errno) : NULL;
 }
 

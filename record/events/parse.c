@@ -25,9 +25,6 @@ struct parts {
 struct parser {
 	event_specs *specs;
 	string_vec hybrid;
-	/* A group can't span PMUs, so on a hybrid machine it is parsed once for each. */
-	const char *only_pmu;
-	bool only_hardware;
 };
 
 static void parser_destroy(struct parser *parser)
@@ -40,9 +37,10 @@ static struct sift_error *finish(struct event_spec *spec, const char *pmu,
 {
 	const struct perf_event_attr *attr = &spec->attr.is;
 
-	spec->attr.is.exclude_guest = attr->type == PERF_TYPE_HARDWARE ||
-				      attr->type == PERF_TYPE_HW_CACHE ||
-				      attr->type == PERF_TYPE_RAW || (pmu && pmu_is_core(pmu));
+	if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
+	    attr->type == PERF_TYPE_RAW)
+		spec->pmu_kind = PMU_CORE;
+	spec->attr.is.exclude_guest = spec->pmu_kind == PMU_CORE;
 	if (!spec->name)
 		spec->name = xstrdup(parts->text);
 	TRY(pmu_apply_terms(pmu, spec, parts->terms));
@@ -81,20 +79,23 @@ static struct sift_error *add_on_core(struct parser *parser, const char *pmu, ui
 	return NULL;
 }
 
+/* One name gives an event on each kind of core, and each of those is called after its own. */
+static char *name_on_core(const char *pmu, const char *event, const struct parts *parts)
+{
+	return xformat("%s/%s%s%s/%s", pmu, event, *event && *parts->terms ? "," : "", parts->terms,
+		       parts->modifiers);
+}
+
 static struct sift_error *add_generic(struct parser *parser, const struct parts *parts,
 				      uint32_t type, uint64_t config)
 {
 	if (type == PERF_TYPE_SOFTWARE || !parser->hybrid.count)
-		return parser->only_hardware
-			       ? NULL
-			       : finish(event_specs_add(parser->specs, type, config), NULL, parts);
+		return finish(event_specs_add(parser->specs, type, config), NULL, parts);
 	vec_each(pmu, &parser->hybrid) {
-		if (parser->only_pmu && !equal(*pmu, parser->only_pmu))
+		if (pmu_is_offline(*pmu))
 			continue;
 		TRY(add_on_core(parser, *pmu, type, config));
-		vec_last(parser->specs).name =
-			xformat("%s/%s%s%s/%s", *pmu, parts->name, *parts->terms ? "," : "",
-				parts->terms, parts->modifiers);
+		vec_last(parser->specs).name = name_on_core(*pmu, parts->name, parts);
 		TRY(finish(&vec_last(parser->specs), NULL, parts));
 	}
 	return NULL;
@@ -145,10 +146,19 @@ static struct sift_error *add_from_sysfs(struct parser *parser, const struct par
 	as_alias.terms = alias_terms;
 	pmu_list(&pmus);
 	vec_each(pmu, &pmus) {
-		if (parts->has_terms && pmu_answers_to(*pmu, parts->name))
-			TRY(add_on_pmu(parser, *pmu, *parts));
-		else if (pmu_has_event(*pmu, parts->name))
-			TRY(add_on_pmu(parser, *pmu, as_alias));
+		bool is_named = parts->has_terms && pmu_answers_to(*pmu, parts->name);
+		struct parts own = is_named ? *parts : as_alias;
+
+		if (!is_named && !pmu_has_event(*pmu, parts->name))
+			continue;
+
+		bool is_implied_core =
+			!equal(*pmu, parts->name) && parser->hybrid.count && pmu_is_core(*pmu);
+		scoped(memory) char *name = name_on_core(*pmu, is_named ? "" : parts->name, parts);
+
+		own.text = is_implied_core ? name : own.text;
+		if (!is_implied_core || !pmu_is_offline(*pmu))
+			TRY(add_on_pmu(parser, *pmu, own));
 	}
 	return parser->specs->count > before ? NULL : unknown_event(parts, &pmus);
 }
@@ -224,7 +234,7 @@ static struct sift_error *add_event(struct parser *parser, const char *text)
 	uint32_t type;
 
 	if (starts_with(text, "mem:"))
-		return parser->only_hardware ? NULL : add_breakpoint(parser, text);
+		return add_breakpoint(parser, text);
 	if (opening && opening == closing)
 		return error_usage("its terms lack the closing /");
 	if (opening) {
@@ -242,8 +252,6 @@ static struct sift_error *add_event(struct parser *parser, const char *text)
 	parts.modifiers = rest ?: parts.modifiers;
 	if (is_generic)
 		return add_generic(parser, &parts, type, config);
-	if (parser->only_hardware)
-		return NULL;
 	return is_tracepoint ? add_tracepoints(parser, head, &parts)
 			     : add_from_sysfs(parser, &parts);
 }
@@ -266,38 +274,42 @@ static size_t item_length(const char *text)
 
 static struct sift_error *add_list(struct parser *parser, const char *text, bool groups_too);
 
-static struct sift_error *add_group_once(struct parser *parser, const char *name,
-					 const char *members, const char *modifiers)
+/* Brings together the events from `first` on that can be in one group, and returns their end. */
+static size_t gather_one_pmu(event_specs *specs, size_t first)
 {
-	event_specs *specs = parser->specs;
-	size_t leader = specs->count;
+	const char *pmu = NULL;
+	size_t end = first;
 
-	TRY(add_list(parser, members, false));
-	for (size_t i = leader; i < specs->count; i++) {
-		if (i > leader)
-			specs->items[i].leader = (uint32_t)leader;
-		else if (*name)
-			specs->items[i].group_name = xstrdup(name);
-		TRY(event_spec_modify(&specs->items[i], modifiers));
+	for (size_t i = first; i < specs->count; i++) {
+		const struct event_spec *spec = &specs->items[i];
+
+		pmu = !pmu && spec->has_cpus ? spec->pmu : pmu;
+		if (!spec->has_cpus || event_spec_has_pmu(spec, pmu))
+			event_specs_move(specs, i, end++);
 	}
-	return NULL;
+	return end;
 }
 
+/* A group can't span kinds of core or uncore units, so each of those gets one of its own. */
 static struct sift_error *add_group(struct parser *parser, const char *text)
 {
 	scoped(memory) char *name = xstrdup(text);
 	char *opening = strchr(name, '{'), *closing = strrchr(name, '}');
+	event_specs *specs = parser->specs;
+	size_t first = specs->count;
 
 	if (!closing || closing < opening || (closing[1] && closing[1] != ':'))
 		return error_usage("a group is {EVENT,EVENT,...}[:MODIFIERS]");
 	*opening = *closing = '\0';
-	for (size_t i = 0; i < MAX(parser->hybrid.count, 1); i++) {
-		parser->only_pmu = parser->hybrid.count ? parser->hybrid.items[i] : NULL;
-		parser->only_hardware = i > 0;
-		TRY(add_group_once(parser, name, opening + 1, closing + 1 + (closing[1] == ':')));
+	TRY(add_list(parser, opening + 1, false));
+	for (size_t end; first < specs->count; first = end) {
+		end = gather_one_pmu(specs, first);
+		specs->items[first].group_name = *name ? xstrdup(name) : NULL;
+		for (size_t i = first; i < end; i++) {
+			specs->items[i].leader = i > first ? (uint32_t)first : NO_LEADER;
+			TRY(event_spec_modify(&specs->items[i], closing + 1 + (closing[1] == ':')));
+		}
 	}
-	parser->only_pmu = NULL;
-	parser->only_hardware = false;
 	return NULL;
 }
 

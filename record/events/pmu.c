@@ -12,7 +12,7 @@
 #define DEVICES "%s/bus/event_source/devices"
 #define MAX_CPU 65535
 
-static const char *sysfs(void)
+const char *sysfs_root(void)
 {
 	return getenv("SYSFS_PATH") ?: "/sys";
 }
@@ -22,12 +22,12 @@ static char *read_pmu_file(const char *pmu, const char *folder, const char *name
 {
 	if (strchr(name, '/'))
 		return NULL;
-	return read_setting(DEVICES "/%s/%s/%s%s", sysfs(), pmu, folder, name, suffix);
+	return read_setting(DEVICES "/%s/%s/%s%s", sysfs_root(), pmu, folder, name, suffix);
 }
 
 static void list_pmu_folder(const char *pmu, const char *folder, string_vec *names)
 {
-	scoped(memory) char *path = xformat(DEVICES "/%s/%s", sysfs(), pmu, folder);
+	scoped(memory) char *path = xformat(DEVICES "/%s/%s", sysfs_root(), pmu, folder);
 
 	list_folder(AT_FDCWD, path, names);
 }
@@ -37,11 +37,45 @@ void pmu_list(string_vec *pmus)
 	list_pmu_folder(".", ".", pmus);
 }
 
+void pmu_list_capabilities(const char *pmu, string_vec *names)
+{
+	list_pmu_folder(pmu, "caps", names);
+}
+
+char *pmu_capability(const char *pmu, const char *name)
+{
+	return read_pmu_file(pmu, "caps", name, "");
+}
+
+char *pmu_core_cpus(const char *pmu)
+{
+	return read_pmu_file(pmu, ".", "cpus", "");
+}
+
 static bool has_own_cpus(const char *pmu)
 {
-	scoped(memory) char *cpus = read_pmu_file(pmu, ".", "cpus", "");
+	scoped(memory) char *cpus = pmu_core_cpus(pmu);
 
 	return cpus != NULL;
+}
+
+bool pmu_is_offline(const char *pmu)
+{
+	scoped(memory) char *cpus = pmu_core_cpus(pmu);
+
+	return cpus && !*cpus;
+}
+
+/* Sysfs doesn't mark them. */
+bool pmu_only_traces(const char *pmu)
+{
+	static const char *const tracers[] = {"intel_pt", "intel_bts", "arm_spe", "cs_etm",
+					      "hisi_ptt"};
+
+	array_each(tracer, tracers)
+		if (starts_with(pmu, *tracer))
+			return true;
+	return false;
 }
 
 bool pmu_is_core(const char *pmu)
@@ -92,17 +126,28 @@ bool pmu_has_event(const char *pmu, const char *event)
 	return terms != NULL;
 }
 
-struct sift_error *pmu_adopt(const char *pmu, struct event_spec *spec, uint32_t *type)
+bool pmu_type(const char *pmu, uint32_t *type)
 {
 	scoped(memory) char *number = read_pmu_file(pmu, ".", "type", "");
-	scoped(memory) char *cpus =
-		read_pmu_file(pmu, ".", "cpumask", "") ?: read_pmu_file(pmu, ".", "cpus", "");
 	uint64_t value;
 
-	if (!number || !parse_u64(number, &value) ||
-	    (cpus && *cpus && !parse_ranges(cpus, MAX_CPU, &spec->cpus)))
-		return error_new("sysfs has no valid type or CPUs for the PMU '%s'", pmu);
+	if (!number || !parse_u64(number, &value))
+		return false;
 	*type = (uint32_t)value;
+	return true;
+}
+
+struct sift_error *pmu_adopt(const char *pmu, struct event_spec *spec, uint32_t *type)
+{
+	bool is_core = pmu_is_core(pmu);
+	scoped(memory) char *cpus =
+		is_core ? pmu_core_cpus(pmu) : read_pmu_file(pmu, ".", "cpumask", "");
+
+	if (!pmu_type(pmu, type) || (cpus && *cpus && !parse_ranges(cpus, MAX_CPU, &spec->cpus)))
+		return error_new("sysfs has no valid type or CPUs for the PMU '%s'", pmu);
+	spec->pmu = xstrdup(pmu);
+	spec->pmu_kind = is_core ? PMU_CORE : cpus ? PMU_UNCORE : PMU_OTHER;
+	spec->has_cpus = cpus != NULL;
 	return NULL;
 }
 

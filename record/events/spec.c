@@ -8,7 +8,7 @@
 
 struct event_spec *event_specs_add(event_specs *specs, uint32_t type, uint64_t config)
 {
-	vec_push(specs, (struct event_spec){.leader = NO_LEADER, .scale = 1});
+	vec_push(specs, (struct event_spec){.leader = NO_LEADER, .scale = 1, .hold_fd = -1});
 
 	struct event_spec *spec = &vec_last(specs);
 
@@ -17,16 +17,74 @@ struct event_spec *event_specs_add(event_specs *specs, uint32_t type, uint64_t c
 	return spec;
 }
 
+static void event_spec_destroy(struct event_spec *spec)
+{
+	free(spec->name);
+	free(spec->filter);
+	free(spec->tracepoint);
+	free(spec->group_name);
+	free(spec->pmu);
+	free(spec->unit);
+	vec_free(&spec->cpus);
+	fd_destroy(&spec->hold_fd);
+}
+
+void event_specs_move(event_specs *specs, size_t from, size_t to)
+{
+	struct event_spec moved = specs->items[from];
+	size_t low = MIN(from, to), high = MAX(from, to);
+	bool forward = from < to;
+
+	memmove(specs->items + low + !forward, specs->items + low + forward,
+		(high - low) * sizeof(moved));
+	specs->items[to] = moved;
+	vec_each(spec, specs) {
+		if (spec->leader == from)
+			spec->leader = (uint32_t)to;
+		else if (spec->leader >= low && spec->leader <= high)
+			spec->leader = forward ? spec->leader - 1 : spec->leader + 1;
+	}
+}
+
+size_t event_specs_group_end(const event_specs *specs, size_t index)
+{
+	size_t leader = MIN(specs->items[index].leader, index), end = index + 1;
+
+	while (end < specs->count && specs->items[end].leader == leader)
+		end++;
+	return end;
+}
+
+void event_specs_promote(event_specs *specs, size_t index)
+{
+	struct event_spec *heir = &specs->items[index];
+	uint32_t first = heir->leader;
+	struct event_spec *leader = &specs->items[first];
+
+	vec_each(spec, specs)
+		if (spec == leader || spec->leader == first)
+			spec->leader = spec == heir ? NO_LEADER : (uint32_t)index;
+	/* The kernel takes these from a leader only. */
+	heir->attr.is.pinned = leader->attr.is.pinned;
+	heir->attr.is.exclusive = leader->attr.is.exclusive;
+	leader->attr.is.pinned = leader->attr.is.exclusive = 0;
+	heir->group_name = take(leader->group_name);
+	event_specs_move(specs, index, first);
+}
+
+void event_specs_remove(event_specs *specs, size_t index)
+{
+	if (specs->items[index].leader == NO_LEADER &&
+	    event_specs_group_end(specs, index) > index + 1)
+		event_specs_promote(specs, ++index);
+	event_specs_move(specs, index, specs->count - 1);
+	event_spec_destroy(&specs->items[--specs->count]);
+}
+
 void event_specs_destroy(event_specs *specs)
 {
-	vec_each(spec, specs) {
-		free(spec->name);
-		free(spec->filter);
-		free(spec->tracepoint);
-		free(spec->group_name);
-		free(spec->unit);
-		vec_free(&spec->cpus);
-	}
+	vec_each(spec, specs)
+		event_spec_destroy(spec);
 	vec_free(specs);
 }
 
@@ -36,12 +94,17 @@ void event_spec_rename(struct event_spec *spec, char *name)
 	spec->name = name;
 }
 
+bool event_spec_has_pmu(const struct event_spec *spec, const char *pmu)
+{
+	return spec->pmu && pmu ? equal(spec->pmu, pmu) : spec->pmu == pmu;
+}
+
 bool event_spec_counts_on(const struct event_spec *spec, int cpu)
 {
 	vec_each(own, &spec->cpus)
 		if ((int)*own == cpu)
 			return true;
-	return cpu < 0 || !spec->cpus.count;
+	return !spec->has_cpus || (cpu < 0 && spec->cpus.count);
 }
 
 struct sift_error *call_graph_parse(struct call_graph *call_graph, const char *text)
@@ -107,6 +170,7 @@ static void set_modes(struct event_spec *spec, const char *modifiers)
 		attr->exclude_hv &= !strchr(modifiers, 'h');
 	}
 	if (strpbrk(modifiers, "GH")) {
+		spec->has_guest_modes = true;
 		attr->exclude_guest = !strchr(modifiers, 'G');
 		attr->exclude_host = !strchr(modifiers, 'H');
 	}

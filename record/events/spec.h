@@ -18,6 +18,12 @@ struct call_graph {
 	uint32_t size; /* dwarf: bytes of stack; fp: frames; 0: the default */
 };
 
+enum pmu_kind {
+	PMU_OTHER,  /* software, or one that counts on every CPU, such as msr */
+	PMU_CORE,   /* a core's own counters */
+	PMU_UNCORE, /* counts for a part of the machine, and never for a task */
+};
+
 #define NO_LEADER UINT32_MAX
 
 struct event_spec {
@@ -27,18 +33,24 @@ struct event_spec {
 	char *filter;
 	uint32_t leader; /* the index of its group's leader, which has NO_LEADER */
 	char *group_name;
-	u32_vec cpus;	      /* the only ones that its PMU counts on; empty: all */
+	char *pmu; /* its name in sysfs; NULL if the kernel chooses one */
+	enum pmu_kind pmu_kind;
+	bool has_cpus; /* its PMU counts only on `cpus`, which is empty while they are offline */
+	u32_vec cpus;
+	bool pmu_by_cpu;      /* only the CPU that it is opened on tells the kernel its PMU */
+	int hold_fd;	      /* keeps its tracepoint registered, or is -1 */
 	uint64_t only_cgroup; /* the id of the one of the target's cgroups to count in; 0: each */
 	double scale;
 	char *unit;
 	struct call_graph call_graph;
-	bool has_rate;	     /* by a period or freq term */
-	bool has_modes;	     /* by :u, :k or :h */
-	bool most_precise;   /* :P */
-	bool reads_group;    /* :S */
-	bool weak_group;     /* :W */
-	bool shared_counter; /* :b */
-	bool skipped;	     /* not to be opened */
+	bool has_rate;	      /* by a period or freq term */
+	bool has_modes;	      /* by :u, :k or :h */
+	bool has_guest_modes; /* by :G or :H */
+	bool most_precise;    /* :P */
+	bool reads_group;     /* :S */
+	bool weak_group;      /* :W */
+	bool shared_counter;  /* :b */
+	bool skipped;	      /* not to be opened */
 };
 
 typedef VEC(struct event_spec) event_specs;
@@ -50,8 +62,17 @@ struct event_spec *event_specs_add(event_specs *specs, uint32_t type, uint64_t c
 /* Adds a --filter to the events from `first` on. */
 MUST_USE struct sift_error *event_specs_add_filter(event_specs *specs, size_t first,
 						   const char *text);
+/* These two keep each event's leader. The first member of a removed leader leads the others. */
+void event_specs_move(event_specs *specs, size_t from, size_t to);
+void event_specs_remove(event_specs *specs, size_t index);
+/* The index after the last member of this event's group, or after itself if it has none. */
+size_t event_specs_group_end(const event_specs *specs, size_t index);
+/* Makes a member the leader of its group, and moves it to the group's front. */
+void event_specs_promote(event_specs *specs, size_t index);
 void event_specs_destroy(event_specs *specs);
 void event_spec_rename(struct event_spec *spec, char *name);
+bool event_spec_has_pmu(const struct event_spec *spec, const char *pmu);
+/* With -1: on any CPU? */
 bool event_spec_counts_on(const struct event_spec *spec, int cpu);
 /* A few tracepoints count nanoseconds instead. */
 bool event_spec_counts_hits(const struct event_spec *spec);

@@ -224,6 +224,7 @@ struct sift_error *recorder_open(struct recorder *recorder)
 
 	TRY(target_open(target, &recorder->options->target));
 	cgroups_drop_nested(&target->cgroup_root, &target->cgroups);
+	TRY(negotiate_event_list(recorder->options, target));
 	TRY(prepare_events(recorder));
 	add_helping_events(recorder);
 	prepare_surroundings(recorder);

@@ -21,11 +21,12 @@ struct row {
 };
 
 struct counts {
-	const event_specs *events;
+	event_specs *events;
 	const struct target *target;
 	uint32_t cgroups, columns;
 	VEC(struct row) rows;
 	VEC(bool) unsupported; /* by event */
+	u32_vec shown_as;      /* by event: the one whose rows it is added to */
 	struct mean elapsed_ns;
 };
 
@@ -40,6 +41,8 @@ static inline struct row *counts_row(const struct counts *counts, struct place p
 				   place.column];
 }
 
+/* Makes the rows, once `unsupported` is known. */
+void counts_lay_out(struct counts *counts, bool per_cpu);
 /* Moves each row's current figures into its means. */
 void counts_end_run(struct counts *counts, uint64_t elapsed_ns);
 /* Empties the means, for the next interval. */

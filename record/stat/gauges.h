@@ -1,6 +1,7 @@
 /* The counters of one run, plain and shared, and what each read the last time. */
 #pragma once
 
+#include "record/stat/presence.h"
 #include "record/stat/shared.h"
 
 struct gauge {
@@ -10,12 +11,19 @@ struct gauge {
 	struct count before;
 };
 
+/* The sum of an event's gauges, where their own enabled time says nothing. See presence.h. */
+struct confined {
+	struct count now, before;
+};
+
 struct gauges {
 	const struct stat_options *options;
 	struct counts *counts;
 	struct counters plain;
 	struct shared shared;
 	VEC(struct gauge) all;
+	struct presence presence;
+	VEC(struct confined) confined; /* by event */
 };
 
 /* Finds which events this machine has, and sizes `counts`. Once, before the first run. */

@@ -55,9 +55,10 @@ static double neighbour(const struct counts *counts, struct place place, const s
 
 	for (place.event = 0; place.event < counts->events->count; place.event++) {
 		const struct event_spec *other = &counts->events->items[place.event];
-		bool alike = own->attr.is.exclude_user == other->attr.is.exclude_user &&
-			     own->attr.is.exclude_kernel == other->attr.is.exclude_kernel &&
-			     own->attr.is.config >> 32 == other->attr.is.config >> 32;
+		bool alike =
+			own->attr.is.exclude_user == other->attr.is.exclude_user &&
+			own->attr.is.exclude_kernel == other->attr.is.exclude_kernel &&
+			(!own->has_cpus || !other->has_cpus || event_spec_has_pmu(own, other->pmu));
 
 		if ((kind ? alike && is_of_kind(other, *kind) : event_is_clock(other)) &&
 		    own->only_cgroup == other->only_cgroup && counts_row(counts, place)->counted)

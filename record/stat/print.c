@@ -155,7 +155,8 @@ static bool is_shown(const struct stat_printer *printer, struct place place)
 	const struct event_spec *spec = &printer->counts->events->items[place.event];
 	const struct target *target = printer->counts->target;
 
-	return (!spec->only_cgroup ||
+	return printer->counts->shown_as.items[place.event] == place.event &&
+	       (!spec->only_cgroup ||
 		spec->only_cgroup == target->cgroups.items[place.cgroup].id) &&
 	       (!printer->options->per_cpu ||
 		event_spec_counts_on(spec, (int)target->cpus.items[place.column]));

@@ -23,7 +23,8 @@ static struct sift_error *open_on_cpu(const void *context, int cpu, bool pinned,
 }
 
 static struct sift_error *follow(struct leader **leader, struct event_spec spec,
-				 const char *attr_map, const struct followed_tasks *tasks)
+				 const char *attr_map, const struct followed_tasks *tasks,
+				 bool pinned)
 {
 	scoped(memory) u32_vec online = {};
 
@@ -34,9 +35,10 @@ static struct sift_error *follow(struct leader **leader, struct event_spec spec,
 	proc_online_cpus(&online);
 
 	struct sift_error *error = leader_follow(
-		leader, &(struct leader_options){attr_map, &spec.attr.is, sizeof(spec.attr),
-						 spec.cpus.count ? &spec.cpus : &online, tasks,
-						 open_on_cpu, &spec});
+		leader,
+		&(struct leader_options){attr_map, &spec.attr.is, sizeof(spec.attr),
+					 spec.has_cpus && !spec.pmu_by_cpu ? &spec.cpus : &online,
+					 tasks, open_on_cpu, &spec, pinned});
 
 	return error ? error_context(error, "'%s'", spec.name) : NULL;
 }
@@ -50,9 +52,9 @@ static struct sift_error *open_cgroups(struct shared *shared)
 	vec_each(cgroup, &target->cgroups)
 		vec_push(&ids, cgroup->id);
 	TRY(cgroup_counter_open(&shared->cgroups,
-				&(struct cgroup_counter_options){shared->leaders.items,
-								 (uint32_t)shared->leaders.count,
-								 &ids, target->cgroup_root.is_v1}));
+				&(struct cgroup_counter_options){
+					shared->leaders.items, (uint32_t)shared->leaders.count,
+					&ids, target->cgroup_root.is_v1, shared->pinned}));
 	TRY(event_specs_parse(&trigger, "cgroup-switches/period=1/"));
 	vec_each(cpu, &target->cpus) {
 		vec_push(&shared->switch_fds, -1);
@@ -69,8 +71,8 @@ static struct sift_error *open_programs(struct shared *shared, const u32_vec *id
 		vec_each(id, ids) {
 			vec_push(&shared->programs, NULL);
 			if (*leader)
-				TRY(program_counter_open(&vec_last(&shared->programs), *id,
-							 *leader));
+				TRY(program_counter_open(&vec_last(&shared->programs), *id, *leader,
+							 shared->pinned));
 		}
 	}
 	return NULL;
@@ -121,10 +123,11 @@ static struct sift_error *open_all(struct shared *shared, const struct stat_opti
 
 	choose_tasks(shared->target, &tasks);
 	proc_raise_file_limit();
+	shared->pinned = counter_must_be_pinned();
 	for (size_t i = 0; i < options->events.count; i++)
 		if (is_shared(options, counts, i))
 			TRY(follow(&shared->leaders.items[i], options->events.items[i], attr_map,
-				   on_tasks ? &tasks : NULL));
+				   on_tasks ? &tasks : NULL, shared->pinned));
 	return shared->target->cgroups.count ? open_cgroups(shared)
 					     : open_programs(shared, &options->program_ids);
 }

@@ -13,6 +13,7 @@ struct shared {
 	VEC(int) switch_fds;
 	VEC(struct program_counter *) programs; /* by event, then program */
 	size_t program_count;
+	bool pinned;
 };
 
 /* Opens the events that have `shared_counter`, but for the unsupported ones. */

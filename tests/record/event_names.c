@@ -140,6 +140,30 @@ Test(event_names, a_hybrid_machine_gets_each_event_for_each_core, ON_HYBRID_MACH
 		  !event_spec_counts_on(&specs.items[0], 1));
 }
 
+Test(event_names, a_group_is_split_among_uncore_units, ON_HYBRID_MACHINE)
+{
+	scoped(event_specs) event_specs specs =
+		parsed("{cpu_core/mem-loads/,uncore_imc_0/reads/,cs}:D", 3);
+
+	cr_expect(specs.items[1].leader == 0 && ATTR(1).type == PERF_TYPE_SOFTWARE);
+	cr_expect(specs.items[2].leader == NO_LEADER && ATTR(2).type == 20 && ATTR(2).pinned);
+}
+
+Test(event_names, groups_outlast_the_removal_of_events, .init = use_machine_without_pmus)
+{
+	scoped(event_specs) event_specs specs =
+		parsed("cs,mine{cycles,faults,branches}:D,{r1,r2}", 6);
+
+	event_specs_remove(&specs, 1);
+	event_specs_remove(&specs, 0);
+	cr_assert_eq(specs.count, 4);
+	cr_expect_str_eq(specs.items[0].name, "faults");
+	cr_expect_str_eq(specs.items[0].group_name, "mine");
+	cr_expect(specs.items[0].leader == NO_LEADER && ATTR(0).pinned);
+	cr_expect(specs.items[1].leader == 0 && specs.items[2].leader == NO_LEADER &&
+		  specs.items[3].leader == 2);
+}
+
 Test(event_names, mistakes_are_named, .init = use_machine_without_pmus)
 {
 	refused("cycels", "'cycles'");
