@@ -18,7 +18,7 @@ static const struct feature_kind kinds[] = {
 	KIND(TOTAL_MEM, "8"),
 	KIND(CMDLINE, "n[s]"),
 	KIND(EVENT_DESC, "nA[ans[8]]"),
-	KIND(CPU_TOPOLOGY, NULL),
+	KIND(CPU_TOPOLOGY, NULL), /* its lengths are in NRCPUS */
 	KIND(NUMA_TOPOLOGY, "n[488s]"),
 	KIND(BRANCH_STACK, ""),
 	KIND(PMU_MAPPINGS, "n[4s]"),
@@ -36,7 +36,7 @@ static const struct feature_kind kinds[] = {
 	KIND(CPU_PMU_CAPS, "n[ss]"),
 	KIND(CLOCK_DATA, "4488"),
 	KIND(HYBRID_TOPOLOGY, "n[ss]"),
-	KIND(PMU_CAPS, NULL),
+	KIND(PMU_CAPS, "n[n[ss]s]"),
 	KIND(SIMPLEPERF_FILE, NULL),
 	KIND(SIMPLEPERF_META, ""),
 	KIND(SIMPLEPERF_FILE2, NULL),
@@ -45,6 +45,18 @@ static const struct feature_kind kinds[] = {
 const struct feature_kind *feature_kind(unsigned int feature)
 {
 	return feature < ARRAY_SIZE(kinds) && kinds[feature].name ? &kinds[feature] : NULL;
+}
+
+void feature_add_list(struct bytes *feature, const struct feature_list *list)
+{
+	bytes_u32(feature, list->count);
+	bytes_add(feature, list->items.data, list->items.size);
+	feature->failed |= list->items.failed;
+}
+
+void feature_list_destroy(struct feature_list *list)
+{
+	bytes_destroy(&list->items);
 }
 
 struct build_id build_id_from(const uint8_t *bytes, size_t size)

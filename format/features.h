@@ -52,6 +52,15 @@ struct feature_kind {
 /* NULL for a feature we don't know. */
 const struct feature_kind *feature_kind(unsigned int feature);
 
+/* Many features hold a count and then as many items. This gathers those whose count isn't known. */
+struct feature_list {
+	struct bytes items;
+	uint32_t count;
+};
+
+void feature_add_list(struct bytes *feature, const struct feature_list *list);
+void feature_list_destroy(struct feature_list *list);
+
 struct build_id {
 	uint8_t size; /* 0: none */
 	uint8_t bytes[BUILD_ID_BYTES];

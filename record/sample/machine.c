@@ -6,50 +6,130 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
 #include "base/version.h"
 #include "record/events/pmu.h"
+#include "record/sample/numa.h"
+#include "record/sample/topology.h"
 
 static void set_string(struct meta *meta, enum feature feature, const char *text)
 {
 	bytes_string(meta_set_feature(meta, feature), text);
 }
 
+/* The value in the line of /proc/cpuinfo that starts with "label\t". To be freed; NULL if none. */
+static char *cpuinfo_value(const char *cpuinfo, const char *label)
+{
+	scoped(memory) char *start = xformat("\n%s\t", label);
+	const char *line = strstr(cpuinfo, start), *value = line ? strstr(line, ": ") : NULL;
+
+	return value ? xstrndup(value + 2, strcspn(value + 2, "\n")) : NULL;
+}
+
+/* What perf looks up a CPU's events by: "GenuineIntel,6,85,4" on x86, and the MIDR on Arm. */
+static char *identify_cpu(const char *cpuinfo)
+{
+	scoped(memory) char *vendor = cpuinfo_value(cpuinfo, "vendor_id");
+	scoped(memory) char *family = cpuinfo_value(cpuinfo, "cpu family");
+	scoped(memory) char *model = cpuinfo_value(cpuinfo, "model");
+	scoped(memory) char *stepping = cpuinfo_value(cpuinfo, "stepping");
+
+	if (vendor && family && model && stepping)
+		return xformat("%s,%s,%s,%s", vendor, family, model, stepping);
+	return read_setting("%s/devices/system/cpu/cpu0/regs/identification/midr_el1",
+			    sysfs_root());
+}
+
 static void describe_cpu(struct meta *meta)
 {
 	scoped(fd) int fd = open("/proc/cpuinfo", O_RDONLY | O_CLOEXEC);
+	/* The kernel makes only as much of it as is read. */
 	char start[1024] = "";
-	char *line = read(fd, start, sizeof(start) - 1) > 0 ? strstr(start, "model name") : NULL;
-	char *model = line ? strstr(line, ": ") : NULL;
-	struct bytes *counts = meta_set_feature(meta, FEATURE_NRCPUS);
+	const char *cpuinfo = read(fd, start, sizeof(start) - 1) > 0 ? start : "";
+	scoped(memory) char *name = cpuinfo_value(cpuinfo, "model name");
+	scoped(memory) char *id = identify_cpu(cpuinfo);
 
-	bytes_u32(counts, (uint32_t)get_nprocs_conf());
-	bytes_u32(counts, (uint32_t)get_nprocs());
-	if (model) {
-		*strchrnul(model, '\n') = '\0';
-		set_string(meta, FEATURE_CPUDESC, model + 2);
+	if (name)
+		set_string(meta, FEATURE_CPUDESC, name);
+	if (id)
+		set_string(meta, FEATURE_CPUID, id);
+}
+
+static void describe_pmu_types(struct meta *meta, const string_vec *pmus)
+{
+	struct bytes *bytes = meta_set_feature(meta, FEATURE_PMU_MAPPINGS);
+
+	bytes_u32(bytes, (uint32_t)pmus->count);
+	vec_each(pmu, pmus) {
+		uint32_t type;
+
+		bytes_u32(bytes, pmu_type(*pmu, &type) ? type : UINT32_MAX);
+		bytes_string(bytes, *pmu);
 	}
 }
 
-static void describe_pmus(struct meta *meta)
+static void add_capabilities(struct bytes *bytes, const char *pmu, const string_vec *names)
+{
+	bytes_u32(bytes, (uint32_t)names->count);
+	vec_each(name, names) {
+		scoped(memory) char *value = pmu_capability(pmu, *name);
+
+		bytes_string(bytes, *name);
+		bytes_string(bytes, value ?: "");
+	}
+}
+
+/* The PMU that is called "cpu" has a feature of its own. */
+static void describe_capabilities(struct meta *meta, const string_vec *pmus)
+{
+	scoped(feature_list) struct feature_list others = {};
+
+	vec_each(pmu, pmus) {
+		scoped(strings) string_vec names = {};
+
+		pmu_list_capabilities(*pmu, &names);
+		if (names.count && equal(*pmu, "cpu")) {
+			add_capabilities(meta_set_feature(meta, FEATURE_CPU_PMU_CAPS), *pmu,
+					 &names);
+		} else if (names.count) {
+			add_capabilities(&others.items, *pmu, &names);
+			bytes_string(&others.items, *pmu);
+			others.count++;
+		}
+	}
+	if (others.count)
+		feature_add_list(meta_set_feature(meta, FEATURE_PMU_CAPS), &others);
+}
+
+static void describe_kinds_of_core(struct meta *meta, const string_vec *cores)
+{
+	struct bytes *bytes = meta_set_feature(meta, FEATURE_HYBRID_TOPOLOGY);
+
+	bytes_u32(bytes, (uint32_t)cores->count);
+	vec_each(pmu, cores) {
+		scoped(memory) char *cpus = pmu_core_cpus(*pmu);
+
+		bytes_string(bytes, *pmu);
+		bytes_string(bytes, cpus ?: "");
+	}
+}
+
+static void describe_hardware(struct meta *meta)
 {
 	scoped(strings) string_vec pmus = {};
+	scoped(strings) string_vec cores = {};
 
 	pmu_list(&pmus);
-	if (!pmus.count)
-		return;
-
-	struct bytes *bytes = meta_set_feature(meta, FEATURE_PMU_MAPPINGS);
-
-	bytes_u32(bytes, (uint32_t)pmus.count);
-	vec_each(pmu, &pmus) {
-		struct event_spec unused = {};
-		uint32_t type = UINT32_MAX;
-
-		succeeded(pmu_adopt(*pmu, &unused, &type));
-		vec_free(&unused.cpus);
-		bytes_u32(bytes, type);
-		bytes_string(bytes, *pmu);
-	}
+	pmu_list_hybrid(&cores);
+	describe_cpu(meta);
+	if (pmus.count)
+		describe_pmu_types(meta, &pmus);
+	describe_capabilities(meta, &pmus);
+	if (cores.count)
+		describe_kinds_of_core(meta, &cores);
+	topology_describe(meta, cores.count > 0);
+	numa_describe(meta);
 }
 
 static void describe_clock(struct meta *meta, clockid_t clock)
@@ -85,7 +165,6 @@ void machine_describe(struct meta *meta, char *const *command_line, clockid_t cl
 	bytes_u32(words, count);
 	for (uint32_t i = 0; i < count; i++)
 		bytes_string(words, command_line[i]);
-	describe_cpu(meta);
-	describe_pmus(meta);
+	describe_hardware(meta);
 	describe_clock(meta, clock);
 }

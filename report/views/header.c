@@ -125,6 +125,22 @@ static void print_capabilities(struct printer *printer)
 	}
 }
 
+static void print_pmus_capabilities(struct printer *printer)
+{
+	for (uint32_t left = cursor_u32(&printer->cursor); left && !printer->cursor.overrun;
+	     left--) {
+		scoped(out) struct out list = {};
+		struct printer inner = {printer->meta, printer->cursor, &list};
+
+		/* The PMU's name comes after them. */
+		print_capabilities(&inner);
+		printer->cursor = inner.cursor;
+		print_string(printer);
+		out_printf(printer->out, " pmu capabilities: %s%s", out_text(&list),
+			   left > 1 ? "\n# " : "");
+	}
+}
+
 static void print_clock(struct printer *printer)
 {
 	static const char *const names[] = {
@@ -186,6 +202,7 @@ static const struct {
 	[FEATURE_CPU_PMU_CAPS] = {"cpu pmu capabilities: ", print_capabilities},
 	[FEATURE_CLOCK_DATA] = {"clockid: ", print_clock},
 	[FEATURE_HYBRID_TOPOLOGY] = {"hybrid cpu system:", print_hybrid},
+	[FEATURE_PMU_CAPS] = {"", print_pmus_capabilities},
 };
 
 static void print_features(const struct meta *meta, struct out *out)
@@ -195,6 +212,9 @@ static void print_features(const struct meta *meta, struct out *out)
 
 		if (!lines[feature].label ||
 		    (!meta->has_feature[feature] && feature != FEATURE_EVENT_DESC))
+			continue;
+		/* perf writes this one even with no PMU in it, and then prints nothing. */
+		if (feature == FEATURE_PMU_CAPS && cursor_left(&printer.cursor) <= sizeof(uint64_t))
 			continue;
 		out_printf(out, "# %s", lines[feature].label);
 		if (lines[feature].print)
