@@ -19,9 +19,9 @@ test_the_layout_is_perfs() {
 		'-e cs,cycles'; do
 		[[ $options != -a* ]] || [ "$(id -u)" = 0 ] || continue
 		# shellcheck disable=SC2086
-		"$PERF" stat -e task-clock,page-faults $options -- sleep 0.15 2>&1 | shape >theirs
+		"$PERF" stat -e task-clock,page-faults $options -- true 2>&1 | shape >theirs
 		# shellcheck disable=SC2086
-		perfsift stat -e task-clock,page-faults $options -- sleep 0.15 2>&1 | shape >ours
+		perfsift stat -e task-clock,page-faults $options -- true 2>&1 | shape >ours
 		same_files ours theirs
 	done
 }
@@ -35,7 +35,7 @@ test_what_cant_be_counted_is_never_zero() {
 	perfsift stat -- true 2>out
 	has out 'CPUs utilized'
 	has out '(<not supported>|[1-9][0-9]*) +[a-z_/]*cycles'
-	perfsift stat -e page-faults -D 5000 -- true 2>out
+	perfsift stat -e page-faults -D 3600000 -- true 2>out
 	has out '<not counted> +page-faults'
 	exits 5 perfsift stat -e cs -- sh -c 'exit 5'
 }
@@ -72,8 +72,11 @@ test_bpf_counts_running_tasks_and_cpus() {
 	done
 	for flag in -a '-C 0'; do
 		# shellcheck disable=SC2086
-		perfsift stat -x, -o counts -e page-faults:b,page-faults $flag -- taskset -c 0 perfsift test -w faults 50000
-		near "$(column counts page-faults:b)" "$(column counts 'page-faults,')" 1
+		perfsift stat -x, -o outer -e page-faults $flag -- \
+			perfsift stat -x, -o counts -e page-faults:b,page-faults $flag -- taskset -c 0 perfsift test -w faults 50000
+		# Whatever else the machine does, each of these spans lies within the next.
+		printf '%s\n' 50000 "$(column counts 'page-faults,')" "$(column counts page-faults:b)" \
+			"$(column outer page-faults)" | sort -nc
 	done
 }
 
@@ -81,45 +84,79 @@ total_of() {
 	awk -F, -v event="$1" '$4 == event { sum += $2 } END { print sum }' counts
 }
 
-test_the_config_chooses_bpf_however_it_was_saved() {
-	needs_bpf
-	build list_programs
-	local before
-	before=$(./list_programs | wc -l)
-	printf '\xef\xbb\xbf# mine\r\n[stat]\r\n\r\n\tbpf-counter-events = cs,page-faults' >.perfconfig
-	(($(perfsift stat -e page-faults ./list_programs 2>/dev/null | wc -l) > before))
-	wait_for has_programs "$before"
-	same "$(PERF_CONFIG=/dev/null perfsift stat -e page-faults ./list_programs 2>/dev/null | wc -l)" "$before"
+test_a_task_on_other_cpus_is_not_multiplexed() {
+	needs_events
+	taskset -c 0 taskset -c 1 true || skip 'needs CPUs 0 and 1'
+	local cpus work='taskset -c 0 perfsift test -w faults 4000; taskset -c 1 perfsift test -w faults 6000'
+	local -A pages=([0]=4000 [1]=6000 [0,1]=10000)
+	# What the shell and the two programs take to start, on whichever CPU.
+	local margin=$(($(count -e page-faults -- sh -c "$work") - 10000 + 100))
+	mkfifo finished
+	for cpus in "${!pages[@]}"; do
+		gated sh -c "$work; echo >finished"
+		local got
+		got=$(count -e page-faults -C "$cpus" -p "$GATED" -- sh -c 'echo >gate; read -r _ <finished')
+		((got >= pages[$cpus] && got <= pages[$cpus] + 2 * margin))
+		has counts ',100.00,'
+	done
 }
 
-has_programs() {
-	[ "$(bpf_programs | wc -l)" = "$1" ]
+test_each_run_of_a_command_gets_our_own_limits() {
+	needs_events
+	ulimit -n 500
+	ulimit -Sn 200
+	cat /proc/self/limits{,,} >given
+	perfsift stat -r 3 -e cs -- cat /proc/self/limits >got 2>err
+	same_files got given
+}
+
+# programs_of PID...: the ids of the BPF programs that they hold. Others' come and go as they please.
+programs_of() {
+	local pid
+	for pid; do cat "/proc/$pid"/fdinfo/* 2>/dev/null || true; done | awk '$1 == "prog_id:" { print $2 }' | sort -u
+}
+
+# are_unloaded FILE: of such ids.
+are_unloaded() {
+	bpf_programs | cut -d' ' -f1 >loaded
+	! grep -qxFf "$1" loaded
+}
+
+test_the_config_chooses_bpf_however_it_was_saved() {
+	needs_bpf
+	local census=(sh -c 'cat /proc/$PPID/fdinfo/*; true')
+	printf '\xef\xbb\xbf# mine\r\n[stat]\r\n\r\n\tbpf-counter-events = cs,page-faults' >.perfconfig
+	exits 0 perfsift stat -e page-faults -- "${census[@]}"
+	has out prog_id
+	PERF_CONFIG=/dev/null exits 0 perfsift stat -e page-faults -- "${census[@]}"
+	has out mnt_id
+	lacks out prog_id
 }
 
 test_thirty_two_processes_share_and_survive_each_other() {
 	needs_bpf
-	local before with_one i runs=() expected
-	expected=$(count -e page-faults -- perfsift test -w faults 20000)
-	before=$(bpf_programs | wc -l)
+	local i runs=() expected work='touch "up$0"; read -r _ <"gate$0"; exec perfsift test -w faults 20000'
+	echo >gate_open
+	expected=$(count -e page-faults -- sh -c "$work" _open)
 	for i in {0..31}; do
 		mkfifo "gate$i"
-		start perfsift stat --bpf-counters -x, -o "counts$i" -e page-faults -- \
-			sh -c "touch up$i; read -r _ <gate$i; exec perfsift test -w faults 20000"
+		start perfsift stat --bpf-counters -x, -o "counts$i" -e page-faults -- sh -c "$work" "$i"
 		runs+=($!)
-		if ((i == 0)); then wait_for test -e up0 && with_one=$(bpf_programs | wc -l); fi
 	done
 	for i in {0..31}; do wait_for test -e "up$i"; done
-	((with_one > before))
-	has_programs "$with_one"
+	programs_of "${runs[0]}" >of_one
+	programs_of "${runs[@]}" >of_all
+	same_files of_one of_all
+	if are_unloaded of_all; then fail 'the programs are not listed'; fi
 	kill -9 "${runs[0]}" "${runs[9]}"
 	for i in {0..31}; do
 		i=$((i * 13 % 32))
 		echo >"gate$i"
 		if ((i == 0 || i == 9)); then continue; fi
 		wait "${runs[i]}"
-		near "$(column "counts$i" page-faults)" $((expected + 150)) 1
+		near "$(column "counts$i" page-faults)" "$expected" 1
 	done
-	wait_for has_programs "$before"
+	wait_for are_unloaded of_all
 }
 
 test_sixty_four_events_fit_and_a_full_leader_is_reported() {
@@ -156,7 +193,8 @@ test_each_cgroup_counts_with_its_descendants() {
 		has counts "^(0|<not counted>),.*$TOP/idle,"
 	done
 	near "$(count -a -e page-faults -G "$TOP/b" -- in_cgroup b perfsift test -w faults 20000)" "$one" 1
-	(($(count -a -e cgroup-switches -- in_cgroup b sleep 0.01) > 0))
+	# On one CPU, the shell can't go on without a switch from its child.
+	(($(count -a -e cgroup-switches -- taskset -c 0 sh -c 'in_cgroup b true; true') > 0))
 }
 
 test_a_thousand_cgroups_take_no_more_counters() {
@@ -174,14 +212,14 @@ test_a_thousand_cgroups_take_no_more_counters() {
 test_a_bpf_program_is_counted_or_the_refusal_is_plain() {
 	needs_bpf
 	refuses 1 2000000000 stat -b 2000000000 -e cpu-clock true
-	bpf_programs >before
+	mkfifo gate finished
 	start perfsift record -q -e page-faults -c 1 --filter 'addr == 1' -- \
-		sh -c 'touch up; until [ -e stop ]; do perfsift test -w faults 1000; done'
-	local recorder=$! ids status=0
+		sh -c 'touch up; read -r _ <gate; perfsift test -w faults 1000; echo >finished'
+	local recorder=$! ids status=0 work=(sh -c 'echo >gate; read -r _ <finished; touch worked')
 	wait_for test -e up
-	ids=$(bpf_programs | awk 'NR == FNR { old[$1]; next } !($1 in old) && /filter/ { print $1 }' <(echo 0; cat before) - | paste -sd,)
-	perfsift stat -b "$ids" -x, -o counts -e cpu-clock --timeout 500 2>err || status=$?
-	touch stop
+	ids=$(programs_of $recorder | paste -sd,)
+	perfsift stat -b "$ids" -x, -o counts -e cpu-clock -- "${work[@]}" 2>err || status=$?
+	[ -e worked ] || "${work[@]}"
 	wait $recorder
 	if [ $status != 0 ] && [ -z "${EMULATED:-}" ]; then
 		has err 'fentry and fexit'
