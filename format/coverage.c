@@ -64,6 +64,8 @@ static void pass_the_counters(struct passage *passage)
 	double whole = (double)measured->target_ns + (double)measured->elsewhere_ns +
 		       (double)measured->setuid_ns + (double)measured->unfollowed_ns;
 
+	if (measured->twins_ns)
+		passage->coverage.weight = whole / (whole + (double)measured->twins_ns);
 	gate(passage, CAUSE_SETUID, (double)measured->setuid_ns, &whole);
 	gate(passage, CAUSE_UNFOLLOWED, (double)measured->unfollowed_ns, &whole);
 	gate(passage, CAUSE_OTHER_CORES, (double)measured->elsewhere_ns, &whole);
@@ -180,8 +182,12 @@ static void pass_the_buffer(struct passage *passage)
 struct coverage coverage_of(const struct ledger *ledger, const struct meta *meta,
 			    const struct event *event)
 {
-	if (event_is_sampled_by_leader(event))
-		event = meta->events.items[event->leader];
+	const struct event *leader = meta->events.items[event->leader];
+
+	if (ledger_only_counts(ledger, event) && leader->attr.is.sample_type & PERF_SAMPLE_READ)
+		event = leader;
+	if (ledger_only_counts(ledger, event))
+		return (struct coverage){.covered = NAN, .has_throttled_ns = true};
 
 	const struct account *account = &ledger->accounts.items[event->index];
 	const struct balance balance = ledger_balance(ledger, event);
@@ -192,7 +198,8 @@ struct coverage coverage_of(const struct ledger *ledger, const struct meta *meta
 		.balance = balance,
 		.taken = (double)balance.kept + (double)balance.filtered + (double)balance.lost,
 		.left = 1,
-		.coverage = {.throttled_ns = account->throttled_ns,
+		.coverage = {.weight = 1,
+			     .throttled_ns = account->throttled_ns,
 			     .has_throttled_ns = !balance.throttles || account->unthrottles},
 	};
 	const bool is_clock = attr_is_clock(passage.attr);

@@ -37,6 +37,7 @@ enum cause {
 struct coverage {
 	double covered;
 	double shares[COVERAGE_CAUSES];
+	double weight; /* on a hybrid machine, the part of the target's time on its kind of core */
 	uint64_t throttled_ns;
 	bool has_throttled_ns;
 };
@@ -54,8 +55,9 @@ static inline bool attr_leaves_out_time(const struct perf_event_attr *attr)
 	return attr_measures_time(attr) && (attr->exclude_kernel || attr->exclude_user);
 }
 
-/* Under :S, the members of a group are sampled by their leader. */
-static inline bool event_is_sampled_by_leader(const struct event *event)
+/* A member of a :S group is read in its leader's samples, and some PMUs need a leader that idles.
+ */
+static inline bool ledger_only_counts(const struct ledger *ledger, const struct event *event)
 {
-	return event->leader != event->index && !event->attr.is.sample_period;
+	return !event->attr.is.sample_period && !ledger->accounts.items[event->index].kept;
 }

@@ -344,6 +344,7 @@ struct coverage_record {
 	uint64_t running_ns;	/* the part of that in which it had a counter */
 	uint64_t excluded_ns;	/* the part in modes that it leaves out */
 	uint64_t absent_ns;	/* the most that was really idle, or the hypervisor's */
+	uint64_t twins_ns;	/* on other kinds of core, which a twin of the event samples */
 	uint64_t elsewhere_ns;	/* on cores of a kind that no event samples */
 	uint64_t setuid_ns;	/* of tasks that the kernel stopped measuring */
 	uint64_t unfollowed_ns; /* of processes that the counters never reached */

@@ -92,7 +92,8 @@ static struct sift_error *judge_event(struct verdict *verdict, const struct evid
 
 		missing += missing_by(&evidence->balance, cause);
 		if (share != 0)
-			TRY(add(verdict, evidence, cause, share, is_grave(evidence, cause, share)));
+			TRY(add(verdict, evidence, cause, share,
+				is_grave(evidence, cause, share * coverage->weight)));
 	}
 	if (undecided > 0)
 		TRY(add(verdict, evidence, CAUSE_UNDECIDED, MIN(undecided, 1),
@@ -104,12 +105,14 @@ static struct sift_error *judge_event(struct verdict *verdict, const struct evid
 
 static void note_coverage(struct verdict *verdict, const struct event *event)
 {
-	const struct event *worst = verdict->least_covered;
-	const double covered = verdict->coverages.items[event->index].covered;
-	const double least = worst ? verdict->coverages.items[worst->index].covered : INFINITY;
+	const struct coverage *coverage = &verdict->coverages.items[event->index];
+	const double covered = 1 - (1 - coverage->covered) * coverage->weight;
 
-	if (!isnan(least) && !(covered >= least))
-		verdict->least_covered = event;
+	if (verdict->least_covered &&
+	    (isnan(verdict->least_coverage) || covered >= verdict->least_coverage))
+		return;
+	verdict->least_covered = event;
+	verdict->least_coverage = covered;
 }
 
 /* `whole` has the sums of the listed events. */
@@ -151,6 +154,7 @@ struct sift_error *verdict_reach(struct verdict *verdict, const struct ledger *l
 {
 	struct evidence whole = {.ledger = ledger, .meta = meta};
 
+	verdict->least_coverage = NAN;
 	vec_each(each, &meta->events) {
 		const struct event *event = *each;
 		const struct evidence evidence = {ledger, meta, event,
@@ -176,9 +180,10 @@ struct sift_error *verdict_reach(struct verdict *verdict, const struct ledger *l
 		whole.balance.filtered += evidence.balance.filtered;
 		whole.balance.lost += evidence.balance.lost;
 		whole.balance.count += evidence.balance.count;
+		if (ledger_only_counts(ledger, event) && !evidence.balance.lost)
+			continue;
 		note_coverage(verdict, event);
-		if (!event_is_sampled_by_leader(event))
-			TRY(judge_event(verdict, &evidence));
+		TRY(judge_event(verdict, &evidence));
 	}
 	TRY(judge_recording(verdict, &whole, is_complete));
 	vec_sort(&verdict->reasons, by_gravity);

@@ -23,6 +23,7 @@ struct verdict {
 	bool warns;
 	bool has_filtered;
 	const struct event *least_covered; /* one whose coverage is unknown, if there is one */
+	double least_coverage;
 	/* Of the samples that should have been kept, the share that is lost or unaccounted for, in
 	 * the event where it is worst. */
 	double missing_share;

@@ -38,8 +38,7 @@ static void print_reason(struct out *out, const struct reason *reason, const cha
 
 static void print_approval(struct out *out, const struct verdict *verdict, const char *prefix)
 {
-	const struct event *worst = verdict->least_covered;
-	const double covered = worst ? verdict->coverages.items[worst->index].covered : NAN;
+	const double covered = verdict->least_coverage;
 
 	out_printf(out, "%sOK: %s was lost", prefix,
 		   verdict->missing_share > 0 ? "next to nothing" : "nothing");

@@ -179,6 +179,21 @@ static bool is_about_another_task(const struct event *event)
 	       starts_with(event->name, "sched:sched_wak");
 }
 
+static void tell_missing_periods(struct reason *reason, const struct evidence *evidence)
+{
+	const struct balance *balance = &evidence->balance;
+	const double mean =
+		(double)balance->count / (double)MAX(balance->kept + balance->filtered, 1);
+
+	FIND(reason,
+	     "%s of what was counted is in no sample's period, for a cause that is unknown.",
+	     share_text(reason->share).text);
+	ADVISE(reason,
+	       "To hold a frequency, the kernel starts some periods anew. To rule that out, try "
+	       "%s.",
+	       at_rate(evidence, false, mean).text);
+}
+
 static void tell_unaccounted(struct reason *reason, const struct evidence *evidence)
 {
 	const struct account *account = evidence->account;
@@ -197,18 +212,12 @@ static void tell_unaccounted(struct reason *reason, const struct evidence *evide
 		ADVISE(reason, "Record whole CPUs, as root, with -a.");
 		return;
 	}
+	if (evidence->event->attr.is.freq && !attr_is_clock(&evidence->event->attr.is)) {
+		tell_missing_periods(reason, evidence);
+		return;
+	}
 	FIND(reason, "%s got no sample, for a cause that is unknown.", part.text);
-	if (evidence->event->attr.is.freq && !attr_is_clock(&evidence->event->attr.is))
-		ADVISE(reason,
-		       "To hold a frequency, the kernel starts some periods anew. To rule that "
-		       "out, try %s.",
-		       at_rate(evidence, false,
-			       (double)evidence->balance.count /
-				       (double)MAX(evidence->balance.kept +
-							   evidence->balance.filtered,
-						   1))
-			       .text);
-	else if (account->desc_flags & DESC_ENGINE_BPF)
+	if (account->desc_flags & DESC_ENGINE_BPF)
 		ADVISE(reason, "The kernel drops a sample that meets other BPF code on its CPU. To "
 			       "rule that out, try --filter-engine user.");
 	else if (on_tasks && attr_is_clock(&evidence->event->attr.is))

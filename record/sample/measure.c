@@ -280,8 +280,9 @@ static void measure_track(const struct recorder *recorder, struct track *track, 
 	/* On a hybrid machine, each kind of core bears its share of what no counter saw. */
 	const uint64_t own_ns = record->target_ns + record->elsewhere_ns;
 	const uint64_t everywhere_ns = excess(now.everywhere_ns, before.everywhere_ns);
-	const bool shares = everywhere_ns > own_ns;
+	const bool shares = everywhere_ns > own_ns + MAX_SKEW_NS;
 
+	record->twins_ns = shares ? everywhere_ns - own_ns : 0;
 	record->setuid_ns =
 		shares ? scaled(accounted->setuid_ns, own_ns, everywhere_ns) : accounted->setuid_ns;
 	record->unfollowed_ns = shares ? scaled(accounted->unfollowed_ns, own_ns, everywhere_ns)

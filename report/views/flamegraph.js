@@ -174,11 +174,26 @@ function search() {
   draw();
 }
 
+/** Is it the profile's event? That may merge kinds of core: cycles:u has cpu_atom/cycles/u. @type {(event: RecordedEvent) => boolean} */
+const isShown = (event) =>
+  event.name === profile.name || event.name.replace(/^[^/]+\/(.*)\/:?([^/]*)$/, "$1:$2").replace(/:$/, "") === profile.name;
+
+/** @type {(a: Interval, b: Interval) => Interval} */
+const addIntervals = (a, b) => ({
+  time: a.time, samples: (a.samples ?? 0) + (b.samples ?? 0), filtered: (a.filtered ?? 0) + (b.filtered ?? 0),
+  lost: (a.lost ?? 0) + (b.lost ?? 0), blind: a.blind || b.blind,
+});
+
+/** A recording may have one name twice, and then the first is drawn. @type {(recording: Recording) => Interval[]} */
+const intervalsOf = (recording) => recording.events
+  .filter((event, index, all) => isShown(event) && all.findIndex((other) => other.name === event.name) === index)
+  .reduce((sum, event) => event.intervals.map((interval, i) => (sum[i] ? addIntervals(sum[i], interval) : interval)),
+    /** @type {Interval[]} */ ([]));
+
 /** The recordings that have the event lie side by side. @type {() => void} */
 function drawTimeline() {
   const target = element("timeline"), height = 44, context = prepare(target, height);
-  const intervals = data.recordings.flatMap(
-    (recording) => recording.events.find((event) => event.name === profile.name)?.intervals ?? []);
+  const intervals = data.recordings.flatMap(intervalsOf);
   const most = intervals.reduce((max, i) => Math.max(max, (i.samples ?? 0) + (i.filtered ?? 0) + (i.lost ?? 0)), 1);
   const width = target.clientWidth / intervals.length, style = getComputedStyle(target);
   intervals.forEach((interval, index) => {

@@ -210,7 +210,7 @@ static struct sift_error *check_coverage(const struct session *session, double l
 {
 	const struct verdict *verdict = &session->verdict;
 	const struct event *worst = verdict->least_covered;
-	const double covered = worst ? verdict->coverages.items[worst->index].covered : NAN;
+	const double covered = verdict->least_coverage;
 
 	vec_each(reason, &verdict->reasons)
 		if (reason->cause == CAUSE_EMPTY || !worst)

@@ -270,5 +270,8 @@ ssize_t read(int fd, void *buffer, size_t size)
 		words[0] /= 2;
 		words[2] /= 2;
 	}
+	/* The recorder also reads the id and the loss, and its samples are all there. */
+	if (got == 5 * sizeof(*words) && is_ours(fd) && has_rule("multiplexed"))
+		words[2] /= 2;
 	return got;
 }

@@ -112,6 +112,23 @@ test_a_kind_of_core_that_the_target_lacks_is_left_out() {
 	refuses 1 'none of the chosen CPUs' record -C 0 -e cpu_atom/cycles/ true
 }
 
+test_running_on_another_kind_of_core_is_not_multiplexing() {
+	machine hybrid
+	perfsift record -q -c 1 -e cycles -- sh -c "$ON_BOTH"
+	ledger 'all(.reasons[]; .cause == "excluded")'
+	perfsift record -q -c 1 -e cpu_core/cycles/ -- taskset -c 1 sh -c "$ON_BOTH"
+	warns other_cores '.share > 0.4'
+	# shellcheck disable=SC2046
+	perfsift record -q -c 1 $(advised other_cores '-e [a-z]+') -- taskset -c 1 sh -c "$ON_BOTH"
+	spared other_cores
+}
+
+test_a_recorded_event_that_takes_turns_has_its_share() {
+	machine multiplexed
+	perfsift record -q -c 1 -e instructions -- perfsift test -w faults 20000
+	warns multiplexed '.share > 0.45 and .share < 0.55'
+}
+
 folded_total() {
 	perfsift report -q --folded "$@" | awk '{ sum += $NF } END { print sum }'
 }

@@ -8,22 +8,22 @@ own_samples_are_named() {
 	lacks own unknown
 }
 
+# A program that has started, and touches its pages once there is a file "go".
+STARTED='./threads 1 0 2000 & until [ -e ready ]; do sleep 0.01; done'
+
 test_an_exec_on_a_cpu_that_is_not_sampled() {
 	needs_root
 	needs_two_cpus
-	build nest
-	# The recorder runs the first program on CPU 0, and its exec of the second is there too.
-	perfsift record -q -C 1 -e cpu-clock -- taskset -c 0 sh -c \
-		'./nest & until grep -q nest /proc/$!/maps; do :; done; taskset -pc 1 $! >/dev/null; wait'
-	own_samples_are_named nest leaf
+	build threads
+	perfsift record -q -C 1 -e page-faults -c 1 -- taskset -c 0 sh -c "$STARTED"'; taskset -apc 1 $! >/dev/null; touch go; wait'
+	own_samples_are_named threads touch
 }
 
 test_a_process_that_is_moved_into_the_cgroup() {
 	needs_cgroups
-	build nest
-	perfsift record -q -G "$TOP" -e cpu-clock -- sh -c \
-		"./nest & until grep -q libc /proc/\$!/maps && grep -q nest /proc/\$!/comm; do :; done; echo \$! >$CGROUP_ROOT/$TOP/cgroup.procs; wait"
-	own_samples_are_named nest leaf
+	build threads
+	perfsift record -q -G "$TOP" -e page-faults -c 1 -- sh -c "$STARTED; echo \$! >$CGROUP_ROOT/$TOP/cgroup.procs; touch go; wait"
+	own_samples_are_named threads touch
 }
 
 test_a_library_that_another_thread_loads() {
@@ -43,16 +43,13 @@ test_a_library_that_another_thread_loads() {
 
 test_an_orphan_in_a_later_file() {
 	needs_events
-	build loader -ldl
-	OUTPUT=plugin.so build nest -shared -fPIC
-	mkfifo gate
-	perfsift record -q -e cpu-clock:u --switch-output -- sh -c '
-		( (./loader ./plugin.so <>gate >thread; touch done) & )
-		until [ -s thread ]; do sleep 0.01; done
+	build threads
+	perfsift record -q -e page-faults -c 1 --switch-output -- sh -c '
+		( (./threads 1 0 2000; touch done) & ); until [ -e ready ]; do sleep 0.01; done
 		kill -USR2 $PPID; until [ -e perf.data.2* ] && [ -e perf.data ]; do sleep 0.01; done
-		echo >gate; until [ -e done ]; do sleep 0.01; done'
+		touch go; until [ -e done ]; do sleep 0.01; done'
 	local files=(perf.data.2*)
-	own_samples_are_named loader leaf "${files[1]}"
+	own_samples_are_named threads touch "${files[1]}"
 }
 
 test_context_switches_are_only_those_of_the_target() {

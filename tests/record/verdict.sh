@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2046 # advice is several words
+# shellcheck shell=bash disable=SC2046,SC2086 # advice is several words
 # Each kind of blind profile gets a warning, and following its advice makes the warning go.
 
 IN_THE_KERNEL=(dd if=/dev/zero of=/dev/null bs=1M count=2000 status=none)
@@ -68,9 +68,9 @@ test_the_advised_buffer_and_the_advised_period_each_end_the_loss() {
 	warns buffer '.share > 0.5'
 	holds summary.json '.events[0] | .lost_to == {buffer: .lost, kernel: 0}'
 	larger=$(advised buffer '-m [0-9]+') slower=$(advised buffer '-c [0-9]+')
-	perfsift record -q -e page-faults -c 1 $(echo "$larger") "${burst[@]}"
+	perfsift record -q -e page-faults -c 1 ${larger} "${burst[@]}"
 	spared buffer
-	perfsift record -q -e page-faults -m 2 $(echo "$slower") "${burst[@]}"
+	perfsift record -q -e page-faults -m 2 ${slower} "${burst[@]}"
 	spared buffer
 }
 
