@@ -340,6 +340,7 @@ static struct sift_error *stage_piece(struct writer *writer, const uint8_t *plai
 	struct record_header *header =
 		(struct record_header *)bytes_reserve(&writer->staged, sizeof(*header) + room);
 
+	*packed_bytes = room;
 	if (!header)
 		return error_no_memory();
 

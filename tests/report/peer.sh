@@ -14,7 +14,8 @@ both() {
 table() {
 	local has_trees=1
 	[[ $* != *'-g none'* ]] || has_trees=0
-	"$1" report --stdio "${@:2}" 2>err | grep -vE '^#|[0-9a-f]{16}' | sed 's/:[a-z]* *$//' >rows
+	"$1" report --stdio "${@:2}" 2>err | grep -vE '^#|\] (0x)?[0-9a-f]{16}' |
+		sed -E 's/:[a-z]* *$//; s/0x[0-9a-f]+|[0-9a-f]{16}/ADDRESS/g' >rows
 	# By time, perf orders the rows by their share, and we by the clock.
 	if ((!has_trees)) && [[ $* != *'--sort time'* ]]; then awk 'NF { print $1 + 0 }' rows; fi
 	awk -v has_trees=$has_trees -f "$SOURCE/tests/support/tree_paths.awk" rows | sort

@@ -6,7 +6,8 @@
 	text = substr($0, column)
 	gsub(/ +/, " ", text)
 	sub(/ $/, "", text)
-	if (text ~ /\[[.k]\]/ || !has_trees) depth = column = 0
+	# A row starts at the margin, with a figure that is aligned on the right.
+	if (column <= 6 || !has_trees) depth = column = 0
 	if (text ~ /^[-0-9]/)
 		while (depth > 1 && columns[depth] >= column) depth--
 	depth++
