@@ -88,6 +88,12 @@ static double unfinished_at_most(const struct passage *passage, double period)
 	return period * (double)passage->measured->counters;
 }
 
+/* A user was sampled on whole CPUs, so time without a sample may be anyone's. */
+static bool is_among_others(const struct coverage_record *measured)
+{
+	return measured->flags & COVERAGE_OF_USER && !(measured->flags & COVERAGE_ON_TASKS);
+}
+
 /* A clock runs in every mode and while it is throttled, so all that it missed is in its time. */
 static void pass_as_clock(struct passage *passage, double whole)
 {
@@ -101,6 +107,10 @@ static void pass_as_clock(struct passage *passage, double whole)
 	gate(passage, CAUSE_THROTTLED, take_from(&rest, (double)passage->account->throttled_ns),
 	     &whole);
 	rest = without_resolution(passage, rest, period);
+	if (attr_leaves_out_time(passage->attr) && is_among_others(measured)) {
+		passage->coverage.shares[CAUSE_EXCLUDED] = NAN;
+		return;
+	}
 	/* The kernel's own account of the modes is coarse, so it only settles what else might be.
 	 */
 	if (attr_leaves_out_time(passage->attr)) {
@@ -179,6 +189,17 @@ static void pass_the_buffer(struct passage *passage)
 	gate(passage, CAUSE_KERNEL, (double)balance->lost_to_kernel, &whole);
 }
 
+/* Nothing tells when a throttle ended that its task didn't outlive. Those must be the lesser part.
+ */
+static bool knows_throttled_time(const struct account *account)
+{
+	const uint64_t open = excess(account->throttles, account->unthrottles);
+
+	return !open || (account->unthrottles && (open <= account->measured.cpus ||
+						  (double)open * (double)account_tick_ns(account) <=
+							  (double)account->throttled_ns));
+}
+
 struct coverage coverage_of(const struct ledger *ledger, const struct meta *meta,
 			    const struct event *event)
 {
@@ -221,7 +242,7 @@ struct coverage coverage_of(const struct ledger *ledger, const struct meta *meta
 		is_known &= is_first_format && balance.has_unaccounted;
 	}
 	pass_the_buffer(&passage);
-	if (!passage.coverage.has_throttled_ns && !is_clock)
+	if (!is_clock && !knows_throttled_time(account))
 		passage.coverage.shares[CAUSE_THROTTLED] = NAN;
 	array_each(share, passage.coverage.shares)
 		is_known &= !isnan(*share);

@@ -1,4 +1,4 @@
-/* What a verdict says of each cause, and what it advises. Every piece of advice has a test. */
+/* What a verdict says of each cause, and what it advises. */
 #pragma once
 
 #include "format/verdict.h"

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "format/coverage.h"
 #include "record/advice.h"
+#include "record/sample/configure.h"
 #include "record/sample/recorder.h"
 
 /* A task's counters are enabled one after the other. */
@@ -138,7 +139,6 @@ struct coverage_record measure_settings(const struct recorder *recorder, const s
 		.tick_ns = (uint64_t)tick.tv_nsec,
 		.ring_pages =
 			recorder->rings.items[track->first_ring].ring.size / (size_t)getpagesize(),
-		.needed_pages = track->needed_pages,
 		.most_pages = recorder->most_pages,
 	};
 }
@@ -305,7 +305,13 @@ void measure_end(struct recorder *recorder)
 	vec_each(track, &recorder->tracks) {
 		struct coverage_record *record = &track->account.measured;
 
-		record->needed_pages = track->needed_pages;
+		/* A small ring loses in small steps, which says little of what would have sufficed.
+		 */
+		record->needed_pages =
+			MAX(track->needed_pages,
+			    track->needed_pages ? MIN(configure_ring_pages(&track->event->attr.is),
+						      recorder->most_pages)
+						: 0);
 		record->most_rate = most_rate;
 		record->cpus = cpus;
 		track->needed_pages = 0;

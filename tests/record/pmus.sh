@@ -254,7 +254,8 @@ test_mem_loads_gets_its_auxiliary_event() {
 	local events
 	for events in cpu/mem-loads/uP '{cpu/mem-loads-aux/,cpu/mem-loads/}:uP' '{cpu/mem-loads/,cpu/mem-loads-aux/}:uP'; do
 		perfsift record -q -d -c 1 -e "$events" -- perfsift test -w faults 1000
-		ledger '.events[0].name == "cpu/mem-loads-aux/" and .events[1].samples >= 1000'
+		ledger '.events[0].name == "cpu/mem-loads-aux/" and .events[1].samples >= 1000 and
+			all(.reasons[]; .event != "cpu/mem-loads-aux/")'
 		last_opened config=0x1cd 'precise=3 lost=1 no_guest=1'
 	done
 	perfsift record -q -c 1 -e cpu/mem-loads/u --filter 'mem_op != store' true

@@ -167,14 +167,28 @@ test_a_setuid_program_is_a_blind_spot_but_not_on_whole_cpus() {
 	has out leaf
 }
 
+has_exit_record() {
+	perfsift script -q --show-task-events >records || true
+	grep -q PERF_RECORD_EXIT records
+}
+
 test_a_setuid_child_of_a_running_process_is_a_blind_spot() {
 	make_setuid_program
-	gated sh -c 'suid/nest deep & suid/nest; wait; ./nest'
+	build loader -ldl
+	OUTPUT=plugin.so build nest -shared -fPIC
+	install -o 60002 -m 4755 loader suid/
+	mkfifo line
+	gated sh -c "suid/loader $PWD/plugin.so <>line >thread & echo \$! >pid; exec sleep 1000"
 	start perfsift record -q -e cpu-clock -p "$GATED"
 	wait_for test -s perf.data
 	open_gate
+	wait_for has_exit_record
+	echo >line
+	wait_for test -s pid
+	wait_for grep -q '^State:.Z' "/proc/$(cat pid)/status"
+	kill -INT $!
 	wait $!
-	warns setuid
+	warns setuid '.share > 0.5'
 }
 
 test_an_exec_by_a_second_thread_is_not_taken_for_setuid() {
@@ -302,6 +316,25 @@ test_cycles_in_user_space_are_held_against_all_cpu_time() {
 	needs_pmu
 	perfsift record -q -e cycles:u -- dd if=/dev/zero of=/dev/null bs=1M count=500 status=none
 	warns excluded '.share > 0.6'
+}
+
+test_periods_that_a_frequency_loses_are_there_with_a_fixed_one() {
+	needs_pmu
+	build spin
+	perfsift record -q -e instructions -- sh -c './spin 20; ./spin 20; ./spin 20'
+	ledger '.events | any(.samples > 0)'
+	if jq -e 'any(.reasons[]; .cause == "unaccounted")' summary.json >/dev/null; then
+		perfsift record -q -e instructions -c "$(advised unaccounted '(-c |period=)[0-9]+' | tr -dc 0-9)" -- \
+			sh -c './spin 20; ./spin 20; ./spin 20'
+	fi
+	spared unaccounted
+}
+
+test_the_modes_of_one_user_among_others_are_unknown() {
+	needs_users
+	perfsift record -q -e cpu-clock:u -u 60001 -- setpriv --reuid 60001 perfsift test -w noploop 0.1
+	warns excluded '.share == null'
+	holds summary.json '.events[0] | .samples > 0 and .coverage == null'
 }
 
 test_a_file_of_perfs_gives_what_it_holds_and_no_more() {
