@@ -54,13 +54,26 @@ static bool take_call(struct recorder *recorder, const struct record_header *hea
 	return false;
 }
 
+/*
+ * Some kernels, 6.12 among them, prepare one sample for all the counters of a software event, so
+ * each has the id of the first. The ring tells whose it is.
+ */
+static void mend_id(const struct recorder *recorder, const struct track_ring *ring,
+		    struct sample_start_record *sample)
+{
+	if (ring->owner && meta_event_by_id(recorder->meta, sample->id) != ring->owner->event)
+		sample->id = ring->feeds.items->counter->id;
+}
+
 static inline bool take_sample(struct recorder *recorder, struct track_ring *ring,
-			       struct track *track, const struct record_header *header)
+			       struct track *track, struct record_header *header)
 {
 	const uint64_t time = ring->last_ns = record_as(sample_start, header)->time;
 
 	if (unlikely(track == recorder_side_band(recorder)))
 		return take_call(recorder, header);
+	if (unlikely(track->has_double))
+		mend_id(recorder, ring, (struct sample_start_record *)header);
 	if (track->sieve.engine == DESC_ENGINE_USER &&
 	    !sieve_keeps(&track->sieve, track->event, header, (uint32_t)ring->ring.cpu,
 			 &recorder->tasks))
@@ -77,8 +90,7 @@ void recorder_take_in(struct recorder *recorder, struct track_ring *ring, size_t
 	size_t kept = start;
 
 	for (size_t at = start, size; at < batch->size; at += size) {
-		const struct record_header *header =
-			(const struct record_header *)(batch->data + at);
+		struct record_header *header = (struct record_header *)(batch->data + at);
 		struct track *track = track_of(recorder, ring, header);
 
 		size = header->size;

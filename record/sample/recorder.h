@@ -20,6 +20,7 @@ struct track {
 	struct event *event;
 	struct sieve sieve;
 	struct account account; /* of the current file */
+	bool has_double;	/* another track has the same software event */
 	const u32_vec *cpus;
 	uint32_t first_ring; /* its ring on the first of those; the others follow */
 	size_t ring_pages;

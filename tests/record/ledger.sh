@@ -46,6 +46,13 @@ test_balances_with_two_events_under_different_filters() {
 	ledger '[.events[].samples] == [2000, 1000]'
 }
 
+test_one_event_twice_keeps_its_samples_apart() {
+	record_faults --filter "$OWN_PAGES, addr & 0x1000" -e page-faults --filter "$OWN_PAGES, !(addr & 0x3000)" \
+		-- perfsift test -w faults 4000
+	balances
+	ledger '[.events[].samples] == [2000, 1000]'
+}
+
 test_balances_across_threads_and_forked_children() {
 	needs_bpf
 	record_faults --filter "$OWN_PAGES, addr & 0x1000" \
