@@ -52,6 +52,12 @@ static const struct coverage *judge(struct books *books)
 	return books->verdict.coverages.items;
 }
 
+static struct reason gravest(const struct books *books)
+{
+	return books->verdict.reasons.items ? *books->verdict.reasons.items
+					    : (struct reason){CAUSE_COUNT};
+}
+
 #define CLOSE(got, wanted) cr_expect_float_eq(got, wanted, 1e-9)
 
 Test(coverage, each_gate_takes_its_share_of_what_reaches_it)
@@ -77,7 +83,7 @@ Test(coverage, each_gate_takes_its_share_of_what_reaches_it)
 	CLOSE(coverage->shares[CAUSE_EXCLUDED], 1.0 / 16);
 	CLOSE(coverage->shares[CAUSE_BUFFER], 1.0 / 32);
 	CLOSE(coverage->covered, 1.0 / 32);
-	cr_expect_eq(books.verdict.reasons.items[0].cause, CAUSE_SETUID);
+	cr_expect_eq(gravest(&books).cause, CAUSE_SETUID);
 }
 
 Test(coverage, a_clock_is_not_blamed_for_time_that_was_not_the_targets)
@@ -87,7 +93,7 @@ Test(coverage, a_clock_is_not_blamed_for_time_that_was_not_the_targets)
 	open_books(&books, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, NS_PER_MS);
 	books.account->kept = 899;
 	CLOSE(judge(&books)->shares[CAUSE_UNACCOUNTED], 0.1);
-	cr_expect(strstr(books.verdict.reasons.items[0].finding, "unknown"));
+	cr_expect(strstr(gravest(&books).finding, "unknown"));
 	books.account->measured.absent_ns = 100 * NS_PER_MS;
 	CLOSE(judge(&books)->covered, 1);
 }
@@ -102,7 +108,7 @@ Test(coverage, a_small_cause_is_a_note_unless_it_is_most_of_what_a_filter_kept)
 	books.account->total_lost = 100;
 	judge(&books);
 	cr_expect(!books.verdict.warns && books.verdict.reasons.count == 1);
-	cr_expect(strstr(books.verdict.reasons.items[0].finding, "<0.1%"));
+	cr_expect(strstr(gravest(&books).finding, "<0.1%"));
 	books.account->kept = 100;
 	books.account->total_filtered.count = 999800;
 	judge(&books);
@@ -119,7 +125,7 @@ Test(coverage, loss_with_room_in_the_buffer_is_not_advised_a_larger_one)
 	books.account->total_lost = books.account->lost_by_cause[LOSS_KERNEL] = 10000;
 	CLOSE(judge(&books)->shares[CAUSE_KERNEL], 0.1);
 	cr_assert_eq(books.verdict.reasons.count, 1);
-	cr_expect(strstr(books.verdict.reasons.items[0].advice, "won't help. Try -c 40000."));
+	cr_expect(strstr(gravest(&books).advice, "won't help. Try -c 40000."));
 }
 
 Test(coverage, a_throttle_ends_at_the_next_tick_though_its_task_sleeps_on)

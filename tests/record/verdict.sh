@@ -43,6 +43,7 @@ test_the_kernel_alone_is_no_profile_of_work_in_user_space() {
 }
 
 test_every_output_has_the_same_verdict() {
+	needs gzip
 	needs_events
 	perfsift record -e page-faults -c 1 -m 2 -- "${UNDRAINED[@]}" perfsift test -w faults 9000 2>said
 	warns buffer
@@ -76,8 +77,8 @@ test_the_advised_buffer_and_the_advised_period_each_end_the_loss() {
 
 test_no_buffer_is_advised_that_the_user_may_not_lock() {
 	needs_users
-	local allowed_pages=$(($(cat /proc/sys/kernel/perf_event_mlock_kb) * 1024 / $(getconf PAGESIZE)))
-	local burst=(-- "${UNDRAINED[@]}" perfsift test -w faults $((allowed_pages * 400)))
+	# A hundred samples are more than a kilobyte.
+	local burst=(-- "${UNDRAINED[@]}" perfsift test -w faults $(($(cat /proc/sys/kernel/perf_event_mlock_kb) * 100)))
 	ulimit -l 0
 	as_user 60001 perfsift record -q -e page-faults -c 1 -m 16 "${burst[@]}"
 	warns buffer '.advice | test("-m") | not'
