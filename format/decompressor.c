@@ -15,7 +15,7 @@
 #define MAGIC_BYTES (sizeof(MAGIC) - 1)
 #define DESCRIPTOR_HAS_CHECKSUM 0x04
 
-static bool starts_frame(const uint8_t *data, size_t size)
+bool starts_zstd_frame(const uint8_t *data, size_t size)
 {
 	return size > MAGIC_BYTES && !memcmp(data, MAGIC, MAGIC_BYTES);
 }
@@ -48,7 +48,7 @@ struct sift_error *decompressor_feed(struct decompressor *decompressor, const ui
 		ZSTD_DCtx_setParameter(decompressor->zstd, ZSTD_d_windowLogMax, WINDOW_LOG);
 	}
 	/* A damaged length must not swallow the next frame too. */
-	if (decompressor_holds_back(decompressor) && starts_frame(data, size))
+	if (decompressor_holds_back(decompressor) && starts_zstd_frame(data, size))
 		fault = drop_frame(decompressor, "the frame before it doesn't end");
 	input->size = input_left(decompressor);
 	if (input->size)
@@ -61,7 +61,7 @@ struct sift_error *decompressor_feed(struct decompressor *decompressor, const ui
 static struct sift_error *begin_frame(struct decompressor *decompressor)
 {
 	const uint8_t *frame = decompressor->input.data + decompressor->input_used;
-	bool has_checksum = starts_frame(frame, input_left(decompressor)) &&
+	bool has_checksum = starts_zstd_frame(frame, input_left(decompressor)) &&
 			    frame[MAGIC_BYTES] & DESCRIPTOR_HAS_CHECKSUM;
 
 	if (decompressor->has_checksums && !has_checksum)

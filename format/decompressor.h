@@ -27,6 +27,8 @@ struct decompressor {
 	uint64_t skipped_bytes;	    /* of input, by the last fault */
 };
 
+bool starts_zstd_frame(const uint8_t *data, size_t size);
+
 /*
  * A SIFT_ERROR_DAMAGED from these gives just the reason. The frame is then dropped, and the
  * decompressor is ready for the next.

@@ -301,6 +301,15 @@ static struct sift_error *open_compressed(struct stream *stream, struct record_h
 	return note_bad_frame(stream, decompressor_feed(&stream->decompressor, data, size));
 }
 
+/* One flipped bit would pass a compressed record off as another, which is stepped over in silence.
+ */
+static bool was_compressed(const struct record_header *header)
+{
+	return count_bits(header->type ^ RECORD_COMPRESSED) == 1 &&
+	       header->type != RECORD_COMPRESSED2 &&
+	       starts_zstd_frame((const uint8_t *)(header + 1), header->size - HEADER_BYTES);
+}
+
 static void consume_current(struct stream *stream)
 {
 	if (stream->current_size)
@@ -347,7 +356,12 @@ static struct sift_error *next_slowly(struct stream *stream, struct record_heade
 
 		struct record_header *header = (struct record_header *)stream->plain.at;
 
-		if (header->type != RECORD_COMPRESSED && header->type != RECORD_COMPRESSED2)
+		if (unlikely(was_compressed(header)))
+			TRY(damage_note(stream->damage,
+					error_damaged("the compressed record at offset %" PRIu64
+						      " has a damaged type",
+						      stream->offset)));
+		else if (header->type != RECORD_COMPRESSED && header->type != RECORD_COMPRESSED2)
 			break;
 		TRY(open_compressed(stream, header));
 	}

@@ -170,6 +170,10 @@ Test(damage, any_flipped_bit_of_compressed_data_costs_at_most_its_frame_and_is_r
 		vec_each(sample, &whole)
 			frame_samples +=
 				(*sample >> 32) + sizeof(struct record_header) == bounds.items[i];
+		for (uint64_t bit = 0; bit < 32; bit++) /* of the record's type */
+			read_with_a_flip(fd,
+					 (bounds.items[i] - sizeof(struct record_header)) * 8 + bit,
+					 &whole, frame_samples);
 		for (uint64_t bit = bounds.items[i] * 8; bit < bounds.items[i + 1] * 8; bit++)
 			read_with_a_flip(fd, bit, &whole, frame_samples);
 	}
