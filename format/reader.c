@@ -302,7 +302,7 @@ bool reader_is_complete(const struct reader *reader)
 	       reader->meta.events.count;
 }
 
-struct sift_error *reader_verdict(const struct reader *reader)
+struct sift_error *reader_damage(const struct reader *reader)
 {
 	uint64_t total, offset = reader_progress(reader, &total);
 

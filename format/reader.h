@@ -1,7 +1,7 @@
 /*
  * Reads any perf.data as a sequence of checked records in native byte order. Compressed records
  * are opened and wrapped ones unwrapped, and the ledger is kept as they go by. Damage doesn't stop
- * the reading: ask reader_verdict() at the end.
+ * the reading: ask reader_damage() at the end.
  */
 #pragma once
 
@@ -55,7 +55,7 @@ MUST_USE struct sift_error *reader_open(struct reader *reader, const char *path,
 /* The record lasts until the next call. NULL at the end. */
 MUST_USE struct sift_error *reader_next(struct reader *reader, const struct record **record);
 /* After the end: a SIFT_ERROR_DAMAGED if the recording was not whole. */
-MUST_USE struct sift_error *reader_verdict(const struct reader *reader);
+MUST_USE struct sift_error *reader_damage(const struct reader *reader);
 bool reader_is_complete(const struct reader *reader);
 /* How far the reading is, in bytes; *total is 0 for a pipe. */
 uint64_t reader_progress(const struct reader *reader, uint64_t *total);

@@ -253,7 +253,7 @@ struct sift_error *convert_run(const struct convert_options *options)
 	TRY(destination_open(&converter.destination, options->output));
 	TRY(sessions_run(&sessions));
 
-	scoped(error) struct sift_error *damage = sessions_verdict(&sessions);
+	scoped(error) struct sift_error *damage = sessions_damage(&sessions);
 
 	if (!converter.session->reader.meta.events.count)
 		return take(damage);

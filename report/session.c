@@ -289,12 +289,12 @@ struct sift_error *sessions_run(struct sessions *sessions)
 	return NULL;
 }
 
-struct sift_error *sessions_verdict(const struct sessions *sessions)
+struct sift_error *sessions_damage(const struct sessions *sessions)
 {
 	vec_each(session, &sessions->all) {
 		const struct out *out = (*session)->view->out;
 		struct sift_error *error =
-			out && out->errnum ? NULL : reader_verdict(&(*session)->reader);
+			out && out->errnum ? NULL : reader_damage(&(*session)->reader);
 
 		if (error)
 			return error_context(error, "%s", (*session)->name);

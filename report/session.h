@@ -83,7 +83,7 @@ MUST_USE struct sift_error *sessions_open(struct sessions *sessions,
 					  const struct view *view);
 MUST_USE struct sift_error *sessions_run(struct sessions *sessions);
 /* A SIFT_ERROR_DAMAGED if a recording was not whole. Ask last, after printing what there is. */
-MUST_USE struct sift_error *sessions_verdict(const struct sessions *sessions);
+MUST_USE struct sift_error *sessions_damage(const struct sessions *sessions);
 void sessions_destroy(struct sessions *sessions);
 
 /* Where the sample itself was taken. Ask once, as it is counted toward the notes on missing names.

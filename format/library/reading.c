@@ -62,7 +62,7 @@ struct sift_error *sift_reader_next(struct sift_reader *reader, const struct sif
 	*record = NULL;
 	TRY(reader_next(&reader->inner, &next->inner));
 	if (!next->inner)
-		return reader_verdict(&reader->inner);
+		return reader_damage(&reader->inner);
 
 	const struct sample *sample = &next->inner->sample;
 

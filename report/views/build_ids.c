@@ -54,5 +54,5 @@ struct sift_error *build_ids_run(const struct build_ids_options *options, struct
 	vec_each(binary, &sessions.resolver->binaries.all)
 		if (!options->with_hits || table_get(&hits, (*binary)->index) != TABLE_NONE)
 			print_once(options, &seen, &(*binary)->is.id, (*binary)->is.path->raw, out);
-	return sessions_verdict(&sessions);
+	return sessions_damage(&sessions);
 }

@@ -287,5 +287,5 @@ struct sift_error *report_run(const struct report_options *options, struct out *
 							 ? print_profile(&reporter, out)
 							 : print_ledgers(&reporter, out);
 
-	return take(error) ?: sessions_verdict(&reporter.sessions);
+	return take(error) ?: sessions_damage(&reporter.sessions);
 }

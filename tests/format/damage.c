@@ -21,7 +21,7 @@ static struct sift_error *read_all(int fd, u64_vec *ends)
 		if (record && record->header->type == RECORD_SAMPLE)
 			vec_push(ends, record->offset + record->header->size);
 	} while (record);
-	return reader_verdict(&reader);
+	return reader_damage(&reader);
 }
 
 static int write_synthetic(size_t records, struct writer_options options, u64_vec *ends)
@@ -101,7 +101,7 @@ static struct sift_error *read_samples(int fd, u64_vec *hashes)
 				 record->offset << 32 | crc32(0, (const uint8_t *)record->header,
 							      record->header->size));
 	} while (record);
-	return reader_verdict(&reader);
+	return reader_damage(&reader);
 }
 
 /* Appends where the data of each compressed record starts and ends. */
@@ -237,7 +237,7 @@ Test(damage, a_file_that_shrinks_while_it_is_read_is_cut_short)
 	cr_assert_eq(ftruncate(fd, 5000), 0);
 	while (record)
 		OK(reader_next(&reader, &record));
-	must_fail(reader_verdict(&reader), "offset");
+	must_fail(reader_damage(&reader), "offset");
 }
 
 Test(damage, a_header_that_claims_more_events_than_it_has_is_refused)

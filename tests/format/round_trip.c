@@ -71,7 +71,7 @@ static void check_reads_back(int fd, const struct synthetic *made)
 		OK(reader_next(&reader, &record));
 		cr_assert(!record || record->header->type != RECORD_SAMPLE);
 	} while (record);
-	OK(reader_verdict(&reader));
+	OK(reader_damage(&reader));
 	check_ledger(&reader, made);
 }
 

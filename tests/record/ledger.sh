@@ -39,7 +39,6 @@ test_loss_that_the_file_states_twice_counts_once() {
 }
 
 test_balances_with_two_events_under_different_filters() {
-	needs_bpf
 	record_faults --filter "$OWN_PAGES, addr & 0x1000" -e minor-faults --filter "$OWN_PAGES, !(addr & 0x3000)" \
 		-- perfsift test -w faults 4000
 	balances
@@ -54,7 +53,6 @@ test_one_event_twice_keeps_its_samples_apart() {
 }
 
 test_balances_across_threads_and_forked_children() {
-	needs_bpf
 	record_faults --filter "$OWN_PAGES, addr & 0x1000" \
 		-- sh -c 'perfsift test -w faults 8000 4; perfsift test -w forks 20 100'
 	balances

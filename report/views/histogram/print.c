@@ -322,7 +322,7 @@ void histogram_print(struct profile *profile, const struct sessions *sessions,
 		any_stacks |= event->has_stacks;
 	if (as_json) {
 		json_object(&json, NULL);
-		json_bool(&json, "complete", succeeded(sessions_verdict(sessions)));
+		json_bool(&json, "complete", succeeded(sessions_damage(sessions)));
 		json_u64(&json, "lost_unattributed", profile->lost_unattributed);
 		summary_print_verdicts_json(sessions, &json);
 		json_array(&json, "events");

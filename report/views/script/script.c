@@ -189,5 +189,5 @@ struct sift_error *script_run(const struct script_options *options, struct out *
 		notes_on_recording(&sessions);
 		notes_on_symbols(&sessions);
 	}
-	return sessions_verdict(&sessions);
+	return sessions_damage(&sessions);
 }
