@@ -70,4 +70,6 @@ obj/tidy/%.ok: $(srcdir)/% $(srcdir)/.clang-tidy obj/syscall_names.h
 
 lint: $(tidy_stamps)
 	@cd $(srcdir) && clang-format --dry-run -Werror $(c_files) && sh tests/support/check_includes
+	@cd $(srcdir) && eslint report && tsc --allowJs --checkJs --noEmit --strict --target es2022 \
+		--lib es2022,dom,dom.iterable --typeRoots none $(call files_in,report,*.js)
 	@shellcheck -x -P $(srcdir) $(shell_files)
