@@ -1,7 +1,7 @@
 #include "format/coverage.h"
 
-/* The kernel sets no clock's timer shorter than this. */
-#define SHORTEST_TIMER_NS 10000
+/* With a handful of samples, their resolution is itself a blind spot. */
+#define MAX_RESOLUTION_SHARE 0.05
 
 /* One event's figures, on their way through the gates. */
 struct passage {
@@ -9,6 +9,7 @@ struct passage {
 	const struct account *account;
 	const struct coverage_record *measured;
 	struct balance balance;
+	bool lacks_a_mode;
 	double taken; /* samples, whatever became of them */
 	double left;  /* of the whole */
 	struct coverage coverage;
@@ -78,14 +79,14 @@ static void pass_the_counters(struct passage *passage)
  */
 static double without_resolution(const struct passage *passage, double rest, double period)
 {
-	if (passage->taken > 0)
-		take_from(&rest, period * MAX(passage->measured->cpus, 1));
+	take_from(&rest, period * least(MAX(passage->measured->cpus, 1),
+					passage->taken * MAX_RESOLUTION_SHARE));
 	return rest;
 }
 
 static double unfinished_at_most(const struct passage *passage, double period)
 {
-	return period * (double)passage->measured->counters;
+	return period > 1 ? period * (double)passage->measured->counters : 0;
 }
 
 /* A user was sampled on whole CPUs, so time without a sample may be anyone's. */
@@ -107,16 +108,16 @@ static void pass_as_clock(struct passage *passage, double whole)
 	gate(passage, CAUSE_THROTTLED, take_from(&rest, (double)passage->account->throttled_ns),
 	     &whole);
 	rest = without_resolution(passage, rest, period);
-	if (attr_leaves_out_time(passage->attr) && is_among_others(measured)) {
+	if (passage->lacks_a_mode && is_among_others(measured)) {
 		passage->coverage.shares[CAUSE_EXCLUDED] = NAN;
 		return;
 	}
 	/* The kernel's own account of the modes is coarse, so it only settles what else might be.
 	 */
-	if (attr_leaves_out_time(passage->attr)) {
-		double accounted = measured->flags & COVERAGE_HAS_EXCLUDED
-					   ? (double)measured->excluded_ns
-					   : rest;
+	if (passage->lacks_a_mode) {
+		double accounted = measured->excluded_of ? whole * ((double)measured->excluded /
+								    (double)measured->excluded_of)
+							 : rest;
 
 		gate(passage, CAUSE_EXCLUDED, take_from(&rest, MAX(accounted, rest - unfinished)),
 		     &whole);
@@ -131,13 +132,14 @@ static void pass_the_count(struct passage *passage)
 	const struct balance *balance = &passage->balance;
 	const struct perf_event_attr *attr = passage->attr;
 	const double delivered = (double)balance->kept + (double)balance->filtered;
-	double whole = (double)balance->count, period = (double)attr->sample_period;
+	double whole = (double)(balance->has_count ? balance->count : passage->measured->count);
+	double period = (double)attr->sample_period;
 
 	if (balance->has_unaccounted) {
 		gate(passage, CAUSE_UNACCOUNTED, (double)balance->unaccounted, &whole);
 		return;
 	}
-	if (!balance->has_count || period == 1)
+	if (!(passage->measured->flags & COVERAGE_HAS_COUNT) || !balance->has_lost)
 		return;
 	if (attr->freq) {
 		/* The kernel's guess at the next period of a software event can be any size. */
@@ -159,12 +161,12 @@ static void pass_the_count(struct passage *passage)
 static void pass_as_counter(struct passage *passage)
 {
 	const struct coverage_record *measured = passage->measured;
-	double running = (double)measured->running_ns, target = (double)measured->target_ns;
+	double running = (double)measured->running_ns, modes = (double)measured->excluded_of;
 
 	gate(passage, CAUSE_THROTTLED, (double)passage->account->throttled_ns, &running);
-	if (attr_leaves_out_time(passage->attr) && measured->flags & COVERAGE_HAS_EXCLUDED)
-		gate(passage, CAUSE_EXCLUDED, (double)measured->excluded_ns, &target);
-	else if (attr_leaves_out_time(passage->attr))
+	if (passage->lacks_a_mode && measured->excluded_of)
+		gate(passage, CAUSE_EXCLUDED, (double)measured->excluded, &modes);
+	else if (passage->lacks_a_mode)
 		passage->coverage.shares[CAUSE_EXCLUDED] = NAN;
 	pass_the_count(passage);
 }
@@ -174,7 +176,7 @@ static void pass_unmeasured(struct passage *passage)
 {
 	if (passage->balance.throttles)
 		passage->coverage.shares[CAUSE_THROTTLED] = NAN;
-	if (attr_leaves_out_time(passage->attr))
+	if (passage->lacks_a_mode)
 		passage->coverage.shares[CAUSE_EXCLUDED] = NAN;
 	if (passage->balance.has_unaccounted)
 		pass_the_count(passage);
@@ -200,13 +202,8 @@ static bool knows_throttled_time(const struct account *account)
 							  (double)account->throttled_ns));
 }
 
-struct coverage coverage_of(const struct ledger *ledger, const struct meta *meta,
-			    const struct event *event)
+struct coverage coverage_of(const struct ledger *ledger, const struct event *event)
 {
-	const struct event *leader = meta->events.items[event->leader];
-
-	if (ledger_only_counts(ledger, event) && leader->attr.is.sample_type & PERF_SAMPLE_READ)
-		event = leader;
 	if (ledger_only_counts(ledger, event))
 		return (struct coverage){.covered = NAN, .has_throttled_ns = true};
 
@@ -218,6 +215,7 @@ struct coverage coverage_of(const struct ledger *ledger, const struct meta *meta
 		.measured = &account->measured,
 		.balance = balance,
 		.taken = (double)balance.kept + (double)balance.filtered + (double)balance.lost,
+		.lacks_a_mode = attr_lacks_a_mode(&event->attr.is, account->measured.flags),
 		.left = 1,
 		.coverage = {.weight = 1,
 			     .throttled_ns = account->throttled_ns,

@@ -13,6 +13,9 @@
 
 #include "format/ledger.h"
 
+/* The kernel sets no clock's timer shorter than this. */
+#define SHORTEST_TIMER_NS 10000
+
 enum cause {
 	CAUSE_SETUID,	   /* the kernel stopped measuring a task at its exec */
 	CAUSE_UNFOLLOWED,  /* the counters never reached a process */
@@ -42,20 +45,21 @@ struct coverage {
 	bool has_throttled_ns;
 };
 
-struct coverage coverage_of(const struct ledger *ledger, const struct meta *meta,
-			    const struct event *event);
+struct coverage coverage_of(const struct ledger *ledger, const struct event *event);
 
 /* Clocks and cycles stand for the target's CPU time in all modes; others, for what they count. */
 bool attr_measures_time(const struct perf_event_attr *attr);
 /* The period that a clock's timer really has. */
 uint64_t attr_clock_period_ns(const struct perf_event_attr *attr);
 
-static inline bool attr_leaves_out_time(const struct perf_event_attr *attr)
+/* Does a mode that the event leaves out count against it? `flags` are its coverage record's. */
+static inline bool attr_lacks_a_mode(const struct perf_event_attr *attr, uint32_t flags)
 {
-	return attr_measures_time(attr) && (attr->exclude_kernel || attr->exclude_user);
+	return flags & COVERAGE_KERNEL_WANTED ||
+	       (attr_measures_time(attr) && (attr->exclude_kernel || attr->exclude_user));
 }
 
-/* A member of a :S group is read in its leader's samples, and some PMUs need a leader that idles.
+/* Such as a member of a :S group, which is read in its leader's samples. It has no coverage.
  */
 static inline bool ledger_only_counts(const struct ledger *ledger, const struct event *event)
 {

@@ -328,10 +328,11 @@ struct loss_span_record {
 
 enum coverage_flags {
 	COVERAGE_HAS_TIMES = 1 << 0,
-	COVERAGE_HAS_EXCLUDED = 1 << 1,
+	COVERAGE_HAS_COUNT = 1 << 1,
 	COVERAGE_ON_TASKS = 1 << 2, /* the counters followed tasks, and not CPUs */
 	COVERAGE_OF_USER = 1 << 3,  /* the target was a user */
 	COVERAGE_KERNEL_FORBIDDEN = 1 << 4,
+	COVERAGE_KERNEL_WANTED = 1 << 5, /* the event leaves it out, but not by the user's choice */
 };
 
 struct coverage_record {
@@ -342,16 +343,18 @@ struct coverage_record {
 	/* The target's CPU time. */
 	uint64_t target_ns;	/* on the CPUs that the event counts on */
 	uint64_t running_ns;	/* the part of that in which it had a counter */
-	uint64_t excluded_ns;	/* the part in modes that it leaves out */
 	uint64_t absent_ns;	/* the most that was really idle, or the hypervisor's */
 	uint64_t twins_ns;	/* on other kinds of core, which a twin of the event samples */
 	uint64_t elsewhere_ns;	/* on cores of a kind that no event samples */
 	uint64_t setuid_ns;	/* of tasks that the kernel stopped measuring */
 	uint64_t unfollowed_ns; /* of processes that the counters never reached */
 
-	uint64_t counters;  /* each of which may end with an unfinished period */
-	uint64_t foreign;   /* samples of tasks outside the target, dropped in BPF */
-	uint64_t undecided; /* kept samples that the filter could not judge */
+	uint64_t count; /* as in the totals, which lack it if the counter ran on */
+	uint64_t excluded,
+		excluded_of; /* the share of the modes that it leaves out; 0 of 0: unknown */
+	uint64_t counters;   /* each of which may end with an unfinished period */
+	uint64_t foreign;    /* samples of tasks outside the target, dropped in BPF */
+	uint64_t undecided;  /* kept samples that the filter could not judge */
 
 	/* What advice needs to know. */
 	uint64_t tick_ns, most_rate;

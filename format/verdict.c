@@ -71,9 +71,9 @@ static bool is_grave(const struct evidence *evidence, enum cause cause, double s
 		return true;
 	if (!isnan(share))
 		return share >= WARNING_SHARE;
-	/* perf's files never tell the time in other modes, and most have nothing to hide. */
+	/* Where it can't be measured, a left-out mode is grave only in our own profiles of time. */
 	if (cause == CAUSE_EXCLUDED)
-		return account->measured.flags & COVERAGE_HAS_TIMES;
+		return account->measured.flags & COVERAGE_HAS_TIMES && attr_measures_time(attr);
 	/* A throttle lasts a tick at most, and at a set frequency the samples tell the time. */
 	return !attr->freq || (double)account->throttles * (double)account_tick_ns(account) >=
 				      WARNING_SHARE * (double)account->kept * NS_PER_S /
@@ -160,7 +160,7 @@ struct sift_error *verdict_reach(struct verdict *verdict, const struct ledger *l
 		const struct evidence evidence = {ledger, meta, event,
 						  &ledger->accounts.items[event->index],
 						  ledger_balance(ledger, event)};
-		struct coverage coverage = coverage_of(ledger, meta, event);
+		struct coverage coverage = coverage_of(ledger, event);
 
 		/* The counters ran on, but what is missing from the file has no known size. */
 		if (!is_complete && evidence.account->closed) {

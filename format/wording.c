@@ -10,6 +10,9 @@
 
 /* The least by which it is worth changing a rate. */
 #define RATE_STEP 4
+#define HEADROOM 2
+/* A small buffer loses in small steps, which say little of what would have sufficed. */
+#define LEAST_ADVISED_PAGES 128
 #define NO_LARGER "The buffer had room, so a larger one won't help."
 
 struct phrase {
@@ -64,7 +67,7 @@ static struct phrase part_of_event(const struct reason *reason)
 	if (attr_measures_time(&reason->event->attr.is))
 		return part_of_time(reason);
 	snprintf(phrase.text, sizeof(phrase.text), "%s of the events",
-		 share_text(reason->share).text);
+		 isnan(reason->share) ? "an unknown share" : share_text(reason->share).text);
 	return phrase;
 }
 
@@ -110,15 +113,28 @@ static void tell_multiplexed(struct reason *reason, const struct evidence *evide
 	ADVISE(reason, "Record fewer events at once, or pin this one with :D.");
 }
 
+/* Samples a second, where the kernel would throttle: 0 for an event that no interrupt drives. */
+static double rate_of(const struct evidence *evidence)
+{
+	const struct perf_event_attr *attr = &evidence->event->attr.is;
+	const struct balance *balance = &evidence->balance;
+	const uint64_t free_ns =
+		excess(evidence->account->measured.running_ns, evidence->account->throttled_ns);
+
+	if (attr_is_clock(attr))
+		return (double)NS_PER_S / (double)attr_clock_period_ns(attr);
+	if (attr->freq)
+		return (double)attr->sample_freq;
+	if (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT)
+		return 0;
+	return NS_PER_S * share_of(balance->kept + balance->filtered + balance->lost, free_ns);
+}
+
 static void tell_throttled(struct reason *reason, const struct evidence *evidence)
 {
 	const struct account *account = evidence->account;
 	const struct coverage_record *measured = &account->measured;
-	const struct balance *balance = &evidence->balance;
 	const double limit = (double)measured->most_rate;
-	const double free_s =
-		((double)measured->running_ns - (double)account->throttled_ns) / NS_PER_S;
-	double rate = (double)evidence->event->attr.is.sample_freq;
 	struct phrase length = {""};
 
 	if (account->unthrottles)
@@ -126,12 +142,6 @@ static void tell_throttled(struct reason *reason, const struct evidence *evidenc
 			 " %.3f ms in all:", (double)account->throttled_ns / NS_PER_MS);
 	FIND(reason, "the kernel throttled it %" PRIu64 " times, for%s %s.", account->throttles,
 	     length.text, part_of_time(reason).text);
-	if (attr_is_clock(&evidence->event->attr.is))
-		rate = (double)NS_PER_S / (double)attr_clock_period_ns(&evidence->event->attr.is);
-	else if (!evidence->event->attr.is.freq)
-		rate = free_s > 0 ? (double)(balance->kept + balance->filtered + balance->lost) /
-					    free_s
-				  : 0;
 	/* The limit is held for each tick. At two samples or fewer, hardly any rate escapes it. */
 	if (limit > 0 && limit * (double)measured->tick_ns <= 2 * NS_PER_S)
 		ADVISE(reason,
@@ -143,7 +153,8 @@ static void tell_throttled(struct reason *reason, const struct evidence *evidenc
 	else
 		ADVISE(reason, "Try %s.",
 		       slower(evidence,
-			      limit > 0 ? MAX(RATE_STEP * rate / limit, RATE_STEP) : RATE_STEP)
+			      limit > 0 ? MAX(RATE_STEP * rate_of(evidence) / limit, RATE_STEP)
+					: RATE_STEP)
 			       .text);
 }
 
@@ -151,7 +162,8 @@ static void tell_excluded(struct reason *reason, const struct evidence *evidence
 {
 	const bool of_kernel = evidence->event->attr.is.exclude_kernel;
 
-	FIND(reason, "%s was in %s, which the event leaves out.", part_of_time(reason).text,
+	FIND(reason, "%s %s in %s, which the event leaves out.", part_of_event(reason).text,
+	     attr_measures_time(&evidence->event->attr.is) ? "was" : "were",
 	     of_kernel ? "the kernel" : "user space");
 	if (of_kernel && evidence->account->measured.flags & COVERAGE_KERNEL_FORBIDDEN)
 		ADVISE(reason,
@@ -164,12 +176,16 @@ static void tell_excluded(struct reason *reason, const struct evidence *evidence
 static void tell_short_lived(struct reason *reason, const struct evidence *evidence)
 {
 	const struct coverage_record *measured = &evidence->account->measured;
+	const bool on_tasks = measured->flags & COVERAGE_ON_TASKS;
 
 	FIND(reason, "%s came after a task's last sample, as tasks are short for this rate.",
 	     part_of_event(reason).text);
-	ADVISE(reason, "Try %s%s.", slower(evidence, 1.0 / RATE_STEP).text,
-	       measured->flags & COVERAGE_ON_TASKS ? ", or record whole CPUs, as root, with -a"
-						   : "");
+	if (measured->most_rate && RATE_STEP * rate_of(evidence) > (double)measured->most_rate / 2)
+		ADVISE(reason, "A higher rate would be throttled. Record %s.",
+		       on_tasks ? "whole CPUs, as root, with -a" : "for longer");
+	else
+		ADVISE(reason, "Try %s%s.", slower(evidence, 1.0 / RATE_STEP).text,
+		       on_tasks ? ", or record whole CPUs, as root, with -a" : "");
 }
 
 /* These also count for the task that they are about, which then is not the one that runs. */
@@ -235,18 +251,28 @@ static void find_loss(struct reason *reason, const struct evidence *evidence, ui
 	     share_text(share_of(lost, evidence->balance.kept + evidence->balance.lost)).text);
 }
 
+/* With room for a somewhat worse burst, as far as the user may lock it. 0 if not even this one
+ * fits. */
+static uint64_t pages_to_advise(const struct coverage_record *measured)
+{
+	const uint64_t wanted = MAX(HEADROOM * measured->needed_pages, LEAST_ADVISED_PAGES);
+
+	if (measured->needed_pages > measured->most_pages ||
+	    measured->ring_pages >= measured->most_pages)
+		return 0;
+	return MIN(MAX(wanted, RATE_STEP * measured->ring_pages), measured->most_pages);
+}
+
 static void advise_on_ring(struct reason *reason, const struct evidence *evidence)
 {
 	const struct coverage_record *measured = &evidence->account->measured;
-	const uint64_t ring = measured->ring_pages, most = measured->most_pages;
-	const uint64_t needed = MAX(measured->needed_pages, RATE_STEP * ring);
-	const struct phrase fewer =
-		slower(evidence, ring ? (double)needed / (double)ring : RATE_STEP);
+	const double shortfall = HEADROOM * share_of(measured->needed_pages, measured->ring_pages);
+	const struct phrase fewer = slower(evidence, MAX(shortfall, RATE_STEP));
 
-	if (!ring)
+	if (!measured->ring_pages)
 		ADVISE(reason, "Try a larger buffer (-m), or %s.", fewer.text);
-	else if (needed <= most)
-		ADVISE(reason, "Try -m %" PRIu64 ", or %s.", needed, fewer.text);
+	else if (pages_to_advise(measured))
+		ADVISE(reason, "Try -m %" PRIu64 ", or %s.", pages_to_advise(measured), fewer.text);
 	else
 		ADVISE(reason, "Try %s. A buffer that is large enough is more than you may lock.",
 		       fewer.text);
@@ -307,8 +333,8 @@ static void tell_side_band(struct reason *reason, const struct evidence *evidenc
 	     evidence->balance.lost);
 	if (!measured || !measured->needed_pages)
 		ADVISE(reason, "Try a larger buffer (-m).");
-	else if (measured->needed_pages <= measured->most_pages)
-		ADVISE(reason, "Try -m %" PRIu64 ".", measured->needed_pages);
+	else if (pages_to_advise(measured))
+		ADVISE(reason, "Try -m %" PRIu64 ".", pages_to_advise(measured));
 	else
 		ADVISE(reason, "A buffer that is large enough is more than you may lock. Choose a "
 			       "narrower target.");
@@ -335,7 +361,7 @@ static void tell_incomplete(struct reason *reason, const struct evidence *eviden
 {
 	(void)evidence;
 	FIND(reason, "the recording is incomplete, and these figures cover only what it holds.");
-	ADVISE(reason, "If it is still being recorded, wait for its end. Otherwise record again.");
+	ADVISE(reason, "Record again, unless its recorder is still running.");
 }
 
 void reason_put_in_words(struct reason *reason, const struct evidence *evidence)

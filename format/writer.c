@@ -272,14 +272,15 @@ static struct sift_error *append_to_file(struct writer *writer, const uint8_t *r
 static struct sift_error *emit(struct writer *writer, const uint8_t *records, size_t size)
 {
 	struct sift_error *error = bytes_check(&writer->staged);
+	const size_t added_bytes = size + writer->staged.size;
 
-	writer->written_bytes += size + writer->staged.size;
 	if (!error && writer->options.pipe_mode)
 		error = written(
 			write_all(writer->fd, records, size)
 				?: write_all(writer->fd, writer->staged.data, writer->staged.size));
 	else if (!error)
 		error = append_to_file(writer, records, size);
+	writer->written_bytes += error ? 0 : added_bytes;
 	writer->staged.size = 0;
 	return error;
 }

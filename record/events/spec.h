@@ -74,6 +74,12 @@ void event_spec_rename(struct event_spec *spec, char *name);
 bool event_spec_has_pmu(const struct event_spec *spec, const char *pmu);
 /* With -1: on any CPU? */
 bool event_spec_counts_on(const struct event_spec *spec, int cpu);
+/* For want of permission. */
+static inline bool event_spec_lost_the_kernel(const struct event_spec *spec)
+{
+	return spec->attr.is.exclude_kernel && !spec->has_modes;
+}
+
 /* A few tracepoints count nanoseconds instead. */
 bool event_spec_counts_hits(const struct event_spec *spec);
 

@@ -17,6 +17,8 @@ static void close_account(struct recorder *recorder, struct track *track, bool w
 	/* The kernel's own filter acts before the event is counted. */
 	if (track->sieve.engine == DESC_ENGINE_TRACEPOINT)
 		account->total_count += account->filtered.period;
+	account->measured.count = account->total_count;
+	account->measured.flags |= event_spec_counts_hits(spec) ? COVERAGE_HAS_COUNT : 0;
 	if (whole_run && event_spec_counts_hits(spec))
 		account->totals_flags |= TOTALS_HAS_COUNT;
 	if (spec->attr.is.read_format & FORMAT_LOST) {

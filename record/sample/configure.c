@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/notice.h"
+#include "format/coverage.h"
 
 #define DEFAULT_FREQUENCY 4000
 #define DEFAULT_STACK_DUMP_BYTES 8192
@@ -44,6 +45,16 @@ static void set_rate(struct event_spec *spec, const struct record_options *optio
 		attr->sample_period = attr->freq
 					      ? options->frequency ?: MIN(DEFAULT_FREQUENCY, most)
 					      : MAX(options->period, 1);
+	}
+	/* The kernel would lengthen it too, but go on giving each sample the period that was asked
+	 * for. */
+	if (attr_is_clock(attr) && !attr->freq && attr->sample_period &&
+	    attr->sample_period < SHORTEST_TIMER_NS) {
+		attr->sample_period = SHORTEST_TIMER_NS;
+		if (!options->quiet)
+			notice("sampling '%s' every %d ns, which is the shortest period that a "
+			       "clock can have",
+			       spec->name, SHORTEST_TIMER_NS);
 	}
 	if (attr->freq && attr->sample_freq > most) {
 		if (attr->sample_freq != MAX_FREQUENCY && !options->quiet)

@@ -118,17 +118,21 @@ static void drain_rings(struct recorder *recorder, size_t first, size_t end)
 	}
 }
 
+static bool counts_drops(const struct track *track)
+{
+	return track->sieve.engine && !(track->account.desc_flags & DESC_FILTERED_UNKNOWN);
+}
+
 static void report_drops(struct recorder *recorder)
 {
-	vec_each(track, &recorder->tracks) {
-		if (!track->sieve.engine || track->account.desc_flags & DESC_FILTERED_UNKNOWN)
-			continue;
-		sieve_collect(&track->sieve, &recorder->counters, track->event->index);
-		sieve_report(&track->sieve,
-			     (struct filtered_record){.id = event_first_id(track->event),
-						      .time = clock_ns(recorder->options->clock)},
-			     recorder->options->encoding, &track->account, &recorder->batch);
-	}
+	vec_each(track, &recorder->tracks)
+		if (counts_drops(track))
+			sieve_report(&track->sieve,
+				     (struct filtered_record){
+					     .id = event_first_id(track->event),
+					     .time = clock_ns(recorder->options->clock)},
+				     recorder->options->encoding, &track->account,
+				     &recorder->batch);
 }
 
 void recorder_drain(struct recorder *recorder, enum drain kind)
@@ -136,6 +140,12 @@ void recorder_drain(struct recorder *recorder, enum drain kind)
 	const struct record_header round = {RECORD_FINISHED_ROUND, 0, sizeof(round)};
 	size_t side_band_rings = recorder_side_band(recorder)->cpus->count;
 
+	/* The counters, the drops and the heads are read close together, as a file may end here. */
+	if (kind == DRAIN_LAST)
+		measure_read(recorder);
+	vec_each(track, &recorder->tracks)
+		if (kind >= DRAIN_TICK && counts_drops(track))
+			sieve_collect(&track->sieve, &recorder->counters, track->event->index);
 	/* The side band's heads are read last, so that it holds all that led up to the samples. */
 	for (size_t i = recorder->rings.count; i--;)
 		recorder->rings.items[i].head = ring_head(&recorder->rings.items[i].ring);

@@ -44,10 +44,12 @@ static void add_progress(struct role_usage *sum, const struct watched *watched)
 static void retire(struct family *family, struct watched *watched)
 {
 	struct role_usage *gone = &family->gone[watched->role];
+	const struct watched *parent = find(family, watched->last.parent);
 
 	add_progress(gone, watched);
-	gone->whole_lives =
-		usage_plus(gone->whole_lives, usage_plus(watched->last.own, watched->last.reaped));
+	if (parent && parent->role == watched->role)
+		gone->whole_lives = usage_plus(gone->whole_lives,
+					       usage_plus(watched->last.own, watched->last.reaped));
 	forget(family, watched);
 }
 
@@ -62,14 +64,15 @@ static void watch(struct family *family, uint32_t id, struct watched watched, bo
 	vec_push(&family->watched, watched);
 }
 
-static void watch_those_below(struct family *family, const u32_vec *roots, bool from_birth)
+static void watch_those_below(struct family *family, const u32_vec *roots, enum role role,
+			      bool from_birth)
 {
 	scoped(memory) u32_vec below = {};
 
 	if (roots->count)
 		processes_below(roots, &below);
 	vec_each(pid, &below)
-		watch(family, *pid, (struct watched){ROLE_UNFOLLOWED}, from_birth);
+		watch(family, *pid, (struct watched){role}, from_birth);
 }
 
 static void adopt(struct family *family, uint32_t id, bool is_thread, bool from_birth)
@@ -118,7 +121,7 @@ void family_open(struct family *family, const struct target *target, bool wants_
 	if (target->has_user)
 		search_user(family, true);
 	else if (inherits(family))
-		watch_those_below(family, &target->pids, false);
+		watch_those_below(family, &target->pids, ROLE_UNFOLLOWED, false);
 }
 
 void family_note(struct family *family, const struct record_header *header, uint64_t time)
@@ -208,17 +211,19 @@ void family_glance(struct family *family)
 		search_user(family, false);
 }
 
+/* The children of a process that no counter reaches are out of reach too. */
 static void search(struct family *family)
 {
-	scoped(memory) u32_vec unfollowed = {};
-
-	vec_each(watched, &family->watched)
-		if (watched->role == ROLE_UNFOLLOWED)
-			vec_push(&unfollowed, watched->last.pid);
 	if (inherits(family) && family->target->has_user)
 		search_user(family, false);
-	else
-		watch_those_below(family, &unfollowed, true);
+	for (enum role role = ROLE_SETUID; role < ROLE_COUNT; role++) {
+		scoped(memory) u32_vec roots = {};
+
+		vec_each(watched, &family->watched)
+			if (watched->role == role)
+				vec_push(&roots, watched->last.pid);
+		watch_those_below(family, &roots, role, true);
+	}
 }
 
 void family_usage(struct family *family, struct usage usage[ROLE_COUNT])

@@ -30,7 +30,7 @@ struct family {
 	struct role_usage {
 		struct usage own, reaped;
 		struct usage
-			whole_lives; /* of those that are gone, which a parent may have reaped */
+			whole_lives; /* of those that are gone, and that a watched parent reaps */
 	} gone[ROLE_COUNT];
 	size_t turn;
 	uint64_t searched_ns;

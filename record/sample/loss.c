@@ -10,8 +10,6 @@
 #include "base/clock.h"
 #include "record/sample/recorder.h"
 
-/* Room for a burst that is somewhat worse than the worst one seen. */
-#define RING_HEADROOM 2
 /* For a record that is longer than any so far, and the LOST record that goes before it. */
 #define MARGIN_BYTES KIB
 /* Reading a counter interrupts its CPU. With more than this, the rings take turns. */
@@ -24,7 +22,7 @@ static bool is_full(const struct track_ring *ring, size_t room)
 
 static void note_needed_room(struct track *track, const struct track_ring *ring, uint64_t lost)
 {
-	const uint64_t bytes = RING_HEADROOM * (ring->ring.size + lost * ring->record_bytes);
+	const uint64_t bytes = ring->ring.size + lost * ring->record_bytes;
 
 	track->needed_pages = MAX(track->needed_pages, 1);
 	while (track->needed_pages * (uint64_t)getpagesize() < bytes)

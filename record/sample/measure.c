@@ -8,13 +8,13 @@
 #include "base/file.h"
 #include "format/coverage.h"
 #include "record/advice.h"
-#include "record/sample/configure.h"
 #include "record/sample/recorder.h"
 
 /* A task's counters are enabled one after the other. */
 #define MAX_SKEW_NS NS_PER_MS
 /* Generously, what starting and ending a task takes outside the reach of its counters. */
 #define UNMEASURED_NS_PER_TASK (2 * NS_PER_MS)
+#define UNMEASURED_FAULTS_PER_TASK 128
 
 /* The target's time during one file, by the scheduler's account. */
 struct accounted {
@@ -34,7 +34,7 @@ static bool needs_cpu_usage(const struct recorder *recorder)
 	vec_each(track, &recorder->tracks)
 		if (attr_is_clock(&track->event->attr.is) ||
 		    (recorder->target.kind == TARGET_CPUS &&
-		     attr_leaves_out_time(&track->event->attr.is)))
+		     attr_lacks_a_mode(&track->event->attr.is, 0)))
 			return true;
 	return false;
 }
@@ -48,10 +48,17 @@ static struct usage usage_of_command(const struct workload *workload)
 		(uint64_t)kernel->tv_sec * NS_PER_S + (uint64_t)kernel->tv_usec * NS_PER_US};
 }
 
-static bool has_whole_command(const struct recorder *recorder)
+static bool has_waited_for_command(const struct recorder *recorder)
 {
 	return recorder->target.kind == TARGET_COMMAND && recorder->ended_by_itself &&
-	       !recorder->options->target.no_inherit && !recorder->options->target.delay_ms;
+	       !recorder->options->target.no_inherit;
+}
+
+/* Is the account that its parent is given for just the time of this file? */
+static bool has_whole_command(const struct recorder *recorder)
+{
+	return has_waited_for_command(recorder) && !recorder->options->target.delay_ms &&
+	       !recorder->options->switch_output.on;
 }
 
 /*
@@ -87,11 +94,12 @@ static struct accounted take_account(struct recorder *recorder)
 	now->forks = recorder->family.forks;
 	now->setuid_ns = MAX(usage_busy_ns(now->roles[ROLE_SETUID]), recorder->family.saw_setuid);
 	now->target = now->roles[ROLE_FOLLOWED];
-	if (has_whole_command(recorder)) {
+	if (has_waited_for_command(recorder)) {
 		const struct usage command = usage_of_command(&target->workload);
 
 		now->setuid_ns = MAX(now->setuid_ns, unmeasured_ns(recorder));
-		if (usage_busy_ns(command) > usage_busy_ns(now->target))
+		if (!recorder->options->target.delay_ms &&
+		    usage_busy_ns(command) > usage_busy_ns(now->target))
 			now->target = command;
 	} else if (target->cgroups.count) {
 		now->target = usage_of_cgroups(&target->cgroup_root, &target->cgroups);
@@ -105,7 +113,7 @@ static struct accounted take_account(struct recorder *recorder)
 		.unfollowed_ns = usage_busy_ns(
 			usage_minus(now->roles[ROLE_UNFOLLOWED], before.roles[ROLE_UNFOLLOWED])),
 		.forks = recorder->options->target.no_inherit ? 0 : now->forks - before.forks,
-		.command_ns = has_whole_command(recorder) && !recorder->options->switch_output.on
+		.command_ns = has_whole_command(recorder)
 				      ? excess(usage_busy_ns(usage_of_command(&target->workload)),
 					       before.command_ns)
 				      : 0,
@@ -135,7 +143,12 @@ struct coverage_record measure_settings(const struct recorder *recorder, const s
 		.id = event_first_id(track->event),
 		.flags = (recorder->target.kind != TARGET_CPUS ? COVERAGE_ON_TASKS : 0) |
 			 (recorder->target.has_user ? COVERAGE_OF_USER : 0) |
-			 (geteuid() && paranoid_level() > 1 ? COVERAGE_KERNEL_FORBIDDEN : 0),
+			 (geteuid() && paranoid_level() > 1 ? COVERAGE_KERNEL_FORBIDDEN : 0) |
+			 (track != recorder_side_band(recorder) &&
+					  event_spec_lost_the_kernel(
+						  recorder_spec_of(recorder, track))
+				  ? COVERAGE_KERNEL_WANTED
+				  : 0),
 		.tick_ns = (uint64_t)tick.tv_nsec,
 		.ring_pages =
 			recorder->rings.items[track->first_ring].ring.size / (size_t)getpagesize(),
@@ -174,7 +187,7 @@ static void add_counter(struct readings *sum, const struct reading *own, bool is
 
 /* The counters of one site, from `first` to `end`. */
 static void read_site(const struct recorder *recorder, const struct counter *first,
-		      const struct counter *end, struct readings *sums, bool *has_run_on)
+		      const struct counter *end, bool *has_run_on)
 {
 	struct reading witness = {}, own;
 
@@ -189,12 +202,12 @@ static void read_site(const struct recorder *recorder, const struct counter *fir
 		const bool is_read = counter_read(&recorder->counters, counter, &own);
 
 		own = is_read ? own : (struct reading){};
-		add_counter(&sums[counter->spec], &own, is_read,
+		add_counter(&recorder->tracks.items[counter->spec].now, &own, is_read,
 			    recorder->witness ? &witness : NULL);
 		has_run_on[counter->cpu] |= own.running_ns > 0;
 	}
 	vec_each(track, &recorder->tracks) {
-		struct readings *sum = &sums[track - recorder->tracks.items];
+		struct readings *sum = &track->now;
 
 		sum->everywhere_ns += witness.running_ns;
 		if (recorder->target.kind != TARGET_CPUS &&
@@ -204,24 +217,24 @@ static void read_site(const struct recorder *recorder, const struct counter *fir
 	}
 }
 
-/* By track. Returns on how many CPUs the target has run. */
-static uint32_t read_counters(const struct recorder *recorder, struct readings *sums)
+void measure_read(struct recorder *recorder)
 {
 	const struct counter *all = recorder->counters.all.items,
 			     *end = all + recorder->counters.all.count;
 	scoped(memory) bool *has_run_on =
 		xcalloc(vec_last(&recorder->target.cpus) + 1, sizeof(bool));
-	uint32_t cpus = 0;
 
+	vec_each(track, &recorder->tracks)
+		track->now = (struct readings){};
 	for (const struct counter *first = all, *next; first < end; first = next) {
 		for (next = first + 1;
 		     next < end && next->spec > next[-1].spec && next->cpu == first->cpu; next++)
 			continue;
-		read_site(recorder, first, next, sums, has_run_on);
+		read_site(recorder, first, next, has_run_on);
 	}
+	recorder->cpus_used = 0;
 	vec_each(cpu, &recorder->target.cpus)
-		cpus += has_run_on[*cpu];
-	return cpus;
+		recorder->cpus_used += has_run_on[*cpu];
 }
 
 /* A clock goes on while the hypervisor runs something else, and on a CPU, while that is idle. */
@@ -243,24 +256,58 @@ static uint64_t absent_ns(const struct recorder *recorder, const struct perf_eve
 	return stolen_ns;
 }
 
-static void split_modes(struct coverage_record *record, const struct perf_event_attr *attr,
-			const struct usage usage)
+static void split_time(struct coverage_record *record, const struct perf_event_attr *attr,
+		       const struct usage usage)
 {
 	const uint64_t busy_ns = usage_busy_ns(usage);
 
 	/* The account of a small part of the target says little about the rest. */
-	if (!busy_ns || (record->flags & COVERAGE_ON_TASKS && busy_ns < record->target_ns / 2))
+	if (record->flags & COVERAGE_ON_TASKS && busy_ns < record->target_ns / 2)
 		return;
-	record->flags |= COVERAGE_HAS_EXCLUDED;
-	record->excluded_ns = scaled(record->target_ns,
-				     (attr->exclude_kernel ? usage.kernel_ns : 0) +
-					     (attr->exclude_user ? usage.user_ns : 0),
-				     busy_ns);
+	record->excluded = (attr->exclude_kernel ? usage.kernel_ns : 0) +
+			   (attr->exclude_user ? usage.user_ns : 0);
+	record->excluded_of = busy_ns;
 }
 
-static void measure_track(const struct recorder *recorder, struct track *track, struct readings now,
-			  const struct accounted *accounted, struct coverage_record *record)
+/* A command's parent is told all its faults, and so those that the kernel took for it. */
+static void split_faults(const struct recorder *recorder, struct track *track, uint64_t tasks)
 {
+	const struct rusage *usage = &recorder->target.workload.usage;
+	const uint64_t kind = track->event->attr.is.config, counted = track->account.total_count;
+	const uint64_t all =
+		(uint64_t)(kind == PERF_COUNT_SW_PAGE_FAULTS_MAJ ? 0 : usage->ru_minflt) +
+		(uint64_t)(kind == PERF_COUNT_SW_PAGE_FAULTS_MIN ? 0 : usage->ru_majflt);
+	struct coverage_record *record = &track->account.measured;
+
+	if (!has_whole_command(recorder) || recorder->options->target.cpus || record->setuid_ns)
+		return;
+	record->excluded = excess(all, counted + tasks * UNMEASURED_FAULTS_PER_TASK);
+	record->excluded_of = MAX(counted + record->excluded, 1);
+}
+
+static void split_modes(const struct recorder *recorder, struct track *track,
+			const struct accounted *accounted)
+{
+	const struct perf_event_attr *attr = &track->event->attr.is;
+	struct coverage_record *record = &track->account.measured;
+
+	if (attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS) ||
+	    attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
+	    attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS_MAJ))
+		split_faults(recorder, track, accounted->forks + 1);
+	else if (attr_is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+		 attr_is_software(attr, PERF_COUNT_SW_CPU_MIGRATIONS) ||
+		 attr_is_software(attr, SOFTWARE_CGROUP_SWITCHES))
+		record->excluded = record->excluded_of = 1; /* they happen nowhere else */
+	else if (attr_is_clock(attr) || recorder_spec_of(recorder, track)->pmu_kind == PMU_CORE)
+		split_time(record, attr, accounted->target);
+}
+
+static void measure_track(const struct recorder *recorder, struct track *track,
+			  const struct accounted *accounted)
+{
+	struct coverage_record *record = &track->account.measured;
+	struct readings now = track->now;
 	const struct perf_event_attr *attr = &track->event->attr.is;
 	const struct readings before = track->before;
 	const struct drops foreign = sieve_foreign(&track->sieve);
@@ -289,15 +336,13 @@ static void measure_track(const struct recorder *recorder, struct track *track, 
 				       : accounted->unfollowed_ns;
 	if (attr_is_clock(attr))
 		record->absent_ns = absent_ns(recorder, attr, accounted, record->running_ns);
-	if (attr_leaves_out_time(attr))
-		split_modes(record, attr, accounted->target);
+	if (attr_lacks_a_mode(attr, record->flags))
+		split_modes(recorder, track, accounted);
 	record->flags |= COVERAGE_HAS_TIMES;
 }
 
 void measure_end(struct recorder *recorder)
 {
-	scoped(memory) struct readings *sums = xcalloc(recorder->tracks.count, sizeof(*sums));
-	const uint32_t cpus = read_counters(recorder, sums);
 	const struct accounted accounted = take_account(recorder);
 	const uint64_t most_rate =
 		(uint64_t)read_setting_number("/proc/sys/kernel/perf_event_max_sample_rate", 0);
@@ -305,18 +350,11 @@ void measure_end(struct recorder *recorder)
 	vec_each(track, &recorder->tracks) {
 		struct coverage_record *record = &track->account.measured;
 
-		/* A small ring loses in small steps, which says little of what would have sufficed.
-		 */
-		record->needed_pages =
-			MAX(track->needed_pages,
-			    track->needed_pages ? MIN(configure_ring_pages(&track->event->attr.is),
-						      recorder->most_pages)
-						: 0);
+		record->needed_pages = track->needed_pages;
 		record->most_rate = most_rate;
-		record->cpus = cpus;
+		record->cpus = recorder->cpus_used;
 		track->needed_pages = 0;
 		if (track != recorder_side_band(recorder))
-			measure_track(recorder, track, sums[track - recorder->tracks.items],
-				      &accounted, record);
+			measure_track(recorder, track, &accounted);
 	}
 }

@@ -24,8 +24,8 @@ struct track {
 	const u32_vec *cpus;
 	uint32_t first_ring; /* its ring on the first of those; the others follow */
 	size_t ring_pages;
-	uint64_t needed_pages;	/* for the worst loss of the current file not to have happened */
-	struct readings before; /* as of the file's start */
+	uint64_t needed_pages; /* for the worst loss of the current file not to have happened */
+	struct readings before, now; /* as of the file's start, and its end */
 };
 
 /* A counter that writes to a ring. */
@@ -78,6 +78,7 @@ struct recorder {
 	uint32_t switches; /* tells of the context switches of just the target */
 	VEC(struct track) tracks;
 	VEC(struct track_ring) rings; /* the side band's come first */
+	uint32_t cpus_used;	      /* by the target, so far */
 	uint64_t most_pages;	      /* the largest -m that this user could give */
 	struct meta *meta;
 	struct objects objects;
@@ -144,6 +145,8 @@ void loss_end_round(struct recorder *recorder, enum drain kind);
 void measure_begin(struct recorder *recorder);
 /* The coverage record that opens an account: only the settings. */
 struct coverage_record measure_settings(const struct recorder *recorder, const struct track *track);
+/* Reads the counters for the end of the file. */
+void measure_read(struct recorder *recorder);
 /* Gives each account its count and its coverage record, and begins anew. */
 void measure_end(struct recorder *recorder);
 

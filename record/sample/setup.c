@@ -223,7 +223,9 @@ static struct sift_error *describe(struct recorder *recorder)
 static bool wants_modes(const struct recorder *recorder)
 {
 	vec_each(track, &recorder->tracks)
-		if (attr_leaves_out_time(&recorder_spec_of(recorder, track)->attr.is))
+		if (track != recorder_side_band(recorder) &&
+		    (attr_lacks_a_mode(&recorder_spec_of(recorder, track)->attr.is, 0) ||
+		     event_spec_lost_the_kernel(recorder_spec_of(recorder, track))))
 			return true;
 	return false;
 }

@@ -73,7 +73,7 @@ struct sift_error *gauges_prepare(struct stat_options *options, struct counts *c
 	bool broke_group = false;
 
 	if (options->per_cpu && target->kind != TARGET_CPUS)
-		return error_usage("-A shows each CPU, so it needs -a or -C");
+		return error_usage("-A shows each CPU, so it needs -a or -C, and no -p, -t or -u");
 	TRY(pair_with_cgroups(options, target));
 	TRY(companions_add_slots(&options->events));
 	TRY(try_events(options, counts));

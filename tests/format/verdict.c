@@ -31,7 +31,7 @@ static void open_books(struct books *books, uint32_t type, uint64_t config, uint
 		.closed = true,
 		.totals_flags = TOTALS_HAS_COUNT | TOTALS_HAS_LOST,
 		.measured = {.header.size = sizeof(struct coverage_record),
-			     .flags = COVERAGE_HAS_TIMES | COVERAGE_ON_TASKS,
+			     .flags = COVERAGE_HAS_TIMES | COVERAGE_HAS_COUNT | COVERAGE_ON_TASKS,
 			     .cpus = 1,
 			     .target_ns = NS_PER_S,
 			     .running_ns = NS_PER_S,
@@ -66,10 +66,10 @@ Test(coverage, each_gate_takes_its_share_of_what_reaches_it)
 
 	open_books(&books, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 1000);
 	attr_of(&books)->exclude_kernel = 1;
-	books.account->measured.flags |= COVERAGE_HAS_EXCLUDED;
 	books.account->measured.setuid_ns = NS_PER_S;
 	books.account->measured.running_ns = NS_PER_S / 2;
-	books.account->measured.excluded_ns = NS_PER_S / 2;
+	books.account->measured.excluded = 1;
+	books.account->measured.excluded_of = 2;
 	books.account->throttled_ns = NS_PER_S / 4;
 	books.account->throttles = books.account->unthrottles = 100;
 	books.account->total_count = 100000;
@@ -96,6 +96,31 @@ Test(coverage, a_clock_is_not_blamed_for_time_that_was_not_the_targets)
 	cr_expect(strstr(gravest(&books).finding, "unknown"));
 	books.account->measured.absent_ns = 100 * NS_PER_MS;
 	CLOSE(judge(&books)->covered, 1);
+}
+
+Test(coverage, one_sample_doesnt_stand_for_two_periods)
+{
+	scoped(books) struct books books = {};
+
+	open_books(&books, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 10000);
+	books.account->measured.counters = books.account->kept = 1;
+	books.account->total_count = 19000;
+	CLOSE(judge(&books)->covered, 10500.0 / 19000);
+	books.account->kept = 100;
+	books.account->total_count = 1009000;
+	CLOSE(judge(&books)->covered, 1);
+}
+
+Test(coverage, no_rate_is_advised_that_would_be_throttled)
+{
+	scoped(books) struct books books = {};
+
+	open_books(&books, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 50000);
+	books.account->measured.counters = books.account->kept = 10000;
+	books.account->measured.most_rate = 100000;
+	judge(&books);
+	cr_expect_eq(gravest(&books).cause, CAUSE_SHORT_LIVED);
+	cr_expect(!strstr(gravest(&books).advice, "-c") && strstr(gravest(&books).advice, "-a"));
 }
 
 Test(coverage, a_small_cause_is_a_note_unless_it_is_most_of_what_a_filter_kept)
@@ -157,7 +182,7 @@ Test(coverage, the_shares_add_up_to_one_whatever_a_file_claims)
 	for (uint64_t round = 0, seed = 1; round < 5000; round++) {
 		scoped(books) struct books books = {};
 
-		open_books(&books, round % 2, round / 2 % 3, any_size(&seed));
+		open_books(&books, round % 2, round / 2 % 3, any_size(&seed) | 1);
 
 		struct account *account = books.account;
 		uint8_t *figures = (uint8_t *)&account->measured;
@@ -165,7 +190,7 @@ Test(coverage, the_shares_add_up_to_one_whatever_a_file_claims)
 		for (size_t at = offsetof(struct coverage_record, target_ns);
 		     at < sizeof(account->measured); at += 8)
 			*(unaligned_u64 *)(figures + at) = any_size(&seed);
-		account->measured.flags |= COVERAGE_HAS_EXCLUDED;
+		account->measured.excluded_of |= 1;
 		attr_of(&books)->freq = random_below(&seed, 2);
 		attr_of(&books)->exclude_kernel = random_below(&seed, 2);
 		account->kept = any_size(&seed);

@@ -128,6 +128,7 @@ test_the_weight_of_a_dropped_sample_never_goes_to_the_next() {
 	perfsift record -q -d -e '{page-faults/period=1/,minor-faults}:S' -- perfsift test -w faults 1000
 	perfsift script -q --json --filter "$OWN_PAGES, addr & 0x1000" >lines.json
 	holds lines.json 'map(select(.event | test("page")).period) | length == 500 and add == 500'
+	ledger '.events[1].coverage == null'
 	refuses 2 ':S' convert --filter 'addr & 0x1000' -o half
 	[ ! -e half ]
 }

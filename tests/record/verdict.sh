@@ -42,6 +42,19 @@ test_the_kernel_alone_is_no_profile_of_work_in_user_space() {
 	warns excluded '.finding | test("in user space")'
 }
 
+test_events_that_a_user_may_not_see_in_the_kernel_are_missed() {
+	needs_users
+	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" = 2 ] || skip 'needs kernel.perf_event_paranoid of 2'
+	local reader=(dd if=/dev/zero of=/dev/null bs=1M count=1 status=none)
+	as_user 60001 perfsift record -q -e page-faults,context-switches -c 1 -- "${reader[@]}"
+	warns excluded '.event == "page-faults:u" and .share > 0.3 and (.advice | test("root"))'
+	warns excluded '.event == "context-switches:u" and .share == 1'
+	as_user 60001 perfsift record -q -e page-faults:u -c 1 -- "${reader[@]}"
+	spared excluded
+	perfsift record -q -e page-faults,context-switches -c 1 -- "${reader[@]}"
+	spared excluded
+}
+
 test_every_output_has_the_same_verdict() {
 	needs gzip
 	needs_events
@@ -92,6 +105,7 @@ test_a_clock_is_advised_a_period_that_its_timer_can_keep() {
 	build spin
 	perfsift record -q -e cpu-clock:u -c 1 -m 1 "${burst[@]}"
 	warns buffer '.advice | capture("-c (?<ns>[0-9]+)").ns | tonumber >= 40000'
+	holds summary.json '.events[0] | .period == .samples * 10000'
 	perfsift record -q -e cpu-clock:u -c 1 -e page-faults -m 1 "${burst[@]}"
 	warns buffer '.advice | test("/period=[0-9]+/")'
 }
@@ -141,6 +155,8 @@ test_tasks_that_are_shorter_than_a_period_are_a_blind_spot() {
 	warns short_lived '.share > 0.1'
 	perfsift record -q -e page-faults $(advised short_lived '-c [0-9]+') "${forks[@]}"
 	ledger '.events[0].coverage > 0.8'
+	perfsift record -q -e page-faults -c 400 --switch-output "${forks[@]}"
+	warns short_lived '.share > 0.1' perf.data.2*
 }
 
 make_setuid_program() {
@@ -160,6 +176,8 @@ test_a_setuid_program_is_a_blind_spot_but_not_on_whole_cpus() {
 		warns setuid '.share > 0.3'
 	done
 	holds summary.json '.events[0].coverage | . > 0.3 and . < 0.7'
+	perfsift record -q -e cpu-clock -D 1 -- sh -c './nest; suid/nest; true'
+	warns setuid '.share > 0.3'
 	perfsift record -q -e cpu-clock suid/nest
 	warns setuid '.share > 0.9'
 	perfsift record -q -e cpu-clock $(advised setuid ' -a') suid/nest
@@ -253,6 +271,7 @@ test_the_closing_line_has_what_the_file_holds_after_a_failed_write() {
 	mv err said
 	exits 3 perfsift report --summary --json
 	has said "page-faults[:u]*: $(jq '.events[0].samples' out) kept"
+	near "$(sed -n 's/.*wrote \([0-9.]*\) MB.*/\1/p' said)" "$(stat -c %s perf.data | awk '{ print $1 / 2^20 }')" 5
 	has said 'Warning: the recording is incomplete'
 	holds out '.events[0] | .samples > 1000 and .coverage == null'
 }
