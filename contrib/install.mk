@@ -42,7 +42,7 @@ uninstall:
 		2>/dev/null || true
 
 distributed = .ci .clang-format .clang-tidy .gitignore .shellcheckrc LICENSE Makefile.in README.md configure \
-	base bpf cli contrib docs filter format record report tests
+	eslint.config.mjs base bpf cli contrib docs filter format record report tests
 
 dist:
 	@tar -C $(srcdir) --sort=name --owner=0 --group=0 --numeric-owner \

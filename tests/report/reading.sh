@@ -50,6 +50,13 @@ test_released_recordings_read_as_they_always_did() {
 	done
 }
 
+test_the_closing_loss_of_the_first_format_has_no_time_or_cpu() {
+	perfsift report --summary --json --interval 10 -i "$RECORDINGS/wrapped.data" >summary.json
+	holds summary.json '.events[0] | .lost == 127 and .lost_undated == 127 and (.intervals | all(.lost == null and (.blind | not)))'
+	perfsift report --summary --json --interval 10 -i "$RECORDINGS/coverage.data" >summary.json
+	holds summary.json '.events[0] | .lost_undated == 0 and ([.losses[].lost] | add) == 115'
+}
+
 test_wrong_input_is_named() {
 	: >empty
 	mkdir folder
