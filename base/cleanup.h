@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define scoped(kind) __attribute__((cleanup(kind##_destroy)))
+/* "unused", as some guards are there only to be cleaned up. */
+#define scoped(kind) __attribute__((cleanup(kind##_destroy), unused))
 
 /* The guard for any pointer from malloc: `slot` is the address of that pointer. */
 static inline void memory_destroy(void *slot)
