@@ -7,9 +7,18 @@
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
+#include "base/notice.h"
 #include "base/text.h"
 
 const char *const colour_when_names[] = {"auto", "always", "never", NULL};
+
+static void print_remark(void *context, const char *text)
+{
+	(void)context;
+	notice("%s", text);
+}
+
+const struct remarks remarks_on_stderr = {print_remark, NULL};
 
 static const char *choose_pager(void)
 {

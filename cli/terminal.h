@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/out.h"
+#include "base/remarks.h"
 
 enum colour_when {
 	COLOUR_WHEN_AUTO,
@@ -22,3 +23,6 @@ void terminal_open(struct terminal *terminal, enum colour_when colour, bool with
 /* Flushes, and waits for the pager. Returns `error`, or else a failure to write. */
 MUST_USE struct sift_error *terminal_finish(struct terminal *terminal, struct sift_error *error);
 void terminal_destroy(struct terminal *terminal);
+
+/* Prints each as a notice. */
+extern const struct remarks remarks_on_stderr;

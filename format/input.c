@@ -71,8 +71,8 @@ static struct sift_error *name_wrong_input(const struct start *start)
 }
 
 /* Replaces the input by a temporary file that holds the recording itself. */
-static struct sift_error *spool(struct input *input, const struct start *start,
-				enum packing packing)
+static struct sift_error *copy_aside(struct input *input, const struct start *start,
+				     enum packing packing)
 {
 	scoped(fd) int copy = open_temporary();
 
@@ -126,7 +126,8 @@ struct sift_error *input_open(struct input *input, const char *path)
 	TRY(open_path(input, path));
 	TRY(read_start(input, &start));
 	if (begins(&start, "\x28\xb5\x2f\xfd") || begins(&start, "\x1f\x8b")) {
-		TRY(spool(input, &start, start.bytes[0] == 0x1f ? PACKING_GZIP : PACKING_ZSTD));
+		TRY(copy_aside(input, &start,
+			       start.bytes[0] == 0x1f ? PACKING_GZIP : PACKING_ZSTD));
 		TRY(read_start(input, &start));
 	}
 	input->swapped = start.header.magic == bswap_64(FILE_MAGIC);
@@ -136,6 +137,6 @@ struct sift_error *input_open(struct input *input, const char *path)
 	input->is_pipe_mode = (input->swapped ? bswap_64(start.header.size) : start.header.size) ==
 			      sizeof(start.header);
 	if (!input->is_pipe_mode && !input->seekable)
-		return spool(input, &start, PACKING_NONE);
+		return copy_aside(input, &start, PACKING_NONE);
 	return NULL;
 }

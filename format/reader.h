@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/crew.h"
 #include "format/header.h"
 #include "format/input.h"
 #include "format/ledger.h"
@@ -16,6 +17,7 @@ struct reader_options {
 	bool samples_may_mix; /* with each other, though not with the records that describe tasks */
 	bool keep_payloads;   /* of AUXTRACE records */
 	struct idle_hook idle;
+	struct crew *crew; /* to share the decompression with; or NULL */
 };
 
 struct record {
@@ -60,3 +62,9 @@ bool reader_is_complete(const struct reader *reader);
 /* How far the reading is, in bytes; *total is 0 for a pipe. */
 uint64_t reader_progress(const struct reader *reader, uint64_t *total);
 void reader_destroy(struct reader *reader);
+
+/* Under the record last returned. A reference to it keeps that record where it is. */
+static inline struct chunk *reader_chunk(const struct reader *reader)
+{
+	return reader->held ?: reader->lane->stream.current->chunk;
+}

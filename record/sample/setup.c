@@ -3,7 +3,7 @@
 #include "format/coverage.h"
 #include "record/events/tracefs.h"
 #include "record/sample/configure.h"
-#include "record/sample/machine.h"
+#include "record/sample/host.h"
 #include "record/sample/negotiate.h"
 #include "record/sample/recorder.h"
 #include "record/target/proc.h"
@@ -214,7 +214,7 @@ static struct sift_error *describe(struct recorder *recorder)
 			return error_new(
 				"the event '%s' counts on none of the target's CPUs or tasks",
 				(*event)->name);
-	machine_describe(meta, recorder->options->command_line, recorder->options->clock);
+	host_describe(meta, recorder->options->command_line, recorder->options->clock);
 	if (tracepoints.count)
 		return tracefs_describe(&tracepoints, meta_set_feature(meta, FEATURE_TRACING_DATA));
 	return NULL;

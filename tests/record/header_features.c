@@ -1,11 +1,11 @@
-#include "record/sample/machine.h"
+#include "record/sample/host.h"
 #include "tests/support/check.h"
 
 Test(header_features, those_of_this_machine_survive_the_other_byte_order)
 {
 	scoped(memory) struct meta *meta = xnew(struct meta);
 
-	machine_describe(meta, (char *const[]){"perfsift", NULL}, CLOCK_MONOTONIC);
+	host_describe(meta, (char *const[]){"perfsift", NULL}, CLOCK_MONOTONIC);
 	cr_assert(meta->has_feature[FEATURE_NRCPUS]);
 	for (unsigned int feature = 0; feature < FEATURE_END; feature++) {
 		const struct bytes *native = &meta->features[feature];

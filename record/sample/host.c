@@ -1,4 +1,4 @@
-#include "record/sample/machine.h"
+#include "record/sample/host.h"
 
 #include <fcntl.h>
 #include <sys/sysinfo.h>
@@ -145,7 +145,7 @@ static void describe_clock(struct meta *meta, clockid_t clock)
 	bytes_u64(data, clock_ns(clock));
 }
 
-void machine_describe(struct meta *meta, char *const *command_line, clockid_t clock)
+void host_describe(struct meta *meta, char *const *command_line, clockid_t clock)
 {
 	struct bytes *words = meta_set_feature(meta, FEATURE_CMDLINE);
 	struct sysinfo memory = {};

@@ -5,4 +5,4 @@
 
 #include "format/meta.h"
 
-void machine_describe(struct meta *meta, char *const *command_line, clockid_t clock);
+void host_describe(struct meta *meta, char *const *command_line, clockid_t clock);
