@@ -5,7 +5,9 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-struct worker {
+#include "base/lock.h"
+
+struct member {
 	struct crew *crew;
 	pthread_t thread;
 };
@@ -18,12 +20,12 @@ struct crew {
 	struct job *first, **last;
 	uint32_t queued, started, idle;
 	bool is_leaving;
-	struct worker workers[];
+	struct member members[];
 };
 
 struct crew *crew_new(uint32_t workers)
 {
-	struct crew *crew = malloc(sizeof(*crew) + workers * sizeof(*crew->workers));
+	struct crew *crew = malloc(sizeof(*crew) + workers * sizeof(*crew->members));
 
 	if (!crew)
 		return NULL;
@@ -34,7 +36,7 @@ struct crew *crew_new(uint32_t workers)
 			      .last = &crew->first,
 			      .started = 1};
 	sched_getaffinity(0, sizeof(crew->cpus), &crew->cpus);
-	crew->workers[0] = (struct worker){crew, pthread_self()};
+	crew->members[0] = (struct member){crew, pthread_self()};
 	return crew;
 }
 
@@ -49,7 +51,7 @@ static uint32_t calling_worker(const struct crew *crew)
 {
 	uint32_t index = 0;
 
-	while (!pthread_equal(crew->workers[index].thread, pthread_self()))
+	while (!pthread_equal(crew->members[index].thread, pthread_self()))
 		index++;
 	return index;
 }
@@ -77,7 +79,7 @@ static void run(struct crew *crew, struct job *job, uint32_t worker)
 
 static void *work(void *argument)
 {
-	const struct worker *worker = argument;
+	const struct member *worker = argument;
 	struct crew *crew = worker->crew;
 
 	pthread_mutex_lock(&crew->lock);
@@ -88,7 +90,7 @@ static void *work(void *argument)
 			continue;
 		}
 		crew->idle--;
-		run(crew, dequeue(crew, &crew->first), (uint32_t)(worker - crew->workers));
+		run(crew, dequeue(crew, &crew->first), (uint32_t)(worker - crew->members));
 		crew->idle++;
 	}
 	pthread_mutex_unlock(&crew->lock);
@@ -98,7 +100,7 @@ static void *work(void *argument)
 /* It starts on another CPU: in a virtual machine, the scheduler is slow to use an idle one. */
 static void start_worker(struct crew *crew)
 {
-	struct worker *worker = &crew->workers[crew->started];
+	struct member *worker = &crew->members[crew->started];
 	cpu_set_t others = crew->cpus;
 	pthread_attr_t attributes;
 
@@ -113,6 +115,12 @@ static void start_worker(struct crew *crew)
 		crew->idle++;
 	}
 	pthread_attr_destroy(&attributes);
+}
+
+uint32_t crew_caller(struct crew *crew)
+{
+	hold(&crew->lock);
+	return calling_worker(crew);
 }
 
 void crew_submit(struct crew *crew, struct job *job)
@@ -130,12 +138,8 @@ void crew_submit(struct crew *crew, struct job *job)
 
 bool crew_has_done(struct crew *crew, const struct job *job)
 {
-	pthread_mutex_lock(&crew->lock);
-
-	bool is_done = job->state == JOB_DONE;
-
-	pthread_mutex_unlock(&crew->lock);
-	return is_done;
+	hold(&crew->lock);
+	return job->state == JOB_DONE;
 }
 
 void crew_wait(struct crew *crew, const struct job *job)
@@ -201,12 +205,7 @@ void crew_each(struct crew *crew, size_t count, crew_step *step, void *context)
 		helpers[i] = (struct loop_job){{.run = join_loop, .is_loop = true}, &loop};
 		crew_submit(crew, &helpers[i].job);
 	}
-	pthread_mutex_lock(&crew->lock);
-
-	uint32_t worker = calling_worker(crew);
-
-	pthread_mutex_unlock(&crew->lock);
-	take_steps(&loop, worker);
+	take_steps(&loop, crew_caller(crew));
 	pthread_mutex_lock(&crew->lock);
 	for (size_t i = 0; helpers && i < wanted; i++)
 		withdraw(crew, &helpers[i].job);
@@ -223,6 +222,6 @@ void crew_free(struct crew *crew)
 	pthread_mutex_unlock(&crew->lock);
 	pthread_cond_broadcast(&crew->job_queued);
 	for (uint32_t i = 1; i < crew->started; i++)
-		pthread_join(crew->workers[i].thread, NULL);
+		pthread_join(crew->members[i].thread, NULL);
 	free(crew);
 }

@@ -31,6 +31,8 @@ void crew_free(struct crew *crew);
 
 /* Only the crew's own threads may call the rest. */
 
+/* Which worker the calling thread is. */
+uint32_t crew_caller(struct crew *crew);
 /* Jobs start in the order of their submission. */
 void crew_submit(struct crew *crew, struct job *job);
 bool crew_has_done(struct crew *crew, const struct job *job);

@@ -23,7 +23,7 @@ void out_flush(struct out *out)
 {
 	if (!out->drains)
 		return;
-	if (!out->errnum)
+	if (!out->errnum && out->size)
 		out->errnum = write_all(out->fd, out->data, out->size);
 	out->size = 0;
 }
@@ -49,6 +49,16 @@ void out_make_room(struct out *out, size_t size)
 		return;
 	out->capacity = MAX(out->capacity * 2, out->size + size + 64);
 	out->data = xreallocarray(out->data, out->capacity, 1);
+}
+
+void out_pass_on(struct out *out, const char *bytes, size_t size)
+{
+	if (out->drains && size >= DRAIN_BYTES / 4) {
+		out_flush(out);
+		out->errnum = out->errnum ?: write_all(out->fd, bytes, size);
+	} else if (size) {
+		out_bytes(out, bytes, size);
+	}
 }
 
 void out_repeat(struct out *out, char c, ptrdiff_t count)

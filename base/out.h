@@ -53,6 +53,9 @@ static inline void out_char(struct out *out, char c)
 	out->size++;
 }
 
+/* As out_bytes(), but a large piece is written from where it is. */
+void out_pass_on(struct out *out, const char *bytes, size_t size);
+
 /* Writes nothing for a negative count. */
 void out_repeat(struct out *out, char c, ptrdiff_t count);
 

@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 #include "record/target/target.h"
-#include "report/session.h"
+#include "replay/replay.h"
 
 extern const struct command record_command, report_command, script_command, stat_command,
 	trace_command, convert_command, list_command, buildid_list_command, doctor_command,
@@ -18,11 +18,12 @@ void help_print_command(const struct command *command, struct out *out);
 
 /* For a struct target_options. */
 extern const struct option target_option_table[];
-/* For a struct session_options. */
+/* For a struct replay_options. */
 extern const struct option input_option_table[], selection_option_table[];
 
-/* Without -i: a recording on a pipe at stdin, or else perf.data. */
-MUST_USE struct sift_error *settle_inputs(struct session_options *options, bool several);
+/* Without -i: a recording on a pipe at stdin, or else perf.data. Also opens the workshop. */
+MUST_USE struct sift_error *settle_inputs(struct replay_options *options, bool several,
+					  struct workshop *workshop);
 /* The argument of -z. */
 MUST_USE struct sift_error *parse_zstd_level(const char *value, int *level);
 /* "500ms", "2s", "5m", "1h" or "1d". */

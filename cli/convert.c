@@ -1,15 +1,16 @@
-#include "report/convert.h"
+#include "report/export/convert.h"
 
 #include <signal.h>
 
 #include "base/cleanup.h"
 #include "cli/commands.h"
+#include "cli/progress.h"
 
 #define SETTINGS struct convert_options
 
 static void settings_destroy(struct convert_options *settings)
 {
-	strings_destroy(&settings->session.inputs);
+	strings_destroy(&settings->replay.inputs);
 }
 
 OPTION_HANDLER(set_compression)
@@ -29,22 +30,25 @@ static const struct option options[] = {
 	 "the size of an event's attribute (default: the smallest that holds it)",
 	 NUMBER(attr_size, ATTR_KEPT_BYTES)},
 	{0, "filter", "EXPR", "drop the samples that fail this filter, and record them as filtered",
-	 TEXT(session.filter)},
+	 TEXT(replay.filter)},
 	{},
 };
 
 static struct sift_error *run(struct invocation *invocation)
 {
 	scoped(settings) struct convert_options settings = {};
+	scoped(workshop) struct workshop workshop = {};
+	struct progress_line progress;
 
 	TRY(options_parse(invocation, &settings));
 	if (!settings.output)
 		return error_usage("say where to write, with -o FILE or -o-");
 	if (settings.attr_size % 8)
 		return error_usage("--attr-size must be a multiple of 8, such as 128");
-	TRY(settle_inputs(&settings.session, false));
+	TRY(settle_inputs(&settings.replay, false, &workshop));
+	progress_line_attach(&progress, &settings.replay, false);
 	signal(SIGXFSZ, SIG_IGN);
-	return convert_run(&settings);
+	return convert_run(&settings, &workshop);
 }
 
 const struct command convert_command = {
@@ -54,7 +58,7 @@ const struct command convert_command = {
 		"Reads any recording and writes it anew. The output takes its name only when it is "
 		"whole. "
 		"Of a damaged recording, what can be read is written, and the exit status is 3.",
-	.groups = {{options, 0}, {input_option_table, offsetof(struct convert_options, session)}},
+	.groups = {{options, 0}, {input_option_table, offsetof(struct convert_options, replay)}},
 	.examples = {{"Compress", "perfsift convert -z -o small.data"},
 		     {"Keep only the samples in user space",
 		      "perfsift convert --filter 'ip < 0xffff000000000000' -o user.data"}},

@@ -1,12 +1,14 @@
 /* The options of the commands that read a recording. */
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 
 #include "base/notice.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/terminal.h"
 
-#define SETTINGS struct session_options
+#define SETTINGS struct replay_options
 #define PIPE_PATIENCE_MS 2000
 
 OPTION_HANDLER(add_input)
@@ -20,6 +22,8 @@ const struct option input_option_table[] = {
 	 CALLS(add_input)},
 	{'f', "force", NULL, "use JIT maps whoever owns them", SETS(symbols.force)},
 	{'q', "quiet", NULL, "print no notes and no headings", SETS(quiet)},
+	{0, "jobs", "N", "how many threads work (default: the CPUs that may be used)",
+	 NUMBER(jobs, MAX_WORKERS)},
 	{},
 };
 
@@ -79,7 +83,8 @@ static bool recording_is_on_stdin(void)
 	return input.revents & POLLIN && !(has_file && stdin_holds_text());
 }
 
-struct sift_error *settle_inputs(struct session_options *options, bool several)
+struct sift_error *settle_inputs(struct replay_options *options, bool several,
+				 struct workshop *workshop)
 {
 	size_t from_stdin = 0;
 
@@ -91,5 +96,7 @@ struct sift_error *settle_inputs(struct session_options *options, bool several)
 		return error_usage("stdin can be read only once");
 	if (options->inputs.count > 1 && !several)
 		return error_usage("this command reads one recording. Give -i once");
+	options->remarks = remarks_on_stderr;
+	workshop_open(workshop, options);
 	return NULL;
 }

@@ -1,8 +1,9 @@
-#include "report/views/report.h"
+#include "report/report.h"
 
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/progress.h"
 #include "cli/terminal.h"
 #include "report/views/script/script.h"
 
@@ -18,26 +19,35 @@ struct settings {
 
 static void settings_destroy(struct settings *settings)
 {
-	strings_destroy(&settings->report.session.inputs);
-	vec_free(&settings->report.histogram.keys);
+	strings_destroy(&settings->report.replay.inputs);
+	vec_free(&settings->report.table.keys);
 }
 
 OPTION_HANDLER(set_graph)
 {
-	TRY(graph_options_parse(&settings->report.histogram.graph, value ?: "graph"));
-	settings->report.asks_for_graph = settings->report.histogram.graph.style != GRAPH_NONE;
+	TRY(graph_options_parse(&settings->report.table.graph, value ?: "graph"));
+	settings->report.asks_for_graph = settings->report.table.graph.style != GRAPH_NONE;
 	return NULL;
 }
 
 OPTION_HANDLER(invert_graph)
 {
-	return graph_options_parse(&settings->report.histogram.graph, "caller");
+	return graph_options_parse(&settings->report.table.graph, "caller");
 }
 
 OPTION_HANDLER(set_quantum)
 {
 	if (!parse_duration(value, &settings->report.time_quantum_ns))
 		return error_usage("--time-quantum takes a time such as 10ms, not '%s'", value);
+	return NULL;
+}
+
+OPTION_HANDLER(set_weight)
+{
+	if (!equal(value, "samples") && !equal(value, "period"))
+		return error_usage("--weight takes samples or period, not '%s'", value);
+	settings->report.weight = equal(value, "period") ? WEIGHT_PERIOD : WEIGHT_SAMPLES;
+	settings->report.has_weight = true;
 	return NULL;
 }
 
@@ -55,30 +65,30 @@ static const struct option options[] = {
 	 SETS(report.json)},
 	{'s', "sort", "KEYS",
 	 "rows by comm, pid, tid, tgid, dso, sym, cpu, cgroup, time, srcline, srcfile", TEXT(sort)},
-	{'n', "show-nr-samples", NULL, "add a column of samples",
-	 SETS(report.histogram.show_samples)},
-	{0, "show-total-period", NULL, "add a column of periods",
-	 SETS(report.histogram.show_period)},
+	{'n', "show-nr-samples", NULL, "add a column of samples", SETS(report.table.show_samples)},
+	{0, "show-total-period", NULL, "add a column of periods", SETS(report.table.show_period)},
 	{0, "percent-limit", "PERCENT", "leave out the rows below this",
-	 PERCENT(report.histogram.percent_limit)},
+	 PERCENT(report.table.percent_limit)},
 	{0, "percentage", "absolute|relative",
 	 "of all samples, or of the chosen binaries and functions",
 	 CHOICE(percentage, percentages)},
 	{'t', "field-separator", "TEXT", "put this between the columns",
-	 TEXT(report.histogram.separator)},
+	 TEXT(report.table.separator)},
 	{0, "no-children", NULL, "don't add what functions call to their own share",
-	 CLEARS(report.histogram.children)},
+	 CLEARS(report.table.children)},
 	{'g', "call-graph", "{STYLE,THRESHOLD,ORDER,VALUE}",
 	 "graph, fractal, flat, folded or none; 0.5; caller or callee; percent, period or count",
 	 CALLS(set_graph)},
 	{'G', "inverted", NULL, "the same as -g caller", CALLS(invert_graph)},
-	{0, "group", NULL, "show the events side by side", SETS(report.histogram.group)},
-	{0, "no-group", NULL, "show the events of a group apart", SETS(report.histogram.no_group)},
+	{0, "group", NULL, "show the events side by side", SETS(report.table.group)},
+	{0, "no-group", NULL, "show the events of a group apart", SETS(report.table.no_group)},
 	{0, "time-quantum", "TIME", "the step of --sort time (default: 100ms)", CALLS(set_quantum)},
 	{0, "folded", NULL, "print folded stacks, for flame graph tools", SETS(report.folded)},
 	{'e', "event", "NAME",
 	 "the event of the folded stacks (default: the first, on all kinds of core)",
 	 TEXT(report.event)},
+	{0, "weight", "samples|period", "what the folded stacks add up (default: samples)",
+	 CALLS(set_weight)},
 	{0, "flamegraph", "FILE", "write a flame graph, as one HTML page", TEXT(report.flamegraph)},
 	{0, "pprof", "FILE", "write the profile for pprof", TEXT(report.pprof)},
 	{0, "stats", NULL, "count the records by type", SETS(report.stats)},
@@ -94,7 +104,7 @@ static const struct option options[] = {
 
 static struct sift_error *check_modes(struct report_options *report)
 {
-	const struct selection_options *chosen = &report->session.selection;
+	const struct selection_options *chosen = &report->replay.selection;
 	bool exports = report->folded || report->flamegraph || report->pprof;
 
 	report->summary |= (report->interval_ms && !report->flamegraph) ||
@@ -112,7 +122,9 @@ static struct sift_error *check_modes(struct report_options *report)
 				   "Use --filter, or --interval");
 	if (report->event && !report->folded)
 		return error_usage("--event is for --folded. The other views show every event");
-	if (report->histogram.separator && !*report->histogram.separator)
+	if (report->has_weight && !report->folded)
+		return error_usage("--weight is for --folded. The other views weigh periods");
+	if (report->table.separator && !*report->table.separator)
 		return error_usage("-t needs a separator");
 	return NULL;
 }
@@ -120,33 +132,37 @@ static struct sift_error *check_modes(struct report_options *report)
 static struct sift_error *run(struct invocation *invocation)
 {
 	scoped(settings) struct settings settings = {
-		.report = {.session.max_stack = DEFAULT_MAX_STACK,
-			   .histogram = {.children = true, .graph.threshold_percent = 0.5},
+		.report = {.replay.max_stack = DEFAULT_MAX_STACK,
+			   .table = {.children = true, .graph.threshold_percent = 0.5},
 			   .time_quantum_ns = 100 * NS_PER_MS,
 			   .gates = {-1, -1}},
 		.sort = "comm,dso,sym",
 	};
 	struct report_options *report = &settings.report;
-	struct histogram_options *histogram = &report->histogram;
+	struct table_options *table = &report->table;
 	scoped(terminal) struct terminal terminal = {};
+	scoped(workshop) struct workshop workshop = {};
+	struct progress_line progress;
 
 	TRY(options_parse(invocation, &settings));
-	TRY(sort_keys_parse(&histogram->keys, settings.sort));
+	TRY(sort_keys_parse(&table->keys, settings.sort));
 	TRY(check_modes(report));
-	TRY(settle_inputs(&report->session, true));
-	histogram->relative = settings.percentage;
-	if (!histogram->graph.has_order)
-		histogram->graph.from_callers = histogram->children;
-	if (histogram->percent_limit > 0 && !report->asks_for_graph)
-		histogram->graph.threshold_percent = histogram->percent_limit;
+	TRY(settle_inputs(&report->replay, true, &workshop));
+	progress_line_attach(&progress, &report->replay, settings.dump);
+	table->as_json = report->json;
+	table->relative = settings.percentage;
+	if (!table->graph.has_order)
+		table->graph.from_callers = table->children;
+	if (table->percent_limit > 0 && !report->asks_for_graph)
+		table->graph.threshold_percent = table->percent_limit;
 	terminal_open(&terminal, settings.colour,
 		      !settings.no_pager && !report->flamegraph && !report->pprof);
 	if (settings.dump)
 		return terminal_finish(
 			&terminal,
-			script_run(&(struct script_options){report->session, .dump = true},
-				   &terminal.out));
-	return terminal_finish(&terminal, report_run(report, &terminal.out));
+			script_run(&(struct script_options){report->replay, .dump = true},
+				   &workshop, &terminal.out));
+	return terminal_finish(&terminal, report_run(report, &workshop, &terminal.out));
 }
 
 const struct command report_command = {
@@ -158,8 +174,8 @@ const struct command report_command = {
 		       "binaries "
 		       "whose names are missing.",
 	.groups = {{options, 0},
-		   {input_option_table, offsetof(struct settings, report.session)},
-		   {selection_option_table, offsetof(struct settings, report.session)}},
+		   {input_option_table, offsetof(struct settings, report.replay)},
+		   {selection_option_table, offsetof(struct settings, report.replay)}},
 	.examples = {{"Was anything lost, and when?", "perfsift report --summary --interval 100"},
 		     {"The hottest functions", "perfsift report --no-children -g none --sort sym"},
 		     {"A flame graph", "perfsift report --flamegraph profile.html"}},

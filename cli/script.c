@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "cli/commands.h"
+#include "cli/progress.h"
 #include "cli/terminal.h"
 
 struct settings {
@@ -13,7 +14,7 @@ struct settings {
 
 static void settings_destroy(struct settings *settings)
 {
-	strings_destroy(&settings->script.session.inputs);
+	strings_destroy(&settings->script.replay.inputs);
 }
 
 OPTION_HANDLER(choose_fields)
@@ -55,17 +56,20 @@ static const struct option options[] = {
 static struct sift_error *run(struct invocation *invocation)
 {
 	scoped(settings) struct settings settings = {
-		.script = {.session.max_stack = DEFAULT_MAX_STACK,
+		.script = {.replay.max_stack = DEFAULT_MAX_STACK,
 			   .fields = field_choice_default()}};
 	struct script_options *script = &settings.script;
 	scoped(terminal) struct terminal terminal = {};
+	scoped(workshop) struct workshop workshop = {};
+	struct progress_line progress;
 
 	TRY(options_parse(invocation, &settings));
-	TRY(settle_inputs(&script->session, true));
+	TRY(settle_inputs(&script->replay, true, &workshop));
+	progress_line_attach(&progress, &script->replay, true);
 	/* A pager would hold back the lines of a live pipe. */
 	terminal_open(&terminal, COLOUR_WHEN_NEVER,
-		      !settings.no_pager && strcmp(script->session.inputs.items[0], "-") != 0);
-	return terminal_finish(&terminal, script_run(script, &terminal.out));
+		      !settings.no_pager && strcmp(script->replay.inputs.items[0], "-") != 0);
+	return terminal_finish(&terminal, script_run(script, &workshop, &terminal.out));
 }
 
 const struct command script_command = {
@@ -75,8 +79,8 @@ const struct command script_command = {
 		       "From a pipe, "
 		       "lines appear while the recording is made.",
 	.groups = {{options, 0},
-		   {input_option_table, offsetof(struct settings, script.session)},
-		   {selection_option_table, offsetof(struct settings, script.session)}},
+		   {input_option_table, offsetof(struct settings, script.replay)},
+		   {selection_option_table, offsetof(struct settings, script.replay)}},
 	.examples = {{"Watch samples as they are taken",
 		      "perfsift record -o- -- perfsift test -w noploop 0.2 | perfsift script -i-"},
 		     {"Show the drops among the samples",

@@ -21,6 +21,7 @@ struct filter {
 	char *text;
 	string_vec clauses;
 	VEC(struct filter_step) steps;
+	string_vec cgroups;   /* the paths that it names, if it was given no resolver */
 	uint32_t fields;      /* FIELD_BIT of each that it reads */
 	uint64_t sample_type; /* what an event must sample for it */
 };
@@ -28,8 +29,11 @@ struct filter {
 /* Gives the number that FIELD_CGROUP has for samples in the cgroup with this path. */
 typedef struct sift_error *cgroup_resolver(const char *path, uint64_t *id);
 
+/* With no resolver, the filter numbers the cgroups itself: see filter_cgroup(). */
 MUST_USE struct sift_error *filter_parse(struct filter *filter, const char *text,
 					 cgroup_resolver *resolve);
+/* The number of the cgroup with this path, which is 0 for all that the filter doesn't name. */
+uint64_t filter_cgroup(const struct filter *filter, const char *path);
 void filter_destroy(struct filter *filter);
 
 /* The name of a term that reads one of these fields, or needs one of these sample types. */

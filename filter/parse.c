@@ -12,12 +12,42 @@
 struct parser {
 	const char *text, *at;
 	cgroup_resolver *resolve;
+	string_vec cgroups;
 	struct arena arena;
 	unsigned int depth, steps;
 };
 
+/* Slashes at either end don't count. */
+static size_t trim_path(const char **path)
+{
+	size_t length = strlen(*path += strspn(*path, "/"));
+
+	while (length && (*path)[length - 1] == '/')
+		length--;
+	return length;
+}
+
+static uint64_t number_among(const string_vec *cgroups, const char *path)
+{
+	size_t length = trim_path(&path);
+
+	for (size_t i = 0; i < cgroups->count; i++) {
+		const char *known = cgroups->items[i];
+
+		if (trim_path(&known) == length && memcmp(known, path, length) == 0)
+			return i + 1;
+	}
+	return 0;
+}
+
+uint64_t filter_cgroup(const struct filter *filter, const char *path)
+{
+	return number_among(&filter->cgroups, path);
+}
+
 static void parser_destroy(struct parser *parser)
 {
+	strings_destroy(&parser->cgroups);
 	arena_destroy(&parser->arena);
 }
 
@@ -163,6 +193,13 @@ static struct sift_error *parse_name(struct parser *parser, struct node *node)
 		return NULL;
 	}
 
+	if (!parser->resolve) {
+		if (!number_among(&parser->cgroups, name))
+			vec_push(&parser->cgroups, xstrdup(name));
+		node->value[0] = number_among(&parser->cgroups, name);
+		return NULL;
+	}
+
 	struct sift_error *error = parser->resolve(name, &id);
 
 	if (error)
@@ -279,7 +316,8 @@ struct sift_error *filter_parse(struct filter *filter, const char *text, cgroup_
 	TRY(parse_joined(&parser, 0, &root));
 	if (*parser.at)
 		return fault(&parser, parser.at, "expected , or && or || or the end");
-	*filter = (struct filter){.text = xstrdup(text)};
+	*filter = (struct filter){.text = xstrdup(text), .cgroups = parser.cgroups};
+	parser.cgroups = (string_vec){};
 	lower_clauses(filter, root, true);
 	return NULL;
 }
@@ -288,6 +326,7 @@ void filter_destroy(struct filter *filter)
 {
 	free(filter->text);
 	strings_destroy(&filter->clauses);
+	strings_destroy(&filter->cgroups);
 	vec_free(&filter->steps);
 	*filter = (struct filter){};
 }

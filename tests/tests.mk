@@ -57,7 +57,7 @@ check-fresh:
 soak: perfsift
 	@$(test_environment) bash $(tests)/soak/run
 
-c_files = $(call files_in,base format filter bpf record report cli tests contrib,*.[ch])
+c_files = $(call files_in,base format filter symbols replay bpf record report cli tests contrib,*.[ch])
 shell_files = $(srcdir)/configure $(srcdir)/.ci/run $(srcdir)/contrib/completion/perfsift.bash \
 	$(shell grep -rlE '^(#!.*sh$$|# shellcheck shell=)' $(addprefix $(srcdir)/,record tests contrib))
 tidy_stamps = $(patsubst %,obj/tidy/%.ok,$(filter %.c,$(c_files)))

@@ -1,11 +1,12 @@
 /* `perfsift buildid-list`. */
 #pragma once
 
-#include "report/session.h"
+#include "replay/replay.h"
 
 struct build_ids_options {
-	struct session_options session;
+	struct replay_options replay;
 	bool with_hits, kernel_only;
 };
 
-MUST_USE struct sift_error *build_ids_run(const struct build_ids_options *options, struct out *out);
+MUST_USE struct sift_error *build_ids_run(const struct build_ids_options *options,
+					  const struct workshop *workshop, struct out *out);

@@ -223,27 +223,26 @@ static void print_features(const struct meta *meta, struct out *out)
 	}
 }
 
-void header_print(const struct session *session, struct out *out)
+void header_print(const struct recording *recording, struct out *out)
 {
-	const struct reader *reader = &session->reader;
-	const struct section *data = &reader->header.data;
+	const struct section *data = &recording->header->data;
 	char date[64] = "\n";
 
-	ctime_r(&reader->input.modified, date);
+	ctime_r(&recording->modified, date);
 	out_printf(
 		out,
 		"# ========\n# captured on    : %s# header version : 1\n# data offset    : %" PRIu64
 		"\n# data size      : %" PRIu64 "\n# feat offset    : %" PRIu64 "\n",
 		date, data->offset, data->size, data->offset + data->size);
-	if (reader->input.is_pipe_mode) {
+	if (recording->is_pipe_mode) {
 		out_str(out, "# ========\n#\n");
-		print_features(&reader->meta, out);
+		print_features(recording->meta, out);
 		return;
 	}
-	print_features(&reader->meta, out);
+	print_features(recording->meta, out);
 	out_str(out, "# missing features: ");
 	for (unsigned int feature = FEATURE_TRACING_DATA; feature < FEATURE_END; feature++)
-		if (!reader->meta.has_feature[feature])
+		if (!recording->meta->has_feature[feature])
 			out_printf(out, "%s ", feature_kind(feature)->name);
 	out_str(out, "\n# ========\n#\n");
 }

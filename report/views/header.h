@@ -1,6 +1,6 @@
 /* `--header`: what a recording says about itself, in perf's layout. */
 #pragma once
 
-#include "report/session.h"
+#include "replay/recording.h"
 
-void header_print(const struct session *session, struct out *out);
+void header_print(const struct recording *recording, struct out *out);

@@ -27,15 +27,14 @@ COMPARISON(by_type, struct type_count)
 }
 
 /* Adds what the reader has counted by itself, and returns the total. */
-static uint64_t complete(struct stats *stats, const struct reader *reader)
+static uint64_t complete(struct stats *stats, const struct recording *recording)
 {
-	struct type_count samples = {RECORD_SAMPLE, 0}, compressed = {RECORD_COMPRESSED, 0};
+	struct type_count samples = {RECORD_SAMPLE, 0},
+			  compressed = {RECORD_COMPRESSED, recording->compressed_records};
 	uint64_t total = 0;
 
-	vec_each(account, &reader->ledger.accounts)
+	vec_each(account, &recording->ledger->accounts)
 		samples.count += account->kept;
-	vec_each(lane, &reader->lanes)
-		compressed.count += lane->stream.compressed_records;
 	if (samples.count)
 		vec_push(&stats->counts, samples);
 	if (compressed.count)
@@ -46,14 +45,14 @@ static uint64_t complete(struct stats *stats, const struct reader *reader)
 	return total;
 }
 
-static unsigned int unknown_features(const struct reader *reader)
+static unsigned int unknown_features(const struct recording *recording)
 {
 	unsigned int count = 0;
 
 	for (unsigned int feature = 0; feature < FEATURE_COUNT; feature++)
 		count += !feature_kind(feature) &&
-			 (reader->meta.has_feature[feature] ||
-			  reader->header.features[feature / 64] & BIT(feature % 64));
+			 (recording->meta->has_feature[feature] ||
+			  recording->header->features[feature / 64] & BIT(feature % 64));
 	return count;
 }
 
@@ -80,20 +79,19 @@ static void print_row(struct out *out, const char *label, uint64_t count)
 		out_printf(out, "%20s events: %10" PRIu64 "\n", label, count);
 }
 
-void stats_print(struct stats *stats, const struct session *session, struct out *out)
+void stats_print(struct stats *stats, const struct recording *recording, struct out *out)
 {
-	const struct reader *reader = &session->reader;
-	uint64_t total = complete(stats, reader);
+	uint64_t total = complete(stats, recording);
 
 	out_printf(out, "\nAggregated stats:\n%20s events: %10" PRIu64 "\n", "TOTAL", total);
 	vec_each(count, &stats->counts)
 		out_printf(out, "%20s events: %10" PRIu64 "  (%4.1f%%)\n",
 			   label_of(count->type).text, count->count,
 			   percent_of(count->count, total));
-	if (unknown_features(reader))
-		out_printf(out, "%18s features: %10u\n", "UNKNOWN", unknown_features(reader));
-	vec_each(event, &reader->meta.events) {
-		struct balance balance = ledger_balance(&reader->ledger, *event);
+	if (unknown_features(recording))
+		out_printf(out, "%18s features: %10u\n", "UNKNOWN", unknown_features(recording));
+	vec_each(event, &recording->meta->events) {
+		struct balance balance = ledger_balance(recording->ledger, *event);
 
 		if (!balance.kept && !balance.lost && !balance.filtered)
 			continue;
@@ -105,11 +103,11 @@ void stats_print(struct stats *stats, const struct session *session, struct out 
 	}
 }
 
-void stats_print_json(struct stats *stats, const struct session *session, struct json *json)
+void stats_print_json(struct stats *stats, const struct recording *recording, struct json *json)
 {
 	json_object(json, NULL);
-	json_bool(json, "complete", reader_is_complete(&session->reader));
-	json_u64(json, "total", complete(stats, &session->reader));
+	json_bool(json, "complete", recording->is_complete);
+	json_u64(json, "total", complete(stats, recording));
 	json_array(json, "records");
 	vec_each(count, &stats->counts) {
 		json_object(json, NULL);
@@ -119,7 +117,7 @@ void stats_print_json(struct stats *stats, const struct session *session, struct
 		json_end_object(json);
 	}
 	json_end_array(json);
-	json_u64(json, "unknown_features", unknown_features(&session->reader));
+	json_u64(json, "unknown_features", unknown_features(recording));
 	json_end_object(json);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "report/session.h"
+#include "replay/recording.h"
 
 struct stats {
 	struct table by_type;
@@ -10,6 +10,6 @@ struct stats {
 };
 
 void stats_add(struct stats *stats, uint32_t type);
-void stats_print(struct stats *stats, const struct session *session, struct out *out);
-void stats_print_json(struct stats *stats, const struct session *session, struct json *json);
+void stats_print(struct stats *stats, const struct recording *recording, struct out *out);
+void stats_print_json(struct stats *stats, const struct recording *recording, struct json *json);
 void stats_destroy(struct stats *stats);

@@ -9,9 +9,9 @@
 #define COVERAGE_WIDTH 10
 #define COLUMN_WIDTH (FIGURE_WIDTH + 8)
 
-static bool is_listed(const struct session *session, const struct event *event)
+static bool is_listed(const struct recording *recording, const struct event *event)
 {
-	return ledger_lists(&session->reader.ledger, event);
+	return ledger_lists(recording->ledger, event);
 }
 
 static void print_share(struct out *out, bool known, uint64_t count, uint64_t total,
@@ -53,10 +53,10 @@ static void print_filter(struct out *out, const struct account *account,
 	}
 }
 
-static void print_event(const struct session *session, const struct event *event, int width,
+static void print_event(const struct recording *recording, const struct event *event, int width,
 			struct out *out)
 {
-	const struct ledger *ledger = &session->reader.ledger;
+	const struct ledger *ledger = recording->ledger;
 	struct balance balance = ledger_balance(ledger, event);
 	uint64_t total = balance.kept + balance.filtered + balance.lost;
 	scoped(out) struct out name = {};
@@ -68,7 +68,7 @@ static void print_event(const struct session *session, const struct event *event
 	print_share(out, balance.has_lost, balance.lost, total, COLOUR_RED);
 	out_u64(out, balance.throttles, FIGURE_WIDTH);
 	out_printf(out, "%*s\n", COVERAGE_WIDTH,
-		   share_text(session->verdict.coverages.items[event->index].covered).text);
+		   share_text(recording->verdict.coverages.items[event->index].covered).text);
 	print_filter(out, &ledger->accounts.items[event->index], &balance);
 	if (balance.has_unaccounted && !balance.unaccounted)
 		out_printf(out, "  the kernel counted %" PRIu64 ", and all are accounted for\n",
@@ -80,34 +80,36 @@ static void print_event(const struct session *session, const struct event *event
 			   balance.count, balance.unaccounted);
 }
 
-void summary_print(const struct session *session, const struct timeline *timeline, struct out *out)
+void summary_print(const struct recording *recording, const struct timeline *timeline,
+		   struct out *out)
 {
 	int width = (int)strlen("event");
 
-	vec_each(event, &session->reader.meta.events)
-		if (is_listed(session, *event))
+	vec_each(event, &recording->meta->events)
+		if (is_listed(recording, *event))
 			width = MAX(width, (int)strlen((*event)->name));
 	out_printf(out, "%-*s%*s%*s%*s%*s%*s\n", width, "event", COLUMN_WIDTH, "kept", COLUMN_WIDTH,
 		   "filtered", COLUMN_WIDTH, "lost", FIGURE_WIDTH, "throttles", COVERAGE_WIDTH,
 		   "coverage");
-	vec_each(event, &session->reader.meta.events)
-		if (is_listed(session, *event))
-			print_event(session, *event, width, out);
+	vec_each(event, &recording->meta->events)
+		if (is_listed(recording, *event))
+			print_event(recording, *event, width, out);
 	if (timeline) {
-		vec_each(event, &session->reader.meta.events)
-			if (is_listed(session, *event))
-				timeline_print(timeline, session, *event, out);
-		timeline_print(timeline, session, NULL, out);
+		vec_each(event, &recording->meta->events)
+			if (is_listed(recording, *event))
+				timeline_print(timeline, recording, *event, out);
+		timeline_print(timeline, recording, NULL, out);
 	}
 	out_char(out, '\n');
-	verdict_print(out, &session->verdict, VERDICT_WHOLE, "");
+	verdict_print(out, &recording->verdict, VERDICT_WHOLE, "");
 }
 
-static void json_event(const struct session *session, const struct event *event, struct json *json)
+static void json_event(const struct recording *recording, const struct event *event,
+		       struct json *json)
 {
-	const struct account *account = &session->reader.ledger.accounts.items[event->index];
-	struct balance balance = ledger_balance(&session->reader.ledger, event);
-	const struct coverage *coverage = &session->verdict.coverages.items[event->index];
+	const struct account *account = &recording->ledger->accounts.items[event->index];
+	struct balance balance = ledger_balance(recording->ledger, event);
+	const struct coverage *coverage = &recording->verdict.coverages.items[event->index];
 	bool has_period = !event->attr.is.freq || event->attr.is.sample_type & PERF_SAMPLE_PERIOD;
 
 	json_string(json, "name", event->name);
@@ -144,61 +146,60 @@ static void json_event(const struct session *session, const struct event *event,
 	json_u64(json, "expired", 0); /* only a rolling recording lets samples expire */
 }
 
-void summary_print_json(const struct session *session, const struct timeline *timeline,
+void summary_print_json(const struct recording *recording, const struct timeline *timeline,
 			struct json *json)
 {
 	uint64_t side_band;
-	uint64_t unattributed =
-		ledger_unattributed(&session->reader.ledger, &session->reader.meta, &side_band);
+	uint64_t unattributed = ledger_unattributed(recording->ledger, recording->meta, &side_band);
 
 	json_object(json, NULL);
-	json_bool(json, "complete", reader_is_complete(&session->reader));
-	verdict_print_json(json, &session->verdict);
+	json_bool(json, "complete", recording->is_complete);
+	verdict_print_json(json, &recording->verdict);
 	json_array(json, "events");
-	vec_each(event, &session->reader.meta.events) {
-		if (!is_listed(session, *event))
+	vec_each(event, &recording->meta->events) {
+		if (!is_listed(recording, *event))
 			continue;
 		json_object(json, NULL);
-		json_event(session, *event, json);
+		json_event(recording, *event, json);
 		if (timeline)
-			timeline_print_json(timeline, session, *event, json);
+			timeline_print_json(timeline, recording, *event, json);
 		json_end_object(json);
 	}
 	json_end_array(json);
 	json_u64(json, "lost_unattributed", unattributed);
 	json_u64(json, "lost_side_band", side_band);
-	json_string(json, "input", session->name);
+	json_string(json, "input", recording->name);
 	if (timeline) {
 		json_u64(json, "interval_ns", timeline->interval_ns);
-		timeline_print_json(timeline, session, NULL, json);
+		timeline_print_json(timeline, recording, NULL, json);
 	}
 	json_end_object(json);
 }
 
-void summary_print_verdicts(const struct sessions *sessions, const char *prefix, struct out *out)
+void summary_print_verdicts(struct recordings recordings, const char *prefix, struct out *out)
 {
-	vec_each(session, &sessions->all) {
+	vec_each(recording, &recordings) {
 		scoped(out) struct out start = {};
 
 		out_str(&start, prefix);
-		if (sessions->all.count > 1) {
-			out_safe_str(&start, (*session)->name);
+		if (recordings.count > 1) {
+			out_safe_str(&start, (*recording)->name);
 			out_str(&start, ": ");
 		}
-		verdict_print(out, &(*session)->verdict, VERDICT_BRIEF, out_text(&start));
+		verdict_print(out, &(*recording)->verdict, VERDICT_BRIEF, out_text(&start));
 	}
 }
 
-void summary_print_verdicts_json(const struct sessions *sessions, struct json *json)
+void summary_print_verdicts_json(struct recordings recordings, struct json *json)
 {
 	bool warns = false;
 
 	json_array(json, "reasons");
-	vec_each(session, &sessions->all) {
-		warns |= (*session)->verdict.warns;
-		vec_each(reason, &(*session)->verdict.reasons) {
+	vec_each(recording, &recordings) {
+		warns |= (*recording)->verdict.warns;
+		vec_each(reason, &(*recording)->verdict.reasons) {
 			reason_print_json(json, reason);
-			json_string(json, "input", (*session)->name);
+			json_string(json, "input", (*recording)->name);
 			json_end_object(json);
 		}
 	}
@@ -206,9 +207,9 @@ void summary_print_verdicts_json(const struct sessions *sessions, struct json *j
 	json_string(json, "verdict", warns ? "warning" : "ok");
 }
 
-static struct sift_error *check_coverage(const struct session *session, double least_percent)
+static struct sift_error *check_coverage(const struct recording *recording, double least_percent)
 {
-	const struct verdict *verdict = &session->verdict;
+	const struct verdict *verdict = &recording->verdict;
 	const struct event *worst = verdict->least_covered;
 	const double covered = verdict->least_coverage;
 
@@ -227,14 +228,14 @@ static struct sift_error *check_coverage(const struct session *session, double l
 	return NULL;
 }
 
-struct sift_error *summary_check_gates(const struct session *session, struct gates gates)
+struct sift_error *summary_check_gates(const struct recording *recording, struct gates gates)
 {
-	const double missing_percent = 100 * session->verdict.missing_share;
+	const double missing_percent = 100 * recording->verdict.missing_share;
 
 	if (gates.max_lost >= 0 && missing_percent > gates.max_lost)
 		return error_new(
 			"%.4g%% of the samples that should have been kept were lost or are "
 			"unaccounted for, which is more than --max-lost %g allows",
 			missing_percent, gates.max_lost);
-	return gates.min_coverage > 0 ? check_coverage(session, gates.min_coverage) : NULL;
+	return gates.min_coverage > 0 ? check_coverage(recording, gates.min_coverage) : NULL;
 }

@@ -76,18 +76,18 @@ static struct fates *left_out(struct timeline *timeline, uint32_t event)
 	return &timeline->left_out.items[event];
 }
 
-static struct fates *fates_of(struct timeline *timeline, const struct session *session,
+static struct fates *fates_of(struct timeline *timeline, const struct recording *recording,
 			      const struct record *record)
 {
 	const struct sample *sample = &record->sample;
 	const uint32_t event = record->event->index;
 
-	if (session->selection.by_moment && !selection_has_moment(&session->selection, sample))
+	if (recording->selection.by_moment && !selection_has_moment(&recording->selection, sample))
 		return left_out(timeline, event);
 	return &cell_at(timeline, event, cpu_of(timeline, sample, sample->id), sample->time)->fates;
 }
 
-void timeline_add_sample(struct timeline *timeline, const struct session *session,
+void timeline_add_sample(struct timeline *timeline, const struct recording *recording,
 			 const struct record *record, bool kept)
 {
 	const struct sample *sample = &record->sample;
@@ -95,7 +95,7 @@ void timeline_add_sample(struct timeline *timeline, const struct session *sessio
 	if (!has_time(sample))
 		return;
 
-	struct fates *fates = fates_of(timeline, session, record);
+	struct fates *fates = fates_of(timeline, recording, record);
 	struct last_samples *last =
 		last_samples(timeline, record->event->index, cpu_of(timeline, sample, sample->id));
 
@@ -120,18 +120,18 @@ static void add_lost_record(struct timeline *timeline, const struct record *reco
 			       lost->count, record->sample.cpu == ANY_CPU ? record->offset : 0});
 }
 
-static const struct account *account_of(const struct session *session, uint32_t event)
+static const struct account *account_of(const struct recording *recording, uint32_t event)
 {
-	return &session->reader.ledger.accounts.items[event];
+	return &recording->ledger->accounts.items[event];
 }
 
 /* Such a recording has a LOSS_SPAN beside each LOST record. */
-static bool dates_its_loss(const struct session *session, uint32_t event)
+static bool dates_its_loss(const struct recording *recording, uint32_t event)
 {
-	return account_of(session, event)->measured.header.size;
+	return account_of(recording, event)->measured.header.size;
 }
 
-void timeline_add_other(struct timeline *timeline, const struct session *session,
+void timeline_add_other(struct timeline *timeline, const struct recording *recording,
 			const struct record *record)
 {
 	const struct record_header *header = record->header;
@@ -150,26 +150,29 @@ void timeline_add_other(struct timeline *timeline, const struct session *session
 		vec_push(&timeline->losses,
 			 (struct loss){record->event->index, span->cpu,
 				       MIN(span->since, span->time), span->time, span->count});
-	else if (header->type == RECORD_LOST && !dates_its_loss(session, record->event->index))
+	else if (header->type == RECORD_LOST && !dates_its_loss(recording, record->event->index))
 		add_lost_record(timeline, record);
 	else if (header->type == RECORD_FILTERED_SAMPLES)
-		fates_of(timeline, session, record)->filtered += record_as(filtered, header)->count;
+		fates_of(timeline, recording, record)->filtered +=
+			record_as(filtered, header)->count;
 	else if (header->type == RECORD_LOST_SAMPLES && !(header->misc & MISC_LOST_IS_FILTERED))
-		fates_of(timeline, session, record)->lost += record_as(lost_samples, header)->count;
+		fates_of(timeline, recording, record)->lost +=
+			record_as(lost_samples, header)->count;
 }
 
-static bool owns_its_loss(const struct session *session, uint32_t event)
+static bool owns_its_loss(const struct recording *recording, uint32_t event)
 {
-	return !event_is_dummy(session->reader.meta.events.items[event]) &&
-	       (account_of(session, event)->desc_flags & DESC_OWN_RING ||
-		dates_its_loss(session, event) || session->reader.ledger.listed_events == 1);
+	return !event_is_dummy(recording->meta->events.items[event]) &&
+	       (account_of(recording, event)->desc_flags & DESC_OWN_RING ||
+		dates_its_loss(recording, event) || recording->ledger->listed_events == 1);
 }
 
 /* The first format ends with a LOST record of the recorder's, whose time and CPU mean nothing. */
-static bool is_made_up(struct timeline *timeline, const struct session *session,
+static bool is_made_up(struct timeline *timeline, const struct recording *recording,
 		       const struct loss *loss)
 {
-	return loss->offset && account_of(session, loss->event)->totals_flags & TOTALS_HAS_COUNT &&
+	return loss->offset &&
+	       account_of(recording, loss->event)->totals_flags & TOTALS_HAS_COUNT &&
 	       last_samples(timeline, loss->event, loss->cpu)->offset < loss->offset;
 }
 
@@ -197,16 +200,16 @@ static void place_loss(struct timeline *timeline, const struct selection *select
 		left_out(timeline, loss.event)->lost += loss.count;
 }
 
-static void place_losses(struct timeline *timeline, const struct session *session)
+static void place_losses(struct timeline *timeline, const struct recording *recording)
 {
 	scoped(memory) __typeof__(timeline->losses) told = timeline->losses;
 
 	timeline->losses = (__typeof__(timeline->losses)){};
 	vec_each(loss, &told) {
-		if (is_made_up(timeline, session, loss))
+		if (is_made_up(timeline, recording, loss))
 			continue;
-		loss->event = owns_its_loss(session, loss->event) ? loss->event : NO_EVENT;
-		place_loss(timeline, &session->selection, *loss);
+		loss->event = owns_its_loss(recording, loss->event) ? loss->event : NO_EVENT;
+		place_loss(timeline, &recording->selection, *loss);
 	}
 }
 
@@ -215,11 +218,11 @@ COMPARISON(by_event_and_time, struct cell)
 	return COMPARE(a->event, b->event) ?: COMPARE(a->slot, b->slot) ?: COMPARE(a->cpu, b->cpu);
 }
 
-struct sift_error *timeline_finish(struct timeline *timeline, const struct session *session)
+struct sift_error *timeline_finish(struct timeline *timeline, const struct recording *recording)
 {
 	uint64_t first = UINT64_MAX, last = 0, factor = 1;
 
-	place_losses(timeline, session);
+	place_losses(timeline, recording);
 	vec_each(cell, &timeline->cells) {
 		first = MIN(first, cell->slot);
 		last = MAX(last, cell->slot);
@@ -235,7 +238,7 @@ struct sift_error *timeline_finish(struct timeline *timeline, const struct sessi
 	timeline->first_slot = first / factor;
 	timeline->last_slot = last / factor;
 	vec_sort(&timeline->cells, by_event_and_time);
-	size_t limit = MAX(MAX_INTERVALS / MAX(session->reader.ledger.listed_events, 1),
+	size_t limit = MAX(MAX_INTERVALS / MAX(recording->ledger->listed_events, 1),
 			   timeline->fit_intervals);
 
 	if (first < last && (last - first) / factor > limit)
@@ -309,13 +312,13 @@ static void mark_blind(struct walk *walk, uint32_t event)
 
 /* A figure is known over time only if the parts that have a time add up to its total. */
 static void walk_open(struct walk *walk, const struct timeline *timeline,
-		      const struct session *session, const struct event *event)
+		      const struct recording *recording, const struct event *event)
 {
 	uint32_t index = event ? event->index : NO_EVENT;
 	size_t first = index ? vec_count_up_to(&timeline->cells, event, index - 1) : 0;
 	size_t end = vec_count_up_to(&timeline->cells, event, index);
 	struct balance balance =
-		event ? ledger_balance(&session->reader.ledger, event) : (struct balance){};
+		event ? ledger_balance(recording->ledger, event) : (struct balance){};
 	struct fates sum = index < timeline->left_out.count ? timeline->left_out.items[index]
 							    : (struct fates){};
 
@@ -333,7 +336,7 @@ static void walk_open(struct walk *walk, const struct timeline *timeline,
 	walk->knows_filtered = balance.has_filtered && sum.filtered >= balance.filtered;
 	walk->knows_lost =
 		!event || (balance.has_lost &&
-			   (!balance.lost || (owns_its_loss(session, index) && sum.lost)));
+			   (!balance.lost || (owns_its_loss(recording, index) && sum.lost)));
 	walk->lost_undated = balance.lost - MIN(balance.lost, sum.lost);
 	mark_blind(walk, index);
 	while (walk_next(walk))
@@ -367,12 +370,12 @@ static void print_line(const struct walk *walk, struct fates fates, struct out *
 	print_figure(out, walk->knows_lost, fates.lost);
 }
 
-void timeline_print(const struct timeline *timeline, const struct session *session,
+void timeline_print(const struct timeline *timeline, const struct recording *recording,
 		    const struct event *event, struct out *out)
 {
 	scoped(walk) struct walk walk;
 
-	walk_open(&walk, timeline, session, event);
+	walk_open(&walk, timeline, recording, event);
 	if (!event && !walk.blind)
 		return;
 	out_char(out, '\n');
@@ -417,12 +420,12 @@ static void json_fates(const struct walk *walk, struct fates fates, struct json 
 	json_u64_or_null(json, "lost", walk->knows_lost, fates.lost);
 }
 
-void timeline_print_json(const struct timeline *timeline, const struct session *session,
+void timeline_print_json(const struct timeline *timeline, const struct recording *recording,
 			 const struct event *event, struct json *json)
 {
 	scoped(walk) struct walk walk;
 
-	walk_open(&walk, timeline, session, event);
+	walk_open(&walk, timeline, recording, event);
 	json_array(json, event ? "intervals" : "unattributed_intervals");
 	while (walk_next(&walk)) {
 		json_object(json, NULL);

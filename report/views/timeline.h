@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/json.h"
-#include "report/session.h"
+#include "format/reader.h"
+#include "replay/recording.h"
 
 #define MAX_INTERVALS 250000 /* over all events */
 
@@ -18,16 +19,16 @@ struct timeline {
 	uint64_t first_slot, last_slot;
 };
 
-void timeline_add_sample(struct timeline *timeline, const struct session *session,
+void timeline_add_sample(struct timeline *timeline, const struct recording *recording,
 			 const struct record *record, bool kept);
-void timeline_add_other(struct timeline *timeline, const struct session *session,
+void timeline_add_other(struct timeline *timeline, const struct recording *recording,
 			const struct record *record);
 /* After the last record. Fails if there are too many intervals to print. */
 MUST_USE struct sift_error *timeline_finish(struct timeline *timeline,
-					    const struct session *session);
+					    const struct recording *recording);
 /* With no event, the loss that the file ties to none. */
-void timeline_print(const struct timeline *timeline, const struct session *session,
+void timeline_print(const struct timeline *timeline, const struct recording *recording,
 		    const struct event *event, struct out *out);
-void timeline_print_json(const struct timeline *timeline, const struct session *session,
+void timeline_print_json(const struct timeline *timeline, const struct recording *recording,
 			 const struct event *event, struct json *json);
 void timeline_destroy(struct timeline *timeline);

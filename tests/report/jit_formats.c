@@ -1,9 +1,9 @@
-#include "report/symbols/jit.h"
+#include "symbols/jit.h"
 #include "tests/support/check.h"
 
 static const char *name_at(const struct jit *jit, uint64_t address)
 {
-	const struct jit_code *code = jit_find(jit, address);
+	const struct jit_code *code = jit_find(jit, address, UINT64_MAX);
 
 	return code ? code->symbol.mangled : "nothing";
 }

@@ -134,15 +134,12 @@ static enum event_class class_of(const struct perf_event_attr *attr)
 	}
 }
 
-struct sift_error *field_choice_for(const struct field_choice *choice, const struct meta *meta,
+struct sift_error *field_choice_for(const struct field_choice *choice, uint64_t anywhere,
 				    const struct event *event, bool with_stacks, uint64_t *chosen)
 {
 	const struct perf_event_attr *attr = &event->attr.is;
 	enum event_class class = class_of(attr);
-	uint64_t anywhere = 0;
 
-	vec_each(other, &meta->events)
-		anywhere |= (*other)->attr.is.sample_type;
 	*chosen = choice->fields[class];
 	if (class != CLASS_TRACEPOINT)
 		*chosen &= ~FIELD(TRACE);

@@ -56,7 +56,8 @@ struct field_choice {
 struct field_choice field_choice_default(void);
 /* One -F option: "[TYPE:]FIELD,..." or "[TYPE:]+FIELD,-FIELD,...". */
 MUST_USE struct sift_error *field_choice_parse(struct field_choice *choice, const char *text);
-/* The chosen fields that this event has. Fails if a named one is in no event at all. */
-MUST_USE struct sift_error *field_choice_for(const struct field_choice *choice,
-					     const struct meta *meta, const struct event *event,
-					     bool with_stacks, uint64_t *fields);
+/* The chosen fields that this event has. Fails if a named one is not in `anywhere`, which is the
+ * sample types of all the events. */
+MUST_USE struct sift_error *field_choice_for(const struct field_choice *choice, uint64_t anywhere,
+					     const struct event *event, bool with_stacks,
+					     uint64_t *fields);

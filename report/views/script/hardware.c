@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "filter/filter.h"
 #include "report/views/script/printer.h"
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -61,34 +62,28 @@ static void print_level(struct out *out, uint64_t source)
 		out_str(out, "N/A");
 }
 
-void script_print_data_src(struct script *script, uint64_t source)
+void script_print_data_src(struct out *out, uint64_t source)
 {
 	uint64_t tlb = source >> PERF_MEM_TLB_SHIFT & 0x7f,
 		 blocked = source >> PERF_MEM_BLK_SHIFT & 7;
-	struct out *text = &script->scratch;
 
-	text->size = 0;
-	out_hex(text, source, 16);
-	out_str(text, " |OP ");
-	print_first_bit(text, source & 0x1f, NAMES("N/A", "LOAD", "STORE", "PFETCH", "EXEC"), "No");
-	out_str(text, "|LVL ");
-	print_level(text, source);
-	out_str(text, "|SNP ");
-	if (!print_bits(text, filter_snoop(source),
+	out_hex(out, source, 16);
+	out_str(out, " |OP ");
+	print_first_bit(out, source & 0x1f, NAMES("N/A", "LOAD", "STORE", "PFETCH", "EXEC"), "No");
+	out_str(out, "|LVL ");
+	print_level(out, source);
+	out_str(out, "|SNP ");
+	if (!print_bits(out, filter_snoop(source),
 			NAMES("N/A", "None", "Hit", "Miss", "HitM", "Fwd", "Peer"), " or "))
-		out_str(text, "N/A");
-	out_str(text, "|TLB ");
-	if (!print_bits(text, tlb, NAMES("N/A", "", "", "L1", "L2", "Walker", "Fault"), " or "))
-		out_str(text, "N/A");
-	out_printf(text, "%s%s|LCK ", tlb & PERF_MEM_TLB_HIT ? " hit" : "",
+		out_str(out, "N/A");
+	out_str(out, "|TLB ");
+	if (!print_bits(out, tlb, NAMES("N/A", "", "", "L1", "L2", "Walker", "Fault"), " or "))
+		out_str(out, "N/A");
+	out_printf(out, "%s%s|LCK ", tlb & PERF_MEM_TLB_HIT ? " hit" : "",
 		   tlb & PERF_MEM_TLB_MISS ? " miss" : "");
-	print_first_bit(text, source >> PERF_MEM_LOCK_SHIFT & 3, NAMES("N/A", "Yes"), "No");
-	out_str(text, "|BLK ");
-	print_bits(text, blocked & 1 || !blocked ? 1 : blocked, NAMES(" N/A", " Data", " Addr"),
-		   "");
-	/* The column is as wide as the widest so far. */
-	script->data_src_width = MAX(script->data_src_width, (int)text->size);
-	out_padded(script->out, text->data, text->size, -script->data_src_width);
+	print_first_bit(out, source >> PERF_MEM_LOCK_SHIFT & 3, NAMES("N/A", "Yes"), "No");
+	out_str(out, "|BLK ");
+	print_bits(out, blocked & 1 || !blocked ? 1 : blocked, NAMES(" N/A", " Data", " Addr"), "");
 }
 
 static void name_register(char *name, size_t size, const char *architecture, unsigned int number)

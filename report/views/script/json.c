@@ -4,19 +4,21 @@
 #include "base/json.h"
 #include "report/views/script/printer.h"
 
-static void add_location(struct script *script, struct json *json, struct frame frame,
-			 uint64_t fields)
+static void add_location(struct json *json, const struct hit *hit, const struct frame *frame,
+			 const struct location *location, uint64_t fields)
 {
-	struct location *location = frame.location;
+	const struct source_line line = PRINTS(fields, SRCLINE)
+						? frame_line(frame, &hit->context, location)
+						: (struct source_line){};
 
-	json_hex(json, "ip", frame.ip);
+	json_hex(json, "ip", frame->ip);
 	json_string(json, "sym", location->function ? location->function->raw : NULL);
 	json_string(json, "dso", location->binary ? location->binary->is.path->raw : NULL);
 	if (location->is_inlined)
 		json_bool(json, "inlined", true);
-	if (PRINTS(fields, SRCLINE) && resolver_line(script->session->resolver, location)) {
-		json_string(json, "srcfile", location->source_file->raw);
-		json_i64(json, "srcline", location->source_line);
+	if (line.file) {
+		json_string(json, "srcfile", line.file->raw);
+		json_i64(json, "srcline", line.number);
 	}
 }
 
@@ -34,10 +36,10 @@ static void add_ids(struct json *json, uint32_t pid, uint32_t tid)
 	json_i64(json, "tid", (int32_t)tid);
 }
 
-static void add_rare_fields(struct script *script, struct json *json, const struct hit *hit)
+static void add_rare_fields(struct json *json, const struct hit *hit)
 {
-	const struct sample *sample = &hit->record->sample;
-	const struct name *cgroup = machine_cgroup(&script->session->machine, sample->cgroup);
+	const struct sample *sample = &hit->sample;
+	const struct name *cgroup = hit->context.scene->cgroup;
 	uint64_t type = hit->event->attr.is.sample_type;
 
 	if (type & PERF_SAMPLE_ADDR)
@@ -55,37 +57,39 @@ static void add_rare_fields(struct script *script, struct json *json, const stru
 	if (type & PERF_SAMPLE_CGROUP)
 		json_string(json, "cgroup", cgroup ? cgroup->raw : NULL);
 	if (hit->event->attr.is.type == PERF_TYPE_TRACEPOINT && sample->raw_size)
-		json_string(json, "trace",
-			    tracepoints_print(script->session->tracepoints, sample, &hit->context));
+		json_string(json, "trace", hit_trace_text(hit));
 }
 
-void script_json_sample(struct script *script, const struct line_plan *plan, const struct hit *hit,
-			struct location *location)
+void script_json_sample(struct out *out, const struct line_plan *plan, const struct hit *hit,
+			const struct location *location)
 {
-	const struct sample *sample = &hit->record->sample;
+	const struct sample *sample = &hit->sample;
 	const struct perf_event_attr *attr = &hit->event->attr.is;
-	struct stack *stack = &script->session->stack;
-	struct json json = {script->out, false};
+	const struct frame own = hit_frame(hit);
+	struct json json = {out, false};
 
 	json_object(&json, NULL);
 	json_string(&json, "type", "sample");
 	json_string(&json, "event", plan->name->raw);
 	if (attr->sample_type & PERF_SAMPLE_TID) {
-		json_string(&json, "comm", hit->comm->raw);
+		json_string(&json, "comm", hit->context.scene->comm->raw);
 		add_ids(&json, sample->pid, sample->tid);
 	}
 	add_moment(&json, sample);
 	if (attr->sample_type & PERF_SAMPLE_PERIOD || !attr->freq)
 		json_u64(&json, "period", hit->period);
 	if (attr->sample_type & PERF_SAMPLE_IP)
-		add_location(script, &json, (struct frame){sample->ip, location}, plan->fields);
-	add_rare_fields(script, &json, hit);
+		add_location(&json, hit, &own, location, plan->fields);
+	add_rare_fields(&json, hit);
 	if (plan->with_stack) {
-		stack_resolve(stack, &hit->context, sample);
+		const struct stack *stack = hit_stack(hit);
+
 		json_array(&json, "callchain");
 		vec_each(frame, &stack->frames) {
+			const struct location caller = frame_locate(frame, &hit->context);
+
 			json_object(&json, NULL);
-			add_location(script, &json, *frame, plan->fields);
+			add_location(&json, hit, frame, &caller, plan->fields);
 			json_end_object(&json);
 		}
 		json_end_array(&json);

@@ -1,9 +1,9 @@
 /* A sample's line. Its layout is perf's, to the byte. */
 #include <inttypes.h>
 
+#include "report/profile/sources.h"
 #include "report/views/script/printer.h"
 
-#define LOCATION_FIELDS (BIT(PRINT_SYM) | BIT(PRINT_SYMOFF) | BIT(PRINT_DSO))
 #define RARE_BEFORE_IP (BIT(PRINT_IP) - BIT(PRINT_FLAGS))
 #define RARE_AFTER_IP (BIT(PRINT_FIELD_COUNT) - BIT(PRINT_IREGS))
 #define FLAGS_WIDTH 24
@@ -45,12 +45,12 @@ static void print_ids(struct out *out, uint64_t fields, const struct sample *sam
 	}
 }
 
-static inline void print_task(struct script *script, const struct line_plan *plan,
+static inline void print_task(struct printer *printer, const struct line_plan *plan,
 			      const struct sample *sample, const struct name *comm)
 {
 	struct task_text *known =
-		&script->tasks[hash_mix(sample->tid, sample->cpu) % ARRAY_SIZE(script->tasks)];
-	struct out *out = script->out;
+		&printer->tasks[hash_mix(sample->tid, sample->cpu) % ARRAY_SIZE(printer->tasks)];
+	struct out *out = &printer->out;
 
 	if (likely(known->comm == comm && known->label == plan->label &&
 		   known->tid == sample->tid && known->pid == sample->pid &&
@@ -60,7 +60,7 @@ static inline void print_task(struct script *script, const struct line_plan *pla
 		return;
 	}
 
-	struct out *text = &script->scratch;
+	struct out *text = &printer->scratch;
 
 	text->size = 0;
 	if (PRINTS(plan->fields, COMM)) {
@@ -77,21 +77,21 @@ static inline void print_task(struct script *script, const struct line_plan *pla
 	memcpy(known->text, text->data, text->size);
 }
 
-void script_print_start(struct script *script, const struct line_plan *plan,
-			const struct record *record, const struct name *comm)
+void script_print_start(struct printer *printer, const struct line_plan *plan,
+			const struct record_header *header, const struct sample *sample,
+			const struct name *comm)
 {
-	const struct sample *sample = &record->sample;
-	struct out *out = script->out;
+	struct out *out = &printer->out;
 	uint64_t fields = plan->fields;
 
-	print_task(script, plan, sample, comm);
+	print_task(printer, plan, sample, comm);
 	if (unlikely(PRINTS(fields, MISC)))
-		print_misc(out, record->header);
+		print_misc(out, header);
 	if (!PRINTS(fields, TIME))
 		return;
 	out_u64(out, sample->time / NS_PER_S, 5);
 	out_char(out, '.');
-	if (script->options->nanoseconds)
+	if (printer->options->nanoseconds)
 		out_zero_padded(out, sample->time % NS_PER_S, 9);
 	else
 		out_zero_padded(out, sample->time % NS_PER_S / NS_PER_US, 6);
@@ -114,11 +114,14 @@ static void print_symbol(struct out *out, const struct location *location, bool 
 static void print_binary(struct out *out, const struct location *location)
 {
 	out_str(out, " (");
-	out_str(out, location->binary ? location->binary->is.path->text : "[unknown]");
+	if (location->binary)
+		out_name(out, location->binary->is.path);
+	else
+		out_str(out, "[unknown]");
 	out_char(out, ')');
 }
 
-static void format_location(struct out *out, const struct location *location, uint64_t fields)
+static void print_location(struct out *out, const struct location *location, uint64_t fields)
 {
 	if (PRINTS(fields, SYM)) {
 		out_char(out, ' ');
@@ -128,86 +131,70 @@ static void format_location(struct out *out, const struct location *location, ui
 		print_binary(out, location);
 }
 
-/* A location keeps its text, for the fields of the first event that prints one. */
-static __attribute__((noinline)) void print_new_location(struct script *script,
-							 struct location *location, uint64_t fields)
+static inline void print_frame(struct out *out, const struct hit *hit, const struct frame *frame,
+			       const struct location *location, uint64_t fields)
 {
-	script->location_fields = script->location_fields ?: fields;
-	if (script->location_fields != fields) {
-		format_location(script->out, location, fields);
-		return;
+	out_hex(out, frame->ip, 16);
+	print_location(out, location, fields);
+	if (unlikely(PRINTS(fields, SRCLINE)) && location->binary) {
+		out_str(out, "\n  ");
+		source_line_print(out, frame_line(frame, &hit->context, location), location->binary,
+				  location->address);
 	}
-	script->scratch.size = 0;
-	format_location(&script->scratch, location, fields);
-	location->text = arena_strndup(&script->session->resolver->arena,
-				       out_text(&script->scratch), script->scratch.size);
-	location->text_length = (uint32_t)script->scratch.size;
-	out_bytes(script->out, location->text, location->text_length);
+	if (unlikely(location->is_inlined))
+		out_str(out, " (inlined)");
 }
 
-static inline void print_location(struct script *script, struct location *location, uint64_t fields)
+static void print_stack(struct out *out, const struct hit *hit, uint64_t fields)
 {
-	fields &= LOCATION_FIELDS;
-	if (likely(location->text && fields == script->location_fields))
-		out_bytes(script->out, location->text, location->text_length);
-	else
-		print_new_location(script, location, fields);
-}
+	const struct stack *stack = hit_stack(hit);
+	const bool wants_names = fields & NAMING_FIELDS;
 
-static inline void print_frame(struct script *script, struct frame frame, uint64_t fields)
-{
-	out_hex(script->out, frame.ip, 16);
-	print_location(script, frame.location, fields);
-	if (unlikely(PRINTS(fields, SRCLINE)) && frame.location->binary) {
-		out_str(script->out, "\n  ");
-		resolver_print_line(script->session->resolver, frame.location, script->out);
-	}
-	if (unlikely(frame.location->is_inlined))
-		out_str(script->out, " (inlined)");
-}
-
-static void print_stack(struct script *script, const struct hit *hit, uint64_t fields)
-{
-	struct stack *stack = &script->session->stack;
-
-	stack_resolve(stack, &hit->context, &hit->record->sample);
-	out_char(script->out, '\n');
+	out_char(out, '\n');
 	vec_each(frame, &stack->frames) {
-		out_char(script->out, '\t');
-		print_frame(script, *frame, fields);
-		out_char(script->out, '\n');
+		const struct location location = wants_names || frame->level
+							 ? frame_locate(frame, &hit->context)
+							 : (struct location){};
+
+		out_char(out, '\t');
+		print_frame(out, hit, frame, &location, fields);
+		out_char(out, '\n');
 	}
 }
 
 /* Only a page fault's address is known to be one that a map covers. */
-static void print_address(struct script *script, const struct hit *hit, uint64_t fields)
+static void print_address(struct printer *printer, const struct hit *hit, uint64_t fields)
 {
 	const struct perf_event_attr *attr = &hit->event->attr.is;
 
-	out_hex(script->out, hit->record->sample.addr, 16);
+	out_hex(&printer->out, hit->sample.addr, 16);
 	if (attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS) ||
 	    attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
 	    attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS_MAJ)) {
-		struct location location = context_peek(&hit->context, hit->record->sample.addr);
+		struct location location = context_locate_anywhere(&hit->context, hit->sample.addr);
 
-		format_location(script->out, &location, fields);
+		print_location(&printer->out, &location, fields);
 	}
 }
 
-static void print_before_ip(struct script *script, const struct hit *hit, uint64_t fields)
+static void print_before_ip(struct printer *printer, const struct hit *hit, uint64_t fields)
 {
-	const struct sample *sample = &hit->record->sample;
-	struct out *out = script->out;
+	const struct sample *sample = &hit->sample;
+	struct out *out = &printer->out;
 
 	if (PRINTS(fields, FLAGS))
 		out_repeat(out, ' ', FLAGS_WIDTH);
 	if (PRINTS(fields, TRACE) && sample->raw_size)
-		out_safe_str(out, tracepoints_print(script->session->tracepoints, sample,
-						    &hit->context));
+		out_safe_str(out, hit_trace_text(hit));
 	if (PRINTS(fields, ADDR))
-		print_address(script, hit, fields);
-	if (PRINTS(fields, DATA_SRC))
-		script_print_data_src(script, sample->data_src);
+		print_address(printer, hit, fields);
+	if (PRINTS(fields, DATA_SRC)) {
+		const size_t start = out->size;
+
+		script_print_data_src(out, sample->data_src);
+		vec_push(&printer->insertions,
+			 (struct insertion){out->size, (int)(out->size - start)});
+	}
 	if (PRINTS(fields, WEIGHT))
 		out_u64(out, sample->weight, 16);
 	if (PRINTS(fields, INS_LAT))
@@ -215,24 +202,23 @@ static void print_before_ip(struct script *script, const struct hit *hit, uint64
 	if (PRINTS(fields, RETIRE_LAT))
 		out_u64(out, sample->weight3, 16);
 	if (PRINTS(fields, CGROUP)) {
-		const struct name *cgroup =
-			machine_cgroup(&script->session->machine, sample->cgroup);
+		const struct name *cgroup = hit->context.scene->cgroup;
 
 		out_printf(out, " %s", cgroup ? cgroup->text : "unknown");
 	}
 }
 
-static void print_branch_end(struct script *script, const struct hit *hit, uint64_t address,
+static void print_branch_end(struct printer *printer, const struct hit *hit, uint64_t address,
 			     uint64_t fields)
 {
-	const struct location *location = context_locate_anywhere(&hit->context, address);
+	const struct location location = context_locate_anywhere(&hit->context, address);
 
 	if (PRINTS(fields, BRSTACK))
-		out_printf(script->out, "0x%" PRIx64, address);
+		out_printf(&printer->out, "0x%" PRIx64, address);
 	else
-		print_symbol(script->out, location, true);
+		print_symbol(&printer->out, &location, true);
 	if (PRINTS(fields, DSO))
-		print_binary(script->out, location);
+		print_binary(&printer->out, &location);
 }
 
 static void print_page_size(struct out *out, uint64_t bytes)
@@ -247,11 +233,11 @@ static void print_page_size(struct out *out, uint64_t bytes)
 		out_str(out, " N/A");
 }
 
-static void print_after_ip(struct script *script, const struct hit *hit, uint64_t fields)
+static void print_after_ip(struct printer *printer, const struct hit *hit, uint64_t fields)
 {
-	const struct sample *sample = &hit->record->sample;
-	const char *architecture = session_architecture(script->session);
-	struct out *out = script->out;
+	const struct sample *sample = &hit->sample;
+	const char *architecture = hit->recording->architecture;
+	struct out *out = &printer->out;
 
 	if (PRINTS(fields, IREGS))
 		script_print_registers(out, architecture, &sample->interrupt_registers);
@@ -261,9 +247,9 @@ static void print_after_ip(struct script *script, const struct hit *hit, uint64_
 	     (PRINTS(fields, BRSTACK) || PRINTS(fields, BRSTACKSYM)) && i < sample->branch_count;
 	     i++) {
 		out_str(out, PRINTS(fields, BRSTACK) ? " " : "");
-		print_branch_end(script, hit, sample->branches[i].from, fields);
+		print_branch_end(printer, hit, sample->branches[i].from, fields);
 		out_char(out, '/');
-		print_branch_end(script, hit, sample->branches[i].to, fields);
+		print_branch_end(printer, hit, sample->branches[i].to, fields);
 		script_print_branch_flags(out, &sample->branches[i]);
 	}
 	if (PRINTS(fields, PHYS_ADDR))
@@ -274,13 +260,14 @@ static void print_after_ip(struct script *script, const struct hit *hit, uint64_
 		print_page_size(out, sample->code_page_size);
 }
 
-void script_print_sample(struct script *script, const struct line_plan *plan, const struct hit *hit,
-			 struct location *location)
+void script_print_sample(struct printer *printer, const struct line_plan *plan,
+			 const struct hit *hit, const struct location *location)
 {
-	struct out *out = script->out;
+	const struct frame own = hit_frame(hit);
+	struct out *out = &printer->out;
 	uint64_t fields = plan->fields;
 
-	script_print_start(script, plan, hit->record, hit->comm);
+	script_print_start(printer, plan, hit->header, &hit->sample, hit->context.scene->comm);
 	if (PRINTS(fields, PERIOD)) {
 		out_u64(out, hit->period, 10);
 		out_char(out, ' ');
@@ -288,14 +275,14 @@ void script_print_sample(struct script *script, const struct line_plan *plan, co
 	if (PRINTS(fields, EVENT))
 		out_name(out, plan->label);
 	if (unlikely(fields & RARE_BEFORE_IP))
-		print_before_ip(script, hit, fields);
+		print_before_ip(printer, hit, fields);
 	if (PRINTS(fields, IP) && plan->with_stack) {
-		print_stack(script, hit, fields);
+		print_stack(out, hit, fields);
 	} else if (PRINTS(fields, IP)) {
 		out_char(out, ' ');
-		print_frame(script, (struct frame){hit->record->sample.ip, location}, fields);
+		print_frame(out, hit, &own, location, fields);
 	}
 	if (unlikely(fields & RARE_AFTER_IP))
-		print_after_ip(script, hit, fields);
+		print_after_ip(printer, hit, fields);
 	out_char(out, '\n');
 }

@@ -3,6 +3,8 @@
 
 #include "report/views/script/script.h"
 
+#define NAMING_FIELDS (BIT(PRINT_SYM) | BIT(PRINT_DSO) | BIT(PRINT_SRCLINE))
+
 /* How one event's lines look. */
 struct line_plan {
 	bool ready;
@@ -19,26 +21,33 @@ struct task_text {
 	char text[48];
 };
 
-struct script {
+/* A place in a page's text, which only the joining can finish. */
+struct insertion {
+	size_t at;
+	int column_width; /* of the data source that ends here, whose column only ever widens */
+};
+
+typedef VEC(struct insertion) insertion_vec;
+
+/* One thread's. */
+struct printer {
 	const struct script_options *options;
-	struct out *out;
-	struct session *session;
-	VEC(struct line_plan) plans; /* by event */
-	uint64_t location_fields;    /* that the locations' cached text was made for */
+	struct out out;
+	insertion_vec insertions;
 	struct out scratch;
 	struct task_text tasks[64];
-	int data_src_width;
 };
 
 /* line.c */
 /* The command, ids, CPU and time that start a line. */
-void script_print_start(struct script *script, const struct line_plan *plan,
-			const struct record *record, const struct name *comm);
-void script_print_sample(struct script *script, const struct line_plan *plan, const struct hit *hit,
-			 struct location *location);
+void script_print_start(struct printer *printer, const struct line_plan *plan,
+			const struct record_header *header, const struct sample *sample,
+			const struct name *comm);
+void script_print_sample(struct printer *printer, const struct line_plan *plan,
+			 const struct hit *hit, const struct location *location);
 
 /* hardware.c */
-void script_print_data_src(struct script *script, uint64_t source);
+void script_print_data_src(struct out *out, uint64_t source);
 void script_print_registers(struct out *out, const char *architecture,
 			    const struct registers *registers);
 void script_print_branch_flags(struct out *out, const struct branch *branch);
@@ -52,6 +61,6 @@ void script_print_record(struct out *out, const struct record *record);
 void script_dump(struct out *out, const struct record *record);
 
 /* json.c */
-void script_json_sample(struct script *script, const struct line_plan *plan, const struct hit *hit,
-			struct location *location);
+void script_json_sample(struct out *out, const struct line_plan *plan, const struct hit *hit,
+			const struct location *location);
 void script_json_record(struct out *out, const struct record *record);

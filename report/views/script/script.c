@@ -1,78 +1,184 @@
+/*
+ * Each batch becomes a page of text on a worker, and the pages are joined in order. The lines of
+ * other records are written by the sequencer, as asides that the worker puts among the samples'.
+ */
 #include "base/cleanup.h"
-#include "report/notes.h"
+#include "replay/sequencer.h"
 #include "report/views/header.h"
+#include "report/views/notes.h"
 #include "report/views/script/printer.h"
+
+struct aside {
+	size_t samples_before, end;
+};
+
+struct script_page {
+	struct out aside_text;
+	VEC(struct aside) asides;
+	struct out text;
+	insertion_vec insertions;
+};
+
+struct script {
+	const struct script_options *options;
+	struct out *out;
+	struct names *names;
+	VEC(struct script_page) pages;	/* by slot */
+	VEC(struct printer *) printers; /* by worker, and last the sequencer's */
+	int data_src_width;
+
+	/* These change only while the workers rest. */
+	const struct recording *recording;
+	VEC(struct line_plan) plans; /* by event */
+	uint32_t edition;	     /* of the recording, that the next two are for */
+	size_t name_width;
+	uint64_t sample_types;
+};
 
 static void script_destroy(struct script *script)
 {
+	vec_each(page, &script->pages) {
+		out_destroy(&page->aside_text);
+		out_destroy(&page->text);
+		vec_free(&page->asides);
+		vec_free(&page->insertions);
+	}
+	vec_each(printer, &script->printers) {
+		if (*printer)
+			out_destroy(&(*printer)->scratch);
+		free(*printer);
+	}
+	vec_free(&script->pages);
+	vec_free(&script->printers);
 	vec_free(&script->plans);
-	out_destroy(&script->scratch);
+}
+
+static struct printer *printer_for(const struct script *script, size_t index)
+{
+	struct printer **printer = &script->printers.items[index];
+
+	*printer = *printer ?: xnew(struct printer);
+	(*printer)->options = script->options;
+	return *printer;
 }
 
 /* By its first sample, even a pipe has described itself. */
-static void begin(struct script *script, struct session *session)
+static void begin(struct script *script, const struct recording *recording)
 {
-	script->session = session;
+	script->recording = recording;
 	script->plans.count = 0;
-	memset(script->tasks, 0, sizeof(script->tasks));
-	session_name_tracepoints(session);
+	script->edition = 0;
 	if ((script->options->header || script->options->header_only) && !script->options->json)
-		header_print(session, script->out);
+		header_print(recording, script->out);
 }
 
-static struct sift_error *make_plan(struct script *script, const struct event *event,
-				    struct line_plan *plan)
+static void survey_events(struct script *script)
 {
-	const struct meta *meta = &script->session->reader.meta;
-	struct names *names = &script->session->resolver->binaries.names;
-	bool with_stacks = !script->options->hide_stacks;
-	size_t width = 0;
+	script->edition = script->recording->edition;
+	script->name_width = script->sample_types = 0;
+	vec_each(event, &script->recording->meta->events) {
+		script->name_width = MAX(script->name_width, strlen((*event)->name));
+		script->sample_types |= (*event)->attr.is.sample_type;
+	}
+}
 
-	session_name_tracepoints(script->session);
-	vec_each(other, &meta->events)
-		width = MAX(width, strlen((*other)->name));
-	TRY(field_choice_for(&script->options->fields, meta, event, with_stacks, &plan->fields));
+static struct sift_error *plan_event(void *context, struct sequencer *sequencer,
+				     const struct event *event)
+{
+	const struct recording *recording = sequencer_recording(sequencer);
+	struct script *script = context;
+	const bool with_stacks = !script->options->hide_stacks;
+
+	if (script->recording == recording && event->index < script->plans.count &&
+	    script->plans.items[event->index].ready)
+		return NULL;
+	/* Workers read only the plans that are ready, so they need rest only if those move. */
+	if (script->recording != recording || event->index >= script->plans.count)
+		sequencer_drain(sequencer);
+	if (script->recording != recording)
+		begin(script, recording);
+	if (script->edition != recording->edition)
+		survey_events(script);
+	if (event->index >= script->plans.count)
+		vec_extend(&script->plans, recording->meta->events.count);
+
+	struct line_plan *plan = &script->plans.items[event->index];
+
+	TRY(field_choice_for(&script->options->fields, script->sample_types, event, with_stacks,
+			     &plan->fields));
 	plan->with_stack = with_stacks && event->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN;
-	plan->name = names_intern(names, event->name);
-	plan->label = names_format(names, "%*s: ", (int)width, event->name);
+	plan->name = names_intern(script->names, event->name);
+	plan->label = names_format(script->names, "%*s: ", (int)script->name_width, event->name);
 	plan->ready = true;
 	return NULL;
 }
 
-static inline struct sift_error *plan_for(struct script *script, struct session *session,
-					  const struct event *event, const struct line_plan **plan)
+static inline void print_hit(const struct script *script, struct printer *printer,
+			     const struct hit *hit)
 {
-	if (unlikely(script->session != session))
-		begin(script, session);
-	vec_extend(&script->plans, event->index + 1);
-	*plan = &script->plans.items[event->index];
-	return likely((*plan)->ready)
-		       ? NULL
-		       : make_plan(script, event, &script->plans.items[event->index]);
+	const struct line_plan *plan = &script->plans.items[hit->event->index];
+	const struct selection *selection = &hit->recording->selection;
+	struct location location = {};
+
+	if (plan->fields & NAMING_FIELDS || script->options->json || selection->by_place) {
+		location = context_locate(&hit->context, record_mode(hit->header), hit->sample.ip);
+		gaps_count(&hit->worker->gaps, location.binary, location.function,
+			   location.is_kernel, 1);
+	}
+	if (unlikely(selection->by_place) &&
+	    !selection_has_place(selection, location.binary, location.function))
+		return;
+	if (script->options->json)
+		script_json_sample(&printer->out, plan, hit, &location);
+	else if (plan->fields)
+		script_print_sample(printer, plan, hit, &location);
 }
 
-static struct sift_error *on_sample(void *context, struct session *session, const struct hit *hit)
+static void write_page(void *context, struct worker *worker, const struct batch *batch)
+{
+	const struct script *script = context;
+	struct script_page *page = &script->pages.items[batch->slot];
+	struct printer *printer = printer_for(script, worker->index);
+	struct hit hit = {};
+	size_t next = 0, copied = 0;
+
+	printer->out = page->text;
+	printer->insertions = page->insertions;
+	for (size_t aside = 0; aside <= page->asides.count; aside++) {
+		const struct aside until = aside < page->asides.count
+						   ? page->asides.items[aside]
+						   : (struct aside){batch->samples.count, copied};
+
+		for (; next < until.samples_before; next++) {
+			if (!batch->samples.items[next].is_chosen_task)
+				continue;
+			worker_open_hit(worker, batch, next, &hit);
+			print_hit(script, printer, &hit);
+		}
+		if (until.end > copied)
+			out_bytes(&printer->out, page->aside_text.data + copied,
+				  until.end - copied);
+		copied = until.end;
+	}
+	page->text = printer->out;
+	page->insertions = printer->insertions;
+}
+
+static void join_page(void *context, const struct batch *batch)
 {
 	struct script *script = context;
-	const struct line_plan *plan;
+	struct script_page *page = &script->pages.items[batch->slot];
+	const char *text = out_text(&page->text);
+	size_t done = 0;
 
-	if (!hit->is_chosen_task)
-		return NULL;
-	TRY(plan_for(script, session, hit->event, &plan));
-
-	bool wants_names = plan->fields & (BIT(PRINT_SYM) | BIT(PRINT_DSO) | BIT(PRINT_SRCLINE)) ||
-			   script->options->json || session->selection.by_place;
-	struct location *location =
-		wants_names ? session_locate(session, hit) : &session->resolver->unmapped[0];
-
-	if (unlikely(session->selection.by_place) &&
-	    !selection_has_place(&session->selection, location->binary, location->function))
-		return NULL;
-	if (script->options->json)
-		script_json_sample(script, plan, hit, location);
-	else if (plan->fields)
-		script_print_sample(script, plan, hit, location);
-	return NULL;
+	vec_each(insertion, &page->insertions) {
+		script->data_src_width = MAX(script->data_src_width, insertion->column_width);
+		out_bytes(script->out, text + done, insertion->at - done);
+		out_repeat(script->out, ' ', script->data_src_width - insertion->column_width);
+		done = insertion->at;
+	}
+	out_pass_on(script->out, text + done, page->text.size - done);
+	page->text.size = page->aside_text.size = page->asides.count = page->insertions.count = 0;
 }
 
 /* Some records name their task in their body. The others are of the task in their trailer. */
@@ -101,55 +207,66 @@ static void fill_trailer(struct record *record)
 	find_subject(header, &sample->pid, &sample->tid);
 }
 
+static const struct name *comm_of_subject(struct sequencer *sequencer, const struct record *record)
+{
+	const struct record_header *header = record->header;
+	uint32_t pid = record->sample.pid, tid = record->sample.tid;
+
+	if (record_mode(header) != MODE_KERNEL || header->type == RECORD_FORK ||
+	    header->type == RECORD_EXIT)
+		find_subject(header, &pid, &tid);
+	return sequencer_comm(sequencer, pid, tid);
+}
+
 /* A task's record is printed under the name that the task has after it; a dying one's, before. */
-static struct sift_error *on_other(void *context, struct session *session,
+static struct sift_error *on_other(void *context, struct sequencer *sequencer,
 				   const struct record *record, bool after)
 {
-	struct script *script = context;
+	const struct selection *selection = &sequencer_recording(sequencer)->selection;
 	const struct record_header *header = record->header;
+	struct script *script = context;
 	struct record shown = *record;
-	const struct line_plan *plan;
+	const struct name *comm = NULL;
 
 	if (after == (header->type == RECORD_EXIT) || !script_shows(script->options, header) ||
-	    !selection_has_moment(&session->selection, &record->sample))
+	    !selection_has_moment(selection, &record->sample))
 		return NULL;
-	if (script->options->json) {
-		script_json_record(script->out, record);
-		return NULL;
-	}
-	if (record->event) {
+	if (record->event && !script->options->json) {
 		fill_trailer(&shown);
-
-		uint32_t pid = shown.sample.pid, tid = shown.sample.tid;
-
-		if (record_mode(header) != MODE_KERNEL || header->type == RECORD_FORK ||
-		    header->type == RECORD_EXIT)
-			find_subject(header, &pid, &tid);
-
-		const struct name *comm = machine_comm(&session->machine,
-						       machine_thread(&session->machine, pid, tid));
-
+		comm = comm_of_subject(sequencer, &shown);
 		if (header->type != RECORD_FILTERED_SAMPLES && header->type != RECORD_LOST &&
-		    !selection_has_task(&session->selection, &shown.sample, comm))
+		    !selection_has_task(selection, &shown.sample, comm))
 			return NULL;
-		TRY(plan_for(script, session, record->event, &plan));
-		script_print_start(script, plan, &shown, comm);
+		TRY(plan_event(script, sequencer, record->event));
 	}
-	script_print_record(script->out, record);
+
+	const struct batch *batch = sequencer_batch(sequencer, header->size);
+	struct script_page *page = &script->pages.items[batch->slot];
+	struct printer *printer = printer_for(script, script->printers.count - 1);
+
+	printer->out = page->aside_text;
+	if (comm)
+		script_print_start(printer, &script->plans.items[record->event->index], header,
+				   &shown.sample, comm);
+	(script->options->json ? script_json_record : script_print_record)(&printer->out, record);
+	page->aside_text = printer->out;
+	vec_push(&page->asides, (struct aside){batch->samples.count, page->aside_text.size});
 	return NULL;
 }
 
-static struct sift_error *dump_sample(void *context, struct session *session, const struct hit *hit)
+static struct sift_error *dump_sample(void *context, struct sequencer *sequencer,
+				      const struct record *record, uint32_t clause)
 {
-	(void)session;
-	script_dump(((struct script *)context)->out, hit->record);
+	(void)sequencer;
+	if (clause == FILTER_KEPT)
+		script_dump(((struct script *)context)->out, record);
 	return NULL;
 }
 
-static struct sift_error *dump_other(void *context, struct session *session,
+static struct sift_error *dump_other(void *context, struct sequencer *sequencer,
 				     const struct record *record, bool after)
 {
-	(void)session;
+	(void)sequencer;
 	if (after)
 		script_dump(((struct script *)context)->out, record);
 	return NULL;
@@ -163,31 +280,39 @@ static bool asks_for_lines(const struct field_choice *choice)
 	return false;
 }
 
-struct sift_error *script_run(const struct script_options *options, struct out *out)
+struct sift_error *script_run(const struct script_options *options, const struct workshop *workshop,
+			      struct out *out)
 {
-	scoped(script) struct script script = {.options = options, .out = out};
-	scoped(sessions) struct sessions sessions = {};
-	struct view view = {.context = &script, .out = out};
+	scoped(script) struct script script = {options, out, binaries_names(workshop->binaries)};
+	struct consumer consumer = {.context = &script, .out = out};
+	scoped(replay) struct replay replay = {};
 
 	if (options->dump) {
-		view.sample = dump_sample;
-		view.other = dump_other;
+		consumer.sample = dump_sample;
+		consumer.other = dump_other;
 	} else if (!options->header_only) {
-		view.sample = on_sample;
-		view.other = on_other;
-		view.needs_machine = view.needs_symbols = true;
+		consumer = (struct consumer){.context = &script,
+					     .other = on_other,
+					     .admit = plan_event,
+					     .work = write_page,
+					     .join = join_page,
+					     .out = out,
+					     .needs_symbols = true,
+					     .needs_lines = asks_for_lines(&options->fields)};
 	}
-	TRY(sessions_open(&sessions, &options->session, &view));
-	sessions.resolver->merges_data = !asks_for_lines(&options->fields);
-	sessions.resolver->inlines_need_lines = asks_for_lines(&options->fields);
-	if (!options->header_only || sessions.all.items[0]->reader.input.is_pipe_mode)
-		TRY(sessions_run(&sessions));
-	if (!script.session)
-		begin(&script, sessions.all.items[0]);
+	TRY(replay_open(&replay, workshop, &options->replay, &consumer));
+	vec_extend(&script.pages, replay_slots(&replay));
+	vec_extend(&script.printers, crew_size(workshop->crew) + 1);
+	if (!options->header_only || replay.recordings.items[0]->is_pipe_mode)
+		TRY(replay_run(&replay));
+	if (!script.recording)
+		begin(&script, replay.recordings.items[0]);
 	out_flush(out);
-	if (!out->errnum && !options->header_only) {
-		notes_on_recording(&sessions);
-		notes_on_symbols(&sessions);
+	if (!out->errnum && !options->header_only && !options->replay.quiet) {
+		scoped(gaps) struct gaps gaps = replay_gaps(&replay);
+
+		notes_on_recordings(replay_recordings(&replay), &options->replay.remarks);
+		notes_on_gaps(replay_recordings(&replay), &gaps, &options->replay.remarks);
 	}
-	return sessions_damage(&sessions);
+	return replay_damage(&replay);
 }

@@ -1,15 +1,16 @@
 /* `perfsift script`: a recording's samples, one by one, in perf's layout or as JSON. */
 #pragma once
 
-#include "report/session.h"
+#include "replay/replay.h"
 #include "report/views/script/fields.h"
 
 struct script_options {
-	struct session_options session;
+	struct replay_options replay;
 	struct field_choice fields;
 	bool nanoseconds, header, header_only, hide_stacks, dump, json;
 	bool show_tasks, show_maps, show_switches, show_namespaces, show_cgroups, show_bpf;
 	bool show_text_pokes, show_rounds, show_lost, show_filtered;
 };
 
-MUST_USE struct sift_error *script_run(const struct script_options *options, struct out *out);
+MUST_USE struct sift_error *script_run(const struct script_options *options,
+				       const struct workshop *workshop, struct out *out);

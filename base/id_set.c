@@ -1,0 +1,45 @@
+#include "base/id_set.h"
+
+#include <stdlib.h>
+
+#define FIRST_SLOTS 256
+/* Below this, growing in larger steps saves more time than it costs memory. */
+#define MANY_SLOTS (256 * KIB)
+
+static void place(struct id_set *set, uint64_t hash, uint32_t id)
+{
+	uint32_t at = (uint32_t)hash & set->mask;
+
+	while (set->slots[at])
+		at = (at + 1) & set->mask;
+	set->slots[at] = ((uint32_t)(hash >> 32) & ~set->mask) | (id + 1);
+}
+
+static void grow(struct id_set *set, id_hasher *hasher, const void *owner)
+{
+	const uint64_t size =
+		set->slots ? (set->mask + UINT64_C(1)) * (set->mask < MANY_SLOTS / 2 ? 4 : 2)
+			   : FIRST_SLOTS;
+
+	if (size > BIT(31))
+		out_of_memory();
+	free(set->slots);
+	set->slots = xcalloc(size, sizeof(*set->slots));
+	set->mask = (uint32_t)size - 1;
+	for (uint32_t id = 0; id < set->count; id++)
+		place(set, hasher(owner, id), id);
+}
+
+uint32_t id_set_add(struct id_set *set, uint64_t hash, id_hasher *hasher, const void *owner)
+{
+	if (unlikely(set->count >= set->mask / 8 * 5))
+		grow(set, hasher, owner);
+	place(set, hash, set->count);
+	return set->count++;
+}
+
+void id_set_destroy(struct id_set *set)
+{
+	free(set->slots);
+	*set = (struct id_set){};
+}

@@ -1,0 +1,80 @@
+/* The recorded machine, as its side band describes it: threads, address spaces and cgroups. */
+#pragma once
+
+#include "format/reader.h"
+#include "replay/scene.h"
+
+struct space {
+	struct maps maps;
+	uint32_t pid, index, references;
+	bool has_jit_code;
+	const struct name *jitdump; /* the file, if it has one mapped */
+	const struct binary *jit;   /* once a scene has needed it */
+};
+
+struct thread {
+	uint32_t pid, tid;
+	const struct name *comm; /* see machine_comm() */
+	bool is_named;
+	uint32_t scene; /* a hint: where the sequencer put its last */
+	struct space *space;
+	uint64_t exit_time; /* 0 while it lives */
+};
+
+struct machine {
+	struct binaries *binaries;
+	const struct meta *meta;
+	struct names *names;
+	const struct origin *origin; /* to be set before the first record */
+	uint64_t version;	     /* the last one given out */
+	bool prefetches;	     /* kernel symbols will be wanted */
+
+	struct table threads_by_tid, spaces_by_pid;
+	VEC(struct thread) threads;
+	VEC(struct space *) spaces;
+	u32_vec free_threads, free_spaces;
+	VEC(struct departure) departures;
+	size_t departed;
+	struct thread *recent;
+
+	struct space kernel;
+	const struct binary *kernel_binary;
+	VEC(const struct binary *) seen; /* in the order of their first maps */
+	struct table seen_by_index;
+	VEC(const struct name *) cgroups;
+	struct table cgroups_by_id;
+	struct table build_ids; /* path -> offset in the feature */
+	size_t build_ids_indexed;
+};
+
+/* Machines whose scenes go to the same resolver must have different numbers. */
+void machine_open(struct machine *machine, struct binaries *binaries, const struct meta *meta,
+		  uint32_t number);
+/* Learns from any record but a sample. */
+void machine_update(struct machine *machine, const struct record *record);
+struct thread *machine_find_thread(struct machine *machine, uint32_t pid, uint32_t tid);
+/* As perf names it, which for a thread that no record has named is ":TID". */
+const struct name *machine_comm(struct machine *machine, struct thread *thread);
+/* NULL if unknown. */
+const struct name *machine_cgroup(const struct machine *machine, uint64_t id);
+struct scene machine_scene(struct machine *machine, struct thread *thread,
+			   const struct name *cgroup);
+void machine_destroy(struct machine *machine);
+
+/* The thread is made if it is new. The pointer lasts until the next call, or update. */
+static inline struct thread *machine_thread(struct machine *machine, uint32_t pid, uint32_t tid)
+{
+	struct thread *recent = machine->recent;
+
+	if (likely(recent && recent->tid == tid && recent->pid == pid))
+		return recent;
+	return machine_find_thread(machine, pid, tid);
+}
+
+/* Would machine_scene() give the same again? */
+static inline bool machine_looks_like(const struct machine *machine, const struct thread *thread,
+				      const struct name *cgroup, const struct scene *scene)
+{
+	return scene->user.version == thread->space->maps.version && scene->comm == thread->comm &&
+	       scene->kernel.version == machine->kernel.maps.version && scene->cgroup == cgroup;
+}

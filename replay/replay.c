@@ -1,0 +1,156 @@
+#include "replay/replay.h"
+
+#include <errno.h>
+
+#include "base/cleanup.h"
+#include "base/cpus.h"
+#include "replay/sequencer.h"
+
+/* Enough that no worker runs dry while the sequencer lends a hand. */
+#define BATCHES_PER_WORKER 3
+
+void workshop_open(struct workshop *workshop, const struct replay_options *options)
+{
+	uint64_t jobs = options->jobs ?: usable_cpus();
+
+	workshop->crew = crew_new((uint32_t)MIN(jobs, MAX_WORKERS));
+	if (!workshop->crew)
+		out_of_memory();
+	workshop->binaries = binaries_new(&options->symbols, workshop->crew, &options->remarks);
+}
+
+void workshop_destroy(struct workshop *workshop)
+{
+	crew_free(workshop->crew);
+	binaries_free(workshop->binaries);
+}
+
+static struct sift_error *check_readable(const char *path, const char *option)
+{
+	if (path && access(path, R_OK) < 0)
+		return error_os(errno, "can't read '%s', which %s names", path, option);
+	return NULL;
+}
+
+struct sift_error *replay_open(struct replay *replay, const struct workshop *workshop,
+			       const struct replay_options *options,
+			       const struct consumer *consumer)
+{
+	*replay = (struct replay){
+		.options = options,
+		.consumer = consumer,
+		.workshop = *workshop,
+		.workers = xcalloc(crew_size(workshop->crew), sizeof(*replay->workers)),
+		.parser_lock = PTHREAD_MUTEX_INITIALIZER};
+	TRY(check_readable(options->symbols.kallsyms, "--kallsyms"));
+	TRY(check_readable(options->symbols.vmlinux, "-k"));
+	TRY(check_readable(options->symbols.symfs, "--symfs"));
+	vec_each(path, &options->inputs) {
+		vec_push(&replay->sequencers,
+			 sequencer_new(replay, (uint32_t)replay->sequencers.count));
+		vec_push(&replay->recordings, sequencer_recording(vec_last(&replay->sequencers)));
+		TRY(sequencer_open(vec_last(&replay->sequencers), *path));
+	}
+	return NULL;
+}
+
+uint32_t replay_slots(const struct replay *replay)
+{
+	uint32_t workers = crew_size(replay->workshop.crew);
+	size_t at_once = replay->consumer->out ? 1 : replay->options->inputs.count;
+
+	/* With an input for each thread, a batch is best left where its records are in the cache.
+	 */
+	return at_once >= workers ? MIN(workers, 2)
+				  : BATCHES_PER_WORKER * workers / (uint32_t)at_once;
+}
+
+struct worker *replay_worker(struct replay *replay, uint32_t index)
+{
+	if (likely(replay->workers[index]))
+		return replay->workers[index];
+
+	struct worker *worker = replay->workers[index] = xnew(struct worker);
+
+	worker->index = index;
+	worker->parser_lock = &replay->parser_lock;
+	worker->stack =
+		(struct stack){.limit = (uint32_t)MIN(replay->options->max_stack, MAX_STACK_FRAMES),
+			       .with_inlines = !replay->options->no_inlines,
+			       .inlines_need_lines = replay->consumer->needs_lines};
+	resolver_open(&worker->resolver);
+	return worker;
+}
+
+struct pass {
+	struct replay *replay;
+	struct sift_error **errors; /* by input */
+};
+
+static void run_sequencer(void *context, size_t index, uint32_t worker)
+{
+	const struct pass *pass = context;
+
+	pass->errors[index] = sequencer_run(pass->replay->sequencers.items[index], worker == 0);
+}
+
+struct sift_error *replay_run(struct replay *replay)
+{
+	const struct progress *progress = &replay->options->progress;
+	const size_t count = replay->sequencers.count;
+	scoped(memory) struct sift_error **errors = xcalloc(count, sizeof(*errors));
+	struct pass pass = {replay, errors};
+	struct sift_error *first = NULL;
+
+	if (!replay->consumer->out)
+		crew_each(replay->workshop.crew, count, run_sequencer, &pass);
+	for (size_t i = 0; replay->consumer->out && i < count && !(i && errors[i - 1]); i++)
+		run_sequencer(&pass, i, 0);
+	if (progress->end)
+		progress->end(progress->context);
+	for (size_t i = 0; i < count; i++) {
+		if (errors[i] && !first)
+			first = error_context(errors[i], "%s", replay->recordings.items[i]->name);
+		else
+			sift_error_free(errors[i]);
+	}
+	return first;
+}
+
+struct gaps replay_gaps(const struct replay *replay)
+{
+	struct gaps sum = {};
+
+	for (uint32_t i = 0; i < crew_size(replay->workshop.crew); i++)
+		if (replay->workers[i])
+			gaps_add(&sum, &replay->workers[i]->gaps);
+	return sum;
+}
+
+struct sift_error *replay_damage(const struct replay *replay)
+{
+	const struct out *out = replay->consumer->out;
+
+	for (size_t i = 0; i < replay->sequencers.count && !(out && out->errnum); i++) {
+		struct sift_error *error =
+			reader_damage(sequencer_reader(replay->sequencers.items[i]));
+
+		if (error)
+			return error_context(error, "%s", replay->recordings.items[i]->name);
+	}
+	return NULL;
+}
+
+void replay_destroy(struct replay *replay)
+{
+	vec_each(sequencer, &replay->sequencers)
+		sequencer_free(*sequencer);
+	for (uint32_t i = 0; replay->workers && i < crew_size(replay->workshop.crew); i++) {
+		if (replay->workers[i])
+			worker_destroy(replay->workers[i]);
+		free(replay->workers[i]);
+	}
+	free(replay->workers);
+	vec_free(&replay->sequencers);
+	vec_free(&replay->recordings);
+}

@@ -1,0 +1,96 @@
+#include "replay/resolver.h"
+
+void resolver_open(struct resolver *resolver)
+{
+	*resolver =
+		(struct resolver){.cache = xcalloc(BIT(RESOLVED_BITS), sizeof(struct resolved))};
+}
+
+static const struct map *map_at(const struct context *context, bool is_kernel, uint64_t ip)
+{
+	const struct maps *maps = is_kernel ? &context->scene->kernel : &context->scene->user;
+	__typeof__(&*context->resolver->recent) recent = &context->resolver->recent[is_kernel];
+
+	if (recent->version == maps->version && ip >= recent->map.start && ip < recent->map.end)
+		return &recent->map;
+
+	const struct map *map = maps_find(maps, ip);
+
+	if (map) {
+		recent->version = maps->version;
+		recent->map = *map;
+	}
+	return map;
+}
+
+struct location context_find(const struct context *context, enum cpu_mode mode, uint64_t ip)
+{
+	const bool is_kernel = mode == MODE_KERNEL;
+	const struct map *map =
+		is_kernel || mode == MODE_USER ? map_at(context, is_kernel, ip) : NULL;
+
+	if (!map)
+		return (struct location){.is_kernel = is_kernel};
+
+	const struct binary *binary = map->binary ?: context->scene->jit;
+	const struct code_point point = {ip - map->base, context->time, context->scene->pid};
+	const struct symbol_match match = binary_match(binary, &point);
+
+	return (struct location){.binary = binary,
+				 .function = match.function,
+				 .offset = point.offset,
+				 .address = match.address,
+				 .function_offset =
+					 (uint32_t)(match.address - match.function_start),
+				 .is_kernel = is_kernel,
+				 .is_fleeting = match.is_fleeting};
+}
+
+struct location context_locate_anywhere(const struct context *context, uint64_t address)
+{
+	struct location location = context_locate(context, MODE_USER, address);
+
+	return location.binary ? location : context_locate(context, MODE_KERNEL, address);
+}
+
+struct dwarf_facts *resolver_facts(struct resolver *resolver, const struct location *location)
+{
+	uint64_t hash = hash_mix(location->binary->index, location->address);
+	struct table_walk walk;
+
+	for (uint32_t i = table_first(&resolver->facts_by_hash, hash, &walk); i != TABLE_NONE;
+	     i = table_next(&resolver->facts_by_hash, &walk)) {
+		struct dwarf_facts *known = resolver->facts.items[i];
+
+		if (known->binary == location->binary && known->address == location->address)
+			return known;
+	}
+
+	struct dwarf_facts *facts = arena_new(&resolver->arena, struct dwarf_facts);
+
+	*facts = (struct dwarf_facts){location->binary, location->address};
+	table_add(&resolver->facts_by_hash, hash, (uint32_t)resolver->facts.count);
+	vec_push(&resolver->facts, facts);
+	return facts;
+}
+
+struct source_line resolver_line(struct resolver *resolver, const struct location *location)
+{
+	if (!location->binary || !debug_info_may_exist(location->binary))
+		return (struct source_line){};
+
+	struct dwarf_facts *facts = resolver_facts(resolver, location);
+
+	if (!facts->has_line)
+		facts->line = debug_info_line(location->binary, location->address);
+	facts->has_line = true;
+	return facts->line;
+}
+
+void resolver_destroy(struct resolver *resolver)
+{
+	free(resolver->cache);
+	table_destroy(&resolver->facts_by_hash);
+	vec_free(&resolver->facts);
+	arena_destroy(&resolver->arena);
+}

@@ -1,0 +1,442 @@
+#include "replay/sequencer.h"
+
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "replay/conveyor.h"
+#include "replay/deferred.h"
+#include "replay/weights.h"
+
+#define RECORDS_BETWEEN_CHECKS 1024
+
+struct sequencer {
+	struct replay *replay;
+	const struct consumer *consumer;
+	struct recording recording;
+	struct reader reader;
+	struct machine machine;
+	struct refilter refilter;
+	struct deferred deferred;
+	struct weights weights;
+	struct conveyor conveyor;
+
+	bool follows_machine;
+	bool is_picky;	       /* there is a filter, a time range or a CPU list */
+	bool shares_jit_clock; /* see struct batch */
+	bool has_news;	       /* a pipe has told more of itself */
+	VEC(bool) admitted;    /* by event */
+	struct tracepoints *tracepoints;
+	size_t named_events;
+	uint64_t done_bytes;
+};
+
+const struct recording *sequencer_recording(const struct sequencer *sequencer)
+{
+	return &sequencer->recording;
+}
+
+struct reader *sequencer_reader(struct sequencer *sequencer)
+{
+	return &sequencer->reader;
+}
+
+const struct refilter *sequencer_refilter(const struct sequencer *sequencer)
+{
+	return &sequencer->refilter;
+}
+
+const struct name *sequencer_comm(struct sequencer *sequencer, uint32_t pid, uint32_t tid)
+{
+	return machine_comm(&sequencer->machine, machine_thread(&sequencer->machine, pid, tid));
+}
+
+const struct batch *sequencer_batch(struct sequencer *sequencer, size_t bytes)
+{
+	struct conveyor *conveyor = &sequencer->conveyor;
+
+	if (conveyor->open && conveyor->open->bytes >= BATCH_BYTES)
+		conveyor_send(conveyor);
+	conveyor_open_batch(conveyor)->bytes += bytes;
+	return conveyor->open;
+}
+
+void sequencer_drain(struct sequencer *sequencer)
+{
+	conveyor_drain(&sequencer->conveyor);
+}
+
+static void catch_up(void *context)
+{
+	struct sequencer *sequencer = context;
+
+	sequencer_drain(sequencer);
+	out_flush(sequencer->consumer->out);
+}
+
+/* Files of perf before 3.8, and of simpleperf, name a tracepoint only in its format. */
+static void name_tracepoints(struct sequencer *sequencer)
+{
+	const struct meta *meta = &sequencer->reader.meta;
+
+	for (; sequencer->named_events < meta->events.count; sequencer->named_events++) {
+		struct event *event = meta->events.items[sequencer->named_events];
+
+		if (event->named || event->attr.is.type != PERF_TYPE_TRACEPOINT)
+			continue;
+		if (!sequencer->tracepoints)
+			sequencer->tracepoints =
+				tracepoints_open(&sequencer->recording.tracing_data,
+						 &sequencer->replay->parser_lock);
+		tracepoints_name(sequencer->tracepoints, event);
+	}
+}
+
+static void copy_tracing_data(struct sequencer *sequencer)
+{
+	const struct bytes *data = &sequencer->reader.meta.features[FEATURE_TRACING_DATA];
+	struct recording *recording = &sequencer->recording;
+
+	sequencer_drain(sequencer);
+	recording->tracing_data.size = 0;
+	bytes_add(&recording->tracing_data, data->data, data->size);
+	if (recording->tracing_data.failed)
+		out_of_memory();
+	recording->tracing_edition++;
+	tracepoints_close(take(sequencer->tracepoints));
+	sequencer->named_events = 0;
+}
+
+static void learn_origin(struct sequencer *sequencer)
+{
+	struct binaries *binaries = sequencer->replay->workshop.binaries;
+	const struct meta *meta = &sequencer->reader.meta;
+	struct recording *recording = &sequencer->recording;
+	const struct origin *known = sequencer->machine.origin;
+	struct stat status = {.st_uid = geteuid()};
+	struct utsname here = {};
+
+	if (recording->path)
+		stat(recording->path, &status);
+
+	const struct origin origin = {
+		.path = recording->path,
+		.hostname = meta_string(meta, FEATURE_HOSTNAME),
+		.release = meta_string(meta, FEATURE_OSRELEASE),
+		.modified = sequencer->reader.input.seekable ? recording->modified : 0,
+		.owner = status.st_uid};
+	const char *architecture = meta_string(meta, FEATURE_ARCH);
+
+	if (!known || !equal(known->hostname, origin.hostname) ||
+	    !equal(known->release, origin.release))
+		sequencer->machine.origin = binaries_add_origin(binaries, &origin);
+	if (!*architecture && uname(&here) == 0)
+		architecture = here.machine;
+	if (recording->architecture && equal(recording->architecture, architecture))
+		return;
+	sequencer_drain(sequencer);
+	recording->architecture = names_intern(binaries_names(binaries), architecture)->raw;
+	recording->unwinder = architecture_find(architecture);
+}
+
+/* A pipe tells of itself in a run of records, which are taken in together. */
+static void take_news(struct sequencer *sequencer)
+{
+	sequencer->has_news = false;
+	sequencer->recording.edition++;
+	learn_origin(sequencer);
+	name_tracepoints(sequencer);
+}
+
+struct sequencer *sequencer_new(struct replay *replay, uint32_t index)
+{
+	struct sequencer *sequencer = xnew(struct sequencer);
+
+	sequencer->replay = replay;
+	sequencer->consumer = replay->consumer;
+	sequencer->recording = (struct recording){.index = index,
+						  .meta = &sequencer->reader.meta,
+						  .ledger = &sequencer->reader.ledger,
+						  .header = &sequencer->reader.header};
+	sequencer->conveyor = (struct conveyor){replay, &sequencer->recording};
+	machine_open(&sequencer->machine, replay->workshop.binaries, &sequencer->reader.meta,
+		     index);
+	sequencer->machine.prefetches = replay->consumer->needs_symbols;
+	return sequencer;
+}
+
+struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path)
+{
+	const struct replay_options *options = sequencer->replay->options;
+	const struct workshop *workshop = &sequencer->replay->workshop;
+	const struct consumer *consumer = sequencer->consumer;
+	struct recording *recording = &sequencer->recording;
+	struct reader_options reading = {.samples_may_mix = consumer->only_adds,
+					 .keep_payloads = consumer->keeps_payloads,
+					 .crew = workshop->crew};
+	uint64_t total_bytes;
+
+	recording->path = equal(path, "-") ? NULL : path;
+	recording->name = recording->path ?: "stdin";
+	TRY(refilter_open(&sequencer->refilter, options->filter));
+	TRY(selection_open(&recording->selection, &options->selection,
+			   binaries_names(workshop->binaries), path));
+	sequencer->is_picky = options->filter || recording->selection.by_moment;
+	sequencer->follows_machine = consumer->work || refilter_needs_machine(&sequencer->refilter);
+	reading.ordered = sequencer->follows_machine;
+	if (consumer->out)
+		reading.idle = (struct idle_hook){catch_up, sequencer};
+
+	struct sift_error *error = reader_open(&sequencer->reader, path, &reading);
+
+	if (error)
+		return error_context(error, "%s", recording->name);
+	recording->is_pipe_mode = sequencer->reader.input.is_pipe_mode;
+	recording->modified = sequencer->reader.input.modified;
+	reader_progress(&sequencer->reader, &total_bytes);
+	sequencer->replay->total_bytes += total_bytes;
+	copy_tracing_data(sequencer);
+	take_news(sequencer);
+	return NULL;
+}
+
+static __attribute__((noinline)) struct sift_error *admit(struct sequencer *sequencer,
+							  const struct event *event)
+{
+	const struct consumer *consumer = sequencer->consumer;
+
+	vec_extend(&sequencer->admitted, event->index + 1);
+	sequencer->admitted.items[event->index] = true;
+	return consumer->admit ? consumer->admit(consumer->context, sequencer, event) : NULL;
+}
+
+/* Most samples of a thread find the scene that its last one made. */
+static inline uint32_t scene_of(struct sequencer *sequencer, struct batch *batch,
+				struct thread *thread, const struct name *cgroup)
+{
+	if (likely(thread->scene < batch->scenes.count &&
+		   machine_looks_like(&sequencer->machine, thread, cgroup,
+				      &batch->scenes.items[thread->scene])))
+		return thread->scene;
+	vec_push(&batch->scenes, machine_scene(&sequencer->machine, thread, cgroup));
+	return thread->scene = (uint32_t)batch->scenes.count - 1;
+}
+
+/* `chunk` is NULL for a record that is in none. */
+static inline struct sift_error *add_hit(struct sequencer *sequencer, const struct record *record,
+					 struct chunk *chunk, const struct event *event,
+					 uint64_t period)
+{
+	const struct selection *selection = &sequencer->recording.selection;
+	const struct sample *sample = &record->sample;
+	struct machine *machine = &sequencer->machine;
+	struct thread *thread = machine_thread(machine, sample->pid, sample->tid);
+	const struct name *comm = thread->comm ?: machine_comm(machine, thread);
+	const bool is_chosen = !selection->by_task || selection_has_task(selection, sample, comm);
+
+	if (unlikely(event->index >= sequencer->admitted.count ||
+		     !sequencer->admitted.items[event->index]) &&
+	    is_chosen)
+		TRY(admit(sequencer, event));
+
+	struct batch *batch = sequencer->conveyor.open ?: conveyor_open_batch(&sequencer->conveyor);
+	const struct record_header *header = record->header;
+	const struct name *cgroup = record->event->attr.is.sample_type & PERF_SAMPLE_CGROUP
+					    ? machine_cgroup(machine, sample->cgroup)
+					    : NULL;
+
+	if (likely(chunk)) {
+		batch_hold_chunk(batch, chunk);
+	} else {
+		vec_push(&batch->made_up, memcpy(xcalloc(header->size, 1), header, header->size));
+		header = vec_last(&batch->made_up);
+	}
+	vec_push(&batch->samples,
+		 (struct batched){header, record->event, event, period,
+				  scene_of(sequencer, batch, thread, cgroup), is_chosen});
+	batch->shares_jit_clock = sequencer->shares_jit_clock;
+	batch->bytes += header->size;
+	if (unlikely(batch->samples.count == BATCH_SAMPLES || batch->bytes >= BATCH_BYTES))
+		conveyor_send(&sequencer->conveyor);
+	return NULL;
+}
+
+static struct sift_error *add_counters(struct sequencer *sequencer, const struct record *record,
+				       struct chunk *chunk, bool is_kept)
+{
+	const struct sample *sample = &record->sample;
+
+	for (uint32_t i = 0; i < sample->read_count; i++) {
+		uint64_t period = weights_take(&sequencer->weights, sample, i);
+		const struct event *event =
+			meta_event_by_id(&sequencer->reader.meta, sample_counter(sample, i).id);
+
+		if (is_kept && event && period)
+			TRY(add_hit(sequencer, record, chunk, event, period));
+	}
+	return NULL;
+}
+
+static struct sift_error *judge(struct sequencer *sequencer, const struct record *record,
+				uint32_t *clause)
+{
+	const struct selection *selection = &sequencer->recording.selection;
+
+	if (sequencer->refilter.filter.text) {
+		TRY(refilter_check(&sequencer->refilter, &sequencer->reader.meta));
+		*clause = refilter_judge(&sequencer->refilter, &sequencer->machine, record);
+	}
+	if (*clause != FILTER_KEPT || !selection->by_moment)
+		return NULL;
+	if (selection->cpus.count && record->sample.cpu == ANY_CPU)
+		return error_new(
+			"the samples of '%s' don't hold their CPU. Record with --sample-cpu",
+			record->event->name);
+	if (selection->times.count && record->sample.time == NO_TIME)
+		return error_new("the samples of '%s' don't hold their time", record->event->name);
+	if (!selection_has_moment(selection, &record->sample))
+		*clause = SAMPLE_PASSED_OVER;
+	return NULL;
+}
+
+static inline struct sift_error *take_sample(struct sequencer *sequencer,
+					     const struct record *record, struct chunk *chunk)
+{
+	const struct consumer *consumer = sequencer->consumer;
+	uint32_t clause = FILTER_KEPT;
+
+	if (unlikely(sequencer->is_picky))
+		TRY(judge(sequencer, record, &clause));
+	if (consumer->sample)
+		TRY(consumer->sample(consumer->context, sequencer, record, clause));
+	if (!consumer->work)
+		return NULL;
+	if (unlikely(record->sample.read_count))
+		return add_counters(sequencer, record, chunk, clause == FILTER_KEPT);
+	return likely(clause == FILTER_KEPT)
+		       ? add_hit(sequencer, record, chunk, record->event, record->sample.period)
+		       : NULL;
+}
+
+static struct sift_error *take_completed(struct sequencer *sequencer)
+{
+	for (const struct record *record; (record = deferred_next(&sequencer->deferred));)
+		TRY(take_sample(sequencer, record, NULL));
+	return NULL;
+}
+
+static bool tells_of_the_recording(uint32_t type)
+{
+	return type == RECORD_ATTR || type == RECORD_FEATURE || type == RECORD_EVENT_TYPE ||
+	       type == RECORD_EVENT_UPDATE || type == RECORD_TRACING_DATA;
+}
+
+static struct sift_error *take_other(struct sequencer *sequencer, const struct record *record)
+{
+	const struct consumer *consumer = sequencer->consumer;
+	const struct perf_event_attr *attr = record->event ? &record->event->attr.is : NULL;
+
+	if (record->header->type == RECORD_TRACING_DATA)
+		copy_tracing_data(sequencer);
+	sequencer->has_news |= tells_of_the_recording(record->header->type);
+	if (attr && attr->use_clockid &&
+	    sequencer->shares_jit_clock != (attr->clockid == CLOCK_MONOTONIC)) {
+		sequencer_drain(sequencer);
+		sequencer->shares_jit_clock = attr->clockid == CLOCK_MONOTONIC;
+	}
+	if (consumer->other)
+		TRY(consumer->other(consumer->context, sequencer, record, false));
+	if (sequencer->follows_machine)
+		machine_update(&sequencer->machine, record);
+	if (consumer->other)
+		TRY(consumer->other(consumer->context, sequencer, record, true));
+	if (record->header->type == RECORD_CALLCHAIN_DEFERRED)
+		deferred_complete(&sequencer->deferred, record);
+	return take_completed(sequencer);
+}
+
+static void note_progress(struct sequencer *sequencer, bool shows)
+{
+	struct replay *replay = sequencer->replay;
+	const struct progress *progress = &replay->options->progress;
+	uint64_t total, done = reader_progress(&sequencer->reader, &total);
+
+	replay->done_bytes += done - sequencer->done_bytes;
+	sequencer->done_bytes = done;
+	if (shows && progress->show && sequencer->reader.input.seekable)
+		progress->show(progress->context, replay->done_bytes, replay->total_bytes);
+}
+
+static struct sift_error *read_all(struct sequencer *sequencer, bool shows_progress)
+{
+	const struct consumer *consumer = sequencer->consumer;
+	const struct record *record;
+
+	for (uint64_t count = 1; !consumer->out || !consumer->out->errnum; count++) {
+		TRY(reader_next(&sequencer->reader, &record));
+		if (unlikely(!record))
+			break;
+		if (unlikely(sequencer->has_news) && record->event)
+			take_news(sequencer);
+		if (unlikely(record->header->type != RECORD_SAMPLE))
+			TRY(take_other(sequencer, record));
+		else if (consumer->work && unlikely(deferred_is_waiting(&record->sample)))
+			deferred_hold(&sequencer->deferred, record);
+		else
+			TRY(take_sample(sequencer, record, reader_chunk(&sequencer->reader)));
+		if (unlikely(count % RECORDS_BETWEEN_CHECKS == 0))
+			note_progress(sequencer, shows_progress);
+	}
+	take_news(sequencer);
+	deferred_complete(&sequencer->deferred, NULL);
+	TRY(take_completed(sequencer));
+	return refilter_check(&sequencer->refilter, &sequencer->reader.meta);
+}
+
+/* What only the reading needed goes at once, as there may be a great many inputs. */
+static void stop_reading(struct sequencer *sequencer)
+{
+	conveyor_destroy(&sequencer->conveyor);
+	deferred_destroy(&sequencer->deferred);
+	weights_destroy(&sequencer->weights);
+	machine_destroy(&sequencer->machine);
+	tracepoints_close(take(sequencer->tracepoints));
+}
+
+struct sift_error *sequencer_run(struct sequencer *sequencer, bool shows_progress)
+{
+	struct recording *recording = &sequencer->recording;
+	struct reader *reader = &sequencer->reader;
+	struct sift_error *error = read_all(sequencer, shows_progress);
+
+	sequencer_drain(sequencer);
+	vec_each(binary, &sequencer->machine.seen)
+		vec_push(&recording->binaries, *binary);
+	stop_reading(sequencer);
+	if (error)
+		return error;
+	refilter_settle(&sequencer->refilter, &reader->meta, &reader->ledger);
+	recording->is_complete = reader_is_complete(reader);
+	recording->aux_bytes = reader->aux_bytes;
+	recording->misplaced_records = reader->order.overflowed ? reader->order.late_records : 0;
+	vec_each(lane, &reader->lanes)
+		recording->compressed_records += lane->stream.compressed_records;
+	return verdict_reach(&recording->verdict, &reader->ledger, &reader->meta,
+			     recording->is_complete);
+}
+
+void sequencer_free(struct sequencer *sequencer)
+{
+	struct recording *recording = &sequencer->recording;
+
+	stop_reading(sequencer);
+	verdict_destroy(&recording->verdict);
+	selection_destroy(&recording->selection);
+	bytes_destroy(&recording->tracing_data);
+	vec_free(&recording->binaries);
+	reader_destroy(&sequencer->reader);
+	refilter_destroy(&sequencer->refilter);
+	vec_free(&sequencer->admitted);
+	free(sequencer);
+}

@@ -1,0 +1,53 @@
+/* A sample's call stack, from whichever of its call chain, branch stack and stack dump it has. */
+#pragma once
+
+#include "replay/resolver.h"
+
+#define DEFAULT_MAX_STACK 127
+#define MAX_STACK_FRAMES 8192
+
+/* An address with inlined calls makes a frame for each function that is active there. */
+struct frame {
+	uint64_t ip;
+	const struct inline_level *level; /* or NULL */
+	enum cpu_mode mode;
+};
+
+/* What stack dumps have been unwound, and how many were too small. */
+struct unwinding {
+	uint64_t stacks, truncated, largest_dump_bytes;
+};
+
+struct stack {
+	uint32_t limit;
+	bool with_inlines, inlines_need_lines;
+
+	VEC(struct frame) frames; /* the innermost first */
+	bool truncated;		  /* by the size of the dump */
+};
+
+/* Dumps are unwound only if there is an architecture. */
+void stack_walk(struct stack *stack, const struct context *context, const struct sample *sample,
+		const struct architecture *architecture, struct unwinding *unwinding);
+
+/* Makes the location of the frame's address that of the frame. */
+static inline struct location frame_refine(const struct frame *frame, struct location location)
+{
+	if (unlikely(frame->level) && frame->level->function) {
+		location.is_inlined = frame->level->function != location.function;
+		location.function = frame->level->function;
+	}
+	return location;
+}
+
+static inline struct location frame_locate(const struct frame *frame, const struct context *context)
+{
+	return frame_refine(frame, context_locate(context, frame->mode, frame->ip));
+}
+
+static inline struct source_line frame_line(const struct frame *frame,
+					    const struct context *context,
+					    const struct location *location)
+{
+	return frame->level ? frame->level->line : resolver_line(context->resolver, location);
+}

@@ -1,0 +1,285 @@
+/*
+ * Records are copied, except for those that the writer makes from what the reader has learnt: the
+ * ones that describe a pipe, and the ledger's, which may change their encoding or gain a filter.
+ */
+#include "report/export/convert.h"
+
+#include <inttypes.h>
+
+#include "base/cleanup.h"
+#include "format/destination.h"
+#include "format/writer.h"
+#include "replay/sequencer.h"
+
+#define BATCH_BYTES MIB
+#define DROPS_INTERVAL_NS (100 * NS_PER_MS)
+
+struct converter {
+	const struct convert_options *options;
+	struct reader *reader;
+	const struct refilter *refilter;
+	struct destination destination;
+	struct writer writer;
+	struct bytes batch;
+	bool started;
+	u32_vec first_clause; /* by event: where the filter's clauses start, plus 1; 0: undescribed
+			       */
+	VEC(struct filtered_record) drops; /* not yet written */
+	struct table drops_by_key;
+};
+
+static void converter_destroy(struct converter *converter)
+{
+	writer_destroy(&converter->writer);
+	destination_destroy(&converter->destination);
+	bytes_destroy(&converter->batch);
+	vec_free(&converter->first_clause);
+	vec_free(&converter->drops);
+	table_destroy(&converter->drops_by_key);
+}
+
+static struct account *account_of(const struct converter *converter, const struct event *event)
+{
+	return &converter->reader->ledger.accounts.items[event->index];
+}
+
+/* What the file says of the event's filter so far, with ours after it. */
+static void describe(struct converter *converter, const struct event *event)
+{
+	const struct account *known = account_of(converter, event);
+	const struct refilter *refilter = converter->refilter;
+	scoped(account) struct account both = {.desc_flags = known->desc_flags};
+
+	both.filter = known->filter ? xstrdup(known->filter) : NULL;
+	vec_each(clause, &known->clauses)
+		vec_push(&both.clauses, (struct clause){.text = xstrdup(clause->text)});
+	if (refilter->filter.text && !event_is_dummy(event))
+		refilter_describe(refilter, &both);
+	vec_extend(&converter->first_clause, event->index + 1);
+	converter->first_clause.items[event->index] = (uint32_t)known->clauses.count + 1;
+	extension_add_description(&converter->batch, converter->options->encoding, event, &both);
+}
+
+static bool is_described(const struct converter *converter, const struct event *event)
+{
+	return event->index < converter->first_clause.count &&
+	       converter->first_clause.items[event->index];
+}
+
+static void write_drops(struct converter *converter)
+{
+	vec_each(record, &converter->drops)
+		extension_add_filtered(&converter->batch, converter->options->encoding, record);
+	converter->drops.count = 0;
+	table_destroy(&converter->drops_by_key);
+}
+
+/* The writer starts late, when a pipe has had its say about its events. */
+static struct sift_error *flush(struct converter *converter)
+{
+	const struct convert_options *options = converter->options;
+	struct meta *meta = &converter->reader->meta;
+
+	if (!converter->started) {
+		/* These hold offsets into the old file, or describe its directory. */
+		meta->has_feature[FEATURE_DIR_FORMAT] = meta->has_feature[FEATURE_AUXTRACE] = false;
+		TRY(writer_open(
+			&converter->writer, converter->destination.fd, meta,
+			&(struct writer_options){.pipe_mode = options->pipe_mode ||
+							      converter->destination.is_stream,
+						 .zstd_level = options->zstd_level,
+						 .attr_size = (uint32_t)options->attr_size}));
+	}
+	converter->started = true;
+	TRY(bytes_check(&converter->batch));
+	TRY(writer_write(&converter->writer, converter->batch.data, converter->batch.size));
+	converter->batch.size = 0;
+	return NULL;
+}
+
+static struct sift_error *copy(struct converter *converter, const struct record_header *header)
+{
+	size_t start = bytes_begin_record(&converter->batch, header, header->size);
+
+	if (header->size % 8 && header->size < UINT16_MAX - 8 &&
+	    !record_is_from_kernel(header->type))
+		bytes_end_record(&converter->batch, start);
+	return converter->batch.size >= BATCH_BYTES ? flush(converter) : NULL;
+}
+
+/* One record stands for the drops of an event, a CPU and a clause in one interval. */
+static struct filtered_record *drops_like(struct converter *converter, struct filtered_record drop)
+{
+	const uint64_t interval = drop.time / DROPS_INTERVAL_NS;
+	const uint64_t hash =
+		hash_mix(hash_mix(drop.id, (uint64_t)drop.cpu << 32 | drop.clause), interval);
+	struct table_walk walk;
+
+	for (uint32_t i = table_first(&converter->drops_by_key, hash, &walk); i != TABLE_NONE;
+	     i = table_next(&converter->drops_by_key, &walk)) {
+		struct filtered_record *known = &converter->drops.items[i];
+
+		if (known->id == drop.id && known->cpu == drop.cpu &&
+		    known->clause == drop.clause && known->time / DROPS_INTERVAL_NS == interval)
+			return known;
+	}
+	table_add(&converter->drops_by_key, hash, (uint32_t)converter->drops.count);
+	vec_push(&converter->drops, drop);
+	return &vec_last(&converter->drops);
+}
+
+static void add_drop(struct converter *converter, const struct record *record, uint32_t clause)
+{
+	const struct sample *sample = &record->sample;
+	const uint64_t time = sample->time == NO_TIME ? 0 : sample->time;
+
+	if (!is_described(converter, record->event))
+		describe(converter, record->event);
+
+	struct filtered_record *drops = drops_like(
+		converter, (struct filtered_record){
+				   .id = event_first_id(record->event),
+				   .time = time,
+				   .cpu = sample->cpu,
+				   .clause = converter->first_clause.items[record->event->index] -
+					     1 + clause});
+
+	drops->time = MAX(drops->time, time);
+	drops->count++;
+	drops->period += sample->period;
+}
+
+static struct sift_error *on_sample(void *context, struct sequencer *sequencer,
+				    const struct record *record, uint32_t clause)
+{
+	struct converter *converter = context;
+
+	(void)sequencer;
+	if (clause != FILTER_KEPT) {
+		add_drop(converter, record, clause);
+		return NULL;
+	}
+	if (record->sample.read_count && converter->refilter->filter.text)
+		return error_usage(
+			"the samples of '%s' were recorded with :S, so each weighs what was "
+			"counted since the one before, and none can be left out of the file. Give "
+			"--filter to report or script instead",
+			record->event->name);
+	return copy(converter, record->header);
+}
+
+static struct sift_error *on_other(void *context, struct sequencer *sequencer,
+				   const struct record *record, bool after)
+{
+	struct converter *converter = context;
+	const struct record_header *header = record->header;
+
+	(void)sequencer;
+	switch (after ? RECORD_EVENT_TOTALS : header->type) {
+	case RECORD_ATTR:
+	case RECORD_FEATURE:
+	case RECORD_EVENT_TYPE:
+	case RECORD_TRACING_DATA:
+	case RECORD_BUILD_ID:
+	case RECORD_EVENT_TOTALS:
+		return NULL;
+	case RECORD_EVENT_UPDATE:
+		return record_as(event_update, header)->subtype == UPDATE_NAME
+			       ? NULL
+			       : copy(converter, header);
+	case RECORD_LOST_SAMPLES:
+		return header->misc & MISC_LOST_IS_FILTERED ? NULL : copy(converter, header);
+	case RECORD_FILTER_DESC:
+		describe(converter, record->event);
+		return NULL;
+	case RECORD_FILTERED_SAMPLES:
+		extension_add_filtered(&converter->batch, converter->options->encoding,
+				       record_as(filtered, header));
+		return NULL;
+	case RECORD_LOSS_SPAN:
+	case RECORD_EVENT_COVERAGE:
+		extension_add(&converter->batch, converter->options->encoding, header,
+			      header->size);
+		return NULL;
+	case RECORD_AUXTRACE:
+		TRY(flush(converter));
+		if (converter->reader->payload.size != record_as(auxtrace, header)->payload_size)
+			return NULL;
+		return writer_write_with_payload(&converter->writer, header,
+						 &converter->reader->payload);
+	case RECORD_FINISHED_ROUND:
+		write_drops(converter);
+		/* The files of a directory are read in turns, so their rounds no longer hold. */
+		return converter->reader->lanes.count > 1 ? NULL : copy(converter, header);
+	default:
+		return copy(converter, header);
+	}
+}
+
+/* perf's flagged total, which has no time, CPU or clause, becomes one FILTERED_SAMPLES record. */
+static void close_account(struct converter *converter, const struct event *event, bool was_whole)
+{
+	struct account *account = account_of(converter, event);
+	enum encoding encoding = converter->options->encoding;
+	uint64_t total = ledger_balance(&converter->reader->ledger, event).filtered;
+	struct filtered_record rest = {
+		.id = event_first_id(event), .cpu = ANY_CPU, .clause = UNKNOWN_CLAUSE};
+
+	if (!account->described && !account->filter && !total)
+		return;
+	if (!is_described(converter, event))
+		extension_add_description(&converter->batch, encoding, event, account);
+	if (!account->closed)
+		account->total_filtered =
+			(struct drops){total, account->flagged ? 0 : account->filtered.period};
+	rest.count = total - MIN(total, account->filtered.count);
+	rest.period = account->total_filtered.period -
+		      MIN(account->total_filtered.period, account->filtered.period);
+	if (rest.count)
+		extension_add_filtered(&converter->batch, encoding, &rest);
+	account->totals_flags |= was_whole ? 0 : TOTALS_CUT_SHORT;
+	extension_add_totals(&converter->batch, encoding, event, account);
+}
+
+static struct sift_error *finish(struct converter *converter)
+{
+	const struct reader *reader = converter->reader;
+	bool was_whole = reader_is_complete(reader);
+
+	write_drops(converter);
+	vec_each(event, &reader->meta.events)
+		close_account(converter, *event, was_whole);
+	TRY(flush(converter));
+	TRY(writer_finish(&converter->writer));
+	/* The input may have the same name, so the new file must be on the disk before it takes
+	 * that. */
+	if (!converter->destination.is_stream && fsync(converter->destination.fd) < 0)
+		return error_new("can't write the recording to the disk. The input is as it was");
+	return destination_commit(&converter->destination, false);
+}
+
+struct sift_error *convert_run(const struct convert_options *options,
+			       const struct workshop *workshop)
+{
+	scoped(converter) struct converter converter = {.options = options};
+	const struct consumer consumer = {.context = &converter,
+					  .sample = on_sample,
+					  .other = on_other,
+					  .keeps_payloads = true};
+	scoped(replay) struct replay replay = {};
+
+	TRY(replay_open(&replay, workshop, &options->replay, &consumer));
+	converter.reader = sequencer_reader(*replay.sequencers.items);
+	converter.refilter = sequencer_refilter(*replay.sequencers.items);
+	TRY(destination_open(&converter.destination, options->output));
+	TRY(replay_run(&replay));
+
+	scoped(error) struct sift_error *damage = replay_damage(&replay);
+
+	if (!converter.reader->meta.events.count)
+		return take(damage);
+	TRY(finish(&converter));
+	return damage ? error_advise(take(damage), "What could be read is now in %s",
+				     options->output)
+		      : NULL;
+}

@@ -1,0 +1,171 @@
+#include "report/profile/events.h"
+
+#include "base/cleanup.h"
+#include "base/text.h"
+
+#define SEVERAL_NAMES (TABLE_NONE - 1)
+
+/* Of one recording. All are by the ids of names. */
+struct namesakes {
+	struct table uses;	     /* how many events of the profile have taken it */
+	struct table repeats;	     /* how many twins have had it */
+	struct table names_by_terms; /* of events on cores: the only name, or SEVERAL_NAMES */
+	struct table twins;	     /* by the common name, and the repeat: the profile's event */
+};
+
+static void namesakes_destroy(struct namesakes *namesakes)
+{
+	table_destroy(&namesakes->uses);
+	table_destroy(&namesakes->repeats);
+	table_destroy(&namesakes->names_by_terms);
+	table_destroy(&namesakes->twins);
+}
+
+static bool is_listed_as_core(const struct meta *meta, const char *name)
+{
+	struct cursor cursor = meta_feature(meta, FEATURE_HYBRID_TOPOLOGY);
+
+	for (uint32_t left = cursor_u32(&cursor); left && !cursor.overrun; left--) {
+		const char *pmu = cursor_string(&cursor);
+
+		if (starts_with(name, pmu) && name[strlen(pmu)] == '/')
+			return true;
+		cursor_string(&cursor); /* its CPUs */
+	}
+	return false;
+}
+
+/*
+ * "cycles:u" for cpu_core/cycles/u, and NULL for an event that is on no kind of core. Not every
+ * recording lists those, but Intel's and Arm's PMUs are named alike.
+ */
+static const struct name *common_name(struct names *names, const struct meta *meta,
+				      const char *name)
+{
+	const char *opening = strchr(name, '/'), *closing = strrchr(name, '/');
+
+	if (opening == closing || !(starts_with(name, "cpu_") || starts_with(name, "armv") ||
+				    is_listed_as_core(meta, name)))
+		return NULL;
+
+	const char *modifiers = closing + 1 + (closing[1] == ':');
+
+	return names_format(names, "%.*s%s%s", (int)(closing - opening - 1), opening + 1,
+			    *modifiers ? ":" : "", modifiers);
+}
+
+static void find_twins(struct namesakes *namesakes, const struct profile *profile,
+		       const struct meta *meta)
+{
+	const char *asked = profile->plan.asked_event;
+
+	vec_each(event, &meta->events)
+		if (!profile->plan.merges_cores || (asked && equal((*event)->name, asked)))
+			return;
+	vec_each(event, &meta->events) {
+		const struct name *common = common_name(profile->names, meta, (*event)->name);
+		const uint32_t name = names_intern(profile->names, (*event)->name)->id;
+		const uint32_t known =
+			common ? table_get(&namesakes->names_by_terms, common->id) : name;
+
+		if (known != name)
+			table_put(&namesakes->names_by_terms, common->id,
+				  known == TABLE_NONE ? name : SEVERAL_NAMES);
+	}
+}
+
+/* How often it has been asked before. */
+static uint32_t count_use(struct table *uses, const struct name *name)
+{
+	uint32_t before = table_get(uses, name->id) + 1;
+
+	table_put(uses, name->id, before);
+	return before;
+}
+
+static uint32_t find_event(struct event_index *index, struct profile *profile,
+			   struct namesakes *namesakes, const struct event *event,
+			   const struct name *name)
+{
+	const uint64_t key = (uint64_t)name->id << 32 | count_use(&namesakes->uses, name);
+	uint32_t found = table_get(&index->by_name, key);
+
+	if (found != TABLE_NONE)
+		return found;
+	found = (uint32_t)profile->events.count;
+	table_add(&index->by_name, key, found);
+	vec_push(&profile->events,
+		 (struct profile_event){
+			 .name = name,
+			 .group_name = event->group_name
+					       ? names_intern(profile->names, event->group_name)
+					       : NULL,
+			 .leader = event->leader < event->index
+					   ? index->merged.items[vec_last(&index->firsts) +
+								 event->leader]
+					   : found,
+			 .is_clock = attr_is_clock(&event->attr.is),
+			 .is_dummy = event_is_dummy(event),
+			 .balance = {.has_filtered = true, .has_lost = true}});
+	return found;
+}
+
+static uint32_t merge_event(struct event_index *index, struct profile *profile,
+			    struct namesakes *namesakes, const struct meta *meta,
+			    const struct event *event)
+{
+	const struct name *name = names_intern(profile->names, event->name);
+	const struct name *common = common_name(profile->names, meta, event->name);
+
+	if (!common || table_get(&namesakes->names_by_terms, common->id) != SEVERAL_NAMES)
+		return find_event(index, profile, namesakes, event, name);
+
+	const uint64_t key = (uint64_t)common->id << 32 | count_use(&namesakes->repeats, name);
+
+	if (table_get(&namesakes->twins, key) == TABLE_NONE)
+		table_add(&namesakes->twins, key,
+			  find_event(index, profile, namesakes, event, common));
+	return table_get(&namesakes->twins, key);
+}
+
+static void add_balance(struct balance *sum, struct balance part)
+{
+	sum->kept += part.kept;
+	sum->filtered += part.filtered;
+	sum->lost += part.lost;
+	sum->throttles += part.throttles;
+	sum->has_filtered &= part.has_filtered;
+	sum->has_lost &= part.has_lost;
+}
+
+void event_index_build(struct event_index *index, struct profile *profile,
+		       struct recordings recordings)
+{
+	vec_each(each, &recordings) {
+		const struct recording *recording = *each;
+		scoped(namesakes) struct namesakes namesakes = {};
+		uint64_t side_band;
+
+		find_twins(&namesakes, profile, recording->meta);
+		vec_push(&index->firsts, (uint32_t)index->merged.count);
+		profile->lost_unattributed +=
+			ledger_unattributed(recording->ledger, recording->meta, &side_band);
+		vec_each(event, &recording->meta->events) {
+			uint32_t found =
+				merge_event(index, profile, &namesakes, recording->meta, *event);
+			struct profile_event *merged = &profile->events.items[found];
+
+			vec_push(&index->merged, found);
+			merged->has_stacks |=
+				!!((*event)->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN);
+			add_balance(&merged->balance, ledger_balance(recording->ledger, *event));
+		}
+	}
+}
+
+void event_index_destroy(struct event_index *index)
+{
+	table_destroy(&index->by_name);
+	vec_free(&index->firsts);
+	vec_free(&index->merged);
+}

@@ -1,0 +1,96 @@
+/*
+ * A projection of a profile: its buckets added up by some keys, into ranked rows, each with the
+ * stacks that its call graph is drawn from.
+ */
+#pragma once
+
+#include "report/profile/profile.h"
+
+/* What of a place a key looks at. */
+enum place_aspect {
+	ASPECT_BINARY = 1 << 0,
+	ASPECT_FUNCTION = 1 << 1,
+	ASPECT_LINE = 1 << 2,
+	ASPECT_FILE = 1 << 3,
+};
+
+struct histogram_plan {
+	unsigned int details, aspects; /* that tell rows apart */
+	const struct selection *selection;
+	bool children, relative;
+	double percent_limit;
+	bool has_graphs, from_callers;
+	double graph_percent; /* the least share of a row that has a graph */
+};
+
+/* One row. */
+struct entry {
+	uint32_t task, place; /* its latest task, and any of its places */
+	uint32_t visit;	      /* which bucket it was last met in */
+	uint32_t graph;	      /* its index in `graphs` plus 1; or 0 */
+};
+
+/* Of one entry, in one column. */
+struct figures {
+	struct tally self;
+	uint64_t with_children; /* period */
+};
+
+/* A stack, from one of its frames on in the graph's order. */
+struct chain {
+	const struct bucket *bucket;
+	uint32_t sheet, start;
+};
+
+typedef VEC(struct chain) chain_vec;
+
+/* A place's line and file, as a table shows them. */
+struct source_labels {
+	const struct name *line, *file;
+};
+
+/* The rows of one event, or of a group of them side by side. It can be filled again for another. */
+struct histogram {
+	struct histogram_plan plan;
+	const struct profile *profile;
+	u32_vec columns;	  /* events */
+	VEC(struct tally) totals; /* by column: what the percentages are of */
+	VEC(struct entry) entries;
+	VEC(struct figures) figures; /* by entry, then column */
+	VEC(chain_vec) graphs;
+	u32_vec rows; /* the entries that are shown, in order */
+
+	struct source_labels *sources; /* by place, if a key looks at them */
+	struct alphabet alphabet;
+	struct place_memo *memos;
+	uint32_t *row_tasks;
+};
+
+void histogram_open(struct histogram *histogram, const struct profile *profile,
+		    const struct histogram_plan *plan);
+/* Set the columns first. Graphs are of the first, if it has stacks. */
+void histogram_fill(struct histogram *histogram);
+/* rank.c: sorts the rows. */
+void histogram_rank(struct histogram *histogram);
+void histogram_destroy(struct histogram *histogram);
+
+static inline struct figures *entry_figures(const struct histogram *histogram, uint32_t entry,
+					    size_t column)
+{
+	return &histogram->figures.items[entry * histogram->columns.count + column];
+}
+
+/* What entries are ranked by. */
+static inline uint64_t entry_period(const struct histogram *histogram, uint32_t entry,
+				    size_t column)
+{
+	const struct figures *figures = entry_figures(histogram, entry, column);
+
+	return histogram->plan.children ? figures->with_children : figures->self.period;
+}
+
+/* What ASPECT_FUNCTION takes for a place's address. */
+static inline uint64_t place_start(const struct place *place)
+{
+	return place->site->function ? place->site->function_start : place->address;
+}

@@ -1,0 +1,240 @@
+/* From the workers' drafts to one profile. */
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "report/profile/draft.h"
+#include "report/profile/events.h"
+
+/* How one draft's ids become the profile's. */
+struct renumbering {
+	struct draft *draft;
+	uint32_t *tasks;
+	uint32_t *places; /* in the draft that absorbed it; NULL for the first, which absorbs all */
+	size_t absorber;
+	struct gaps gaps;
+};
+
+struct merge {
+	struct profile *profile;
+	VEC(struct renumbering) drafts;
+	size_t distance; /* between the drafts that are paired in this round */
+};
+
+void profile_open(struct profile *profile, const struct profile_plan *plan, struct names *names,
+		  struct crew *crew)
+{
+	*profile = (struct profile){.plan = *plan,
+				    .names = names,
+				    .crew = crew,
+				    .drafts = xcalloc(crew_size(crew), sizeof(*profile->drafts))};
+}
+
+static uint32_t intern_task(struct profile *profile, struct table *ids, const struct task *task)
+{
+	struct table_walk walk;
+
+	for (uint32_t id = table_first(ids, task_hash(task), &walk); id != TABLE_NONE;
+	     id = table_next(ids, &walk)) {
+		struct task *known = &profile->tasks.items[id];
+
+		if (same_task(known, task)) {
+			known->first_seen = MIN(known->first_seen, task->first_seen);
+			return id;
+		}
+	}
+	table_add(ids, task_hash(task), (uint32_t)profile->tasks.count);
+	vec_push(&profile->tasks, *task);
+	return (uint32_t)profile->tasks.count - 1;
+}
+
+static void merge_tasks(struct merge *merge, struct recordings recordings)
+{
+	struct profile *profile = merge->profile;
+	scoped(event_index) struct event_index events = {};
+	scoped(table) struct table ids = {};
+
+	event_index_build(&events, profile, recordings);
+	vec_each(each, &merge->drafts) {
+		each->tasks = xcalloc(each->draft->tasks.count, sizeof(*each->tasks));
+		for (size_t i = 0; i < each->draft->tasks.count; i++) {
+			struct draft_task task = each->draft->tasks.items[i];
+
+			task.is.event = event_index_find(&events, task.recording, task.is.event);
+			tally_add(&profile->events.items[task.is.event].total, task.total);
+			each->tasks[i] = intern_task(profile, &ids, &task.is);
+		}
+	}
+}
+
+static void merge_pair(void *context, size_t pair, uint32_t worker)
+{
+	const struct merge *merge = context;
+	const size_t absorber = 2 * pair * merge->distance;
+	struct renumbering *other = &merge->drafts.items[absorber + merge->distance];
+
+	(void)worker;
+	other->absorber = absorber;
+	other->places = xcalloc(other->draft->places.count, sizeof(*other->places));
+	draft_absorb(merge->drafts.items[absorber].draft, other->draft, other->places);
+}
+
+static void merge_places(struct merge *merge)
+{
+	const size_t count = merge->drafts.count;
+
+	for (merge->distance = 1; merge->distance < count; merge->distance *= 2)
+		crew_each(merge->profile->crew,
+			  (count + merge->distance - 1) / (2 * merge->distance), merge_pair, merge);
+
+	struct draft *first = merge->drafts.items->draft;
+
+	merge->profile->places.items = take(first->places.items);
+	merge->profile->places.count = merge->profile->places.capacity = first->places.count;
+}
+
+static uint32_t final_place(const struct merge *merge, size_t draft, uint32_t place)
+{
+	for (; draft; draft = merge->drafts.items[draft].absorber)
+		place = merge->drafts.items[draft].places[place];
+	return place;
+}
+
+static uint32_t event_of(const struct profile *profile, const struct bucket *bucket)
+{
+	return profile->tasks.items[bucket->task].event;
+}
+
+static void group_by_event(const struct profile *profile, struct sheet *sheet)
+{
+	scoped(memory) size_t *next = xcalloc(profile->events.count + 1, sizeof(*next));
+	scoped(memory) struct bucket *mixed = NULL;
+	const size_t count = sheet->buckets.count;
+
+	vec_each(bucket, &sheet->buckets)
+		next[event_of(profile, bucket) + 1]++;
+	for (size_t event = 1; event <= profile->events.count; event++) {
+		if (next[event] == count)
+			return;
+		next[event] += next[event - 1];
+	}
+	mixed = sheet->buckets.items;
+	sheet->buckets.items = xreallocarray(NULL, sheet->buckets.capacity = count, sizeof(*mixed));
+	for (size_t i = 0; i < count; i++)
+		sheet->buckets.items[next[event_of(profile, &mixed[i])]++] = mixed[i];
+}
+
+static void renumber(void *context, size_t index, uint32_t worker)
+{
+	const struct merge *merge = context;
+	struct renumbering *renumbering = &merge->drafts.items[index];
+	struct sheet *sheet = &renumbering->draft->sheet;
+
+	(void)worker;
+	for (size_t i = 0; index && i < sheet->stacks.places.count; i++)
+		sheet->stacks.places.items[i] =
+			final_place(merge, index, sheet->stacks.places.items[i]);
+	vec_each(bucket, &sheet->buckets) {
+		bucket->task = renumbering->tasks[bucket->task];
+		bucket->own = final_place(merge, index, bucket->own);
+
+		const struct site *site = profile_site(merge->profile, bucket->own);
+
+		gaps_count(&renumbering->gaps, site->binary, site->function, site->is_kernel,
+			   bucket->tally.samples);
+	}
+	group_by_event(merge->profile, sheet);
+}
+
+static void free_drafts(struct profile *profile)
+{
+	for (uint32_t i = 0; profile->drafts && i < crew_size(profile->crew); i++)
+		draft_free(profile->drafts[i]);
+	free(take(profile->drafts));
+}
+
+void profile_finish(struct profile *profile, struct recordings recordings, struct gaps *gaps)
+{
+	struct merge merge = {.profile = profile};
+
+	for (uint32_t i = 0; i < crew_size(profile->crew); i++) {
+		if (!profile->drafts[i])
+			continue;
+		draft_close(profile->drafts[i]);
+		vec_push(&merge.drafts, (struct renumbering){profile->drafts[i]});
+	}
+	merge_tasks(&merge, recordings);
+	if (merge.drafts.count)
+		merge_places(&merge);
+	crew_each(profile->crew, merge.drafts.count, renumber, &merge);
+	vec_each(each, &merge.drafts) {
+		vec_push(&profile->sheets, each->draft->sheet);
+		each->draft->sheet = (struct sheet){};
+		gaps_add(gaps, &each->gaps);
+		gaps_destroy(&each->gaps);
+		free(each->tasks);
+		free(each->places);
+	}
+	vec_free(&merge.drafts);
+	free_drafts(profile);
+}
+
+/* How many buckets are of events before this one. */
+static size_t count_before(const struct profile *profile, const struct sheet *sheet, uint32_t event)
+{
+	size_t low = 0, high = sheet->buckets.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (event_of(profile, &sheet->buckets.items[middle]) < event)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct buckets sheet_buckets(const struct profile *profile, const struct sheet *sheet,
+			     uint32_t event)
+{
+	size_t first = count_before(profile, sheet, event),
+	       end = count_before(profile, sheet, event + 1);
+
+	return (struct buckets){first < end ? &sheet->buckets.items[first] : NULL, end - first};
+}
+
+const struct name *site_label(const struct site *site, struct names *names)
+{
+	const struct name *binary = site->binary ? site->binary->short_name : NULL;
+
+	if (site->function || (binary && *binary->raw == '['))
+		return site->function ?: binary;
+	return names_format(names, "[%s]", binary ? binary->raw : "unknown");
+}
+
+struct sift_error *profile_choose_event(const struct profile *profile, const char *name,
+					uint32_t *index)
+{
+	for (*index = 0; *index < profile->events.count; ++*index) {
+		const struct profile_event *event = &profile->events.items[*index];
+
+		if (name ? equal(event->name->raw, name) : event->total.samples != 0)
+			return NULL;
+	}
+	*index = 0;
+	return name ? error_new("the recording has no event '%s'. --summary lists them", name)
+		    : NULL;
+}
+
+void profile_destroy(struct profile *profile)
+{
+	free_drafts(profile);
+	vec_each(sheet, &profile->sheets) {
+		vec_free(&sheet->buckets);
+		stacks_destroy(&sheet->stacks);
+		arena_destroy(&sheet->sites);
+	}
+	vec_free(&profile->sheets);
+	vec_free(&profile->events);
+	vec_free(&profile->places);
+	vec_free(&profile->tasks);
+}

@@ -1,0 +1,49 @@
+#include "report/profile/sources.h"
+
+#include "base/cleanup.h"
+#include "base/text.h"
+
+void source_line_print(struct out *out, struct source_line line, const struct binary *binary,
+		       uint64_t address)
+{
+	if (line.file) {
+		out_str(out, base_name(line.file->text));
+		out_char(out, ':');
+		out_i64(out, line.number, 0);
+	} else if (binary) {
+		out_name(out, binary->short_name);
+		out_char(out, '[');
+		out_hex(out, address, 0);
+		out_char(out, ']');
+	} else {
+		out_str(out, "??:0");
+	}
+}
+
+struct source_labels *sources_label(const struct profile *profile)
+{
+	struct source_labels *labels = xcalloc(profile->places.count, sizeof(*labels));
+	const struct name *no_file = names_intern(profile->names, "");
+	scoped(out) struct out text = {};
+
+	for (size_t i = 0; i < profile->places.count; i++) {
+		const struct place *place = &profile->places.items[i];
+		const struct site *site = place->site;
+
+		text.size = 0;
+		if (site->function && !site->file) {
+			out_str(&text, site->function->raw);
+			out_char(&text, '+');
+			out_u64(&text, place->address - site->function_start, 0);
+		} else {
+			source_line_print(
+				&text, (struct source_line){site->file, site->line}, site->binary,
+				site->binary ? binary_address(site->binary, place->address) : 0);
+		}
+		labels[i].line = names_intern(profile->names, out_text(&text));
+		labels[i].file = site->file
+					 ? names_intern(profile->names, base_name(site->file->raw))
+					 : no_file;
+	}
+	return labels;
+}

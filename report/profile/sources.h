@@ -1,0 +1,10 @@
+/* Lines and files as perf names them, with what it puts in their place where they are unknown. */
+#pragma once
+
+#include "report/profile/histogram.h"
+
+/* "file.c:12", or else the binary and the address. */
+void source_line_print(struct out *out, struct source_line line, const struct binary *binary,
+		       uint64_t address);
+/* By place, of a profile whose grain is no coarser than lines. To be freed. */
+struct source_labels *sources_label(const struct profile *profile);

@@ -1,0 +1,43 @@
+/*
+ * Stacks, interned by prefix: a frame is a pair of its caller's frame and a place, so stacks that
+ * start alike share their outer frames. Most frames have one callee, and a line of those is stored
+ * as a run of places alone. So a frame costs four bytes, and only a fork in the tree costs a
+ * lookup.
+ */
+#pragma once
+
+#include "base/id_set.h"
+#include "base/vec.h"
+
+struct run {
+	uint32_t parent; /* the run that has its first frame's caller */
+	uint32_t depth;	 /* how many frames lie outside its first */
+	uint32_t first;	 /* in `places` */
+};
+
+/* The frame of this run that makes a stack of this depth. Equal stacks have equal ids. */
+struct stack_id {
+	uint32_t run, depth; /* both 0 for no stack */
+};
+
+struct stacks {
+	VEC(struct run) runs;
+	u32_vec places;
+	struct id_set forks; /* the runs, by parent, depth and first place */
+};
+
+/* `places` has the innermost first. */
+struct stack_id stacks_intern(struct stacks *stacks, const uint32_t *places, uint32_t count);
+/* Writes stack.depth places, the outermost first. */
+void stacks_read(const struct stacks *stacks, struct stack_id stack, uint32_t *places);
+void stacks_destroy(struct stacks *stacks);
+
+/* Counted from the outermost, which is 0. */
+static inline uint32_t stacks_place(const struct stacks *stacks, struct stack_id stack, uint32_t at)
+{
+	const struct run *run = &stacks->runs.items[stack.run];
+
+	while (run->depth > at)
+		run = &stacks->runs.items[run->parent];
+	return stacks->places.items[run->first + at - run->depth];
+}

@@ -1,0 +1,305 @@
+#include "report/report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "replay/sequencer.h"
+#include "report/export/pprof.h"
+#include "report/page/flamegraph.h"
+#include "report/views/header.h"
+#include "report/views/notes.h"
+#include "report/views/stats.h"
+
+#define PAGE_INTERVAL_MS 10
+#define PAGE_INTERVALS 300
+#define FEW_SAMPLES 100
+#define NOTEWORTHY_GAP_POINTS 1.0
+
+struct reporter {
+	const struct report_options *options;
+	struct replay replay;
+	struct profile profile;
+	/* One for each input, or NULL. */
+	struct timeline *timelines;
+	struct stats *stats;
+	bool wants_profile;
+};
+
+static void reporter_destroy(struct reporter *reporter)
+{
+	for (size_t i = 0; i < reporter->options->replay.inputs.count; i++) {
+		if (reporter->timelines)
+			timeline_destroy(&reporter->timelines[i]);
+		if (reporter->stats)
+			stats_destroy(&reporter->stats[i]);
+	}
+	free(reporter->timelines);
+	free(reporter->stats);
+	profile_destroy(&reporter->profile);
+	replay_destroy(&reporter->replay);
+}
+
+static struct sift_error *on_sample(void *context, struct sequencer *sequencer,
+				    const struct record *record, uint32_t clause)
+{
+	const struct recording *recording = sequencer_recording(sequencer);
+	struct reporter *reporter = context;
+
+	timeline_add_sample(&reporter->timelines[recording->index], recording, record,
+			    clause == FILTER_KEPT || clause == SAMPLE_PASSED_OVER);
+	return NULL;
+}
+
+static struct sift_error *on_other(void *context, struct sequencer *sequencer,
+				   const struct record *record, bool after)
+{
+	const struct recording *recording = sequencer_recording(sequencer);
+	struct reporter *reporter = context;
+
+	if (after && reporter->timelines)
+		timeline_add_other(&reporter->timelines[recording->index], recording, record);
+	if (after && reporter->stats)
+		stats_add(&reporter->stats[recording->index], record->header->type);
+	return NULL;
+}
+
+static void add_batch(void *context, struct worker *worker, const struct batch *batch)
+{
+	profile_add(&((struct reporter *)context)->profile, worker, batch);
+}
+
+static bool exports(const struct report_options *options)
+{
+	return options->folded || options->flamegraph || options->pprof;
+}
+
+static struct profile_plan plan_profile(const struct report_options *options)
+{
+	struct profile_plan plan = tables_need(&options->table);
+
+	plan.time_quantum_ns = options->time_quantum_ns;
+	if (!exports(options))
+		return plan;
+	return (struct profile_plan){.grain = options->pprof ? GRAIN_LINE : GRAIN_FUNCTION,
+				     .nameless =
+					     options->pprof ? NAMELESS_IN_CODE : NAMELESS_TOGETHER,
+				     .details = DETAIL_COMM | DETAIL_STACKS,
+				     .merges_cores = true,
+				     .asked_event = options->event};
+}
+
+static void reporter_open(struct reporter *reporter, const struct workshop *workshop)
+{
+	const struct report_options *options = reporter->options;
+	const struct profile_plan plan = plan_profile(options);
+	size_t inputs = options->replay.inputs.count;
+
+	reporter->wants_profile = !options->summary && !options->stats && !options->header_only;
+	profile_open(&reporter->profile, &plan, binaries_names(workshop->binaries), workshop->crew);
+	if (options->stats)
+		reporter->stats = xcalloc(inputs, sizeof(struct stats));
+	if (options->interval_ms || options->flamegraph)
+		reporter->timelines = xcalloc(inputs, sizeof(struct timeline));
+	for (size_t i = 0; reporter->timelines && i < inputs; i++) {
+		reporter->timelines[i].interval_ns =
+			(options->interval_ms ?: PAGE_INTERVAL_MS) * NS_PER_MS;
+		reporter->timelines[i].fit_intervals = options->flamegraph ? PAGE_INTERVALS : 0;
+	}
+}
+
+static struct sift_error *print_ledgers(struct reporter *reporter, struct out *out)
+{
+	const struct report_options *options = reporter->options;
+	struct json json = {out, false};
+
+	vec_each(each, &reporter->replay.recordings) {
+		const struct recording *recording = *each;
+		const struct timeline *timeline =
+			reporter->timelines ? &reporter->timelines[recording->index] : NULL;
+
+		if (reporter->replay.recordings.count > 1 && !options->json) {
+			out_str(out, recording->index ? "\n" : "");
+			out_safe_str(out, recording->name);
+			out_str(out, ":\n");
+		}
+		if (options->stats && options->json)
+			stats_print_json(&reporter->stats[recording->index], recording, &json);
+		else if (options->stats)
+			stats_print(&reporter->stats[recording->index], recording, out);
+		else if (options->json)
+			summary_print_json(recording, timeline, &json);
+		else
+			summary_print(recording, timeline, out);
+		if (options->json)
+			json_end_line(&json);
+	}
+	vec_each(recording, &reporter->replay.recordings) {
+		struct sift_error *error = summary_check_gates(*recording, options->gates);
+
+		if (error)
+			return error_context(error, "%s", (*recording)->name);
+	}
+	return NULL;
+}
+
+static struct sift_error *export_to(struct reporter *reporter, const char *path, bool as_pprof,
+				    const struct out *out)
+{
+	const struct recordings recordings = replay_recordings(&reporter->replay);
+	scoped(out) struct out file = {};
+	struct stat target, input;
+
+	vec_each(recording, &recordings)
+		if ((*recording)->path && stat(path, &target) == 0 &&
+		    stat((*recording)->path, &input) == 0 && target.st_ino == input.st_ino &&
+		    target.st_dev == input.st_dev)
+			return error_usage(
+				"'%s' is the recording itself. Name another file to write", path);
+
+	scoped(fd) int fd = equal(path, "-")
+				    ? dup(out->fd)
+				    : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+	if (fd < 0)
+		return error_os(errno, "can't write to '%s'", path);
+	out_open(&file, fd);
+	if (as_pprof)
+		TRY(pprof_print(&reporter->profile, recordings, &file));
+	else
+		flamegraph_print(&reporter->profile, recordings, reporter->timelines, &file);
+	return out_finish(&file);
+}
+
+static void note_weights(const struct labelled_stacks *stacks, const struct remarks *remarks)
+{
+	const struct shares gap = labelled_stacks_widest_gap(stacks);
+
+	if (fabs(gap.of_samples - gap.of_period) > NOTEWORTHY_GAP_POINTS)
+		remark(remarks,
+		       "these stacks count samples, and the periods vary: '%s' has %.1f%% of the "
+		       "samples and %.1f%% of the period. To weigh them as the table does, give "
+		       "--weight period",
+		       gap.function->raw, gap.of_samples, gap.of_period);
+}
+
+static struct sift_error *print_folded(const struct reporter *reporter, struct out *out)
+{
+	const struct report_options *options = reporter->options;
+	const struct profile *profile = &reporter->profile;
+	scoped(labelled_stacks) struct labelled_stacks stacks = {};
+	size_t sampled = 0;
+	uint32_t event;
+
+	TRY(profile_choose_event(profile, options->event, &event));
+	vec_each(each, &profile->events)
+		sampled += each->total.samples != 0;
+	if (sampled > 1 && !options->event && !options->replay.quiet)
+		remark(&options->replay.remarks,
+		       "these are the stacks of '%s'. --event chooses another of the recording's "
+		       "events",
+		       profile->events.items[event].name->raw);
+	labelled_stacks_open(&stacks, profile, &reporter->replay.recordings.items[0]->selection);
+	labelled_stacks_fill(&stacks, event);
+	folded_print(&stacks, options->weight, out);
+	out_flush(out);
+	if (!options->has_weight && !options->replay.quiet)
+		note_weights(&stacks, &options->replay.remarks);
+	return NULL;
+}
+
+static void note_thin_profile(const struct reporter *reporter)
+{
+	const struct report_options *options = reporter->options;
+	uint64_t samples = 0;
+	bool has_stacks = false;
+
+	vec_each(event, &reporter->profile.events) {
+		samples += event->total.samples;
+		has_stacks |= event->has_stacks;
+	}
+	if (!samples)
+		remark(&options->replay.remarks,
+		       "there are no samples to show. Record for longer, or check the filter and "
+		       "the selection");
+	else if (samples < FEW_SAMPLES)
+		remark(&options->replay.remarks,
+		       "with only %" PRIu64
+		       " samples, the percentages are rough. Record for longer, or with a "
+		       "higher -F",
+		       samples);
+	if (samples && !has_stacks && (exports(options) || options->asks_for_graph))
+		remark(&options->replay.remarks,
+		       "the recording has no call chains. Record with -g, or with --call-graph "
+		       "dwarf");
+}
+
+static struct sift_error *print_profile(struct reporter *reporter, struct out *out)
+{
+	const struct report_options *options = reporter->options;
+	const struct recordings recordings = replay_recordings(&reporter->replay);
+	scoped(gaps) struct gaps gaps = replay_gaps(&reporter->replay);
+
+	profile_finish(&reporter->profile, recordings, &gaps);
+	if (options->folded)
+		TRY(print_folded(reporter, out));
+	if (options->flamegraph)
+		TRY(export_to(reporter, options->flamegraph, false, out));
+	if (options->pprof)
+		TRY(export_to(reporter, options->pprof, true, out));
+	if (!exports(options) && !options->json && !options->header && !options->replay.quiet)
+		out_str(out, "# To display the perf.data header info, please use "
+			     "--header/--header-only options.\n#\n");
+	if (!exports(options))
+		tables_print(&reporter->profile, recordings, &options->table, &options->replay,
+			     out);
+	out_flush(out);
+	if (options->replay.quiet)
+		return NULL;
+	note_thin_profile(reporter);
+	notes_on_recordings(recordings, &options->replay.remarks);
+	notes_on_gaps(recordings, &gaps, &options->replay.remarks);
+	return NULL;
+}
+
+static bool any_is_pipe(const struct replay *replay)
+{
+	vec_each(recording, &replay->recordings)
+		if ((*recording)->is_pipe_mode)
+			return true;
+	return false;
+}
+
+struct sift_error *report_run(const struct report_options *options, const struct workshop *workshop,
+			      struct out *out)
+{
+	struct consumer consumer = {.other = on_other, .only_adds = true};
+	scoped(reporter) struct reporter reporter = {.options = options};
+
+	reporter_open(&reporter, workshop);
+	consumer.context = &reporter;
+	consumer.sample = reporter.timelines ? on_sample : NULL;
+	consumer.work = reporter.wants_profile ? add_batch : NULL;
+	consumer.needs_symbols = reporter.wants_profile;
+	consumer.needs_lines = reporter.profile.plan.grain != GRAIN_FUNCTION;
+	TRY(replay_open(&reporter.replay, workshop, &options->replay, &consumer));
+	if (!options->header_only || any_is_pipe(&reporter.replay))
+		TRY(replay_run(&reporter.replay));
+	vec_each(recording, &reporter.replay.recordings) {
+		if (reporter.timelines)
+			TRY(timeline_finish(&reporter.timelines[(*recording)->index], *recording));
+		if ((options->header && !options->json) || options->header_only)
+			header_print(*recording, out);
+	}
+
+	scoped(error) struct sift_error *error = options->header_only ? NULL
+						 : reporter.wants_profile
+							 ? print_profile(&reporter, out)
+							 : print_ledgers(&reporter, out);
+
+	return take(error) ?: replay_damage(&reporter.replay);
+}

@@ -1,0 +1,93 @@
+#include "report/views/notes.h"
+
+#include <inttypes.h>
+
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "format/verdict_print.h"
+
+#define NOTEWORTHY_PERCENT 1.0
+#define MAX_STACK_DUMP_BYTES 65528
+
+static void note_verdict(const struct recording *recording, const struct remarks *remarks)
+{
+	scoped(out) struct out text = {};
+	scoped(strings) string_vec lines = {};
+
+	verdict_print(&text, &recording->verdict, VERDICT_WARNINGS, "");
+	split(out_text(&text), "\n", &lines);
+	vec_each(line, &lines)
+		remark(remarks, "%s: %s", recording->name, *line);
+}
+
+void notes_on_recordings(struct recordings recordings, const struct remarks *remarks)
+{
+	vec_each(each, &recordings) {
+		const struct recording *recording = *each;
+
+		note_verdict(recording, remarks);
+		if (recording->aux_bytes)
+			remark(remarks,
+			       "%s: %" PRIu64 " bytes of AUX data (a hardware trace) were skipped. "
+			       "perf decodes those",
+			       recording->name, recording->aux_bytes);
+		if (recording->misplaced_records)
+			remark(remarks,
+			       "%s: %" PRIu64
+			       " records were too far out of order to be put in their place",
+			       recording->name, recording->misplaced_records);
+	}
+}
+
+static void note_unnamed(const struct remarks *remarks, uint64_t samples, uint64_t total,
+			 const char *where, const char *why)
+{
+	if (percent_of(samples, total) > NOTEWORTHY_PERCENT)
+		remark(remarks, "%s of samples have no name in %s: %s",
+		       share_text(share_of(samples, total)).text, where, why);
+}
+
+static void note_truncation(const struct unwinding *unwinding, const struct remarks *remarks)
+{
+	uint64_t larger = MIN(unwinding->largest_dump_bytes * 4, MAX_STACK_DUMP_BYTES);
+
+	if (!unwinding->truncated)
+		return;
+	if (larger > unwinding->largest_dump_bytes)
+		remark(remarks,
+		       "%" PRIu64 " of %" PRIu64 " stacks were truncated by the %" PRIu64
+		       " bytes that were "
+		       "dumped. Record with --call-graph dwarf,%" PRIu64,
+		       unwinding->truncated, unwinding->stacks, unwinding->largest_dump_bytes,
+		       larger);
+	else
+		remark(remarks,
+		       "%" PRIu64 " of %" PRIu64
+		       " stacks were truncated by the largest dump there is. Build "
+		       "with frame pointers, and record with -g",
+		       unwinding->truncated, unwinding->stacks);
+}
+
+void notes_on_gaps(struct recordings recordings, const struct gaps *gaps,
+		   const struct remarks *remarks)
+{
+	scoped(memory) bool *is_noted = xcalloc(gaps->unnamed.count, sizeof(*is_noted));
+
+	note_truncation(&gaps->unwinding, remarks);
+	vec_each(recording, &recordings) {
+		vec_each(each, &(*recording)->binaries) {
+			const struct binary *binary = *each;
+
+			if (binary->index >= gaps->unnamed.count || is_noted[binary->index])
+				continue;
+			is_noted[binary->index] = true;
+			note_unnamed(remarks, gaps->unnamed.items[binary->index], gaps->located,
+				     binary->is.path->raw, binary_explain(binary));
+		}
+	}
+	note_unnamed(remarks, gaps->unmapped_in_kernel, gaps->located, "the kernel",
+		     "the recording has no map of it there. Record as root");
+	note_unnamed(remarks, gaps->unmapped, gaps->located, "any binary",
+		     "the recording has no map for their addresses. Check for lost side-band "
+		     "records with --summary");
+}

@@ -1,0 +1,10 @@
+/* What a user should know about a profile that its output doesn't show, as remarks. */
+#pragma once
+
+#include "replay/worker.h"
+
+/* The verdict's warnings, skipped data and disorder. */
+void notes_on_recordings(struct recordings recordings, const struct remarks *remarks);
+/* Missing names and truncated stacks. */
+void notes_on_gaps(struct recordings recordings, const struct gaps *gaps,
+		   const struct remarks *remarks);

@@ -1,0 +1,53 @@
+/*
+ * The call graph under a row. No tree is built: the row's stacks are split by their next frame, and
+ * only the parts above the threshold are split further, so the work follows what is printed.
+ */
+#pragma once
+
+#include "report/profile/histogram.h"
+
+enum graph_style {
+	GRAPH_TREE,
+	GRAPH_FRACTAL, /* percentages of the parent, rather than of the whole */
+	GRAPH_FLAT,
+	GRAPH_FOLDED,
+	GRAPH_NONE,
+};
+
+enum graph_value {
+	VALUE_PERCENT,
+	VALUE_PERIOD,
+	VALUE_COUNT,
+};
+
+struct graph_options {
+	enum graph_style style;
+	enum graph_value value;
+	bool from_callers, has_order;
+	double threshold_percent;
+};
+
+/* One thread's. */
+struct graph {
+	const struct graph_options *options;
+	const struct profile *profile;
+	struct out *out;
+	uint64_t total_period;
+	uint32_t *slots;	/* by place, for splitting */
+	u32_vec leading, other; /* two stacks, for comparing */
+};
+
+/* What -g takes, such as "graph,0.5,caller". */
+MUST_USE struct sift_error *graph_options_parse(struct graph_options *options, const char *text);
+
+static inline uint64_t graph_threshold(const struct graph_options *options, uint64_t period)
+{
+	return (uint64_t)((double)period * options->threshold_percent / 100);
+}
+
+/* Reorders the chains. */
+void graph_print(struct graph *graph, chain_vec *chains);
+void graph_destroy(struct graph *graph);
+
+/* "%*.2f%%", in red or green on a terminal if it is large. */
+void print_percent(struct out *out, double percent, int width);

@@ -1,0 +1,184 @@
+#include "report/views/table/keys.h"
+
+#include <inttypes.h>
+
+#include "base/cleanup.h"
+#include "base/text.h"
+
+static const char *raw_or_null(const struct name *name)
+{
+	return name ? name->raw : NULL;
+}
+
+static void print_comm(struct out *out, struct key_value value)
+{
+	out_name(out, value.task->comm);
+}
+
+static void json_comm(struct json *json, struct key_value value)
+{
+	json_string(json, "comm", value.task->comm->raw);
+}
+
+static void print_id(struct out *out, uint32_t id, const struct task *task)
+{
+	out_i64(out, (int32_t)id, 7);
+	out_char(out, ':');
+	out_name(out, task->comm);
+}
+
+static void print_tid(struct out *out, struct key_value value)
+{
+	print_id(out, value.task->tid, value.task);
+}
+
+static void json_tid(struct json *json, struct key_value value)
+{
+	json_i64(json, "tid", (int32_t)value.task->tid);
+}
+
+static void json_pid(struct json *json, struct key_value value)
+{
+	json_i64(json, "pid", (int32_t)value.task->tid);
+}
+
+static void print_tgid(struct out *out, struct key_value value)
+{
+	print_id(out, value.task->pid, value.task);
+}
+
+static void json_tgid(struct json *json, struct key_value value)
+{
+	json_i64(json, "tgid", (int32_t)value.task->pid);
+}
+
+static void print_dso(struct out *out, struct key_value value)
+{
+	out_str(out, value.place->site->binary ? value.place->site->binary->short_name->text
+					       : "[unknown]");
+}
+
+static void json_dso(struct json *json, struct key_value value)
+{
+	json_string(json, "dso",
+		    value.place->site->binary ? value.place->site->binary->short_name->raw : NULL);
+}
+
+/* As "%#.16llx". */
+static void print_address(struct out *out, uint64_t address)
+{
+	out_str(out, address ? "0x" : "");
+	out_repeat(out, '0', address ? __builtin_clzll(address) / 4 : 15);
+	out_hex(out, address, 0);
+}
+
+static void print_symbol(struct out *out, struct key_value value)
+{
+	const struct place *place = value.place;
+
+	out_str(out, place->site->is_kernel ? "[k] " : "[.] ");
+	if (place->site->function)
+		out_name(out, place->site->function);
+	else
+		print_address(out, place->address);
+	if (place->site->is_inlined)
+		out_str(out, " (inlined)");
+}
+
+static void json_symbol(struct json *json, struct key_value value)
+{
+	json_string(json, "sym", raw_or_null(value.place->site->function));
+	if (!value.place->site->function)
+		json_hex(json, "address", value.place->address);
+	if (value.place->site->is_inlined)
+		json_bool(json, "inlined", true);
+}
+
+static void print_cpu(struct out *out, struct key_value value)
+{
+	out_printf(out, "%.3d", (int32_t)value.task->cpu);
+}
+
+static void json_cpu(struct json *json, struct key_value value)
+{
+	json_u64_or_null(json, "cpu", value.task->cpu != ANY_CPU, value.task->cpu);
+}
+
+static void print_cgroup(struct out *out, struct key_value value)
+{
+	out_str(out, value.task->cgroup ? value.task->cgroup->text : "N/A");
+}
+
+static void json_cgroup(struct json *json, struct key_value value)
+{
+	json_string(json, "cgroup", raw_or_null(value.task->cgroup));
+}
+
+static void print_time(struct out *out, struct key_value value)
+{
+	out_printf(out, "%" PRIu64 ".%06" PRIu64, value.task->time / NS_PER_S,
+		   value.task->time % NS_PER_S / NS_PER_US);
+}
+
+static void json_time(struct json *json, struct key_value value)
+{
+	json_u64(json, "time", value.task->time);
+}
+
+static void print_line(struct out *out, struct key_value value)
+{
+	out_name(out, value.source->line);
+}
+
+static void json_line(struct json *json, struct key_value value)
+{
+	json_string(json, "srcline", value.source->line->raw);
+}
+
+static void print_file(struct out *out, struct key_value value)
+{
+	out_name(out, value.source->file);
+}
+
+static void json_file(struct json *json, struct key_value value)
+{
+	json_string(json, "srcfile", value.source->file->length ? value.source->file->raw : NULL);
+}
+
+const struct sort_key sort_keys[] = {
+	{"comm", "command", "Command", DETAIL_COMM, 0, print_comm, json_comm},
+	/* As in perf, "pid" is by thread. */
+	{"pid", "pid", "    Pid:Command", DETAIL_TID, 0, print_tid, json_pid},
+	{"tid", "tid", "    Tid:Command", DETAIL_TID, 0, print_tid, json_tid},
+	{"tgid", "tgid", "   Tgid:Command", DETAIL_PID, 0, print_tgid, json_tgid},
+	{"dso", "dso", "Shared Object", 0, ASPECT_BINARY, print_dso, json_dso},
+	{"sym", "symbol", "Symbol", 0, ASPECT_BINARY | ASPECT_FUNCTION, print_symbol, json_symbol},
+	{"cpu", "cpu", "CPU", DETAIL_CPU, 0, print_cpu, json_cpu},
+	{"cgroup", "cgroup", "Cgroup", DETAIL_CGROUP, 0, print_cgroup, json_cgroup},
+	{"time", "time", "Time        ", DETAIL_TIME, 0, print_time, json_time},
+	{"srcline", "srcline", "Source:Line", 0, ASPECT_LINE, print_line, json_line},
+	{"srcfile", "srcfile", "Source File", 0, ASPECT_FILE, print_file, json_file},
+	{},
+};
+
+struct sift_error *sort_keys_parse(sort_key_vec *keys, const char *list)
+{
+	scoped(strings) string_vec words = {};
+
+	split(list, ", ", &words);
+	vec_each(word, &words) {
+		scoped(out) struct out known = {};
+		const struct sort_key *key = sort_keys;
+
+		/* The rows are in that order already. */
+		if (equal(*word, "overhead"))
+			continue;
+		for (; key->name && !equal(key->name, *word) && !equal(key->alias, *word); key++)
+			out_printf(&known, " %s", key->name);
+		if (!key->name)
+			return error_usage("there is no sort key '%s'. They are:%s", *word,
+					   out_text(&known));
+		vec_push(keys, key);
+	}
+	return keys->count ? NULL : error_usage("--sort needs a key, such as sym");
+}

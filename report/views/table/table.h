@@ -1,0 +1,22 @@
+/* The overhead table of `report`, in perf's layout or as JSON. */
+#pragma once
+
+#include "replay/replay.h"
+#include "report/views/table/graph.h"
+#include "report/views/table/keys.h"
+
+struct table_options {
+	sort_key_vec keys;
+	struct graph_options graph;
+	bool children, group, no_group, relative;
+	bool show_samples, show_period, as_json;
+	double percent_limit;
+	const char *separator; /* NULL: aligned columns */
+};
+
+/* The least that a profile must keep for these tables. */
+struct profile_plan tables_need(const struct table_options *options);
+/* Every event's. `reading` says what was selected. */
+void tables_print(const struct profile *profile, struct recordings recordings,
+		  const struct table_options *options, const struct replay_options *reading,
+		  struct out *out);

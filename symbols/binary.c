@@ -1,0 +1,194 @@
+#include "base/text.h"
+#include "symbols/image.h"
+#include "symbols/kernel.h"
+#include "symbols/locate.h"
+
+struct binaries *binaries_new(const struct symbol_options *options, struct crew *crew,
+			      const struct remarks *remarks)
+{
+	struct binaries *binaries = xnew(struct binaries);
+
+	*binaries = (struct binaries){.options = *options,
+				      .crew = crew,
+				      .remarks = *remarks,
+				      .names.lock = PTHREAD_MUTEX_INITIALIZER,
+				      .running_kernel.lock = PTHREAD_MUTEX_INITIALIZER,
+				      .lock = PTHREAD_MUTEX_INITIALIZER,
+				      .debuginfod_lock = PTHREAD_MUTEX_INITIALIZER};
+	elf_version(EV_CURRENT);
+	return binaries;
+}
+
+struct names *binaries_names(struct binaries *binaries)
+{
+	return &binaries->names;
+}
+
+const struct origin *binaries_add_origin(struct binaries *binaries, const struct origin *origin)
+{
+	struct origin *copy = xnew(struct origin);
+
+	*copy = *origin;
+	copy->path = origin->path ? names_intern(&binaries->names, origin->path)->raw : NULL;
+	copy->hostname = names_intern(&binaries->names, origin->hostname)->raw;
+	copy->release = names_intern(&binaries->names, origin->release)->raw;
+	hold(&binaries->lock);
+	vec_push(&binaries->origins, copy);
+	return copy;
+}
+
+const char *binaries_recording(struct binaries *binaries, size_t index)
+{
+	hold(&binaries->lock);
+	return index < binaries->origins.count ? binaries->origins.items[index]->path ?: "" : NULL;
+}
+
+static bool same_identity(const struct binary_identity *a, const struct binary_identity *b)
+{
+	return a->kind == b->kind && a->path == b->path && build_id_equal(&a->id, &b->id) &&
+	       a->inode == b->inode && a->address == b->address && a->reference == b->reference &&
+	       a->kernel == b->kernel;
+}
+
+/* "/lib/modules/.../snd-pcm.ko.xz" is "[snd_pcm]". */
+static const struct name *short_name_of(struct names *names, const struct binary_identity *identity)
+{
+	const char *base = base_name(identity->path->raw);
+
+	if (identity->kind == BINARY_JIT)
+		return names_format(names, "[JIT] tid %ld",
+				    strtol(base + strlen("perf-"), NULL, 10));
+	if (identity->kind != BINARY_MODULE || !strstr(base, ".ko"))
+		return names_intern(names, base);
+
+	scoped(memory) char *module = xstrndup(base, (size_t)(strstr(base, ".ko") - base));
+
+	for (char *dash = module; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return names_format(names, "[%s]", module);
+}
+
+const struct binary *binaries_get(struct binaries *binaries, const struct binary_identity *identity,
+				  const struct origin *origin, uint32_t pid)
+{
+	/* Only a build id proves that two recordings mean the same file. */
+	bool is_universal = identity->id.size && identity->kind != BINARY_MODULE;
+	uint64_t hash = hash_mix(
+		hash_mix(hash_bytes(identity->id.bytes, sizeof(identity->id.bytes)),
+			 identity->inode ^ identity->address ^ (uint64_t)identity->path->id << 32),
+		is_universal ? 0 : (uintptr_t)origin);
+	struct table_walk walk;
+
+	hold(&binaries->lock);
+	for (uint32_t i = table_first(&binaries->by_identity, hash, &walk); i != TABLE_NONE;
+	     i = table_next(&binaries->by_identity, &walk))
+		if (same_identity(&binaries->all.items[i]->is, identity) &&
+		    (is_universal || binaries->all.items[i]->origin == origin))
+			return binaries->all.items[i];
+
+	struct binary *binary = xnew(struct binary);
+
+	*binary = (struct binary){.is = *identity,
+				  .index = (uint32_t)binaries->all.count,
+				  .pid = pid,
+				  .short_name = short_name_of(&binaries->names, identity),
+				  .origin = origin,
+				  .owner = binaries,
+				  .image = xnew(struct image)};
+	pthread_mutex_init(&binary->image->lock, NULL);
+	table_add(&binaries->by_identity, hash, binary->index);
+	vec_push(&binaries->all, binary);
+	return binary;
+}
+
+void binaries_free(struct binaries *binaries)
+{
+	if (!binaries)
+		return;
+	vec_each(binary, &binaries->all) {
+		image_free(*binary);
+		free(*binary);
+	}
+	vec_each(origin, &binaries->origins)
+		free(*origin);
+	vec_free(&binaries->all);
+	vec_free(&binaries->origins);
+	table_destroy(&binaries->by_identity);
+	kallsyms_destroy(&binaries->running_kernel);
+	locate_close_debuginfod(binaries->debuginfod);
+	names_destroy(&binaries->names);
+	free(binaries);
+}
+
+uint64_t binary_address(const struct binary *binary, uint64_t offset)
+{
+	uint64_t address;
+
+	if (binary->is.kind <= BINARY_VDSO &&
+	    elf_file_address(&binary->image->file, offset, &address))
+		return address;
+	return offset + binary->image->slide;
+}
+
+struct symbol_match binary_match(const struct binary *binary, const struct code_point *point)
+{
+	const struct image *image = binary->image;
+	uint64_t address = point->offset;
+	const struct symbol *symbol = NULL;
+
+	if (unlikely(!atomic_load_explicit(&image->is_loaded, memory_order_acquire)))
+		image_load(binary, point->pid);
+	switch (binary->is.kind) {
+	case BINARY_FILE:
+	case BINARY_VDSO:
+		if (elf_file_address(&image->file, point->offset, &address))
+			symbol = symbol_table_find(&image->symbols, address, &binary->owner->names);
+		break;
+	case BINARY_KERNEL:
+	case BINARY_MODULE:
+	case BINARY_KERNEL_SYMBOL:
+		symbol = kernel_symbol(binary, address += image->slide);
+		break;
+	case BINARY_JIT:
+		return jit_match(binary, point);
+	case BINARY_DATA:
+		break;
+	}
+	return (struct symbol_match){symbol ? symbol_name(symbol, &binary->owner->names) : NULL,
+				     address, symbol ? symbol->start : address};
+}
+
+const char *binary_explain(const struct binary *binary)
+{
+	static const char *const explanations[] = {
+		[TROUBLE_STRIPPED] =
+			"it has no symbols for them. Install its debug package, or set "
+			"DEBUGINFOD_URLS",
+		[TROUBLE_MISSING] =
+			"no regular file is there. Give its root with --symfs, or record with "
+			"--save-objects",
+		[TROUBLE_UNREADABLE] =
+			"the file can't be read. Run as a user who may, or copy it under "
+			"--symfs",
+		[TROUBLE_CHANGED] =
+			"the file has changed since it was recorded (another build id). Put "
+			"the old one under --symfs, or record again with --save-objects",
+		[TROUBLE_UNPROVEN] =
+			"the recording has no build id for it, and the file here has changed "
+			"or is another machine's. If it is the same, say so with --symfs /",
+		[TROUBLE_OTHER_KERNEL] =
+			"it was recorded on another kernel than the running one. Give "
+			"that one's symbols with --kallsyms FILE or -k VMLINUX",
+		[TROUBLE_HIDDEN_KERNEL] =
+			"the kernel's addresses are restricted. Record and report as "
+			"root, or lower kernel.kptr_restrict and perf_event_paranoid",
+		[TROUBLE_NO_JIT_MAP] =
+			"no JIT map names this code. Have the runtime write one, as with "
+			"node --perf-basic-prof or python -X perf",
+		[TROUBLE_JIT_MAP_OWNER] =
+			"the JIT map belongs to another user than you or the process. "
+			"To use it anyway, give -f",
+	};
+
+	return explanations[binary->image->trouble];
+}

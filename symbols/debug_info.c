@@ -1,0 +1,272 @@
+/*
+ * libdw finds a scope by walking a unit's whole tree for each address. Here each unit that is hit
+ * is walked once, into a sorted list of its functions, and so is each function that is hit.
+ */
+#include "symbols/debug_info.h"
+
+#include <dwarf.h>
+
+#include "symbols/image.h"
+
+#define MAX_DIE_DEPTH 256
+
+struct span {
+	uint64_t start, end;
+	uint64_t reach; /* the highest end of this and all before it */
+	Dwarf_Die die;
+	struct spans *inside; /* once it has been hit */
+};
+
+struct spans {
+	VEC(struct span) all;
+};
+
+struct debug_index {
+	struct spans units;
+	struct table opened; /* a DIE may have many spans, which share what is inside it */
+	VEC(struct spans *) owned;
+	struct table answered[2]; /* by address, without lines and with them */
+	VEC(const struct inlines *) answers;
+};
+
+COMPARISON(by_start, struct span)
+{
+	return COMPARE(a->start, b->start) ?: COMPARE(b->end, a->end);
+}
+
+static bool add_spans(struct spans *spans, Dwarf_Die *die)
+{
+	size_t before = spans->all.count;
+	Dwarf_Addr base, start, end;
+
+	/* Code that the linker dropped is left at address 0. */
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		if (start && start < end)
+			vec_push(&spans->all, (struct span){start, end, .die = *die});
+	return spans->all.count > before;
+}
+
+/* The functions or inlined calls nearest below `parent`, through namespaces, classes and blocks. */
+static void collect(struct spans *spans, Dwarf_Die *parent, bool in_unit, int depth)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_DIE_DEPTH || dwarf_child(parent, &die))
+		return;
+	do {
+		switch (dwarf_tag(&die)) {
+		case DW_TAG_subprogram:
+			/* The methods of a local class, such as a lambda, lie within their
+			 * function. */
+			if (in_unit && !dwarf_hasattr(&die, DW_AT_declaration)) {
+				add_spans(spans, &die);
+				collect(spans, &die, true, depth + 1);
+			}
+			break;
+		case DW_TAG_inlined_subroutine:
+			if (!in_unit)
+				add_spans(spans, &die);
+			break;
+		case DW_TAG_namespace:
+		case DW_TAG_module:
+		case DW_TAG_class_type:
+		case DW_TAG_structure_type:
+		case DW_TAG_union_type:
+		case DW_TAG_enumeration_type:
+		case DW_TAG_lexical_block:
+			collect(spans, &die, in_unit, depth + 1);
+			break;
+		default:
+			break;
+		}
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static void seal(struct spans *spans)
+{
+	uint64_t reach = 0;
+
+	vec_sort(&spans->all, by_start);
+	vec_each(span, &spans->all)
+		span->reach = reach = MAX(reach, span->end);
+}
+
+static struct span *find(const struct spans *spans, uint64_t address)
+{
+	size_t left = vec_count_up_to(&spans->all, start, address);
+
+	while (left && address < spans->all.items[left - 1].reach)
+		if (address < spans->all.items[--left].end)
+			return &spans->all.items[left];
+	return NULL;
+}
+
+static struct span *find_inside(struct debug_index *index, struct span *outer, bool is_unit,
+				uint64_t address)
+{
+	uint32_t known = outer->inside ? 0 : table_get(&index->opened, (uintptr_t)outer->die.addr);
+
+	if (!outer->inside && known != TABLE_NONE)
+		outer->inside = index->owned.items[known];
+	if (!outer->inside) {
+		outer->inside = xnew(struct spans);
+		table_add(&index->opened, (uintptr_t)outer->die.addr, (uint32_t)index->owned.count);
+		vec_push(&index->owned, outer->inside);
+		collect(outer->inside, &outer->die, is_unit, 0);
+		seal(outer->inside);
+	}
+	return find(outer->inside, address);
+}
+
+/* Not from .debug_aranges, which clang leaves out. */
+static struct debug_index *index_of(const struct binary *binary)
+{
+	struct image *image = binary->image;
+	Dwarf *dwarf = image_dwarf(binary);
+	Dwarf_Die die;
+
+	if (!dwarf || image->debug_index)
+		return image->debug_index;
+	image->debug_index = xnew(struct debug_index);
+	for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);)
+		if (die.addr)
+			add_spans(&image->debug_index->units, &die);
+	seal(&image->debug_index->units);
+	return image->debug_index;
+}
+
+static struct source_line line_in(struct names *names, const char *file, int number)
+{
+	return (struct source_line){file ? names_intern(names, file) : NULL, file ? number : 0};
+}
+
+static struct source_line line_at(struct names *names, struct span *unit, uint64_t address)
+{
+	Dwarf_Line *line = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
+	int number;
+
+	if (!line || dwarf_lineno(line, &number))
+		return (struct source_line){};
+	return line_in(names, dwarf_linesrc(line, NULL, NULL), number);
+}
+
+bool debug_info_may_exist(const struct binary *binary)
+{
+	return !atomic_load_explicit(&binary->image->is_without_dwarf, memory_order_relaxed);
+}
+
+struct source_line debug_info_line(const struct binary *binary, uint64_t address)
+{
+	hold(&binary->image->lock);
+
+	const struct debug_index *index = index_of(binary);
+
+	return line_at(&binary->owner->names, index ? find(&index->units, address) : NULL, address);
+}
+
+static const char *text_attribute(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static uint64_t number_attribute(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word value;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? UINT64_MAX : value;
+}
+
+static bool is_c(Dwarf_Die *unit)
+{
+	int language = dwarf_srclang(unit);
+
+	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+	       language == DW_LANG_C11;
+}
+
+static const struct name *function_name(struct names *names, struct span *unit, Dwarf_Die *die)
+{
+	const char *name = text_attribute(die, DW_AT_linkage_name)
+				   ?: text_attribute(die, DW_AT_MIPS_linkage_name);
+
+	/* Outside C a plain name lacks its scope, which the function's symbol has. */
+	if (!name && (dwarf_tag(die) != DW_TAG_subprogram || is_c(&unit->die)))
+		name = text_attribute(die, DW_AT_name);
+	return name ? names_demangle(names, name) : NULL;
+}
+
+static struct source_line call_site(struct names *names, struct span *unit, Dwarf_Die *call)
+{
+	Dwarf_Files *files;
+	size_t count;
+
+	if (dwarf_getsrcfiles(&unit->die, &files, &count))
+		return (struct source_line){};
+	return line_in(names,
+		       dwarf_filesrc(files, number_attribute(call, DW_AT_call_file), NULL, NULL),
+		       (int)number_attribute(call, DW_AT_call_line));
+}
+
+static const struct inlines *find_inlines(const struct binary *binary, struct debug_index *index,
+					  uint64_t address, bool with_lines)
+{
+	scoped(memory) VEC(struct inline_level) inward = {};
+	struct names *names = &binary->owner->names;
+	struct span *unit = find(&index->units, address);
+
+	for (struct span *span = unit ? find_inside(index, unit, true, address) : NULL; span;
+	     span = find_inside(index, span, false, address)) {
+		if (with_lines && inward.count)
+			vec_last(&inward).line = call_site(names, unit, &span->die);
+		vec_push(&inward, (struct inline_level){function_name(names, unit, &span->die)});
+	}
+	vec_extend(&inward, 1);
+	if (with_lines)
+		vec_last(&inward).line = line_at(names, unit, address);
+
+	struct inlines *inlines = arena_alloc(
+		&binary->image->answers, sizeof(*inlines) + inward.count * sizeof(*inward.items));
+
+	for (size_t left = inward.count; left--;)
+		inlines->levels[inlines->count++] = inward.items[left];
+	return inlines;
+}
+
+const struct inlines *debug_info_inlines(const struct binary *binary, uint64_t address,
+					 bool with_lines)
+{
+	hold(&binary->image->lock);
+
+	struct debug_index *index = index_of(binary);
+
+	if (!index)
+		return NULL;
+
+	uint32_t known = table_get(&index->answered[with_lines], address);
+
+	if (known != TABLE_NONE)
+		return index->answers.items[known];
+	table_add(&index->answered[with_lines], address, (uint32_t)index->answers.count);
+	vec_push(&index->answers, find_inlines(binary, index, address, with_lines));
+	return vec_last(&index->answers);
+}
+
+void debug_index_free(struct debug_index *index)
+{
+	if (!index)
+		return;
+	vec_each(spans, &index->owned) {
+		vec_free(&(*spans)->all);
+		free(*spans);
+	}
+	vec_free(&index->owned);
+	vec_free(&index->units.all);
+	table_destroy(&index->opened);
+	array_each(table, index->answered)
+		table_destroy(table);
+	vec_free(&index->answers);
+	free(index);
+}

@@ -1,0 +1,38 @@
+/* An open ELF file. */
+#pragma once
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+#include "base/vec.h"
+#include "format/features.h"
+
+/* What is loaded from one part of the file. */
+struct segment {
+	uint64_t offset, address, file_size, size;
+};
+
+struct elf_file {
+	Elf *elf; /* NULL: not open */
+	char *path;
+	char *image; /* if it is held in memory */
+	int fd;
+	struct stat status;
+	struct build_id id;
+	VEC(struct segment) segments;
+};
+
+/* Only a regular file is opened. False with errno; ENOEXEC if it is not ELF. */
+MUST_USE bool elf_file_open(struct elf_file *file, const char *path);
+/* Takes `image`, which is from malloc. */
+MUST_USE bool elf_file_adopt(struct elf_file *file, char *image, size_t size);
+void elf_file_destroy(struct elf_file *file);
+
+/* A section that has contents; or NULL. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+bool elf_file_has(const struct elf_file *file, const char *section);
+uint16_t elf_file_machine(const struct elf_file *file);
+/* The address that the byte at this offset in the file is linked at. Needs no libelf. */
+MUST_USE bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *address);
+/* Opens the small ELF file of symbols that is packed into .gnu_debugdata. */
+MUST_USE bool elf_file_open_mini_debug_info(const struct elf_file *file, struct elf_file *mini);

@@ -1,0 +1,121 @@
+#include "symbols/image.h"
+
+#include <elfutils/libdwelf.h>
+
+#include "base/text.h"
+#include "symbols/debug_info.h"
+#include "symbols/elf_symbols.h"
+#include "symbols/inflate.h"
+#include "symbols/kernel.h"
+#include "symbols/locate.h"
+
+static void load_file(const struct binary *binary)
+{
+	struct image *image = binary->image;
+	struct symbol_table *table = &image->symbols;
+
+	if (!locate_binary(binary))
+		return;
+	if (!elf_file_has(&image->file, ".debug_info"))
+		locate_debug_file(binary);
+	if (!elf_symbols_add(table, &image->debug_file, SHT_SYMTAB) &&
+	    !elf_symbols_add(table, &image->file, SHT_SYMTAB) &&
+	    elf_file_open_mini_debug_info(&image->file, &image->mini_file))
+		elf_symbols_add(table, &image->mini_file, SHT_SYMTAB);
+	elf_symbols_add(table, &image->file, SHT_DYNSYM);
+	symbol_table_seal(table);
+	elf_symbols_add_stubs(table, &image->file, &binary->owner->names);
+	symbol_table_seal(table);
+}
+
+static bool is_alive(uint32_t pid)
+{
+	scoped(memory) char *root = xformat("/proc/%u/root", pid);
+
+	return access(root, F_OK) == 0;
+}
+
+void image_load(const struct binary *binary, uint32_t pid)
+{
+	struct image *image = binary->image;
+
+	hold(&image->lock);
+	if (image->is_loaded)
+		return;
+	image->pid = binary->pid;
+	if (binary->is.kind == BINARY_FILE && !is_alive(binary->pid))
+		image->pid = pid;
+	if (binary->is.kind <= BINARY_VDSO)
+		load_file(binary);
+	else if (binary->is.kind == BINARY_JIT)
+		jit_load(binary);
+	else if (binary->is.kind != BINARY_DATA)
+		kernel_load(binary);
+	image->is_without_dwarf = !image->file.elf;
+	image->is_loaded = true;
+}
+
+static Dwarf *open_dwarf(const struct elf_file *file, struct elf_file *inflated, struct crew *crew)
+{
+	return dwarf_begin_elf(elf_file_inflate(file, inflated, crew) ? inflated->elf : file->elf,
+			       DWARF_C_READ, NULL);
+}
+
+static void add_shared_dwarf(const struct binary *binary, const struct elf_file *file)
+{
+	struct image *image = binary->image;
+	const void *id;
+	const char *path;
+	ssize_t size = dwelf_dwarf_gnu_debugaltlink(image->dwarf, &path, &id);
+
+	if (size <= 0)
+		return;
+	if (locate_shared_file(binary, file, path, build_id_from(id, (size_t)size)))
+		image->shared_dwarf = open_dwarf(&image->shared_file, &image->inflated_shared_file,
+						 binary->owner->crew);
+	/* Otherwise libdw would go looking for the other half by itself, and trust what it found.
+	 */
+	if (image->shared_dwarf)
+		dwarf_setalt(image->dwarf, image->shared_dwarf);
+	else
+		dwarf_end(take(image->dwarf));
+}
+
+Dwarf *image_dwarf(const struct binary *binary)
+{
+	struct image *image = binary->image;
+	const struct elf_file *file = image->debug_file.elf ? &image->debug_file : &image->file;
+
+	if (image->dwarf_opened || !file->elf)
+		return image->dwarf;
+	image->dwarf_opened = true;
+	image->dwarf = open_dwarf(file, &image->inflated_file, binary->owner->crew);
+	if (image->dwarf)
+		add_shared_dwarf(binary, file);
+	image->is_without_dwarf = !image->dwarf;
+	return image->dwarf;
+}
+
+void image_free(const struct binary *binary)
+{
+	struct image *image = binary->image;
+
+	debug_index_free(image->debug_index);
+	if (image->eh_frame)
+		dwarf_cfi_end(image->eh_frame);
+	dwarf_end(image->dwarf);
+	dwarf_end(image->shared_dwarf);
+	elf_file_destroy(&image->file);
+	elf_file_destroy(&image->debug_file);
+	elf_file_destroy(&image->mini_file);
+	elf_file_destroy(&image->shared_file);
+	elf_file_destroy(&image->inflated_file);
+	elf_file_destroy(&image->inflated_shared_file);
+	symbol_table_destroy(&image->symbols);
+	jit_destroy(&image->jit);
+	kernel_forget_kallsyms(binary);
+	table_destroy(&image->rules_by_address);
+	vec_free(&image->rules);
+	arena_destroy(&image->answers);
+	free(image);
+}

@@ -1,0 +1,73 @@
+/* The inside of symbols/: what is loaded for a binary, and what all binaries share. */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <stdatomic.h>
+
+#include "base/lock.h"
+#include "symbols/binary.h"
+#include "symbols/elf_file.h"
+#include "symbols/jit.h"
+#include "symbols/kallsyms.h"
+
+/* Why addresses in a binary have no names. */
+enum trouble {
+	TROUBLE_STRIPPED,
+	TROUBLE_MISSING,
+	TROUBLE_UNREADABLE,
+	TROUBLE_CHANGED,
+	TROUBLE_UNPROVEN,
+	TROUBLE_OTHER_KERNEL,
+	TROUBLE_HIDDEN_KERNEL,
+	TROUBLE_NO_JIT_MAP,
+	TROUBLE_JIT_MAP_OWNER,
+};
+
+struct image {
+	pthread_mutex_t lock;
+	atomic_bool is_loaded, is_without_dwarf;
+
+	/* Written under the lock until is_loaded, and then only read. */
+	uint32_t pid; /* a process to look for files through */
+	enum trouble trouble;
+	struct elf_file file, debug_file, mini_file;
+	struct symbol_table symbols;
+	struct kallsyms *kallsyms;
+	uint64_t slide; /* the kernel: from a recorded address to that of its symbols */
+	struct jit jit; /* of a live recording, it stays under the lock */
+
+	/* Always under the lock, as libdw parses lazily. Its answers are kept, and never change. */
+	bool dwarf_opened, cfi_opened;
+	struct elf_file shared_file; /* that dwz made */
+	struct elf_file inflated_file, inflated_shared_file;
+	Dwarf *dwarf, *shared_dwarf;
+	Dwarf_CFI *eh_frame;
+	struct debug_index *debug_index;
+	struct table rules_by_address;
+	VEC(const struct unwind_rule *) rules;
+	struct arena answers;
+};
+
+struct binaries {
+	struct symbol_options options;
+	struct crew *crew;
+	struct remarks remarks;
+	struct names names;
+	struct kallsyms running_kernel;
+
+	pthread_mutex_t lock; /* over these */
+	struct table by_identity;
+	VEC(struct binary *) all;
+	VEC(struct origin *) origins;
+
+	pthread_mutex_t debuginfod_lock;
+	struct debuginfod *debuginfod;
+};
+
+/* Returns once the binary's symbols are there, if it has any. */
+void image_load(const struct binary *binary, uint32_t pid);
+/* With the lock. NULL without debug info. */
+Dwarf *image_dwarf(const struct binary *binary);
+void image_free(const struct binary *binary);
+/* The path of the nth recording, which is "" for stdin; NULL after the last. */
+const char *binaries_recording(struct binaries *binaries, size_t index);

@@ -1,0 +1,94 @@
+#include "symbols/names.h"
+
+#include DEMANGLE_HEADER
+#include <stdarg.h>
+
+#include "base/lock.h"
+#include "base/text.h"
+
+const struct name *names_intern_n(struct names *names, const char *raw, size_t room)
+{
+	size_t length = strnlen(raw, room);
+	uint64_t hash = hash_bytes(raw, length);
+	struct table_walk walk;
+
+	hold(&names->lock);
+	for (uint32_t id = table_first(&names->by_hash, hash, &walk); id != TABLE_NONE;
+	     id = table_next(&names->by_hash, &walk)) {
+		const struct name *known = names->all.items[id];
+
+		if (strncmp(known->raw, raw, length) == 0 && !known->raw[length])
+			return known;
+	}
+
+	struct name *name = arena_new(&names->arena, struct name);
+
+	name->id = (uint32_t)names->all.count;
+	name->text = name->raw = arena_strndup(&names->arena, raw, length);
+	name->length = (uint32_t)length;
+	if (printable_prefix(raw, length) < length) {
+		scoped(out) struct out safe = {};
+
+		out_safe(&safe, raw, length);
+		name->text = arena_strndup(&names->arena, safe.data, safe.size);
+		name->length = (uint32_t)safe.size;
+	}
+	table_add(&names->by_hash, hash, name->id);
+	vec_push(&names->all, name);
+	return name;
+}
+
+const struct name *names_format(struct names *names, const char *format, ...)
+{
+	scoped(memory) char *text = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		out_of_memory();
+	va_end(arguments);
+	return names_intern(names, text);
+}
+
+const struct name *names_demangle(struct names *names, const char *mangled)
+{
+	if (!starts_with(mangled, "_Z") && !starts_with(mangled, "_R"))
+		return names_intern(names, mangled);
+
+	scoped(memory) char *plain =
+		rust_demangle(mangled, DMGL_NO_OPTS) ?: cplus_demangle_v3(mangled, DMGL_NO_OPTS);
+
+	return names_intern(names, plain ?: mangled);
+}
+
+COMPARISON(alphabetically, const struct name *)
+{
+	return strcmp((*a)->raw, (*b)->raw);
+}
+
+struct alphabet names_sort(struct names *names)
+{
+	hold(&names->lock);
+
+	struct alphabet alphabet = {.ranks = xcalloc(names->all.count, sizeof(uint32_t))};
+
+	vec_each(name, &names->all)
+		vec_push(&alphabet.sorted, *name);
+	vec_sort(&alphabet.sorted, alphabetically);
+	for (uint32_t rank = 0; rank < alphabet.sorted.count; rank++)
+		alphabet.ranks[alphabet.sorted.items[rank]->id] = rank;
+	return alphabet;
+}
+
+void alphabet_destroy(struct alphabet *alphabet)
+{
+	vec_free(&alphabet->sorted);
+	free(alphabet->ranks);
+}
+
+void names_destroy(struct names *names)
+{
+	arena_destroy(&names->arena);
+	table_destroy(&names->by_hash);
+	vec_free(&names->all);
+}

@@ -1,0 +1,51 @@
+/*
+ * Interned names: equal names are the same pointer, and each knows its harmless form. Any thread
+ * may add one, and a name never changes.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/out.h"
+#include "base/table.h"
+#include "base/vec.h"
+
+struct name {
+	uint32_t id;	  /* for arrays. It depends on timing, so no order may follow it. */
+	uint32_t length;  /* of `text` */
+	const char *text; /* safe on a terminal */
+	const char *raw;
+};
+
+struct names {
+	pthread_mutex_t lock;
+	struct arena arena;
+	struct table by_hash;
+	VEC(const struct name *) all;
+};
+
+/* Stops at a NUL, or after `room` bytes. */
+const struct name *names_intern_n(struct names *names, const char *raw, size_t room);
+PRINTF(2, 3) const struct name *names_format(struct names *names, const char *format, ...);
+/* A C++ or Rust name as perf shows it, without its parameters; any other as it is. */
+const struct name *names_demangle(struct names *names, const char *mangled);
+
+struct alphabet {
+	VEC(const struct name *) sorted;
+	uint32_t *ranks; /* by id: the index in `sorted` */
+};
+
+/* Of all the names so far. */
+struct alphabet names_sort(struct names *names);
+void alphabet_destroy(struct alphabet *alphabet);
+void names_destroy(struct names *names);
+
+static inline const struct name *names_intern(struct names *names, const char *raw)
+{
+	return names_intern_n(names, raw, strlen(raw));
+}
+
+static inline void out_name(struct out *out, const struct name *name)
+{
+	out_bytes(out, name->text, name->length);
+}
