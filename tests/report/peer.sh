@@ -127,7 +127,11 @@ test_a_directory_of_threads_is_read() {
 	needs_peer
 	needs_events
 	"$PERF" record -q --no-bpf-event --threads -e cpu-clock:u -- perfsift test -w thloop 0.3
-	both script -F comm,tid,time,ip
+	both script --ns -F time
+	# Samples of one nanosecond, in different files, may fall either way.
+	perfsift script -q -F comm,tid,time,ip | sort >ours
+	"$PERF" script -F comm,tid,time,ip 2>err | sort >theirs
+	same_files ours theirs
 }
 
 test_script_prints_every_field_as_the_peer_does() {
