@@ -14,14 +14,16 @@ column() {
 test_the_layout_is_perfs() {
 	needs_events
 	needs_peer
-	local options
+	local options workload
 	for options in '' '-x,' -j '-r 3' '-r 3 -x;' '-I 100' '-I 100 -x,' '-I 100 -j' '-a -A' '-a -A -x,' '-a -A -j' \
 		'-e cs,cycles'; do
 		[[ $options != -a* ]] || [ "$(id -u)" = 0 ] || continue
+		# perf may print no interval for a command that has ended before it looks.
+		if [[ $options == -I* ]]; then workload='perfsift test -w noploop 0.3'; else workload=true; fi
 		# shellcheck disable=SC2086
-		"$PERF" stat -e task-clock,page-faults $options -- true 2>&1 | shape >theirs
+		"$PERF" stat -e task-clock,page-faults $options -- $workload 2>&1 | shape >theirs
 		# shellcheck disable=SC2086
-		perfsift stat -e task-clock,page-faults $options -- true 2>&1 | shape >ours
+		perfsift stat -e task-clock,page-faults $options -- $workload 2>&1 | shape >ours
 		same_files ours theirs
 	done
 }
