@@ -1,0 +1,110 @@
+# shellcheck shell=bash
+# Every view of recordings that are written from scripts, held to the byte. views/commands explains
+# the transcripts, and tests/programs/scripted/script.h the scripts.
+
+# shellcheck source=tests/report/views/commands
+. "$SOURCE/tests/report/views/commands"
+
+test_the_table_has_each_key_and_column() {
+	follows table
+}
+
+test_selections_keep_what_they_name() {
+	follows selections
+}
+
+test_call_graphs_have_each_style_and_order() {
+	follows graphs
+}
+
+test_script_prints_each_field() {
+	follows script
+}
+
+test_script_shows_each_kind_of_record() {
+	follows side_band
+}
+
+test_each_view_shows_the_ledger() {
+	follows ledger
+}
+
+test_folded_stacks_and_the_page_hold_every_stack() {
+	follows exports
+}
+
+test_the_page_weighs_periods() {
+	follows page_weights
+}
+
+test_pprof_finds_every_stack_and_value() {
+	needs go
+	follows pprof
+}
+
+test_tasks_keep_their_own_names_and_maps() {
+	follows tasks
+}
+
+test_a_thread_is_named_as_of_its_last_sample() {
+	follows thread_names
+}
+
+test_a_later_map_takes_only_what_it_covers() {
+	follows maps
+}
+
+test_an_address_belongs_to_the_innermost_symbol() {
+	follows nested
+}
+
+test_kernel_symbols_come_and_go() {
+	follows ksymbols
+}
+
+test_deferred_chains_join_their_samples() {
+	follows deferred
+}
+
+test_groups_weigh_what_each_counter_gained() {
+	follows groups
+}
+
+test_rounds_are_put_in_time_order() {
+	follows rounds
+}
+
+test_past_the_ordering_limit_no_sample_is_dropped() {
+	follows ordering_limit
+}
+
+test_several_inputs_add_up() {
+	follows several
+}
+
+test_stack_dumps_unwind_through_inlined_functions() {
+	needs_x86
+	follows unwound
+}
+
+test_what_weighs_alike_is_in_an_order_that_time_has_no_part_in() {
+	local view
+	make_world
+	scripted ties turn=0 >forward.data
+	scripted ties turn=0x200 >backward.data
+	for view in '' --no-children '--no-children -g fractal,0,caller' '--no-children -g folded' \
+		'--no-children -g none --sort srcline' --json --folded; do
+		# shellcheck disable=SC2086
+		report -q -i forward.data $view >forward
+		# shellcheck disable=SC2086
+		report -q -i backward.data $view >backward
+		same_files forward backward
+	done
+}
+
+test_each_of_thousands_of_events_keeps_its_samples() {
+	make_world
+	scripted many_events count=2000 >perf.data
+	report -q --json --sort comm >table.json
+	holds table.json '.events | length == 2000 and all(.samples == 2 and .period == 4) and .[1999].name == "event2000"'
+}
