@@ -3,5 +3,5 @@
 
 #include "base/macros.h"
 
-/* At least 1. */
+/* Those of its affinity, within the quota of its cgroups. At least 1. */
 uint32_t usable_cpus(void);
