@@ -1,6 +1,7 @@
 /* Stands in for this folder in a build without BPF. Nothing opens, so the rest is never reached. */
 #include "bpf/cgroup_counter.h"
 #include "bpf/filter.h"
+#include "bpf/log.h"
 #include "bpf/program_counter.h"
 #include "bpf/programs.h"
 #include "bpf/tracer.h"
@@ -23,6 +24,7 @@ struct sift_error *filter_pool_pin(uid_t user, uint32_t slots) REFUSED
 struct sift_error *filter_pool_unpin(uid_t user, uint32_t *removed_slots) REFUSED
 struct sift_error *filter_pool_status(pool_status_vec *pools) REFUSED
 void bpf_functions_list(bpf_function_vec *functions) {}
+void loader_log_to(int (*hear)(unsigned int level, const char *format, va_list arguments)) {}
 
 bool counter_must_be_pinned(void) { return false; }
 struct sift_error *leader_follow(struct leader **result, const struct leader_options *options) REFUSED

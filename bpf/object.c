@@ -7,20 +7,11 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-PRINTF(2, 0)
-static int print_if_asked(enum libbpf_print_level level, const char *format, va_list arguments)
-{
-	if (level == LIBBPF_DEBUG || !getenv("PERFSIFT_DEBUG_BPF"))
-		return 0;
-	return vfprintf(stderr, format, arguments);
-}
-
 struct sift_error *object_open(struct object *object, const char *elf, size_t elf_size,
 			       const void *constants, size_t constants_size)
 {
 	struct bpf_program *program;
 
-	libbpf_set_print(print_if_asked);
 	object->bpf = bpf_object__open_mem(elf, elf_size, NULL);
 	if (!object->bpf)
 		return error_os(errno, "can't open a BPF program");

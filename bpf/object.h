@@ -1,4 +1,4 @@
-/* What every loader does with libbpf. Set PERFSIFT_DEBUG_BPF=1 to see libbpf's own messages. */
+/* What every loader does with libbpf. */
 #pragma once
 
 #include <bpf/bpf.h>

@@ -14,7 +14,7 @@ static const struct option options[] = {
 static struct sift_error *run(struct invocation *invocation)
 {
 	scoped(terminal) struct terminal terminal = {};
-	struct list_options settings = {};
+	struct list_options settings = {.remarks = remarks_on_stderr};
 
 	TRY(options_parse(invocation, &settings));
 	settings.wanted = (const char *const *)invocation->words;

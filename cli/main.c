@@ -2,6 +2,7 @@
 #include "base/notice.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "bpf/log.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 
@@ -37,6 +38,12 @@ struct sift_error *command_find(const char *name, const struct command **command
 	return error_usage("there is no command '%s'. See 'perfsift --help'", name);
 }
 
+/* Set PERFSIFT_DEBUG_BPF=1 to see libbpf's own messages. */
+PRINTF(2, 0) static int print_loader_log(unsigned int level, const char *format, va_list arguments)
+{
+	return level <= LOG_LEVEL_INFO ? vfprintf(stderr, format, arguments) : 0;
+}
+
 static struct sift_error *run(struct invocation *invocation)
 {
 	const char *name = invocation->command_line[1];
@@ -45,6 +52,7 @@ static struct sift_error *run(struct invocation *invocation)
 	bool asks_overview = !name || equal(name, "--help") || equal(name, "-h");
 	scoped(terminal) struct terminal terminal = {};
 
+	loader_log_to(getenv("PERFSIFT_DEBUG_BPF") ? print_loader_log : NULL);
 	if (!asks_version && !asks_overview) {
 		invocation->words = invocation->command_line + 2;
 		TRY(command_find(name, &invocation->command));

@@ -2,7 +2,10 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "cli/closing_lines.h"
 #include "cli/commands.h"
+#include "cli/signals.h"
+#include "cli/terminal.h"
 #include "record/sample/configure.h"
 
 struct settings {
@@ -220,6 +223,7 @@ static struct sift_error *run(struct invocation *invocation)
 		.setup_slots = DEFAULT_SLOTS,
 	};
 	struct record_options *record = &settings.record;
+	scoped(signals) struct control signals = {};
 
 	TRY(options_parse(invocation, &settings));
 	if (settings.setup_action)
@@ -241,6 +245,11 @@ static struct sift_error *run(struct invocation *invocation)
 	record->target.command = invocation->words;
 	record->target.stdout_to_stderr =
 		equal(record->output, "-") || equal(record->output, "/dev/stdout");
+	if (!record->quiet)
+		record->listener = record_closing_lines;
+	record->target.remarks = remarks_on_stderr;
+	record->target.control = &signals;
+	TRY(signals_open(&signals));
 	return record_run(record, &invocation->exit_status);
 }
 

@@ -9,6 +9,8 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/config.h"
+#include "cli/signals.h"
+#include "cli/terminal.h"
 
 struct settings {
 	struct stat_options stat;
@@ -171,6 +173,7 @@ static struct sift_error *run(struct invocation *invocation)
 {
 	scoped(settings) struct settings settings = {.stat.runs = 1, .log_fd = STDERR_FILENO};
 	scoped(fd) int file = -1;
+	scoped(signals) struct control signals = {};
 	char date[32];
 
 	TRY(options_parse(invocation, &settings));
@@ -185,6 +188,9 @@ static struct sift_error *run(struct invocation *invocation)
 	/* Only the table is for people. */
 	if (!settings.stat.json && !settings.stat.separator)
 		setlocale(LC_NUMERIC, "");
+	settings.stat.target.remarks = remarks_on_stderr;
+	settings.stat.target.control = &signals;
+	TRY(signals_open(&signals));
 	return stat_run(&settings.stat, &invocation->exit_status);
 }
 

@@ -1,7 +1,10 @@
 #include "record/trace/trace.h"
 
 #include "base/cleanup.h"
+#include "cli/closing_lines.h"
 #include "cli/commands.h"
+#include "cli/signals.h"
+#include "cli/terminal.h"
 
 struct settings {
 	struct trace_options trace;
@@ -79,6 +82,7 @@ static struct sift_error *run(struct invocation *invocation)
 			  .map_entries = DEFAULT_MAP_ENTRIES}};
 	struct trace_options *trace = &settings.trace;
 	scoped(fd) int file = -1;
+	scoped(signals) struct control signals = {};
 
 	TRY(options_parse(invocation, &settings));
 	trace->target.command = invocation->words;
@@ -93,6 +97,14 @@ static struct sift_error *run(struct invocation *invocation)
 		return error_usage("--map-entries takes 1 or more");
 	TRY(open_output(settings.output, false, &file));
 	trace->output_fd = file >= 0 ? file : settings.output ? STDOUT_FILENO : STDERR_FILENO;
+	trace->marks_loss = trace->output_fd != STDERR_FILENO;
+	/* Nothing is to be mixed into JSON. */
+	if (!trace->json || trace->output_fd != STDERR_FILENO) {
+		trace->target.remarks = remarks_on_stderr;
+		trace->listener = trace_closing_line;
+	}
+	trace->target.control = &signals;
+	TRY(signals_open(&signals));
 	return trace_run(trace, &invocation->exit_status);
 }
 

@@ -4,7 +4,6 @@
 #include <fnmatch.h>
 
 #include "base/cleanup.h"
-#include "base/notice.h"
 #include "base/text.h"
 #include "filter/terms.h"
 #include "record/events/open.h"
@@ -127,7 +126,7 @@ static void list_tracepoints(struct lister *lister)
 		tracefs_match(tracefs, "*", "*", &names);
 	else if (!lister->options->names_only &&
 		 (!*lister->options->wanted || asks_for(lister, lister->kind)))
-		notice("%s", error->message);
+		remark(&lister->options->remarks, "%s", error->message);
 	vec_each(name, &names)
 		show(lister, *name, NULL);
 }
@@ -170,6 +169,6 @@ struct sift_error *list_events(const struct list_options *options, struct out *o
 		return error_new("no event here matches '%s'. 'perfsift list' shows them all",
 				 *options->wanted);
 	if (!lister.shown)
-		notice("this machine has no events of that kind");
+		remark(&options->remarks, "this machine has no events of that kind");
 	return NULL;
 }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "base/out.h"
+#include "base/remarks.h"
 
 struct list_options {
 	const char *const *wanted; /* kinds or globs, ending in NULL; none: everything */
 	bool names_only;
+	struct remarks remarks;
 };
 
 MUST_USE struct sift_error *list_events(const struct list_options *options, struct out *out);

@@ -1,10 +1,5 @@
-/* The end of a recording: the totals in the file, and the closing lines for the user. */
-#include <inttypes.h>
-#include <unistd.h>
-
+/* The end of a recording: the totals in the file, and its outcome for the listener. */
 #include "base/cleanup.h"
-#include "base/text.h"
-#include "format/verdict_print.h"
 #include "record/sample/recorder.h"
 
 static void close_account(struct recorder *recorder, struct track *track, bool whole_run)
@@ -37,41 +32,24 @@ void recorder_close_books(struct recorder *recorder, bool stopped)
 	spool_submit(&recorder->spool, &recorder->batch);
 }
 
-static void print_event(struct out *out, const struct event *event, struct balance balance)
-{
-	out_str(out, "[ ");
-	out_safe_str(out, event->name);
-	out_str(out, ": ");
-	balance_print(out, &balance);
-	if (balance.lost)
-		out_printf(out, " (%s)",
-			   share_text(share_of(balance.lost,
-					       balance.kept + balance.filtered + balance.lost))
-				   .text);
-	if (balance.throttles)
-		out_printf(out, ", throttled %" PRIu64 " times", balance.throttles);
-	out_str(out, " ]\n");
-}
-
-struct sift_error *recorder_print_totals(const struct recorder *recorder, const char *path,
+struct sift_error *recorder_tell_outcome(const struct recorder *recorder, const char *path,
 					 bool all_written)
 {
-	const struct ledger *ledger = &recorder->spool.ledger;
+	const struct record_listener *listener = &recorder->options->listener;
 	scoped(verdict) struct verdict verdict = {};
-	scoped(out) struct out out = {};
+	const struct record_outcome outcome = {
+		.path = path,
+		.written_bytes = recorder->spool.writer.written_bytes,
+		.all_written = all_written,
+		.meta = recorder->meta,
+		.side_band = recorder_side_band(recorder)->event,
+		.ledger = &recorder->spool.ledger,
+		.verdict = &verdict,
+	};
 
-	if (recorder->options->quiet)
+	if (!listener->closed)
 		return NULL;
-	TRY(verdict_reach(&verdict, ledger, recorder->meta, all_written));
-	out_open(&out, STDERR_FILENO);
-	vec_each(track, &recorder->tracks)
-		if (track != recorder_side_band(recorder))
-			print_event(&out, track->event, ledger_balance(ledger, track->event));
-	out_printf(&out, "[ perfsift record: wrote %.3f MB to ",
-		   (double)recorder->spool.writer.written_bytes / (double)MIB);
-	out_safe_str(&out, equal(path, "-") ? "stdout" : path);
-	out_str(&out, all_written ? " ]\n" : ", which took no more ]\n");
-	verdict_print(&out, &verdict, VERDICT_BRIEF, "perfsift: ");
-	out_flush(&out);
+	TRY(verdict_reach(&verdict, outcome.ledger, recorder->meta, all_written));
+	listener->closed(listener->context, &outcome);
 	return NULL;
 }

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/notice.h"
 #include "format/coverage.h"
 
 #define DEFAULT_FREQUENCY 4000
@@ -52,13 +51,15 @@ static void set_rate(struct event_spec *spec, const struct record_options *optio
 	    attr->sample_period < SHORTEST_TIMER_NS) {
 		attr->sample_period = SHORTEST_TIMER_NS;
 		if (!options->quiet)
-			notice("sampling '%s' every %d ns, which is the shortest period that a "
+			remark(&options->target.remarks,
+			       "sampling '%s' every %d ns, which is the shortest period that a "
 			       "clock can have",
 			       spec->name, SHORTEST_TIMER_NS);
 	}
 	if (attr->freq && attr->sample_freq > most) {
 		if (attr->sample_freq != MAX_FREQUENCY && !options->quiet)
-			notice("sampling '%s' at %" PRIu64 " Hz, which is the kernel's limit "
+			remark(&options->target.remarks,
+			       "sampling '%s' at %" PRIu64 " Hz, which is the kernel's limit "
 			       "(kernel.perf_event_max_sample_rate)",
 			       spec->name, most);
 		attr->sample_freq = most;

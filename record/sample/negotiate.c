@@ -1,7 +1,6 @@
 #include "record/sample/negotiate.h"
 
 #include "base/cleanup.h"
-#include "base/notice.h"
 #include "record/advice.h"
 #include "record/counters.h"
 #include "record/events/companions.h"
@@ -33,7 +32,7 @@ static struct sift_error *drop_absent_events(struct record_options *options,
 			return error_advise(event_error(spec, 0, why),
 					    "Name the event without a PMU, or choose other CPUs");
 		if (!options->quiet)
-			notice("'%s' is left out: %s", spec->name, why);
+			remark(&target->options->remarks, "'%s' is left out: %s", spec->name, why);
 		event_specs_remove(specs, i);
 	}
 	return NULL;
@@ -88,21 +87,28 @@ static bool inherit_group_readings(event_specs *specs, struct site site)
 /* Of the other concessions, nothing shows in a report. */
 static void tell_what_gave(const struct trial *trial, const struct target *target)
 {
+	const struct remarks *remarks = &target->options->remarks;
+
 	if (trial->used_cpu_clock)
-		notice("this machine has no hardware counter for cycles, so cpu-clock is sampled "
+		remark(remarks,
+		       "this machine has no hardware counter for cycles, so cpu-clock is sampled "
 		       "instead");
 	if (trial->left_out_kernel)
-		notice("kernel samples are left out, as kernel.perf_event_paranoid is %d. To "
+		remark(remarks,
+		       "kernel samples are left out, as kernel.perf_event_paranoid is %d. To "
 		       "include them, run as root, or: %s",
 		       paranoid_level(), ADVICE_PARANOID(1));
 	if (trial->concessions & CONCEDE_LOST_COUNT)
-		notice("this kernel doesn't count each event's lost samples, as Linux 6.0 does, so "
+		remark(remarks,
+		       "this kernel doesn't count each event's lost samples, as Linux 6.0 does, so "
 		       "a loss at the very end may go unreported");
 	if (trial->concessions & CONCEDE_KSYMBOL)
-		notice("this kernel doesn't announce new BPF programs, so those loaded from now on "
+		remark(remarks,
+		       "this kernel doesn't announce new BPF programs, so those loaded from now on "
 		       "will have no names");
 	if (trial->concessions & CONCEDE_EXCLUDE_GUEST && target->kind == TARGET_CPUS)
-		notice("this PMU can't leave out virtual machines, so any that run are sampled "
+		remark(remarks,
+		       "this PMU can't leave out virtual machines, so any that run are sampled "
 		       "too");
 }
 
@@ -120,7 +126,8 @@ struct sift_error *negotiate_events(struct record_options *options, const struct
 	if (options->quiet)
 		return NULL;
 	if (loses_children)
-		notice("this kernel can't follow new threads and children with :S events");
+		remark(&target->options->remarks,
+		       "this kernel can't follow new threads and children with :S events");
 	tell_what_gave(&trial, target);
 	return NULL;
 }

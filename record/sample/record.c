@@ -5,7 +5,6 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "base/notice.h"
 #include "record/sample/recorder.h"
 #include "record/sample/synthesize.h"
 
@@ -181,7 +180,7 @@ static struct sift_error *end_file(struct recorder *recorder, bool stopped)
 	objects_describe(&recorder->objects, recorder->meta);
 	describe_sample_times(recorder);
 	error = error ?: writer_finish(&recorder->spool.writer);
-	TRY(recorder_print_totals(recorder, path, !error));
+	TRY(recorder_tell_outcome(recorder, path, !error));
 	if (error && error->errnum == EPIPE)
 		return NULL;
 	if (error)
@@ -222,7 +221,7 @@ static struct sift_error *recorder_start(struct recorder *recorder)
 
 static struct sift_error *switch_file(struct recorder *recorder)
 {
-	recorder->target.got_usr2 = false;
+	recorder->target.wants_switch = false;
 	TRY(end_file(recorder, false));
 	spool_destroy(&recorder->spool);
 	TRY(begin_file(recorder));
@@ -272,10 +271,11 @@ static struct sift_error *recorder_follow(struct recorder *recorder)
 		bool is_big_enough = options->max_bytes && status.size_bytes >= options->max_bytes;
 
 		if (is_big_enough && !options->quiet)
-			notice("the recording has reached --max-size, and ends here");
+			remark(&options->target.remarks,
+			       "the recording has reached --max-size, and ends here");
 		if (status.failed || is_big_enough)
 			recorder->target.interrupted = true;
-		else if (when->on && (recorder->target.got_usr2 ||
+		else if (when->on && (recorder->target.wants_switch ||
 				      (when->bytes && status.size_bytes >= when->bytes) ||
 				      clock_ns(CLOCK_MONOTONIC) >= recorder->switch_ns))
 			TRY(switch_file(recorder));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/extension.h"
+#include "format/verdict.h"
 #include "record/events/spec.h"
 #include "record/target/target.h"
 
@@ -14,10 +15,27 @@ enum filter_engine {
 /* When to go on in a new file. */
 struct switch_output {
 	bool on;
-	uint64_t bytes, interval_ns; /* besides on SIGUSR2 */
+	uint64_t bytes, interval_ns; /* besides on request */
 };
 
 #define MAX_FREQUENCY UINT64_MAX
+
+/* What an output took. All of it lasts only while the listener is called. */
+struct record_outcome {
+	const char *path;
+	uint64_t written_bytes;
+	bool all_written;
+	const struct meta *meta;
+	const struct event *side_band; /* the one of its events that nobody asked for */
+	const struct ledger *ledger;
+	const struct verdict *verdict;
+};
+
+struct record_listener {
+	/* At the end of each file, on the recorder's thread. May be NULL. */
+	void (*closed)(void *context, const struct record_outcome *outcome);
+	void *context;
+};
 
 struct record_options {
 	struct target_options target;
@@ -39,6 +57,7 @@ struct record_options {
 	int zstd_level;
 	struct switch_output switch_output;
 	bool save_objects, no_bpf_events, quiet;
+	struct record_listener listener;
 };
 
 /* The events in `options` are completed in place. */

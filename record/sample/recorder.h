@@ -153,6 +153,6 @@ void measure_end(struct recorder *recorder);
 /* closing.c */
 /* Writes the totals. The counters can be read against the file only if `stopped`. */
 void recorder_close_books(struct recorder *recorder, bool stopped);
-/* Of what the output took. */
-MUST_USE struct sift_error *recorder_print_totals(const struct recorder *recorder, const char *path,
+/* Tells the listener what the output took. */
+MUST_USE struct sift_error *recorder_tell_outcome(const struct recorder *recorder, const char *path,
 						  bool all_written);

@@ -4,7 +4,6 @@
 #include <time.h>
 
 #include "base/cleanup.h"
-#include "base/notice.h"
 #include "record/advice.h"
 
 static struct sift_error *parse_guarded(struct sieve *sieve, const char *own, const char *guard)
@@ -99,7 +98,8 @@ struct sift_error *sieve_open(struct sieve *sieve, struct record_options *option
 		return error_context(take(error), "can't filter '%s' in BPF",
 				     options->events.items[index].name);
 	if (error && !*told && !options->quiet)
-		notice("filtering in user space, which costs more: %s", error->message);
+		remark(&options->target.remarks, "filtering in user space, which costs more: %s",
+		       error->message);
 	*told |= error != NULL;
 	return NULL;
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "base/cleanup.h"
-#include "base/notice.h"
 #include "base/text.h"
 #include "record/events/companions.h"
 #include "record/events/trial.h"
@@ -58,7 +57,7 @@ static struct sift_error *try_events(struct stat_options *options, struct counts
 		if (error && !event_is_unsupported(error->errnum) && error->errnum != EINVAL)
 			return take(error);
 		if (error && spec->pmu_kind == PMU_UNCORE && !told) {
-			notice("%s", error->message);
+			remark(&options->target.remarks, "%s", error->message);
 			told = true;
 		}
 		vec_push(&counts->unsupported, error != NULL);
@@ -80,7 +79,8 @@ struct sift_error *gauges_prepare(struct stat_options *options, struct counts *c
 	vec_each(spec, &options->events)
 		broke_group |= spec->shared_counter && spec->leader != NO_LEADER;
 	if (broke_group)
-		notice("shared counters are not scheduled as a group, so its events are counted "
+		remark(&options->target.remarks,
+		       "shared counters are not scheduled as a group, so its events are counted "
 		       "apart");
 	counts_lay_out(counts, options->per_cpu);
 	return NULL;

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "base/cleanup.h"
-#include "base/notice.h"
 #include "bpf/filesystem.h"
 #include "record/advice.h"
 #include "record/target/proc.h"
@@ -83,7 +82,8 @@ static const char *choose_attr_map(const struct stat_options *options, bool firs
 	if (options->attr_map || succeeded(require_bpffs(BPFFS_PATH)))
 		return options->attr_map ?: DEFAULT_ATTR_MAP;
 	if (first_run && !geteuid())
-		notice("no BPF filesystem is mounted, so the counters are not shared with other "
+		remark(&options->target.remarks,
+		       "no BPF filesystem is mounted, so the counters are not shared with other "
 		       "processes. "
 		       "To share them: sudo mount -t bpf bpf " BPFFS_PATH);
 	return NULL;

@@ -11,7 +11,6 @@
 
 #include "base/cleanup.h"
 #include "base/file.h"
-#include "base/notice.h"
 #include "base/table.h"
 #include "record/events/open.h"
 #include "record/ring.h"
@@ -199,7 +198,8 @@ static struct sift_error *attach_with_markers(const struct target *target,
 			TRY(settle(&attach, (pid_t)*tid, &changed));
 	}
 	if (changed || attach.lost_evidence)
-		notice("the target makes threads so fast that some born while attaching may be "
+		remark(&target->options->remarks,
+		       "the target makes threads so fast that some born while attaching may be "
 		       "missed "
 		       "or counted twice");
 	return NULL;

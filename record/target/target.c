@@ -1,8 +1,5 @@
 #include "record/target/target.h"
 
-#include <errno.h>
-#include <sys/signalfd.h>
-
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -110,30 +107,14 @@ static struct sift_error *choose(struct target *target, const struct target_opti
 	return NULL;
 }
 
-static struct sift_error *catch_signals(struct target *target)
-{
-	static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGUSR2, SIGPIPE, SIGXFSZ};
-	struct sigaction hangup;
-	sigset_t set;
-
-	sigemptyset(&set);
-	array_each(number, caught)
-		sigaddset(&set, *number);
-	/* Under nohup, the run is to outlast the terminal. */
-	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
-		sigdelset(&set, SIGHUP);
-	sigprocmask(SIG_BLOCK, &set, NULL);
-	target->signal_fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-	return target->signal_fd < 0 ? error_os(errno, "can't catch signals") : NULL;
-}
-
 struct sift_error *target_open(struct target *target, const struct target_options *options)
 {
-	*target = (struct target){.options = options, .signal_fd = -1, .deadline_ns = UINT64_MAX};
+	*target = (struct target){.options = options, .deadline_ns = UINT64_MAX};
 	TRY(choose(target, options));
 	if (*options->command)
 		TRY(workload_fork(&target->workload, options->command, options->stdout_to_stderr));
-	return catch_signals(target);
+	options->control->reach_stage(options->control, RUN_BEGUN);
+	return NULL;
 }
 
 void target_threads(const struct target *target, u32_vec *tids)
@@ -162,15 +143,13 @@ struct sift_error *target_start(struct target *target)
 	return workload_start(&target->workload);
 }
 
-static void read_signals(struct target *target)
+static void take_requests(struct target *target)
 {
-	struct signalfd_siginfo info;
+	const struct control *control = target->options->control;
+	const struct requests requests = control->take_requests(control);
 
-	while (read(target->signal_fd, &info, sizeof(info)) == sizeof(info)) {
-		target->got_usr2 |= info.ssi_signo == SIGUSR2;
-		target->interrupted |= info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM ||
-				       info.ssi_signo == SIGHUP;
-	}
+	target->wants_switch |= requests.switch_output;
+	target->interrupted |= requests.stop;
 	workload_has_ended(&target->workload);
 }
 
@@ -201,11 +180,11 @@ void target_wait(struct target *target, struct pollfd *fds, size_t count, uint64
 
 	uint64_t wait_ns = until_ns > now ? until_ns - now : 0;
 
-	fds[0] = (struct pollfd){.fd = target->signal_fd, .events = POLLIN};
+	fds[0] = (struct pollfd){.fd = target->options->control->fd, .events = POLLIN};
 	ppoll(fds, count,
 	      &(struct timespec){(time_t)(wait_ns / NS_PER_S), (long)(wait_ns % NS_PER_S)}, NULL);
 	if (fds[0].revents)
-		read_signals(target);
+		take_requests(target);
 	now = clock_ns(CLOCK_MONOTONIC);
 	target->timed_out = now >= target->deadline_ns;
 	if (watches_tasks && now - target->checked_ns >= LIVENESS_INTERVAL_NS) {
@@ -232,15 +211,12 @@ int target_finish(struct target *target)
 {
 	/* A status that our own stopping of the command caused is not the command's. */
 	bool ended_by_itself = target->workload.ended && !target->interrupted;
-	sigset_t set;
+	const struct control *control = target->options->control;
 
 	workload_stop(&target->workload);
-	read_signals(target);
-	/* If the closing work hangs, on a stalled pipe say, another Ctrl-C ends us. */
-	sigemptyset(&set);
-	sigaddset(&set, SIGINT);
-	if (target->interrupted && isatty(STDERR_FILENO))
-		sigprocmask(SIG_UNBLOCK, &set, NULL);
+	take_requests(target);
+	if (target->interrupted)
+		control->reach_stage(control, RUN_CUT_SHORT);
 	return ended_by_itself ? target->workload.status : 0;
 }
 
@@ -249,7 +225,6 @@ void target_destroy(struct target *target)
 	if (!target->options)
 		return;
 	workload_destroy(&target->workload);
-	fd_destroy(&target->signal_fd);
 	vec_free(&target->cpus);
 	vec_free(&target->pids);
 	vec_free(&target->tids);

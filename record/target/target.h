@@ -2,9 +2,11 @@
 #pragma once
 
 #include <poll.h>
-#include <signal.h>
+#include <unistd.h>
 
+#include "base/remarks.h"
 #include "record/target/cgroup.h"
+#include "record/target/control.h"
 #include "record/target/workload.h"
 
 struct target_options {
@@ -15,6 +17,8 @@ struct target_options {
 	bool cgroup_patterns; /* `cgroups` may hold regular expressions */
 	bool stdout_to_stderr;
 	uint64_t delay_ms, timeout_ms;
+	const struct control *control;
+	struct remarks remarks; /* of the whole run */
 };
 
 enum target_kind {
@@ -33,14 +37,13 @@ struct target {
 	cgroup_vec cgroups;
 	struct workload workload;
 
-	int signal_fd;
 	uint64_t deadline_ns, checked_ns;
-	bool interrupted; /* by a signal, or by whoever sets this */
+	bool interrupted; /* by request, or by whoever sets this */
 	bool timed_out, gone;
-	bool got_usr2;
+	bool wants_switch; /* of the output, by request */
 };
 
-/* Forks the command, if there is one. From here on, signals end the run rather than the process. */
+/* Forks the command, if there is one. From here on, the control is heeded. */
 MUST_USE struct sift_error *target_open(struct target *target,
 					const struct target_options *options);
 /* Of TARGET_TASKS: appends the threads that there are now. */

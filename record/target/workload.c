@@ -40,10 +40,6 @@ struct sift_error *workload_fork(struct workload *workload, char *const *command
 
 	scoped(fd) int ours = ends[0];
 	scoped(fd) int theirs = ends[1];
-
-	/* If our parent left SIGCHLD ignored, there would be no status to collect. */
-	signal(SIGCHLD, SIG_DFL);
-
 	pid_t pid = fork();
 
 	if (pid < 0)

@@ -4,7 +4,6 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/json.h"
-#include "base/notice.h"
 #include "bpf/tracer.h"
 #include "record/advice.h"
 #include "record/trace/line.h"
@@ -182,25 +181,26 @@ static void close_books(struct trace *trace)
 
 	if (options->json && options->lines)
 		print_json_ledger(&(struct json){&trace->out}, shown, ledger);
-	else if (options->lines && ledger.lost && options->output_fd != STDERR_FILENO)
+	else if (options->lines && ledger.lost && options->marks_loss)
 		out_printf(&trace->out, "LOST %" PRIu64 " calls\n", ledger.lost);
 	out_flush(&trace->out);
-	if (options->json && options->output_fd == STDERR_FILENO)
-		return;
 	if (kernel.lost_lines)
-		notice("calls were lost because the buffer filled. Try -m %" PRIu64 ", -e, or -s",
+		remark(&options->target.remarks,
+		       "calls were lost because the buffer filled. Try -m %" PRIu64 ", -e, or -s",
 		       options->ring_pages * 4);
 	if (kernel.lost_counts)
-		notice("calls were lost because the summary's map filled. Try --map-entries "
+		remark(&options->target.remarks,
+		       "calls were lost because the summary's map filled. Try --map-entries "
 		       "%" PRIu64,
 		       options->map_entries * 4);
 	if (trace->lines.unread_arguments)
-		notice("%" PRIu64 " arguments couldn't be read, and are shown as addresses",
+		remark(&options->target.remarks,
+		       "%" PRIu64 " arguments couldn't be read, and are shown as addresses",
 		       trace->lines.unread_arguments);
-	dprintf(STDERR_FILENO,
-		"[ perfsift trace: %" PRIu64 " calls shown, %" PRIu64 " filtered, %" PRIu64
-		" lost ]\n",
-		shown, ledger.filtered, ledger.lost);
+	if (options->listener.closed)
+		options->listener.closed(
+			options->listener.context,
+			&(struct trace_outcome){shown, ledger.filtered, ledger.lost});
 }
 
 static struct sift_error *finish(struct trace *trace, int *exit_status)
