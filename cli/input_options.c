@@ -3,9 +3,9 @@
 #include <poll.h>
 #include <sys/stat.h>
 
-#include "base/notice.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/notice.h"
 #include "cli/terminal.h"
 
 #define SETTINGS struct replay_options

@@ -1,9 +1,9 @@
 #include "base/cleanup.h"
-#include "base/notice.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "bpf/log.h"
 #include "cli/commands.h"
+#include "cli/notice.h"
 #include "cli/terminal.h"
 
 const struct command *const commands[] = {

@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
-#include "base/notice.h"
 #include "base/text.h"
+#include "cli/notice.h"
 
 const char *const colour_when_names[] = {"auto", "always", "never", NULL};
 

@@ -201,6 +201,7 @@ bool locate_binary(const struct binary *binary)
 	const char *path = binary->is.path->raw;
 	scoped(memory) char *plain = xstrndup(
 		path, strlen(path) - (ends_with(path, " (deleted)") ? strlen(" (deleted)") : 0));
+	scoped(memory) char *rooted = xformat("%s%s", symfs(binaries), plain);
 	bool saw_unproven = false;
 
 	if (binary->is.kind == BINARY_VDSO) {
@@ -211,17 +212,17 @@ bool locate_binary(const struct binary *binary)
 		return false;
 	}
 	if (try_saved(&search, binary) ||
-	    (try_path(&search, "%s%s", symfs(binaries), plain) &&
+	    (try_path(&search, "%s", rooted) &&
 	     (binaries->options.symfs || vouch(binary, &saw_unproven))) ||
 	    (try_path(&search, "/proc/%u/root%s", binary->image->pid, plain) &&
 	     vouch(binary, &saw_unproven)) ||
 	    (search.id.size && try_path(&search, "/proc/%u/exe", binary->image->pid)) ||
 	    try_perf_cache(&search, "elf") || try_debuginfod(binaries, &search, false))
 		return true;
-	binary->image->trouble = saw_unproven				    ? TROUBLE_UNPROVEN
-				 : search.saw_unreadable		    ? TROUBLE_UNREADABLE
-				 : search.saw_other && !access(plain, F_OK) ? TROUBLE_CHANGED
-									    : TROUBLE_MISSING;
+	binary->image->trouble = saw_unproven				     ? TROUBLE_UNPROVEN
+				 : search.saw_unreadable		     ? TROUBLE_UNREADABLE
+				 : search.saw_other && !access(rooted, F_OK) ? TROUBLE_CHANGED
+									     : TROUBLE_MISSING;
 	return false;
 }
 

@@ -167,7 +167,6 @@ static inline uint32_t task_of(struct draft *draft, const struct hit *hit)
 		.tid = details & DETAIL_TID ? sample->tid : 0,
 		.cpu = details & DETAIL_CPU ? sample->cpu : 0,
 		.event = hit->event->index,
-		.first_seen = hit->number,
 	};
 
 	if (unlikely(!draft->tasks.count || !is_task(&draft->tasks.items[draft->recent_task], &task,
@@ -241,6 +240,7 @@ void profile_add(struct profile *profile, struct worker *worker, const struct ba
 		struct bucket sample = {{1, hit.period}, hit.number, .task = task_of(draft, &hit)};
 
 		tally_add(&draft->tasks.items[sample.task].total, sample.tally);
+		draft->tasks.items[sample.task].is.last_seen = hit.number;
 		if (unlikely(!hit.is_chosen_task))
 			continue;
 		sample.own = place_of(draft, &hit, &own);

@@ -205,7 +205,7 @@ static inline uint32_t visit(struct filling *filling, uint32_t task, uint32_t pl
 	if (entry->visit == filling->visit)
 		return TABLE_NONE;
 	entry->visit = filling->visit;
-	if (unlikely(entry->task != task) && tasks[task].first_seen > tasks[entry->task].first_seen)
+	if (unlikely(entry->task != task) && tasks[task].last_seen > tasks[entry->task].last_seen)
 		entry->task = task;
 	return index;
 }

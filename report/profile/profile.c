@@ -37,7 +37,7 @@ static uint32_t intern_task(struct profile *profile, struct table *ids, const st
 		struct task *known = &profile->tasks.items[id];
 
 		if (same_task(known, task)) {
-			known->first_seen = MIN(known->first_seen, task->first_seen);
+			known->last_seen = MAX(known->last_seen, task->last_seen);
 			return id;
 		}
 	}
@@ -200,6 +200,21 @@ struct buckets sheet_buckets(const struct profile *profile, const struct sheet *
 	       end = count_before(profile, sheet, event + 1);
 
 	return (struct buckets){first < end ? &sheet->buckets.items[first] : NULL, end - first};
+}
+
+static int compare_names(const struct name *a, const struct name *b)
+{
+	return a == b ? 0 : a && b ? strcmp(a->raw, b->raw) : COMPARE(!a, !b);
+}
+
+int place_compare(const struct place *a, const struct place *b)
+{
+	const struct site *one = a->site, *other = b->site;
+
+	return compare_names(one->function, other->function)
+		?: compare_names(one->binary ? one->binary->is.path : NULL, other->binary ? other->binary->is.path : NULL)
+		?: COMPARE(a->address, b->address) ?: compare_names(one->file, other->file)
+		?: COMPARE(one->line, other->line) ?: COMPARE(one->is_inlined, other->is_inlined);
 }
 
 const struct name *site_label(const struct site *site, struct names *names)

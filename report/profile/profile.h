@@ -80,7 +80,7 @@ struct task {
 	uint64_t time;
 	uint32_t pid, tid, cpu;
 	uint32_t event;
-	uint64_t first_seen;
+	uint64_t last_seen; /* see struct hit */
 };
 
 struct tally {
@@ -145,6 +145,8 @@ struct buckets sheet_buckets(const struct profile *profile, const struct sheet *
 /* The index of the event with this name; with NULL, of the first that has samples. */
 MUST_USE struct sift_error *profile_choose_event(const struct profile *profile, const char *name,
 						 uint32_t *index);
+/* By function, binary, address and line. What has no name comes last. */
+int place_compare(const struct place *a, const struct place *b);
 /* The name of a frame in a flame graph: its function, or else its binary in brackets. */
 const struct name *site_label(const struct site *site, struct names *names);
 

@@ -12,12 +12,10 @@
 static void note_verdict(const struct recording *recording, const struct remarks *remarks)
 {
 	scoped(out) struct out text = {};
-	scoped(strings) string_vec lines = {};
 
 	verdict_print(&text, &recording->verdict, VERDICT_WARNINGS, "");
-	split(out_text(&text), "\n", &lines);
-	vec_each(line, &lines)
-		remark(remarks, "%s: %s", recording->name, *line);
+	for (const char *line = out_text(&text), *end; (end = strchr(line, '\n')); line = end + 1)
+		remark(remarks, "%s: %.*s", recording->name, (int)(end - line), line);
 }
 
 void notes_on_recordings(struct recordings recordings, const struct remarks *remarks)

@@ -12,6 +12,7 @@ struct part {
 	size_t count;
 	uint32_t depth;
 	struct tally tally;
+	const struct place *place; /* that it was split off by; or NULL */
 	uint64_t first_seen;
 };
 
@@ -98,10 +99,12 @@ static uint32_t place_at(const struct graph *graph, const struct chain *chain, u
 			    graph->options->from_callers ? at : whole - 1 - at);
 }
 
-/* No sample is in two parts, so this order is total. */
+/* No sample is in two parts, so this order is total even where two binaries are named alike. */
 COMPARISON(by_weight, struct part)
 {
-	return COMPARE(b->tally.period, a->tally.period) ?: COMPARE(a->first_seen, b->first_seen);
+	return COMPARE(b->tally.period, a->tally.period)
+		?: (a->place ? place_compare(a->place, b->place) : 0)
+		?: COMPARE(a->first_seen, b->first_seen);
 }
 
 static void add_to_part(struct part *part, const struct bucket *bucket)
@@ -124,7 +127,9 @@ static struct part split_part(struct graph *graph, const struct part *whole, par
 
 		if (place != TABLE_NONE && !graph->slots[place]) {
 			graph->slots[place] = (uint32_t)parts->count;
-			vec_push(parts, (struct part){.depth = whole->depth + 1});
+			vec_push(parts,
+				 (struct part){.depth = whole->depth + 1,
+					       .place = &graph->profile->places.items[place]});
 		}
 		homes[i] = place == TABLE_NONE ? 0 : graph->slots[place];
 		add_to_part(&parts->items[homes[i]], whole->chains[i].bucket);
@@ -305,6 +310,7 @@ static void find_ends(struct graph *graph, struct part *whole, part_vec *ends)
 
 	struct part ended = split_part(graph, whole, &parts);
 
+	ended.first_seen = ends->count; /* so that ties keep the order of the tree */
 	if (ended.count && ended.tally.period >= least)
 		vec_push(ends, ended);
 	vec_each(part, &parts)

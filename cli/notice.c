@@ -1,4 +1,4 @@
-#include "base/notice.h"
+#include "cli/notice.h"
 
 #include <stdarg.h>
 
