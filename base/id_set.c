@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #define FIRST_SLOTS 256
+#define REHASHED_TOGETHER 32
 /* Below this, growing in larger steps saves more time than it costs memory. */
 #define MANY_SLOTS (256 * KIB)
 
@@ -26,8 +27,17 @@ static void grow(struct id_set *set, id_hasher *hasher, const void *owner)
 	free(set->slots);
 	set->slots = xcalloc(size, sizeof(*set->slots));
 	set->mask = (uint32_t)size - 1;
-	for (uint32_t id = 0; id < set->count; id++)
-		place(set, hasher(owner, id), id);
+	for (uint32_t first = 0; first < set->count; first += REHASHED_TOGETHER) {
+		const uint32_t count = MIN(REHASHED_TOGETHER, set->count - first);
+		uint64_t hashes[REHASHED_TOGETHER];
+
+		for (uint32_t i = 0; i < count; i++) {
+			hashes[i] = hasher(owner, first + i);
+			__builtin_prefetch(&set->slots[hashes[i] & set->mask]);
+		}
+		for (uint32_t i = 0; i < count; i++)
+			place(set, hashes[i], first + i);
+	}
 }
 
 uint32_t id_set_add(struct id_set *set, uint64_t hash, id_hasher *hasher, const void *owner)

@@ -36,10 +36,18 @@ static inline uint32_t id_set_first(const struct id_set *set, uint64_t hash, str
 	return likely(set->slots) ? id_set_next(set, walk) : TABLE_NONE;
 }
 
-static inline void id_set_prefetch(const struct id_set *set, uint64_t hash)
+/* The likeliest item for a hash, found without a branch, to prefetch it; 0 if none is likely.
+ * The set must not be empty. */
+static inline uint32_t id_set_guess(const struct id_set *set, uint64_t hash)
 {
-	if (set->slots)
-		__builtin_prefetch(&set->slots[hash & set->mask]);
+	const uint32_t tag = (uint32_t)(hash >> 32) & ~set->mask;
+	const uint32_t home = set->slots[hash & set->mask],
+		       next = set->slots[(hash + 1) & set->mask];
+	const uint32_t slot = (home & ~set->mask) == tag   ? home
+			      : (next & ~set->mask) == tag ? next
+							   : 0;
+
+	return (slot & set->mask) - (slot != 0);
 }
 
 /* Gives the hash of an earlier item again, when the set grows. */

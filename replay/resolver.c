@@ -23,27 +23,31 @@ static const struct map *map_at(const struct context *context, bool is_kernel, u
 	return map;
 }
 
-struct location context_find(const struct context *context, enum cpu_mode mode, uint64_t ip)
+void context_map(const struct context *context, enum cpu_mode mode, uint64_t ip,
+		 struct location *location)
 {
 	const bool is_kernel = mode == MODE_KERNEL;
 	const struct map *map =
 		is_kernel || mode == MODE_USER ? map_at(context, is_kernel, ip) : NULL;
 
-	if (!map)
-		return (struct location){.is_kernel = is_kernel};
+	*location = (struct location){.binary = map ? map->binary ?: context->scene->jit : NULL,
+				      .offset = map ? ip - map->base : 0,
+				      .is_kernel = is_kernel};
+}
 
-	const struct binary *binary = map->binary ?: context->scene->jit;
-	const struct code_point point = {ip - map->base, context->time, context->scene->pid};
-	const struct symbol_match match = binary_match(binary, &point);
+void context_name(const struct context *context, struct location *location)
+{
+	if (!location->binary)
+		return;
 
-	return (struct location){.binary = binary,
-				 .function = match.function,
-				 .offset = point.offset,
-				 .address = match.address,
-				 .function_offset =
-					 (uint32_t)(match.address - match.function_start),
-				 .is_kernel = is_kernel,
-				 .is_fleeting = match.is_fleeting};
+	const struct symbol_match match =
+		binary_match(location->binary, &(struct code_point){location->offset, context->time,
+								    context->scene->pid});
+
+	location->function = match.function;
+	location->address = match.address;
+	location->function_offset = (uint32_t)(match.address - match.function_start);
+	location->is_fleeting = match.is_fleeting;
 }
 
 struct location context_locate_anywhere(const struct context *context, uint64_t address)

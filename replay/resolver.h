@@ -71,8 +71,10 @@ static inline size_t cache_index(uint64_t version, uint64_t ip, unsigned int bit
 	return (ip + version * 4099) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
 }
 
-/* Past the cache, for a caller with one of its own. */
-struct location context_find(const struct context *context, enum cpu_mode mode, uint64_t ip);
+/* For a caller with a cache of its own, in two steps. The first sets the binary and the offset. */
+void context_map(const struct context *context, enum cpu_mode mode, uint64_t ip,
+		 struct location *location);
+void context_name(const struct context *context, struct location *location);
 
 /* Lasts until the next call. */
 static inline struct resolved *context_resolve(const struct context *context, enum cpu_mode mode,
@@ -83,7 +85,10 @@ static inline struct resolved *context_resolve(const struct context *context, en
 
 	if (likely(known->version == version && known->ip == ip))
 		return known;
-	*known = (struct resolved){version, ip, context_find(context, mode, ip), NULL};
+	context_map(context, mode, ip, &known->location);
+	context_name(context, &known->location);
+	known->ip = ip;
+	known->facts = NULL;
 	known->version = known->location.is_fleeting ? 0 : version;
 	return known;
 }

@@ -31,18 +31,26 @@ void stack_walk(struct stack *stack, const struct context *context, const struct
 		const struct architecture *architecture, struct unwinding *unwinding);
 
 /* Makes the location of the frame's address that of the frame. */
-static inline struct location frame_refine(const struct frame *frame, struct location location)
+static inline void frame_refine(const struct frame *frame, struct location *location)
 {
 	if (unlikely(frame->level) && frame->level->function) {
-		location.is_inlined = frame->level->function != location.function;
-		location.function = frame->level->function;
+		location->is_inlined = frame->level->function != location->function;
+		location->function = frame->level->function;
 	}
-	return location;
 }
 
-static inline struct location frame_locate(const struct frame *frame, const struct context *context)
+/* Lasts until the resolver's next call. `room` is where it is made, if it is of an inlined call. */
+static inline const struct location *
+frame_locate(const struct frame *frame, const struct context *context, struct location *room)
 {
-	return frame_refine(frame, context_locate(context, frame->mode, frame->ip));
+	const struct location *location =
+		&context_resolve(context, frame->mode, frame->ip)->location;
+
+	if (likely(!frame->level))
+		return location;
+	*room = *location;
+	frame_refine(frame, room);
+	return room;
 }
 
 static inline struct source_line frame_line(const struct frame *frame,

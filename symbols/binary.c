@@ -130,6 +130,15 @@ uint64_t binary_address(const struct binary *binary, uint64_t offset)
 	return offset + binary->image->slide;
 }
 
+void binary_expect(const struct binary *binary, uint64_t offset)
+{
+	const struct image *image = binary->image;
+
+	if (atomic_load_explicit(&image->is_loaded, memory_order_acquire))
+		symbol_table_expect(image->kallsyms ? &image->kallsyms->table : &image->symbols,
+				    binary_address(binary, offset));
+}
+
 struct symbol_match binary_match(const struct binary *binary, const struct code_point *point)
 {
 	const struct image *image = binary->image;

@@ -87,6 +87,8 @@ struct symbol_match {
 };
 
 struct symbol_match binary_match(const struct binary *binary, const struct code_point *point);
+/* Makes a match of this offset faster, if that follows soon but not at once. */
+void binary_expect(const struct binary *binary, uint64_t offset);
 /* The address of a point that has been matched before. */
 uint64_t binary_address(const struct binary *binary, uint64_t offset);
 /* Starts on a kernel's symbols in the background. */

@@ -131,6 +131,17 @@ static size_t count_up_to(const struct symbol_table *table, uint64_t address)
 	return (size_t)(first - table->all.items) + (count && first->start <= address);
 }
 
+void symbol_table_expect(const struct symbol_table *table, uint64_t address)
+{
+	if (!table->all.count)
+		return;
+
+	const uint32_t before = table->steps.items[step_of(table, address)];
+
+	__builtin_prefetch(&table->all.items[excess(before, 2)]);
+	__builtin_prefetch(&table->all.items[before]);
+}
+
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address,
 				       struct names *names)
 {

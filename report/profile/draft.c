@@ -1,138 +1,6 @@
 /* From hits to buckets: the part of a report that is done for every sample. */
 #include "report/profile/draft.h"
 
-static bool same_site(const struct site *a, const struct site *b)
-{
-	return a->binary == b->binary && a->function == b->function &&
-	       a->function_start == b->function_start && a->file == b->file && a->line == b->line &&
-	       a->is_inlined == b->is_inlined && a->is_kernel == b->is_kernel;
-}
-
-static uint64_t place_hash(const struct site *site, uint64_t address)
-{
-	return hash_mix((uintptr_t)site->binary + (uintptr_t)site->function + (uint32_t)site->line,
-			address);
-}
-
-static uint64_t rehash_place(const void *draft, uint32_t id)
-{
-	const struct place *place = &((const struct draft *)draft)->places.items[id];
-
-	return place_hash(place->site, place->address);
-}
-
-/* Most places of a wide profile have no function, and share their binary's site. */
-static const struct site *keep_site(struct draft *draft, const struct site *site)
-{
-	const struct site **recent =
-		&draft->recent_sites[place_hash(site, site->is_kernel) % RECENT_SITES];
-
-	if (!*recent || !same_site(*recent, site))
-		*recent = memcpy(arena_new(&draft->sheet.sites, struct site), site, sizeof(*site));
-	return *recent;
-}
-
-static inline uint32_t intern_place(struct draft *draft, struct place place, uint64_t seen)
-{
-	const uint64_t hash = place_hash(place.site, place.address);
-	struct id_walk walk;
-
-	for (uint32_t id = id_set_first(&draft->place_ids, hash, &walk); id != TABLE_NONE;
-	     id = id_set_next(&draft->place_ids, &walk)) {
-		struct place *known = &draft->places.items[id];
-
-		if (known->address != place.address || !same_site(known->site, place.site))
-			continue;
-		if (!place.site->function && seen < draft->places_first_seen.items[id]) {
-			draft->places_first_seen.items[id] = seen;
-			known->ip = place.ip;
-		}
-		return id;
-	}
-
-	uint32_t id = id_set_add(&draft->place_ids, hash, rehash_place, draft);
-
-	place.site = keep_site(draft, place.site);
-	vec_push(&draft->places, place);
-	vec_push(&draft->places_first_seen, seen);
-	return id;
-}
-
-void draft_absorb(struct draft *draft, struct draft *other, uint32_t *ids)
-{
-	const size_t ahead = 8;
-
-	for (size_t i = 0; i < other->places.count; i++) {
-		if (i + ahead < other->places.count)
-			id_set_prefetch(&draft->place_ids,
-					rehash_place(other, (uint32_t)(i + ahead)));
-		ids[i] = intern_place(draft, other->places.items[i],
-				      other->places_first_seen.items[i]);
-	}
-	vec_free(&other->places);
-	vec_free(&other->places_first_seen);
-	id_set_destroy(&other->place_ids);
-}
-
-static uint64_t address_of(const struct profile_plan *plan, const struct site *site,
-			   const struct location *location, uint64_t ip)
-{
-	if (site->function) {
-		bool lacks_line = plan->grain == GRAIN_LINE && !site->file;
-
-		return plan->grain == GRAIN_INSTRUCTION ||
-				       (lacks_line && plan->nameless == NAMELESS_APART)
-			       ? location->address
-			       : site->function_start;
-	}
-	if (plan->nameless == NAMELESS_APART)
-		return site->binary ? location->offset : ip;
-	return plan->nameless == NAMELESS_IN_CODE && site->binary &&
-			       site->binary->is.kind != BINARY_DATA
-		       ? location->offset
-		       : 0;
-}
-
-static __attribute__((noinline)) uint32_t learn_frame(struct draft *draft, const struct hit *hit,
-						      const struct frame *frame,
-						      struct known_frame *known, uint64_t tag)
-{
-	const struct location location =
-		frame_refine(frame, context_find(&hit->context, frame->mode, frame->ip));
-	const struct source_line line = draft->plan->grain == GRAIN_FUNCTION
-						? (struct source_line){}
-						: frame_line(frame, &hit->context, &location);
-	const struct site site = {
-		.binary = location.binary,
-		.function = location.function,
-		.function_start =
-			location.function ? location.address - location.function_offset : 0,
-		.file = line.file,
-		.line = line.number,
-		.is_kernel = location.is_kernel,
-		.is_inlined = location.is_inlined};
-	const struct place place = {&site, address_of(draft->plan, &site, &location, frame->ip),
-				    frame->ip};
-
-	*known = (struct known_frame){location.is_fleeting ? 0 : tag, frame->ip,
-				      intern_place(draft, place, hit->number)};
-	return known->place;
-}
-
-/* A level's address tells it from all others, and from all versions, which are made odd. */
-static inline uint32_t place_of(struct draft *draft, const struct hit *hit,
-				const struct frame *frame)
-{
-	const uint64_t tag =
-		(uintptr_t)frame->level ?: context_version(&hit->context, frame->mode) << 1 | 1;
-	struct known_frame *known =
-		&draft->known_frames[cache_index(tag, frame->ip, KNOWN_FRAME_BITS)];
-
-	return likely(known->tag == tag && known->ip == frame->ip)
-		       ? known->place
-		       : learn_frame(draft, hit, frame, known, tag);
-}
-
 static bool is_task(const struct draft_task *known, const struct task *task, uint32_t recording)
 {
 	return same_task(&known->is, task) && known->recording == recording;
@@ -156,12 +24,12 @@ static uint32_t find_task(struct draft *draft, const struct task *task, uint32_t
 static inline uint32_t task_of(struct draft *draft, const struct hit *hit)
 {
 	const struct sample *sample = &hit->sample;
-	const unsigned int details = hit->is_chosen_task ? draft->plan->details : 0;
+	const unsigned int details = hit->is_chosen_task ? draft->places.plan->details : 0;
 	const struct task task = {
 		.comm = details & DETAIL_COMM ? hit->context.scene->comm : NULL,
 		.cgroup = details & DETAIL_CGROUP ? hit->context.scene->cgroup : NULL,
 		.time = details & DETAIL_TIME && sample->time != NO_TIME
-				? sample->time - sample->time % draft->plan->time_quantum_ns
+				? sample->time - sample->time % draft->places.plan->time_quantum_ns
 				: 0,
 		.pid = details & DETAIL_PID ? sample->pid : 0,
 		.tid = details & DETAIL_TID ? sample->tid : 0,
@@ -208,46 +76,91 @@ static inline void add_to_bucket(struct draft *draft, const struct bucket *sampl
 	vec_push(&draft->sheet.buckets, *sample);
 }
 
-static void add_stack(struct draft *draft, const struct hit *hit, struct bucket *bucket)
+static void intern_stacks(struct draft *draft)
 {
-	const struct stack *stack = hit_stack(hit);
-	const struct frame *frames = stack->frames.items;
-	const uint32_t count = (uint32_t)stack->frames.count;
+	struct stack_search searches[GROUP_SAMPLES];
+	const uint32_t *frames = draft->frames.items;
+	size_t count = 0;
 
-	vec_reserve(&draft->frames, count);
+	for (struct grouped *each = draft->group; each < draft->group + draft->grouped; each++) {
+		each->bucket.own = *frames++;
+		if (each->depth > 1 || (each->depth && *frames != each->bucket.own))
+			searches[count++] =
+				(struct stack_search){frames, each->depth, &each->bucket.stack};
+		frames += each->depth;
+	}
+	stacks_intern(&draft->sheet.stacks, searches, count);
+}
 
-	uint32_t *places = draft->frames.items;
+static void add_group(struct draft *draft)
+{
+	const struct bucket *buckets = draft->sheet.buckets.items;
 
-	for (uint32_t i = 0; i < count; i++)
-		places[i] = place_of(draft, hit, &frames[i]);
-	bucket->truncated = stack->truncated;
-	if (count > 1 || (count && places[0] != bucket->own))
-		bucket->stack = stacks_intern(&draft->sheet.stacks, places, count);
+	places_settle(&draft->places, &draft->frames);
+	intern_stacks(draft);
+	for (uint32_t i = 0; buckets && i < draft->grouped; i++) {
+		const struct bucket *guess = &buckets[id_set_guess(
+			&draft->bucket_ids, bucket_hash(&draft->group[i].bucket))];
+
+		__builtin_prefetch(guess);
+		__builtin_prefetch(&guess->stack.depth);
+	}
+	for (uint32_t i = 0; i < draft->grouped; i++)
+		add_to_bucket(draft, &draft->group[i].bucket);
+	draft->grouped = 0;
+	draft->frames.count = 0;
+}
+
+static inline void add_frames(struct draft *draft, const struct hit *hit,
+			      const struct frame *frames, size_t count)
+{
+	vec_reserve(&draft->frames, draft->frames.count + count);
+
+	uint32_t *ids = draft->frames.items + draft->frames.count;
+
+	for (size_t i = 0; i < count; i++)
+		ids[i] = places_ask(&draft->places, hit, &frames[i]);
+	draft->frames.count += count;
+}
+
+static inline void add_hit(struct draft *draft, const struct hit *hit)
+{
+	const uint32_t task = task_of(draft, hit);
+	const struct frame own = hit_frame(hit);
+
+	tally_add(&draft->tasks.items[task].total, (struct tally){1, hit->period});
+	draft->tasks.items[task].is.last_seen = hit->number;
+	if (unlikely(!hit->is_chosen_task))
+		return;
+
+	const struct stack *stack =
+		draft->places.plan->details & DETAIL_STACKS &&
+				hit->event->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN
+			? hit_stack(hit)
+			: NULL;
+
+	draft->group[draft->grouped++] =
+		(struct grouped){{{1, hit->period}, hit->number, stack && stack->truncated, task},
+				 stack ? (uint32_t)stack->frames.count : 0};
+	add_frames(draft, hit, &own, 1);
+	if (stack)
+		add_frames(draft, hit, stack->frames.items, stack->frames.count);
 }
 
 void profile_add(struct profile *profile, struct worker *worker, const struct batch *batch)
 {
 	struct draft *draft = profile->drafts[worker->index] ?: xnew(struct draft);
-	const bool wants_stacks = profile->plan.details & DETAIL_STACKS;
 	struct hit hit = {};
 
 	profile->drafts[worker->index] = draft;
-	draft->plan = &profile->plan;
+	draft->places.plan = &profile->plan;
 	for (size_t i = 0; i < batch->samples.count; i++) {
 		worker_open_hit(worker, batch, i, &hit);
-
-		const struct frame own = hit_frame(&hit);
-		struct bucket sample = {{1, hit.period}, hit.number, .task = task_of(draft, &hit)};
-
-		tally_add(&draft->tasks.items[sample.task].total, sample.tally);
-		draft->tasks.items[sample.task].is.last_seen = hit.number;
-		if (unlikely(!hit.is_chosen_task))
-			continue;
-		sample.own = place_of(draft, &hit, &own);
-		if (wants_stacks && hit.event->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN)
-			add_stack(draft, &hit, &sample);
-		add_to_bucket(draft, &sample);
+		add_hit(draft, &hit);
+		if (draft->grouped == GROUP_SAMPLES || draft->places.pending.count >= GROUP_SAMPLES)
+			add_group(draft);
 	}
+	add_group(draft);
 }
 
 void draft_close(struct draft *draft)
@@ -265,10 +178,7 @@ void draft_free(struct draft *draft)
 	draft_close(draft);
 	vec_free(&draft->sheet.buckets);
 	stacks_destroy(&draft->sheet.stacks);
-	arena_destroy(&draft->sheet.sites);
-	vec_free(&draft->places);
-	vec_free(&draft->places_first_seen);
+	places_destroy(&draft->places);
 	vec_free(&draft->tasks);
-	id_set_destroy(&draft->place_ids);
 	free(draft);
 }

@@ -73,8 +73,9 @@ static void merge_pair(void *context, size_t pair, uint32_t worker)
 
 	(void)worker;
 	other->absorber = absorber;
-	other->places = xcalloc(other->draft->places.count, sizeof(*other->places));
-	draft_absorb(merge->drafts.items[absorber].draft, other->draft, other->places);
+	other->places = xcalloc(other->draft->places.all.count, sizeof(*other->places));
+	places_absorb(&merge->drafts.items[absorber].draft->places, &other->draft->places,
+		      other->places);
 }
 
 static void merge_places(struct merge *merge)
@@ -87,8 +88,8 @@ static void merge_places(struct merge *merge)
 
 	struct draft *first = merge->drafts.items->draft;
 
-	merge->profile->places.items = take(first->places.items);
-	merge->profile->places.count = merge->profile->places.capacity = first->places.count;
+	merge->profile->places.items = take(first->places.all.items);
+	merge->profile->places.count = merge->profile->places.capacity = first->places.all.count;
 }
 
 static uint32_t final_place(const struct merge *merge, size_t draft, uint32_t place)
@@ -166,6 +167,8 @@ void profile_finish(struct profile *profile, struct recordings recordings, struc
 		merge_places(&merge);
 	crew_each(profile->crew, merge.drafts.count, renumber, &merge);
 	vec_each(each, &merge.drafts) {
+		each->draft->sheet.sites = each->draft->places.sites;
+		each->draft->places.sites = (struct arena){};
 		vec_push(&profile->sheets, each->draft->sheet);
 		each->draft->sheet = (struct sheet){};
 		gaps_add(gaps, &each->gaps);

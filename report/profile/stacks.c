@@ -47,27 +47,51 @@ static struct stack_id add_run(struct stacks *stacks, struct stack_id caller,
 	return (struct stack_id){id, caller.depth + count};
 }
 
-struct stack_id stacks_intern(struct stacks *stacks, const uint32_t *places, uint32_t count)
+/* Takes the next fork, and follows that run as far as it agrees. */
+static void advance(struct stacks *stacks, struct stack_search *search)
 {
-	struct stack_id stack = {};
+	const uint32_t *places = search->places;
+	const uint32_t id = find_fork(stacks, *search->found, places[search->left - 1]);
+	uint32_t left = search->left;
 
-	for (uint32_t left = count; left; stack.depth = count - left) {
-		uint32_t id = find_fork(stacks, stack, places[left - 1]);
-
-		if (id == TABLE_NONE)
-			return add_run(stacks, stack, places, left);
-
-		const struct run *run = &stacks->runs.items[id];
-		const uint32_t *next = stacks->places.items + run->first;
-		const uint32_t *end =
-			stacks->places.items +
-			(id + 1 < stacks->runs.count ? run[1].first : stacks->places.count);
-
-		for (; left && next < end && *next == places[left - 1]; next++)
-			left--;
-		stack.run = id;
+	if (id == TABLE_NONE) {
+		*search->found = add_run(stacks, *search->found, places, left);
+		search->left = 0;
+		return;
 	}
-	return stack;
+
+	const struct run *run = &stacks->runs.items[id];
+	const uint32_t *next = stacks->places.items + run->first;
+	const uint32_t *end = stacks->places.items +
+			      (id + 1 < stacks->runs.count ? run[1].first : stacks->places.count);
+
+	for (; left && next < end && *next == places[left - 1]; next++)
+		left--;
+	*search->found = (struct stack_id){id, search->found->depth + search->left - left};
+	search->left = left;
+}
+
+static const struct run *guess_run(const struct stacks *stacks, const struct stack_search *search)
+{
+	return &stacks->runs.items[id_set_guess(
+		&stacks->forks, fork_hash(*search->found, search->places[search->left - 1]))];
+}
+
+void stacks_intern(struct stacks *stacks, struct stack_search *searches, size_t count)
+{
+	for (size_t unfinished; count; count = unfinished) {
+		for (size_t i = 0; stacks->runs.count && i < count; i++)
+			__builtin_prefetch(guess_run(stacks, &searches[i]));
+		for (size_t i = 0; stacks->runs.count && i < count; i++)
+			__builtin_prefetch(
+				&stacks->places.items[guess_run(stacks, &searches[i])->first]);
+		unfinished = 0;
+		for (size_t i = 0; i < count; i++) {
+			advance(stacks, &searches[i]);
+			searches[unfinished] = searches[i];
+			unfinished += searches[i].left != 0;
+		}
+	}
 }
 
 void stacks_read(const struct stacks *stacks, struct stack_id stack, uint32_t *places)

@@ -26,8 +26,14 @@ struct stacks {
 	struct id_set forks; /* the runs, by parent, depth and first place */
 };
 
-/* `places` has the innermost first. */
-struct stack_id stacks_intern(struct stacks *stacks, const uint32_t *places, uint32_t count);
+struct stack_search {
+	const uint32_t *places; /* the innermost first */
+	uint32_t left;		/* how many of them have not been found yet: at first, all */
+	struct stack_id *found; /* zero at first */
+};
+
+/* Many at once, so that their waits for memory overlap. It uses up the searches. */
+void stacks_intern(struct stacks *stacks, struct stack_search *searches, size_t count);
 /* Writes stack.depth places, the outermost first. */
 void stacks_read(const struct stacks *stacks, struct stack_id stack, uint32_t *places);
 void stacks_destroy(struct stacks *stacks);

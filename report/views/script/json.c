@@ -86,10 +86,11 @@ void script_json_sample(struct out *out, const struct line_plan *plan, const str
 
 		json_array(&json, "callchain");
 		vec_each(frame, &stack->frames) {
-			const struct location caller = frame_locate(frame, &hit->context);
+			struct location room;
 
 			json_object(&json, NULL);
-			add_location(&json, hit, frame, &caller, plan->fields);
+			add_location(&json, hit, frame, frame_locate(frame, &hit->context, &room),
+				     plan->fields);
 			json_end_object(&json);
 		}
 		json_end_array(&json);

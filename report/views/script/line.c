@@ -149,15 +149,16 @@ static void print_stack(struct out *out, const struct hit *hit, uint64_t fields)
 {
 	const struct stack *stack = hit_stack(hit);
 	const bool wants_names = fields & NAMING_FIELDS;
+	const struct location nowhere = {};
+	struct location room;
 
 	out_char(out, '\n');
 	vec_each(frame, &stack->frames) {
-		const struct location location = wants_names || frame->level
-							 ? frame_locate(frame, &hit->context)
-							 : (struct location){};
-
 		out_char(out, '\t');
-		print_frame(out, hit, frame, &location, fields);
+		print_frame(out, hit, frame,
+			    wants_names || frame->level ? frame_locate(frame, &hit->context, &room)
+							: &nowhere,
+			    fields);
 		out_char(out, '\n');
 	}
 }
