@@ -1,6 +1,6 @@
 /*
  * Lays out the rings. Each event has its own on each CPU, so that a LOST record is about that event
- * alone, and a flood of one doesn't cost the samples of another.
+ * alone, and a flood of one doesn't cost the samples of another. Only a great many share.
  */
 #include <errno.h>
 #include <sys/resource.h>
@@ -17,15 +17,39 @@
 #define MIN_PAGES 4
 #define MIN_ADVISED_SIDE_BAND_PAGES 16
 
-static bool shares_rings(const struct recorder *recorder)
+static bool has_double(const struct recorder *recorder, const struct track *track)
 {
-	return recorder->tracks.count - 1 > MAX_TRACKS_WITH_OWN_RINGS;
+	const struct perf_event_attr *attr = &recorder_spec_of(recorder, track)->attr.is;
+
+	if (attr->type != PERF_TYPE_SOFTWARE)
+		return false;
+	vec_each(other, &recorder->tracks)
+		if (other != track &&
+		    attr_is_software(&recorder_spec_of(recorder, other)->attr.is, attr->config))
+			return true;
+	return false;
+}
+
+/* The samples of a double can be told from its twin's only by their ring. */
+static bool shares_rings(const struct recorder *recorder, const struct track *track)
+{
+	return recorder->tracks.count - 1 > MAX_TRACKS_WITH_OWN_RINGS && !track->has_double &&
+	       track != recorder_side_band(recorder);
+}
+
+/* Of a track that shares: the first that does, whose rings the others use. */
+static const struct track *host_of(const struct recorder *recorder)
+{
+	const struct track *host = recorder->tracks.items;
+
+	while (!shares_rings(recorder, host))
+		host++;
+	return host;
 }
 
 static bool has_rings(const struct recorder *recorder, const struct track *track)
 {
-	return !shares_rings(recorder) || track == recorder->tracks.items ||
-	       track == recorder_side_band(recorder);
+	return !shares_rings(recorder, track) || track == host_of(recorder);
 }
 
 /* An ordinary user may lock so much for each CPU, and RLIMIT_MEMLOCK beyond that. */
@@ -55,13 +79,15 @@ static size_t total_bytes(const struct recorder *recorder)
 /* Under a larger -m than this, the side band would be left with next to nothing. */
 static uint64_t most_pages(const struct recorder *recorder, size_t limit_bytes)
 {
-	const size_t rings = (shares_rings(recorder) ? 1 : recorder->tracks.count - 1) *
-			     recorder->target.cpus.count;
+	size_t rings = 0;
 	const size_t room = excess(limit_bytes / (size_t)getpagesize(),
 				   (MIN_ADVISED_SIDE_BAND_PAGES + 1) *
 					   recorder_side_band(recorder)->cpus->count);
 	uint64_t pages = 1;
 
+	vec_each(track, &recorder->tracks)
+		if (track != recorder_side_band(recorder) && has_rings(recorder, track))
+			rings += track->cpus->count;
 	while ((2 * pages + 1) * rings <= room)
 		pages *= 2;
 	return pages;
@@ -85,11 +111,11 @@ static bool shrink(struct recorder *recorder)
 static struct sift_error *open_track(struct recorder *recorder, struct track *track)
 {
 	const struct event_spec *spec = recorder_spec_of(recorder, track);
-	bool is_own = !shares_rings(recorder) || track == recorder_side_band(recorder);
+	bool is_own = !shares_rings(recorder, track);
 
 	track->account.desc_flags |= is_own ? DESC_OWN_RING : 0;
 	track->first_ring = has_rings(recorder, track) ? (uint32_t)recorder->rings.count
-						       : recorder->tracks.items->first_ring;
+						       : host_of(recorder)->first_ring;
 	vec_each(cpu, track->cpus) {
 		if (!has_rings(recorder, track))
 			break;
@@ -121,6 +147,7 @@ struct sift_error *recorder_open_rings(struct recorder *recorder)
 
 	vec_each(track, &recorder->tracks) {
 		track->cpus = &recorder->target.cpus;
+		track->has_double = has_double(recorder, track);
 		track->ring_pages = recorder->options->ring_pages
 					    ?: configure_ring_pages(
 						       &recorder_spec_of(recorder, track)->attr.is);

@@ -183,15 +183,6 @@ static struct sift_error *list_feeds(struct recorder *recorder, const struct cou
 	return NULL;
 }
 
-static bool has_double(const struct meta *meta, const struct event *event)
-{
-	vec_each(other, &meta->events)
-		if (event->attr.is.type == PERF_TYPE_SOFTWARE && *other != event &&
-		    attr_is_software(&(*other)->attr.is, event->attr.is.config))
-			return true;
-	return false;
-}
-
 static struct sift_error *describe(struct recorder *recorder)
 {
 	struct meta *meta = recorder->meta = xnew(struct meta);
@@ -205,8 +196,6 @@ static struct sift_error *describe(struct recorder *recorder)
 		if (spec->tracepoint)
 			vec_push(&tracepoints, spec->tracepoint);
 	}
-	vec_each(track, &recorder->tracks)
-		track->has_double = has_double(meta, track->event);
 	TRY(list_feeds(recorder, &recorder->surroundings.counters));
 	TRY(list_feeds(recorder, &recorder->counters));
 	vec_each(event, &meta->events)

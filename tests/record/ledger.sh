@@ -142,11 +142,15 @@ test_loss_is_in_the_file_before_the_kernel_tells_of_it() {
 
 test_events_that_share_a_buffer_each_have_their_own_loss() {
 	needs_events
-	perfsift record -q -m 2 -c 1 -e "page-faults$(printf ',minor-faults%.0s' {1..8}),major-faults" -- \
-		"${UNDRAINED[@]}" perfsift test -w faults 3000
-	balances
-	perfsift report --summary --json --interval 10 >summary.json
-	holds summary.json '.lost_unattributed == 0 and (.events[:9] | all(.lost > 2900 and ([.intervals[].lost] | add) == .lost))'
+	local faults
+	# The same event twice is never in one buffer, as some kernels give both the first's id.
+	for faults in 2 9; do
+		perfsift record -q -m 2 -c 1 -e "$(printf 'minor-faults,%.0s' $(seq 2 $faults))page-faults" \
+			-e "$(printf 'major-faults,%.0s' $(seq $faults 9))alignment-faults" -- "${UNDRAINED[@]}" perfsift test -w faults 3000
+		balances
+		perfsift report --summary --json --interval 10 >summary.json
+		holds summary.json ".lost_unattributed == 0 and (.events[:$faults] | all(.lost > 2900 and ([.intervals[].lost] | add) == .lost))"
+	done
 }
 
 test_loss_shows_in_every_output() {
