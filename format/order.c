@@ -91,7 +91,7 @@ struct sift_error *order_push(struct order *order, const struct queued *record)
 {
 	if (!vec_try_push(&order->queue, *record))
 		return error_no_memory();
-	record->chunk->references++;
+	chunk_hold(record->chunk);
 	order->queued_bytes += record->header->size + 2 * sizeof(*record);
 	order->latest = MAX(order->latest, record->time);
 	order->late_records += record->time < order->delivered;

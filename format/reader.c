@@ -98,6 +98,23 @@ static enum swap swap_of(const struct reader *reader)
 	return reader->input.swapped ? SWAP_TO_NATIVE : SWAP_NONE;
 }
 
+/* Puts a copy of the usual form in the place of a short MMAP2 record. */
+static struct sift_error *widen(struct reader *reader, struct record_header **header)
+{
+	struct window *window = &reader->widened;
+	size_t room;
+
+	TRY(window_make_room(window, (*header)->size + SHORT_MMAP2_LACKS_BYTES, &room));
+
+	struct mmap2_record *wide = (struct mmap2_record *)window->end;
+
+	dialect_widen_mmap2(*header, reader->input.swapped, wide);
+	window->at = window->end += wide->header.size;
+	reader->held = chunk_hold(window->chunk);
+	*header = &wide->header;
+	return NULL;
+}
+
 /* These return why the record makes no sense, or NULL. */
 
 static inline const char *check_sample(struct reader *reader, struct record_header *header)
@@ -165,8 +182,7 @@ static struct sift_error *read_payload(struct reader *reader, uint64_t size, str
 {
 	struct stream *stream = &reader->lane->stream;
 
-	reader->held = stream->current->chunk;
-	reader->held->references++;
+	reader->held = chunk_hold(stream->current->chunk);
 	if (into && size > MAX_FEATURE_BYTES)
 		return error_new("the record at offset %" PRIu64 " has more than %zu MiB of data, "
 				 "which is the limit",
@@ -178,6 +194,8 @@ static struct sift_error *learn_from(struct reader *reader, const struct record_
 {
 	switch (header->type) {
 	case RECORD_TRACING_DATA:
+		if (dialect_holds_payload(record_as(tracing_data, header)))
+			break;
 		return read_payload(reader, record_as(tracing_data, header)->payload_size,
 				    meta_set_feature(&reader->meta, FEATURE_TRACING_DATA));
 	case RECORD_AUXTRACE:
@@ -188,10 +206,13 @@ static struct sift_error *learn_from(struct reader *reader, const struct record_
 	case RECORD_FINISHED_ROUND:
 		return reader->lanes.count == 1 ? order_end_round(&reader->order) : NULL;
 	default:
-		TRY(damage_note(&reader->damage, describe_take_record(&reader->meta, header,
-								      reader->input.swapped)));
-		return ledger_track_events(&reader->ledger, &reader->meta);
+		break;
 	}
+	TRY(damage_note(&reader->damage, dialect_take_record(&reader->dialect, &reader->meta,
+							     header, reader->input.swapped)));
+	TRY(damage_note(&reader->damage,
+			describe_take_record(&reader->meta, header, reader->input.swapped)));
+	return ledger_track_events(&reader->ledger, &reader->meta);
 }
 
 /* Leaves the next record of the input in reader->record, with no header at the end. */
@@ -210,12 +231,15 @@ static inline struct sift_error *read_unordered(struct reader *reader)
 			choose_lane(reader);
 			continue;
 		}
+		if (unlikely(header->type == RECORD_MMAP2) && dialect_is_short_mmap2(header))
+			TRY(widen(reader, &header));
 
 		const char *fault = likely(header->type == RECORD_SAMPLE)
 					    ? check_sample(reader, header)
 					    : check_other(reader, header);
 
 		if (unlikely(fault)) {
+			chunk_release(take(reader->held));
 			TRY(stream_reject(stream, fault));
 			continue;
 		}
@@ -237,7 +261,7 @@ static struct sift_error *enqueue(struct reader *reader)
 	const struct record *record = &reader->record;
 	struct lane *lane = reader->lane;
 	struct queued queued = {record->sample.time, record->offset, record->header, record->event,
-				lane->stream.current->chunk};
+				reader_chunk(reader)};
 	bool lane_is_ahead = reader->lanes.count > 1 && queued.time > lane->time + NS_PER_MS;
 
 	if (lane_is_ahead) {
@@ -282,6 +306,7 @@ static struct sift_error *read_ordered(struct reader *reader)
 			return NULL;
 		} else {
 			TRY(enqueue(reader));
+			chunk_release(take(reader->held));
 		}
 	}
 }
@@ -335,6 +360,8 @@ void reader_destroy(struct reader *reader)
 		fd_destroy(&reader->input.fd);
 	chunk_release(reader->held);
 	order_destroy(&reader->order);
+	window_destroy(&reader->widened);
+	dialect_destroy(&reader->dialect);
 	vec_each(lane, &reader->lanes)
 		stream_destroy(&lane->stream);
 	vec_free(&reader->lanes);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/crew.h"
+#include "format/dialect.h"
 #include "format/header.h"
 #include "format/input.h"
 #include "format/ledger.h"
@@ -41,6 +42,8 @@ struct reader {
 	struct ledger ledger;
 	struct damage damage;
 	struct order order;
+	struct dialect dialect;
+	struct window widened; /* holds the records that had to grow */
 
 	VEC(struct lane) lanes; /* several in the directory of `perf record --threads` */
 	struct lane *lane;

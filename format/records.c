@@ -67,11 +67,11 @@ static const struct record_kind extended[] = {
 };
 
 static const struct record_kind simpleperf[] = {
-	BARE("SIMPLEPERF_KALLSYMS", "4"),    BARE("SIMPLEPERF_DSO", ""),
-	BARE("SIMPLEPERF_SYMBOL", ""),	     BARE("SIMPLEPERF_SPLIT", ""),
-	BARE("SIMPLEPERF_SPLIT_END", ""),    BARE("SIMPLEPERF_EVENT_ID", "N[88]"),
-	BARE("SIMPLEPERF_CALLCHAIN", ""),    BARE("SIMPLEPERF_UNWINDING", ""),
-	BARE("SIMPLEPERF_TRACING_DATA", ""),
+	BARE("SIMPLEPERF_KALLSYMS", "4"),     BARE("SIMPLEPERF_DSO", ""),
+	BARE("SIMPLEPERF_SYMBOL", ""),	      BARE("SIMPLEPERF_SPLIT", ""),
+	BARE("SIMPLEPERF_SPLIT_END", ""),     BARE("SIMPLEPERF_EVENT_ID", "N[88]"),
+	BARE("SIMPLEPERF_CALLCHAIN", ""),     BARE("SIMPLEPERF_UNWINDING", ""),
+	BARE("SIMPLEPERF_TRACING_DATA", "4"),
 };
 
 const struct record_kind *record_kind(uint32_t type)

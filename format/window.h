@@ -25,6 +25,12 @@ struct window {
 	struct chunk *spare; /* reused, as fresh memory costs a fault for each page */
 };
 
+static inline struct chunk *chunk_hold(struct chunk *chunk)
+{
+	chunk->references++;
+	return chunk;
+}
+
 /* Its window must still be there. */
 static inline void chunk_release(struct chunk *chunk)
 {
