@@ -141,12 +141,8 @@ static struct sift_error *take_attr_record(struct meta *meta, struct cursor *bod
 
 static struct sift_error *take_event_type(struct meta *meta, const struct event_type_record *record)
 {
-	vec_each(event, &meta->events)
-		if (!(*event)->named && (*event)->attr.is.type == PERF_TYPE_TRACEPOINT &&
-		    (*event)->attr.is.config == record->config)
-			return event_set_name(*event, record->name,
-					      record->header.size - sizeof(*record));
-	return NULL;
+	return meta_name_tracepoint(meta, record->config, record->name,
+				    record->header.size - sizeof(*record));
 }
 
 static struct sift_error *take_update(struct meta *meta, const struct event_update_record *record)

@@ -16,6 +16,36 @@ struct sift_error *event_set_name(struct event *event, const char *name, size_t 
 	return NULL;
 }
 
+static struct sift_error *add_tracepoint(struct meta *meta, struct event *event)
+{
+	const uint32_t last = table_get(&meta->tracepoints, event->attr.is.config);
+
+	if (!table_try_put(&meta->tracepoints, event->attr.is.config, event->index))
+		return error_no_memory();
+	event->next_alike = event->index;
+	if (last != TABLE_NONE) {
+		event->next_alike = meta->events.items[last]->next_alike;
+		meta->events.items[last]->next_alike = event->index;
+	}
+	return NULL;
+}
+
+struct sift_error *meta_name_tracepoint(struct meta *meta, uint64_t config, const char *name,
+					size_t room)
+{
+	for (uint32_t index; (index = table_get(&meta->tracepoints, config)) != TABLE_NONE;) {
+		struct event *last = meta->events.items[index];
+		struct event *first = meta->events.items[last->next_alike];
+
+		if (!first->named)
+			return event_set_name(first, name, room);
+		last->next_alike = first->next_alike;
+		if (first == last)
+			table_remove(&meta->tracepoints, config);
+	}
+	return NULL;
+}
+
 struct sift_error *meta_add_event(struct meta *meta, const struct attr *attr, struct event **added)
 {
 	char name[EVENT_NAME_BYTES];
@@ -40,7 +70,7 @@ struct sift_error *meta_add_event(struct meta *meta, const struct attr *attr, st
 	attr_name(&attr->is, name);
 	TRY(event_set_name(event, name, sizeof(name)));
 	event->named = false;
-	return NULL;
+	return attr->is.type == PERF_TYPE_TRACEPOINT ? add_tracepoint(meta, event) : NULL;
 }
 
 struct sift_error *meta_add_id(struct meta *meta, struct event *event, uint64_t id)
@@ -65,6 +95,7 @@ void meta_destroy(struct meta *meta)
 	}
 	vec_free(&meta->events);
 	table_destroy(&meta->by_id);
+	table_destroy(&meta->tracepoints);
 	array_each(feature, meta->features)
 		bytes_destroy(feature);
 }

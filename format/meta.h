@@ -19,11 +19,14 @@ struct event {
 	uint32_t leader;     /* the index of its group's leader, or its own */
 	uint32_t group_size; /* in a leader */
 	char *group_name;
+	uint32_t next_alike; /* see meta.tracepoints */
 };
 
 struct meta {
 	VEC(struct event *) events;
 	struct table by_id;
+	/* A config -> the last of its events that may lack a name. They form a ring, in order. */
+	struct table tracepoints;
 	struct bytes features[FEATURE_COUNT]; /* in native byte order */
 	bool has_feature[FEATURE_COUNT];
 	int sample_id_at, trailer_id_at;
@@ -33,6 +36,9 @@ MUST_USE struct sift_error *meta_add_event(struct meta *meta, const struct attr 
 					   struct event **added);
 MUST_USE struct sift_error *meta_add_id(struct meta *meta, struct event *event, uint64_t id);
 MUST_USE struct sift_error *event_set_name(struct event *event, const char *name, size_t room);
+/* Names the first event of this tracepoint that has no name yet, if there is one. */
+MUST_USE struct sift_error *meta_name_tracepoint(struct meta *meta, uint64_t config,
+						 const char *name, size_t room);
 void meta_destroy(struct meta *meta);
 
 static inline struct event *meta_event_by_id(const struct meta *meta, uint64_t id)
