@@ -67,12 +67,18 @@ struct sift_error *destination_open(struct destination *destination, const char 
 	return NULL;
 }
 
+void destination_open_queue(struct destination *destination, struct queue *queue)
+{
+	*destination = (struct destination){.fd = -1, .queue = queue, .is_stream = true};
+}
+
 struct sift_error *destination_commit(struct destination *destination, bool keep_old)
 {
-	scoped(memory) char *old = with_suffix(destination->path, ".old");
-
 	if (!destination->temporary && !destination->is_unnamed)
 		return NULL;
+
+	scoped(memory) char *old = with_suffix(destination->path, ".old");
+
 	if (!old)
 		return error_no_memory();
 	if (keep_old && rename(destination->path, old) < 0 && errno != ENOENT)

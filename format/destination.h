@@ -5,16 +5,26 @@
 #pragma once
 
 #include "base/error.h"
+#include "format/sink.h"
 
 struct destination {
-	int fd;
-	bool is_stream; /* stdout, a FIFO or a device */
+	int fd; /* -1 with a queue */
+	struct queue *queue;
+	bool is_stream; /* stdout, a FIFO, a device or a queue */
 	bool is_unnamed;
 	char *path, *temporary;
 };
 
 /* `path` is "-" for stdout. A terminal is refused. */
 MUST_USE struct sift_error *destination_open(struct destination *destination, const char *path);
+/* The queue stays the caller's, who also ends its writing. */
+void destination_open_queue(struct destination *destination, struct queue *queue);
+
+static inline struct byte_sink destination_sink(const struct destination *destination)
+{
+	return (struct byte_sink){destination->fd, destination->queue};
+}
+
 /* Gives the file its name. What had that name is replaced, or becomes PATH.old if `keep_old`. */
 MUST_USE struct sift_error *destination_commit(struct destination *destination, bool keep_old);
 void destination_destroy(struct destination *destination);

@@ -11,40 +11,40 @@
 
 #define EVENT_TYPE_NAME_BYTES 64
 
-struct source {
+struct header_file {
 	int fd;
 	bool swapped;
 	uint64_t size;
 };
 
-static bool holds(const struct source *source, struct section section)
+static bool holds(const struct header_file *file, struct section section)
 {
-	return section.offset <= source->size && section.size <= source->size - section.offset;
+	return section.offset <= file->size && section.size <= file->size - section.offset;
 }
 
-static bool read_words(const struct source *source, void *words, size_t size, uint64_t offset)
+static bool read_words(const struct header_file *file, void *words, size_t size, uint64_t offset)
 {
-	if (!pread_all(source->fd, words, size, offset))
+	if (!pread_all(file->fd, words, size, offset))
 		return false;
-	if (source->swapped)
+	if (file->swapped)
 		layout_walk("*8", words, size, SWAP_TO_NATIVE);
 	return true;
 }
 
-static struct sift_error *cut_in_header(const struct source *source, const char *part)
+static struct sift_error *cut_in_header(const struct header_file *file, const char *part)
 {
 	return error_damaged("the recording is cut short or damaged: it ends at offset %" PRIu64
 			     ", before its %s, so no record can be read",
-			     source->size, part);
+			     file->size, part);
 }
 
-static struct sift_error *read_ids(const struct source *source, struct section ids,
+static struct sift_error *read_ids(const struct header_file *file, struct section ids,
 				   struct meta *meta, struct event *event, uint64_t *budget)
 {
 	uint64_t batch[512];
 
-	if (!holds(source, ids))
-		return cut_in_header(source, "sample ids");
+	if (!holds(file, ids))
+		return cut_in_header(file, "sample ids");
 	if (ids.size / sizeof(*batch) > *budget)
 		return error_new("the recording has more than %d sample ids, which is the limit",
 				 MAX_IDS);
@@ -52,16 +52,16 @@ static struct sift_error *read_ids(const struct source *source, struct section i
 	for (uint64_t at = 0; at < ids.size; at += sizeof(batch)) {
 		size_t size = (size_t)MIN(sizeof(batch), ids.size - at);
 
-		if (!read_words(source, batch, size, ids.offset + at))
-			return cut_in_header(source, "sample ids");
+		if (!read_words(file, batch, size, ids.offset + at))
+			return cut_in_header(file, "sample ids");
 		for (size_t i = 0; i < size / sizeof(*batch); i++)
 			TRY(meta_add_id(meta, event, batch[i]));
 	}
 	return NULL;
 }
 
-static struct sift_error *read_events(const struct source *source, const struct file_header *header,
-				      struct meta *meta)
+static struct sift_error *read_events(const struct header_file *file,
+				      const struct file_header *header, struct meta *meta)
 {
 	uint64_t entry_size = header->attr_entry_size, id_budget = MAX_IDS;
 	uint64_t attr_size = entry_size - sizeof(struct section);
@@ -71,8 +71,8 @@ static struct sift_error *read_events(const struct source *source, const struct 
 		return error_damaged("the header is damaged at offset 16: it gives %" PRIu64
 				     " bytes of events, of %" PRIu64 " bytes each",
 				     header->attrs.size, entry_size);
-	if (!holds(source, header->attrs))
-		return cut_in_header(source, "list of events");
+	if (!holds(file, header->attrs))
+		return cut_in_header(file, "list of events");
 	for (uint64_t i = 0; i < header->attrs.size / entry_size; i++) {
 		uint64_t offset = header->attrs.offset + i * entry_size;
 		uint8_t bytes[MAX_ATTR_BYTES];
@@ -80,20 +80,20 @@ static struct sift_error *read_events(const struct source *source, const struct 
 		struct event *event;
 		struct attr attr;
 
-		if (!pread_all(source->fd, bytes, attr_size, offset) ||
-		    !read_words(source, &ids, sizeof(ids), offset + attr_size))
-			return cut_in_header(source, "list of events");
-		if (source->swapped)
+		if (!pread_all(file->fd, bytes, attr_size, offset) ||
+		    !read_words(file, &ids, sizeof(ids), offset + attr_size))
+			return cut_in_header(file, "list of events");
+		if (file->swapped)
 			attr_swap(bytes, attr_size, SWAP_TO_NATIVE);
 		attr_load(&attr, bytes, attr_size);
 		TRY(meta_add_event(meta, &attr, &event));
-		TRY(read_ids(source, ids, meta, event, &id_budget));
+		TRY(read_ids(file, ids, meta, event, &id_budget));
 	}
 	return NULL;
 }
 
 /* Before EVENT_DESC, the names of tracepoints were kept in a section of their own. */
-static struct sift_error *read_event_types(const struct source *source, struct section section,
+static struct sift_error *read_event_types(const struct header_file *file, struct section section,
 					   struct meta *meta)
 {
 	uint8_t bytes[sizeof(struct event_type_record) + EVENT_TYPE_NAME_BYTES];
@@ -102,26 +102,26 @@ static struct sift_error *read_event_types(const struct source *source, struct s
 
 	record->header = (struct record_header){RECORD_EVENT_TYPE, 0, sizeof(bytes)};
 	for (uint64_t i = 0; i < MIN(section.size / entry_size, meta->events.count); i++) {
-		if (!pread_all(source->fd, &record->header + 1, entry_size,
+		if (!pread_all(file->fd, &record->header + 1, entry_size,
 			       section.offset + i * entry_size))
 			break;
-		record->config = source->swapped ? bswap_64(record->config) : record->config;
-		TRY(describe_take_record(meta, &record->header, source->swapped));
+		record->config = file->swapped ? bswap_64(record->config) : record->config;
+		TRY(describe_take_record(meta, &record->header, file->swapped));
 	}
 	return NULL;
 }
 
-static struct sift_error *read_feature(const struct source *source, unsigned int feature,
+static struct sift_error *read_feature(const struct header_file *file, unsigned int feature,
 				       uint64_t entry_offset, struct meta *meta, uint64_t *budget)
 {
 	const struct feature_kind *kind = feature_kind(feature);
 	struct section section;
 
-	if (!read_words(source, &section, sizeof(section), entry_offset) || !holds(source, section))
+	if (!read_words(file, &section, sizeof(section), entry_offset) || !holds(file, section))
 		return error_damaged(
 			"the header feature %s (%u) is missing: the file ends at offset "
 			"%" PRIu64,
-			kind ? kind->name : "of a newer perf", feature, source->size);
+			kind ? kind->name : "of a newer perf", feature, file->size);
 	if (section.size > *budget)
 		return error_damaged(
 			"the header feature %u takes the header past %zu MiB, which is "
@@ -132,9 +132,9 @@ static struct sift_error *read_feature(const struct source *source, unsigned int
 	struct bytes *bytes = meta_set_feature(meta, (enum feature)feature);
 	uint8_t *room = bytes_reserve(bytes, section.size);
 
-	if (room && pread_all(source->fd, room, section.size, section.offset))
+	if (room && pread_all(file->fd, room, section.size, section.offset))
 		bytes->size = section.size;
-	return describe_take_feature(meta, feature, source->swapped);
+	return describe_take_feature(meta, feature, file->swapped);
 }
 
 static bool announces(const struct file_header *header, unsigned int feature)
@@ -154,7 +154,7 @@ static void fix_feature_halves(struct file_header *header)
 		*word = *word << 32 | *word >> 32;
 }
 
-static struct sift_error *read_features(const struct source *source, struct file_header *header,
+static struct sift_error *read_features(const struct header_file *file, struct file_header *header,
 					struct meta *meta, struct damage *damage)
 {
 	uint64_t entry_offset = header->data.offset + header->data.size;
@@ -164,8 +164,7 @@ static struct sift_error *read_features(const struct source *source, struct file
 	for (unsigned int feature = 0; feature < FEATURE_COUNT; feature++) {
 		if (!announces(header, feature))
 			continue;
-		TRY(damage_note(damage,
-				read_feature(source, feature, entry_offset, meta, &budget)));
+		TRY(damage_note(damage, read_feature(file, feature, entry_offset, meta, &budget)));
 		entry_offset += sizeof(struct section);
 	}
 	return NULL;
@@ -179,19 +178,19 @@ struct sift_error *header_read(int fd, bool swapped, struct file_header *header,
 	if (fstat(fd, &status) < 0)
 		return error_os(errno, "can't read the header");
 
-	struct source source = {fd, swapped, (uint64_t)status.st_size};
+	struct header_file file = {fd, swapped, (uint64_t)status.st_size};
 
-	if (!read_words(&source, header, sizeof(*header), 0))
-		return cut_in_header(&source, "header's end");
+	if (!read_words(&file, header, sizeof(*header), 0))
+		return cut_in_header(&file, "header's end");
 	if (header->size < offsetof(struct file_header, features) ||
 	    header->data.offset > INT64_MAX || header->data.size > INT64_MAX - header->data.offset)
 		return error_damaged("the header is damaged at offset 8: its sizes make no sense");
 	if (header->size < sizeof(*header))
 		memset(header->features, 0, sizeof(header->features));
-	TRY(read_events(&source, header, meta));
-	TRY(read_event_types(&source, header->event_types, meta));
+	TRY(read_events(&file, header, meta));
+	TRY(read_event_types(&file, header->event_types, meta));
 	/* The features follow the data, so without its end there are none. */
-	if (!header->data.size || !holds(&source, header->data))
+	if (!header->data.size || !holds(&file, header->data))
 		return NULL;
-	return read_features(&source, header, meta, damage);
+	return read_features(&file, header, meta, damage);
 }

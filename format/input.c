@@ -24,8 +24,8 @@ static struct sift_error *read_start(const struct input *input, struct start *st
 {
 	*start = (struct start){};
 	while (start->size < sizeof(start->bytes)) {
-		ssize_t got = TEMP_FAILURE_RETRY(read(input->fd, start->bytes + start->size,
-						      sizeof(start->bytes) - start->size));
+		ssize_t got = source_read(&input->source, start->bytes + start->size,
+					  sizeof(start->bytes) - start->size, start->size);
 
 		if (got < 0)
 			return error_os(errno, "can't read it");
@@ -79,51 +79,58 @@ static struct sift_error *copy_aside(struct input *input, const struct start *st
 	if (copy < 0)
 		return error_advise(error_os(errno, "can't make a temporary file"),
 				    "Set TMPDIR to a folder that you can write to");
-	TRY(unpack(packing, start->bytes, start->size, input->fd, copy));
+	TRY(unpack(packing, start->bytes, start->size, &input->source, copy));
 	if (lseek(copy, 0, SEEK_SET) < 0)
 		return error_os(errno, "can't read the temporary copy");
-	close(input->fd);
-	input->fd = take_fd(&copy);
+	source_destroy(&input->source);
+	input->source = source_of_fd(take_fd(&copy));
 	input->seekable = true;
 	return NULL;
 }
 
-static struct sift_error *open_path(struct input *input, const char *path)
+static struct sift_error *open_path(const char *path, int *fd, bool *is_directory)
 {
 	struct stat status;
 
-	input->fd = equal(path, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-				     : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	if (input->fd < 0 && errno == ENOENT)
+	*fd = equal(path, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+			       : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	if (*fd < 0 && errno == ENOENT)
 		return error_advise(error_os(errno, "can't open it"),
 				    "Make a recording with 'perfsift record', or name one with -i");
-	if (input->fd < 0 && errno == EACCES)
+	if (*fd < 0 && errno == EACCES)
 		return error_advise(error_os(errno, "can't open it"),
 				    "Read it as its owner, or have them grant you access");
-	if (input->fd < 0 || fstat(input->fd, &status) < 0)
+	if (*fd < 0 || fstat(*fd, &status) < 0)
 		return error_os(errno, "can't open it");
-	if (isatty(input->fd))
+	if (isatty(*fd))
 		return error_new("it is a terminal. Pipe a recording in, or name a file with -i");
-	input->is_directory = S_ISDIR(status.st_mode);
-	if (input->is_directory) {
-		scoped(fd) int directory = take_fd(&input->fd);
+	*is_directory = S_ISDIR(status.st_mode);
+	if (*is_directory) {
+		scoped(fd) int directory = take_fd(fd);
 
-		input->fd = openat(directory, "data", O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-		if (input->fd < 0 || fstat(input->fd, &status) < 0 || !S_ISREG(status.st_mode))
+		*fd = openat(directory, "data", O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+		if (*fd < 0 || fstat(*fd, &status) < 0 || !S_ISREG(status.st_mode))
 			return error_new("it is a directory, and not one from 'perf record "
 					 "--threads'. Name the recording in it");
 	}
-	input->seekable = S_ISREG(status.st_mode) && lseek(input->fd, 0, SEEK_CUR) == 0;
-	input->modified = status.st_mtime;
 	return NULL;
 }
 
-struct sift_error *input_open(struct input *input, const char *path)
+static time_t time_of_change(const struct byte_source *source)
+{
+	struct stat status;
+
+	if (source->kind == SOURCE_QUEUE || fstat(source->fd, &status) < 0)
+		return time(NULL);
+	return status.st_mtime;
+}
+
+struct sift_error *input_open_source(struct input *input, struct byte_source source)
 {
 	struct start start;
 
-	*input = (struct input){.fd = -1};
-	TRY(open_path(input, path));
+	*input = (struct input){source, .seekable = source.kind == SOURCE_FILE,
+				.modified = time_of_change(&source)};
 	TRY(read_start(input, &start));
 	if (begins(&start, "\x28\xb5\x2f\xfd") || begins(&start, "\x1f\x8b")) {
 		TRY(copy_aside(input, &start,
@@ -138,5 +145,17 @@ struct sift_error *input_open(struct input *input, const char *path)
 			      sizeof(start.header);
 	if (!input->is_pipe_mode && !input->seekable)
 		return copy_aside(input, &start, PACKING_NONE);
+	return NULL;
+}
+
+struct sift_error *input_open(struct input *input, const char *path)
+{
+	scoped(fd) int fd = -1;
+	bool is_directory = false;
+
+	*input = (struct input){};
+	TRY(open_path(path, &fd, &is_directory));
+	TRY(input_open_source(input, source_of_fd(take_fd(&fd))));
+	input->is_directory = is_directory;
 	return NULL;
 }

@@ -11,11 +11,11 @@
 #include "format/describe.h"
 #include "format/limits.h"
 
-static struct sift_error *add_lane(struct reader *reader, int *fd, uint64_t start, uint64_t end)
+static struct sift_error *add_lane(struct reader *reader, struct byte_source *source,
+				   uint64_t start, uint64_t end)
 {
 	struct stream stream = {
-		.fd = *fd,
-		.seekable = reader->input.seekable,
+		.source = *source,
 		.swapped = reader->input.swapped,
 		.position = start,
 		.end = end,
@@ -25,7 +25,7 @@ static struct sift_error *add_lane(struct reader *reader, int *fd, uint64_t star
 
 	if (!vec_try_push(&reader->lanes, (struct lane){.stream = stream}))
 		return error_no_memory();
-	*fd = -1;
+	*source = (struct byte_source){};
 	return NULL;
 }
 
@@ -37,27 +37,31 @@ static struct sift_error *add_thread_lanes(struct reader *reader, const char *di
 
 		snprintf(path, sizeof(path), "%s/data.%u", directory, i);
 
-		scoped(fd) int fd = open_regular(path, &status);
+		const int fd = open_regular(path, &status);
 
 		if (fd < 0)
 			return errno == ENOENT ? NULL : error_os(errno, "can't open %s", path);
-		TRY(add_lane(reader, &fd, 0, (uint64_t)status.st_size));
+
+		scoped(source) struct byte_source source = source_of_fd(fd);
+
+		TRY(add_lane(reader, &source, 0, (uint64_t)status.st_size));
 	}
 	return error_new("it has more than %d data files, which is the limit", MAX_STREAMS);
 }
 
+/* `path` is needed only of a directory. */
 static struct sift_error *open_file(struct reader *reader, const char *path)
 {
 	const struct section *data = &reader->header.data;
 
-	TRY(header_read(reader->input.fd, reader->input.swapped, &reader->header, &reader->meta,
-			&reader->damage));
+	TRY(header_read(reader->input.source.fd, reader->input.swapped, &reader->header,
+			&reader->meta, &reader->damage));
 	if (!data->size)
 		damage_note(
 			&reader->damage,
 			error_damaged("the data size at offset 48 is 0: the recorder was killed, "
 				      "or is still running. 'perfsift convert' repairs the file"));
-	TRY(add_lane(reader, &reader->input.fd, data->offset,
+	TRY(add_lane(reader, &reader->input.source, data->offset,
 		     data->size ? data->offset + data->size : STREAM_NO_END));
 	if (reader->input.is_directory)
 		return add_thread_lanes(reader, path);
@@ -67,21 +71,34 @@ static struct sift_error *open_file(struct reader *reader, const char *path)
 	return NULL;
 }
 
-struct sift_error *reader_open(struct reader *reader, const char *path,
-			       const struct reader_options *options)
+static struct sift_error *begin(struct reader *reader, const char *path,
+				const struct reader_options *options)
 {
 	reader->options = *options;
-	reader->is_open = true;
 	reader->order.samples_may_mix = options->samples_may_mix;
-	TRY(input_open(&reader->input, path));
 	if (reader->input.is_pipe_mode)
-		TRY(add_lane(reader, &reader->input.fd, sizeof(struct pipe_header), STREAM_NO_END));
+		TRY(add_lane(reader, &reader->input.source, sizeof(struct pipe_header),
+			     STREAM_NO_END));
 	else
 		TRY(open_file(reader, path));
 	reader->lane = reader->lanes.items;
 	if (reader->lanes.count == 1)
 		stream_read_ahead(&reader->lane->stream);
 	return ledger_track_events(&reader->ledger, &reader->meta);
+}
+
+struct sift_error *reader_open(struct reader *reader, const char *path,
+			       const struct reader_options *options)
+{
+	TRY(input_open(&reader->input, path));
+	return begin(reader, path, options);
+}
+
+struct sift_error *reader_open_source(struct reader *reader, struct byte_source source,
+				      const struct reader_options *options)
+{
+	TRY(input_open_source(&reader->input, source));
+	return begin(reader, NULL, options);
 }
 
 /* Reading the lane that is furthest behind keeps the ordering queue nearly sorted. */
@@ -356,8 +373,7 @@ uint64_t reader_progress(const struct reader *reader, uint64_t *total)
 
 void reader_destroy(struct reader *reader)
 {
-	if (reader->is_open)
-		fd_destroy(&reader->input.fd);
+	source_destroy(&reader->input.source);
 	chunk_release(reader->held);
 	order_destroy(&reader->order);
 	window_destroy(&reader->widened);

@@ -51,12 +51,15 @@ struct reader {
 	struct record record;
 	struct bytes payload; /* that followed it */
 	uint64_t aux_bytes;
-	bool is_open, ended;
+	bool ended;
 };
 
 /* The reader must be zeroed. It points into itself, so it must not be moved. */
 MUST_USE struct sift_error *reader_open(struct reader *reader, const char *path,
 					const struct reader_options *options);
+/* The source becomes the reader's, even if this fails. It waits for the recording's header. */
+MUST_USE struct sift_error *reader_open_source(struct reader *reader, struct byte_source source,
+					       const struct reader_options *options);
 /* The record lasts until the next call. NULL at the end. */
 MUST_USE struct sift_error *reader_next(struct reader *reader, const struct record **record);
 /* After the end: a SIFT_ERROR_DAMAGED if the recording was not whole. */

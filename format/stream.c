@@ -3,12 +3,11 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "format/layout.h"
 #include "format/limits.h"
 
@@ -19,16 +18,12 @@
 
 static ssize_t read_some(struct stream *stream, uint8_t *into, size_t size)
 {
-	struct pollfd input = {.fd = stream->fd, .events = POLLIN};
-
-	if (stream->seekable)
-		return pread(stream->fd, into, size, (off_t)stream->position);
-	if (poll(&input, 1, 0) == 0) {
-		if (stream->idle.call)
-			stream->idle.call(stream->idle.context);
-		poll(&input, 1, -1);
+	if (stream->idle.call && !source_wait(&stream->source, excess(stream->next_idle_ns,
+								      clock_ns(CLOCK_MONOTONIC)))) {
+		stream->idle.call(stream->idle.context);
+		stream->next_idle_ns = clock_ns(CLOCK_MONOTONIC) + IDLE_INTERVAL_NS;
 	}
-	return read(stream->fd, into, size);
+	return source_read(&stream->source, into, size, stream->position);
 }
 
 static struct sift_error *fetch(struct stream *stream, size_t wanted)
@@ -45,8 +40,6 @@ static struct sift_error *fetch(struct stream *stream, size_t wanted)
 
 		ssize_t got = room ? read_some(stream, stream->plain.end, room) : 0;
 
-		if (got < 0 && (errno == EINTR || errno == EAGAIN))
-			continue;
 		if (got < 0)
 			return error_os(errno, "can't read at offset %" PRIu64, stream->position);
 		stream->plain.end += got;
@@ -60,9 +53,10 @@ void stream_read_ahead(struct stream *stream)
 {
 	struct stat status;
 
-	if (stream->seekable && fstat(stream->fd, &status) == 0)
-		stream->prefetch = prefetch_start(&stream->plain, stream->fd, stream->position,
-						  MIN(stream->end, (uint64_t)status.st_size));
+	if (stream->source.kind == SOURCE_FILE && fstat(stream->source.fd, &status) == 0)
+		stream->prefetch =
+			prefetch_start(&stream->plain, stream->source.fd, stream->position,
+				       MIN(stream->end, (uint64_t)status.st_size));
 }
 
 /* Of an error from the decompressor. */
@@ -415,8 +409,7 @@ struct sift_error *stream_payload(struct stream *stream, uint64_t size, struct b
 void stream_destroy(struct stream *stream)
 {
 	prefetch_stop(take(stream->prefetch));
-	if (stream->fd >= 0)
-		close(stream->fd);
+	source_destroy(&stream->source);
 	window_destroy(&stream->plain);
 	window_destroy(&stream->inflated);
 	decompressor_destroy(&stream->decompressor);

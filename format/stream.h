@@ -1,5 +1,5 @@
 /*
- * Cuts a file or a pipe into records. It opens compressed records, steps over payloads that follow
+ * Cuts a source into records. It opens compressed records, steps over payloads that follow
  * a record, and after damage finds the next place where records make sense again.
  */
 #pragma once
@@ -8,22 +8,29 @@
 #include "format/damage.h"
 #include "format/decompressor.h"
 #include "format/prefetch.h"
+#include "format/source.h"
 
 #define STREAM_NO_END UINT64_MAX
 
-/* Called before a read that would block, so that output is not held back while input is. */
+#define IDLE_INTERVAL_NS (20 * NS_PER_MS)
+
+/*
+ * Called before a read that blocks, so that output is not held back while input is. A call may be
+ * dear, so input is first awaited until IDLE_INTERVAL_NS has passed since the last.
+ */
 struct idle_hook {
 	void (*call)(void *context);
 	void *context;
 };
 
 struct stream {
-	int fd;
-	bool seekable, swapped, at_end;
+	struct byte_source source;
+	bool swapped, at_end;
 	uint64_t position; /* of the next byte to fetch */
 	uint64_t end;
 	struct damage *damage;
 	struct idle_hook idle;
+	uint64_t next_idle_ns;
 
 	struct window plain, inflated;
 	struct prefetch *prefetch; /* into `plain`; may be NULL */

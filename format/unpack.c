@@ -48,10 +48,15 @@ static void step(struct unpacker *unpacker, ZSTD_inBuffer *in, ZSTD_outBuffer *o
 	out->pos = out->size - gzip->avail_out;
 }
 
-static struct sift_error *write_failed(int errnum)
+static struct sift_error *put(struct unpacker *unpacker, const uint8_t *data, size_t size, int to)
 {
-	return error_advise(error_os(errnum, "can't copy it to a temporary file"),
-			    "Set TMPDIR to a folder with more room");
+	int errnum = write_all(to, data, size);
+
+	if (errnum)
+		return error_advise(error_os(errnum, "can't copy it to a temporary file"),
+				    "Set TMPDIR to a folder with more room");
+	unpacker->written_bytes += size;
+	return NULL;
 }
 
 static struct sift_error *feed(struct unpacker *unpacker, const uint8_t *data, size_t size, int to)
@@ -60,20 +65,17 @@ static struct sift_error *feed(struct unpacker *unpacker, const uint8_t *data, s
 	uint8_t plain[64 * KIB];
 
 	unpacker->read_bytes += size;
+	if (unpacker->packing == PACKING_NONE)
+		return put(unpacker, data, size, to);
 	for (bool more = true; more && !unpacker->broken;) {
 		ZSTD_outBuffer out = {plain, sizeof(plain), 0};
 
 		step(unpacker, &in, &out);
-
-		int errnum = write_all(to, plain, out.pos);
-
-		if (errnum)
-			return write_failed(errnum);
 		/* There is no point in unpacking the whole of something else. */
 		if (!unpacker->written_bytes && out.pos >= 8)
 			unpacker->broken |= memcmp(plain, "PERFILE2", 8) != 0 &&
 					    memcmp(plain, "2ELIFREP", 8) != 0;
-		unpacker->written_bytes += out.pos;
+		TRY(put(unpacker, plain, out.pos, to));
 		if (unpacker->written_bytes >
 		    unpacker->read_bytes * MAX_INFLATION + INFLATION_ALLOWANCE_BYTES)
 			return error_new("it unpacks to more than %d times its size, which is the "
@@ -84,23 +86,18 @@ static struct sift_error *feed(struct unpacker *unpacker, const uint8_t *data, s
 	return NULL;
 }
 
-struct sift_error *unpack(enum packing packing, const uint8_t *start, size_t start_size, int from,
-			  int to)
+struct sift_error *unpack(enum packing packing, const uint8_t *start, size_t start_size,
+			  const struct byte_source *from, int to)
 {
 	scoped(unpacker) struct unpacker unpacker = {.packing = packing};
 	uint8_t packed[64 * KIB];
 
-	if (packing == PACKING_NONE) {
-		int errnum = write_all(to, start, start_size) ?: copy_all(from, to);
-
-		return errnum ? write_failed(errnum) : NULL;
-	}
 	unpacker.zstd = ZSTD_createDCtx();
 	if (!unpacker.zstd || inflateInit2(&unpacker.gzip, GZIP_WINDOW_BITS) != Z_OK)
 		return error_no_memory();
 	TRY(feed(&unpacker, start, start_size, to));
 	while (!unpacker.broken) {
-		ssize_t got = TEMP_FAILURE_RETRY(read(from, packed, sizeof(packed)));
+		ssize_t got = source_read(from, packed, sizeof(packed), unpacker.read_bytes);
 
 		if (got < 0)
 			return error_os(errno, "can't read it");

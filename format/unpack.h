@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "format/source.h"
 
 enum packing {
 	PACKING_NONE,
@@ -14,4 +15,4 @@ enum packing {
  * what it can: the recording inside then shows the cut.
  */
 MUST_USE struct sift_error *unpack(enum packing packing, const uint8_t *start, size_t start_size,
-				   int from, int to);
+				   const struct byte_source *from, int to);

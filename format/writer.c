@@ -4,7 +4,6 @@
 #include <errno.h>
 
 #include "base/cleanup.h"
-#include "base/file.h"
 #include "format/body.h"
 #include "format/describe.h"
 #include "format/limits.h"
@@ -236,7 +235,7 @@ static struct sift_error *write_header(struct writer *writer, struct file_header
 {
 	if (writer->options.swapped)
 		layout_walk("*8", (uint8_t *)&header, sizeof(header), SWAP_TO_FOREIGN);
-	return written(pwrite_all(writer->fd, &header, sizeof(header), 0));
+	return written(sink_write_at(&writer->sink, (const uint8_t *)&header, sizeof(header), 0));
 }
 
 static uint64_t data_end(const struct writer *writer)
@@ -257,13 +256,13 @@ static struct sift_error *append_to_file(struct writer *writer, const uint8_t *r
 	const struct bytes *staged = &writer->staged;
 
 	TRY(bytes_check(staged));
-	TRY(written(pwrite_all(writer->fd, records + head, size - head, end + head)));
-	TRY(written(pwrite_all(writer->fd, staged->data + staged_head, staged->size - staged_head,
-			       end + size + staged_head)));
+	TRY(written(sink_write_at(&writer->sink, records + head, size - head, end + head)));
+	TRY(written(sink_write_at(&writer->sink, staged->data + staged_head,
+				  staged->size - staged_head, end + size + staged_head)));
 	memset(featureless.features, 0, sizeof(featureless.features));
 	TRY(write_header(writer, featureless));
-	TRY(written(pwrite_all(writer->fd, records, head, end)));
-	TRY(written(pwrite_all(writer->fd, staged->data, staged_head, end + size)));
+	TRY(written(sink_write_at(&writer->sink, records, head, end)));
+	TRY(written(sink_write_at(&writer->sink, staged->data, staged_head, end + size)));
 	writer->header.data.size += added;
 	return write_header(writer, writer->header);
 }
@@ -275,9 +274,9 @@ static struct sift_error *emit(struct writer *writer, const uint8_t *records, si
 	const size_t added_bytes = size + writer->staged.size;
 
 	if (!error && writer->options.pipe_mode)
-		error = written(
-			write_all(writer->fd, records, size)
-				?: write_all(writer->fd, writer->staged.data, writer->staged.size));
+		error = written(sink_write(&writer->sink, records, size)
+					?: sink_write(&writer->sink, writer->staged.data,
+						      writer->staged.size));
 	else if (!error)
 		error = append_to_file(writer, records, size);
 	writer->written_bytes += error ? 0 : added_bytes;
@@ -298,17 +297,17 @@ static struct sift_error *begin_file(struct writer *writer, uint32_t attr_size)
 	stage_features(writer, 0);
 	writer->written_bytes = writer->header.data.offset = writer->staged.size;
 	TRY(bytes_check(&writer->staged));
-	TRY(written(pwrite_all(writer->fd, writer->staged.data, writer->staged.size, 0)));
+	TRY(written(sink_write_at(&writer->sink, writer->staged.data, writer->staged.size, 0)));
 	writer->staged.size = 0;
 	return NULL;
 }
 
-struct sift_error *writer_open(struct writer *writer, int fd, struct meta *meta,
-			       const struct writer_options *options)
+struct sift_error *writer_open_sink(struct writer *writer, struct byte_sink sink, struct meta *meta,
+				    const struct writer_options *options)
 {
 	uint32_t attr_size;
 
-	*writer = (struct writer){.options = *options, .fd = fd, .meta = meta};
+	*writer = (struct writer){.options = *options, .sink = sink, .meta = meta};
 	if (options->zstd_level) {
 		writer->zstd = ZSTD_createCCtx();
 		if (!writer->zstd)
@@ -495,15 +494,15 @@ struct sift_error *writer_finish(struct writer *writer)
 		stage_events(writer, base, attr_size);
 	stage_features(writer, base);
 	TRY(bytes_check(&writer->staged));
-	TRY(written(pwrite_all(writer->fd, writer->staged.data, writer->staged.size, base)));
+	TRY(written(sink_write_at(&writer->sink, writer->staged.data, writer->staged.size, base)));
 	writer->written_bytes = base + writer->staged.size;
 	writer->staged.size = 0;
 	stage_index(writer);
 	TRY(bytes_check(&writer->staged));
 	memset(featureless.features, 0, sizeof(featureless.features));
 	TRY(write_header(writer, featureless));
-	TRY(written(pwrite_all(writer->fd, writer->staged.data, writer->staged.size,
-			       data_end(writer))));
+	TRY(written(sink_write_at(&writer->sink, writer->staged.data, writer->staged.size,
+				  data_end(writer))));
 	return write_header(writer, writer->header);
 }
 

@@ -8,9 +8,10 @@
 #include <zstd.h>
 
 #include "format/header.h"
+#include "format/sink.h"
 
 struct writer_options {
-	bool pipe_mode;
+	bool pipe_mode;	    /* which any sink but a file needs */
 	bool swapped;	    /* to the other byte order */
 	int zstd_level;	    /* 0: don't compress */
 	uint32_t attr_size; /* 0: the smallest that holds the fields in use */
@@ -18,7 +19,7 @@ struct writer_options {
 
 struct writer {
 	struct writer_options options;
-	int fd;
+	struct byte_sink sink;
 	struct meta *meta;
 	struct file_header header;
 	struct section sections[FEATURE_COUNT];
@@ -30,9 +31,17 @@ struct writer {
 	size_t taken_bytes; /* of the last writer_write()'s records, those that are in the output */
 };
 
-/* Writes the events and features of `meta`. Neither it nor `fd` become the writer's. */
-MUST_USE struct sift_error *writer_open(struct writer *writer, int fd, struct meta *meta,
-					const struct writer_options *options);
+/* Writes the events and features of `meta`, which doesn't become the writer's. */
+MUST_USE struct sift_error *writer_open_sink(struct writer *writer, struct byte_sink sink,
+					     struct meta *meta,
+					     const struct writer_options *options);
+
+MUST_USE static inline struct sift_error *
+writer_open(struct writer *writer, int fd, struct meta *meta, const struct writer_options *options)
+{
+	return writer_open_sink(writer, sink_of_fd(fd), meta, options);
+}
+
 /* Whole records in native order. */
 MUST_USE struct sift_error *writer_write(struct writer *writer, const uint8_t *records,
 					 size_t size);

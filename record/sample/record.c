@@ -31,6 +31,8 @@ static void recorder_destroy(struct recorder *recorder)
 		vec_free(&ring->feeds);
 	}
 	spool_destroy(&recorder->spool);
+	if (recorder->options->queue)
+		queue_end_writing(recorder->options->queue);
 	vec_free(&recorder->tracks);
 	vec_free(&recorder->rings);
 	if (recorder->meta)
@@ -124,7 +126,8 @@ static struct sift_error *begin_file(struct recorder *recorder)
 	synthesize(recorder);
 	/* The kernel's and the vDSO's ids are in no record, so even a cut file should have them. */
 	objects_describe(&recorder->objects, recorder->meta);
-	TRY(spool_open(&recorder->spool, options->output, recorder->meta, options->zstd_level));
+	TRY(spool_open(&recorder->spool, options->output, options->queue, recorder->meta,
+		       options->zstd_level));
 	if (recorder->spool.destination.is_stream &&
 	    (options->switch_output.on || options->save_objects))
 		return error_usage(

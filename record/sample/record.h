@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/extension.h"
+#include "format/queue.h"
 #include "record/events/spec.h"
 #include "record/target/target.h"
 
@@ -23,6 +24,7 @@ struct record_options {
 	struct target_options target;
 	event_specs events;
 	const char *output;
+	struct queue *queue; /* takes the place of `output`, which then only names it; or NULL */
 	char *const *command_line;
 
 	uint64_t period, frequency;
@@ -41,5 +43,5 @@ struct record_options {
 	bool save_objects, no_bpf_events, quiet;
 };
 
-/* The events in `options` are completed in place. */
+/* The events in `options` are completed in place. The writing of its queue is always ended. */
 MUST_USE struct sift_error *record_run(struct record_options *options, int *exit_status);

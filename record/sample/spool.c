@@ -34,17 +34,17 @@ static void *write_batches(void *argument)
 	struct spool *spool = argument;
 
 	pthread_mutex_lock(&spool->lock);
-	while (spool->queue.count || !spool->closing) {
-		if (!spool->queue.count) {
+	while (spool->batches.count || !spool->closing) {
+		if (!spool->batches.count) {
 			pthread_cond_wait(&spool->wake, &spool->lock);
 			continue;
 		}
 
-		struct bytes batch = spool->queue.items[0];
+		struct bytes batch = spool->batches.items[0];
 		struct sift_error *error = spool->error;
 
-		memmove(spool->queue.items, spool->queue.items + 1,
-			--spool->queue.count * sizeof(batch));
+		memmove(spool->batches.items, spool->batches.items + 1,
+			--spool->batches.count * sizeof(batch));
 		pthread_mutex_unlock(&spool->lock);
 		error = error ?: write_batch(spool, &batch);
 		pthread_mutex_lock(&spool->lock);
@@ -55,16 +55,19 @@ static void *write_batches(void *argument)
 	return NULL;
 }
 
-struct sift_error *spool_open(struct spool *spool, const char *path, struct meta *meta,
-			      int zstd_level)
+struct sift_error *spool_open(struct spool *spool, const char *path, struct queue *queue,
+			      struct meta *meta, int zstd_level)
 {
 	*spool =
 		(struct spool){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
 	TRY(ledger_track_events(&spool->ledger, meta));
-	TRY(destination_open(&spool->destination, path));
-	TRY(writer_open(&spool->writer, spool->destination.fd, meta,
-			&(struct writer_options){.pipe_mode = spool->destination.is_stream,
-						 .zstd_level = zstd_level}));
+	if (queue)
+		destination_open_queue(&spool->destination, queue);
+	else
+		TRY(destination_open(&spool->destination, path));
+	TRY(writer_open_sink(&spool->writer, destination_sink(&spool->destination), meta,
+			     &(struct writer_options){.pipe_mode = spool->destination.is_stream,
+						      .zstd_level = zstd_level}));
 
 	int errnum = pthread_create(&spool->thread, NULL, write_batches, spool);
 
@@ -76,13 +79,13 @@ void spool_submit(struct spool *spool, struct bytes *batch)
 {
 	pthread_mutex_lock(&spool->lock);
 	spool->queued_bytes += batch->size;
-	/* Small batches join the one before, so the queue's memory follows what it holds. */
-	if (spool->queue.count && vec_last(&spool->queue).size + batch->size <= MIB &&
+	/* Small batches join the one before, so that the memory follows what is queued. */
+	if (spool->batches.count && vec_last(&spool->batches).size + batch->size <= MIB &&
 	    !batch->failed) {
-		bytes_add(&vec_last(&spool->queue), batch->data, batch->size);
+		bytes_add(&vec_last(&spool->batches), batch->data, batch->size);
 		batch->size = 0;
 	} else {
-		vec_push(&spool->queue, *batch);
+		vec_push(&spool->batches, *batch);
 		*batch = spool->spare.count ? spool->spare.items[--spool->spare.count]
 					    : (struct bytes){};
 	}
@@ -100,6 +103,7 @@ struct spool_status spool_status(struct spool *spool)
 								      : spool->queued_bytes)};
 
 	pthread_mutex_unlock(&spool->lock);
+	status.failed |= spool->destination.queue && queue_is_broken(spool->destination.queue);
 	return status;
 }
 
@@ -122,7 +126,7 @@ void spool_destroy(struct spool *spool)
 	vec_each(batch, &spool->spare)
 		bytes_destroy(batch);
 	vec_free(&spool->spare);
-	vec_free(&spool->queue);
+	vec_free(&spool->batches);
 	ledger_destroy(&spool->ledger);
 	writer_destroy(&spool->writer);
 	destination_destroy(&spool->destination);

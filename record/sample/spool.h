@@ -19,7 +19,7 @@ struct spool {
 
 	pthread_mutex_t lock; /* over all that follows */
 	pthread_cond_t wake;
-	VEC(struct bytes) queue, spare;
+	VEC(struct bytes) batches, spare;
 	size_t queued_bytes;
 	uint64_t written_bytes;
 	bool closing;
@@ -27,13 +27,14 @@ struct spool {
 };
 
 struct spool_status {
-	bool full, failed;
+	bool full;
+	bool failed;	     /* a write did, or the reader of the queue has left */
 	uint64_t size_bytes; /* written and queued */
 };
 
-/* The file takes its name only at destination_commit(). */
-MUST_USE struct sift_error *spool_open(struct spool *spool, const char *path, struct meta *meta,
-				       int zstd_level);
+/* Into `queue` if there is one. A file takes its name only at destination_commit(). */
+MUST_USE struct sift_error *spool_open(struct spool *spool, const char *path, struct queue *queue,
+				       struct meta *meta, int zstd_level);
 /* Takes the batch, and leaves an empty one. */
 void spool_submit(struct spool *spool, struct bytes *batch);
 struct spool_status spool_status(struct spool *spool);
