@@ -20,6 +20,11 @@ bool starts_zstd_frame(const uint8_t *data, size_t size)
 	return size > MAGIC_BYTES && !memcmp(data, MAGIC, MAGIC_BYTES);
 }
 
+bool starts_checked_frame(const uint8_t *data, size_t size)
+{
+	return starts_zstd_frame(data, size) && data[MAGIC_BYTES] & DESCRIPTOR_HAS_CHECKSUM;
+}
+
 static size_t input_left(const struct decompressor *decompressor)
 {
 	return decompressor->input.size - decompressor->input_used;
@@ -61,20 +66,20 @@ struct sift_error *decompressor_feed(struct decompressor *decompressor, const ui
 static struct sift_error *begin_frame(struct decompressor *decompressor)
 {
 	const uint8_t *frame = decompressor->input.data + decompressor->input_used;
-	bool has_checksum = starts_zstd_frame(frame, input_left(decompressor)) &&
-			    frame[MAGIC_BYTES] & DESCRIPTOR_HAS_CHECKSUM;
+	bool has_checksum = starts_checked_frame(frame, input_left(decompressor));
 
 	if (decompressor->has_checksums && !has_checksum)
 		return drop_frame(decompressor, "it doesn't start like the frames before it");
 	decompressor->state = has_checksum ? FRAME_HELD : FRAME_UNCHECKED;
 	decompressor->held.size = decompressor->held_used = 0;
+	decompressor->may_have_output = false;
 	return NULL;
 }
 
-static struct sift_error *decode(struct decompressor *decompressor, ZSTD_outBuffer *out,
-				 bool *frame_ended)
+static struct sift_error *decode(struct decompressor *decompressor, size_t input_size,
+				 ZSTD_outBuffer *out, bool *frame_ended)
 {
-	ZSTD_inBuffer in = {decompressor->input.data, decompressor->input.size,
+	ZSTD_inBuffer in = {decompressor->input.data, decompressor->input_used + input_size,
 			    decompressor->input_used};
 	size_t status = ZSTD_decompressStream(decompressor->zstd, out, &in);
 
@@ -88,11 +93,19 @@ static struct sift_error *decode(struct decompressor *decompressor, ZSTD_outBuff
 	return NULL;
 }
 
+/*
+ * When zstd fails, it doesn't tell what it wrote in that call. So a call gets either input, of
+ * which it decodes one block, or room for that block, but never both.
+ */
 static struct sift_error *pass_on(struct decompressor *decompressor, ZSTD_outBuffer *out)
 {
 	bool ended;
 
-	TRY(decode(decompressor, out, &ended));
+	if (decompressor->may_have_output)
+		TRY(decode(decompressor, 0, out, &ended));
+	else
+		TRY(decode(decompressor, input_left(decompressor),
+			   &(ZSTD_outBuffer){out->dst, 0, 0}, &ended));
 	if (ended)
 		decompressor->state = FRAME_NONE;
 	return NULL;
@@ -106,7 +119,7 @@ static struct sift_error *hold(struct decompressor *decompressor)
 
 	if (!out.dst)
 		return error_no_memory();
-	TRY(decode(decompressor, &out, &ended));
+	TRY(decode(decompressor, input_left(decompressor), &out, &ended));
 	decompressor->held.size += out.pos;
 	if (decompressor->held.size > MAX_HELD_BYTES)
 		return drop_frame(decompressor,
@@ -149,6 +162,11 @@ bool decompressor_is_hungry(const struct decompressor *decompressor)
 		return input_left(decompressor) <= MAGIC_BYTES;
 	return decompressor->state != FRAME_VERIFIED && !input_left(decompressor) &&
 	       !decompressor->may_have_output;
+}
+
+bool decompressor_is_between_frames(const struct decompressor *decompressor)
+{
+	return decompressor->state == FRAME_NONE && !input_left(decompressor);
 }
 
 bool decompressor_holds_back(const struct decompressor *decompressor)

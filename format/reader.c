@@ -11,6 +11,9 @@
 #include "format/describe.h"
 #include "format/limits.h"
 
+/* Each takes memory of its own for what is decompressed ahead. */
+#define MAX_LANES_WITH_CREW 64
+
 static struct sift_error *add_lane(struct reader *reader, struct byte_source *source,
 				   uint64_t start, uint64_t end)
 {
@@ -82,6 +85,10 @@ static struct sift_error *begin(struct reader *reader, const char *path,
 	else
 		TRY(open_file(reader, path));
 	reader->lane = reader->lanes.items;
+	if (options->crew && crew_size(options->crew) > 1 &&
+	    reader->lanes.count <= MAX_LANES_WITH_CREW)
+		vec_each(lane, &reader->lanes)
+			lane->stream.inflater.crew = options->crew;
 	if (reader->lanes.count == 1)
 		stream_read_ahead(&reader->lane->stream);
 	return ledger_track_events(&reader->ledger, &reader->meta);

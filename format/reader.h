@@ -18,7 +18,11 @@ struct reader_options {
 	bool samples_may_mix; /* with each other, though not with the records that describe tasks */
 	bool keep_payloads;   /* of AUXTRACE records */
 	struct idle_hook idle;
-	struct crew *crew; /* to share the decompression with; or NULL */
+	/*
+	 * To share the decompression with; or NULL. Then the reader is read and destroyed only
+	 * where crew_wait() may be called, and either may run the crew's other jobs.
+	 */
+	struct crew *crew;
 };
 
 struct record {

@@ -381,6 +381,17 @@ static inline bool record_is_extended(uint32_t type)
 	return type >= RECORD_FILTERED_SAMPLES && type <= RECORD_EVENT_COVERAGE;
 }
 
+static inline bool record_is_compressed(uint32_t type)
+{
+	return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
+}
+
+/* That follows it, outside header.size. */
+static inline bool record_has_payload(uint32_t type)
+{
+	return type == RECORD_TRACING_DATA || type == RECORD_AUXTRACE;
+}
+
 static inline enum cpu_mode record_mode(const struct record_header *header)
 {
 	return (enum cpu_mode)(header->misc & MISC_MODE_MASK);

@@ -15,6 +15,8 @@
 /* How many believable records in a row show that we are back in step. */
 #define CHAIN_LENGTH 3
 #define AUXTRACE_BYTES 48
+/* Of compressed records, for a crew to work on. The window is moved each time it falls below. */
+#define LOOK_AHEAD_BYTES (CHUNK_BYTES / 2)
 
 static ssize_t read_some(struct stream *stream, uint8_t *into, size_t size)
 {
@@ -26,27 +28,43 @@ static ssize_t read_some(struct stream *stream, uint8_t *into, size_t size)
 	return source_read(&stream->source, into, size, stream->position);
 }
 
+/* One read, towards a window of `wanted` bytes. */
+static struct sift_error *read_more(struct stream *stream, size_t wanted)
+{
+	size_t room;
+
+	prefetch_stop(take(stream->prefetch));
+	TRY(window_make_room(&stream->plain, wanted, &room));
+	room = (size_t)MIN(room, stream->end - stream->position);
+
+	ssize_t got = room ? read_some(stream, stream->plain.end, room) : 0;
+
+	if (got < 0)
+		return error_os(errno, "can't read at offset %" PRIu64, stream->position);
+	stream->plain.end += got;
+	stream->position += (uint64_t)got;
+	stream->at_end = !got;
+	return NULL;
+}
+
 static struct sift_error *fetch(struct stream *stream, size_t wanted)
 {
 	while (window_size(&stream->plain) < wanted && !stream->at_end) {
-		size_t room, ahead = stream->prefetch ? prefetch_take(stream->prefetch) : 0;
+		size_t ahead = stream->prefetch ? prefetch_take(stream->prefetch) : 0;
 
 		stream->position += ahead;
-		if (ahead)
-			continue;
-		prefetch_stop(take(stream->prefetch));
-		TRY(window_make_room(&stream->plain, wanted, &room));
-		room = (size_t)MIN(room, stream->end - stream->position);
-
-		ssize_t got = room ? read_some(stream, stream->plain.end, room) : 0;
-
-		if (got < 0)
-			return error_os(errno, "can't read at offset %" PRIu64, stream->position);
-		stream->plain.end += got;
-		stream->position += (uint64_t)got;
-		stream->at_end = !got;
+		if (!ahead)
+			TRY(read_more(stream, wanted));
 	}
 	return NULL;
+}
+
+/* Never waits. An error is left for the read that needs those bytes. */
+static void fetch_what_is_there(struct stream *stream, size_t wanted)
+{
+	while (window_size(&stream->plain) < wanted && !stream->at_end &&
+	       source_wait(&stream->source, 0) && succeeded(read_more(stream, wanted)))
+		continue;
 }
 
 void stream_read_ahead(struct stream *stream)
@@ -59,7 +77,7 @@ void stream_read_ahead(struct stream *stream)
 				       MIN(stream->end, (uint64_t)status.st_size));
 }
 
-/* Of an error from the decompressor. */
+/* Of an error from the inflater. */
 static struct sift_error *note_bad_frame(struct stream *stream, struct sift_error *error)
 {
 	if (!error || error->kind != SIFT_ERROR_DAMAGED)
@@ -67,7 +85,7 @@ static struct sift_error *note_bad_frame(struct stream *stream, struct sift_erro
 
 	scoped(error) struct sift_error *reason = error;
 
-	stream->damage->skipped_bytes += stream->decompressor.skipped_bytes;
+	stream->damage->skipped_bytes += stream->inflater.skipped_bytes;
 	return damage_note(stream->damage, error_damaged("the compressed record at offset %" PRIu64
 							 " is damaged: %s",
 							 stream->offset, reason->message));
@@ -75,20 +93,11 @@ static struct sift_error *note_bad_frame(struct stream *stream, struct sift_erro
 
 static struct sift_error *inflate(struct stream *stream, size_t wanted)
 {
-	while (window_size(&stream->inflated) < wanted &&
-	       !decompressor_is_hungry(&stream->decompressor)) {
-		ZSTD_outBuffer out = {};
+	struct inflater *inflater = &stream->inflater;
 
-		TRY(window_make_room(&stream->inflated, wanted, &out.size));
-		out.dst = stream->inflated.end;
-
-		struct sift_error *error = decompressor_read(&stream->decompressor, &out);
-
-		if (error)
-			return note_bad_frame(stream, error);
-		stream->inflated.end += out.pos;
-		stream->inflated_bytes += out.pos;
-		if (stream->inflated_bytes > MAX_INFLATED_BYTES)
+	while (window_size(&inflater->window) < wanted && !inflater_is_hungry(inflater)) {
+		TRY(note_bad_frame(stream, inflater_read(inflater, wanted)));
+		if (inflater->record_bytes > MAX_INFLATED_BYTES)
 			return error_new("the compressed record at offset %" PRIu64
 					 " holds more than %zu MiB, which is the limit",
 					 stream->offset, MAX_INFLATED_BYTES / MIB);
@@ -113,11 +122,6 @@ static inline struct record_header header_at(const struct stream *stream, const 
 	return header;
 }
 
-static bool has_payload(uint32_t type)
-{
-	return type == RECORD_TRACING_DATA || type == RECORD_AUXTRACE;
-}
-
 static bool is_believable(struct record_header header)
 {
 	const struct record_kind *kind = record_kind(header.type);
@@ -125,7 +129,7 @@ static bool is_believable(struct record_header header)
 	if (!kind || header.size < kind->min_size)
 		return false;
 	/* What follows these can't vouch for them, and a false one would swallow the rest. */
-	if (has_payload(header.type))
+	if (record_has_payload(header.type))
 		return !header.misc && header.size <= AUXTRACE_BYTES && header.size % 4 == 0;
 	return !record_is_from_kernel(header.type) ||
 	       (header.size % 8 == 0 && (header.misc & 0x0ff8) == 0 &&
@@ -148,7 +152,7 @@ static struct sift_error *starts_chain(struct stream *stream, struct window *win
 
 		if (!is_believable(header))
 			return NULL;
-		if (has_payload(header.type))
+		if (record_has_payload(header.type))
 			break;
 		at += header.size;
 	}
@@ -275,24 +279,25 @@ static struct sift_error *frame(struct stream *stream, struct window *window, ui
 	}
 }
 
-static struct sift_error *open_compressed(struct stream *stream, struct record_header *header)
+/* Of the record last framed. */
+static struct sift_error *open_compressed(struct stream *stream)
 {
-	const uint8_t *data = (const uint8_t *)(header + 1);
-	uint64_t size = header->size - HEADER_BYTES;
+	if (stream->inflater.crew)
+		fetch_what_is_there(stream, LOOK_AHEAD_BYTES);
 
-	if (header->type == RECORD_COMPRESSED2) {
-		const struct compressed2_record *record = record_as(compressed2, header);
+	const struct record_header *header = (const struct record_header *)stream->plain.at;
+	const struct cursor data =
+		compressed_data(header->type, cursor_over(header + 1, header->size - HEADER_BYTES),
+				stream->swapped);
+	const struct stretch following = {cursor_over(stream->plain.at + header->size,
+						      window_size(&stream->plain) - header->size),
+					  stream->offset + header->size, stream->swapped};
 
-		if (layout_walk("8", (uint8_t *)(header + 1), size,
-				stream->swapped ? SWAP_TO_NATIVE : SWAP_NONE) < 0 ||
-		    record->size > header->size - sizeof(*record))
-			return stream_reject(stream, "its compressed data doesn't fit in it");
-		data = record->data;
-		size = record->size;
-	}
-	stream->inflated_bytes = 0;
+	if (data.overrun)
+		return stream_reject(stream, "its compressed data doesn't fit in it");
 	stream->compressed_records++;
-	return note_bad_frame(stream, decompressor_feed(&stream->decompressor, data, size));
+	return note_bad_frame(stream,
+			      inflater_feed(&stream->inflater, stream->offset, data, following));
 }
 
 /* One flipped bit would pass a compressed record off as another, which is stepped over in silence.
@@ -318,23 +323,23 @@ static struct sift_error *note_cut(struct stream *stream, const char *what_is_mi
 	stream->damage->cut_short = true;
 	return damage_note(stream->damage,
 			   error_damaged("the recording is cut short at offset %" PRIu64 ", %s",
-					 stream->position, what_is_missing));
+					 plain_offset(stream), what_is_missing));
 }
 
 static struct sift_error *check_end(struct stream *stream)
 {
 	if (stream->end != STREAM_NO_END && stream->position < stream->end)
 		TRY(note_cut(stream, "before the end that its header gives"));
-	if (window_size(&stream->inflated) || decompressor_holds_back(&stream->decompressor))
+	if (inflater_holds_back(&stream->inflater))
 		TRY(note_cut(stream, "inside a compressed record"));
-	stream->inflated.at = stream->inflated.end;
+	stream->inflater.window.at = stream->inflater.window.end;
 	return NULL;
 }
 
 static struct sift_error *next_slowly(struct stream *stream, struct record_header **record)
 {
 	for (*record = NULL;; consume_current(stream)) {
-		stream->current = &stream->inflated;
+		stream->current = &stream->inflater.window;
 		TRY(frame(stream, stream->current, &stream->current_size));
 		if (stream->current_size)
 			break;
@@ -355,9 +360,9 @@ static struct sift_error *next_slowly(struct stream *stream, struct record_heade
 					error_damaged("the compressed record at offset %" PRIu64
 						      " has a damaged type",
 						      stream->offset)));
-		else if (header->type != RECORD_COMPRESSED && header->type != RECORD_COMPRESSED2)
+		else if (!record_is_compressed(header->type))
 			break;
-		TRY(open_compressed(stream, header));
+		TRY(open_compressed(stream));
 	}
 	*record = (struct record_header *)stream->current->at;
 	return NULL;
@@ -367,7 +372,7 @@ struct sift_error *stream_next(struct stream *stream, struct record_header **rec
 {
 	struct window *window = stream->current;
 	bool goes_on = stream->current_size &&
-		       (window == &stream->inflated || !stream->compressed_records);
+		       (window == &stream->inflater.window || !stream->compressed_records);
 
 	consume_current(stream);
 	/* Nearly always, a whole sample lies next in the same window. */
@@ -411,6 +416,5 @@ void stream_destroy(struct stream *stream)
 	prefetch_stop(take(stream->prefetch));
 	source_destroy(&stream->source);
 	window_destroy(&stream->plain);
-	window_destroy(&stream->inflated);
-	decompressor_destroy(&stream->decompressor);
+	inflater_destroy(&stream->inflater);
 }

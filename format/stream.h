@@ -6,7 +6,7 @@
 
 #include "format/bytes.h"
 #include "format/damage.h"
-#include "format/decompressor.h"
+#include "format/inflater.h"
 #include "format/prefetch.h"
 #include "format/source.h"
 
@@ -32,14 +32,13 @@ struct stream {
 	struct idle_hook idle;
 	uint64_t next_idle_ns;
 
-	struct window plain, inflated;
+	struct window plain;
+	struct inflater inflater;
 	struct prefetch *prefetch; /* into `plain`; may be NULL */
 	struct window *current;	   /* the one that holds the record last returned */
 	uint16_t current_size;
 	uint64_t offset; /* of that record, or of the compressed one around it */
 
-	struct decompressor decompressor;
-	uint64_t inflated_bytes; /* from the last compressed record */
 	uint64_t compressed_records, trailing_text_bytes;
 };
 

@@ -27,6 +27,16 @@ void window_move(struct window *window, struct chunk *chunk, size_t offset)
 	window->chunk = chunk;
 	window->at = chunk->data + offset;
 	window->end = window->at + held;
+	window->is_shared = false;
+}
+
+void window_show(struct window *window, struct chunk *chunk, size_t offset, size_t size)
+{
+	chunk_release(window->chunk);
+	window->chunk = chunk;
+	window->at = chunk->data + offset;
+	window->end = window->at + size;
+	window->is_shared = true;
 }
 
 struct sift_error *window_make_room(struct window *window, size_t wanted, size_t *room)
@@ -34,7 +44,7 @@ struct sift_error *window_make_room(struct window *window, size_t wanted, size_t
 	struct chunk *chunk = window->chunk;
 	size_t held = window_size(window);
 
-	*room = chunk ? (size_t)(chunk->data + CHUNK_BYTES - window->end) : 0;
+	*room = chunk && !window->is_shared ? (size_t)(chunk->data + CHUNK_BYTES - window->end) : 0;
 	if (*room >= WORTHWHILE_READ_BYTES && held + *room >= wanted)
 		return NULL;
 	if ((!chunk || chunk->references > 1) && !(chunk = window_new_chunk(window)))

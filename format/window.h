@@ -22,6 +22,7 @@ struct chunk {
 struct window {
 	struct chunk *chunk;
 	uint8_t *at, *end;   /* what has not been consumed */
+	bool is_shared;	     /* the rest of the chunk is not the window's to fill */
 	struct chunk *spare; /* reused, as fresh memory costs a fault for each page */
 };
 
@@ -49,6 +50,8 @@ static inline size_t window_size(const struct window *window)
 struct chunk *window_new_chunk(struct window *window);
 /* Moves what the window holds to this place, and takes over the reference to `chunk`. */
 void window_move(struct window *window, struct chunk *chunk, size_t offset);
+/* Of an empty window: shows these bytes, and takes over the reference to `chunk`. */
+void window_show(struct window *window, struct chunk *chunk, size_t offset, size_t size);
 /* Makes room after window->end, so that the window can grow to `wanted` bytes. */
 MUST_USE struct sift_error *window_make_room(struct window *window, size_t wanted, size_t *room);
 void window_destroy(struct window *window);
