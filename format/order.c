@@ -1,14 +1,17 @@
 #include "format/order.h"
 
-#include "format/limits.h"
-
-static size_t run_end(const struct queued *items, size_t start, size_t count)
+/* Of the records that are not yet delivered. */
+static struct sift_error *find_runs(struct order *order)
 {
-	size_t end = MIN(start + 1, count);
+	const struct queued *items = order->queue.items + order->next;
+	const size_t count = order->queue.count - order->next;
 
-	while (end < count && items[end - 1].time <= items[end].time)
-		end++;
-	return end;
+	order->run_ends.count = 0;
+	for (size_t end = 1; end <= count; end++)
+		if (unlikely(end == count || items[end].time < items[end - 1].time) &&
+		    !vec_try_push(&order->run_ends, end))
+			return error_no_memory();
+	return NULL;
 }
 
 static void merge(const struct queued *from, size_t start, size_t middle, size_t end,
@@ -23,28 +26,23 @@ static void merge(const struct queued *from, size_t start, size_t middle, size_t
 	memcpy(to + (middle - left), from + right, (end - right) * sizeof(*to));
 }
 
-/* Stable, so that records of equal time stay in the order of the file. */
-static struct sift_error *sort(struct order *order)
+/* Halves the number of runs, and leaves out what was delivered. */
+static void merge_pairs(struct order *order)
 {
-	size_t count = order->queue.count;
+	const __typeof__(order->queue) unsorted = order->queue;
+	size_t *ends = order->run_ends.items, start = 0, merged = 0;
 
-	while (run_end(order->queue.items, 0, count) < count) {
-		if (!vec_try_reserve(&order->scratch, count))
-			return error_no_memory();
-		for (size_t start = 0, end; start < count; start = end) {
-			size_t middle = run_end(order->queue.items, start, count);
+	for (size_t run = 0; run < order->run_ends.count; run += 2) {
+		const size_t end = ends[MIN(run + 1, order->run_ends.count - 1)];
 
-			end = run_end(order->queue.items, middle, count);
-			merge(order->queue.items, start, middle, end, order->scratch.items);
-		}
-
-		__typeof__(order->queue) unsorted = order->queue;
-
-		order->queue = order->scratch;
-		order->queue.count = count;
-		order->scratch = unsorted;
+		merge(unsorted.items + order->next, start, ends[run], end, order->scratch.items);
+		start = ends[merged++] = end;
 	}
-	return NULL;
+	order->run_ends.count = merged;
+	order->queue = order->scratch;
+	order->queue.count = start;
+	order->scratch = unsorted;
+	order->next = 0;
 }
 
 static void drop_delivered(struct order *order)
@@ -54,30 +52,43 @@ static void drop_delivered(struct order *order)
 	order->queue.count -= order->next;
 	memmove(order->queue.items, order->queue.items + order->next,
 		order->queue.count * sizeof(struct queued));
-	order->ready -= order->next;
 	order->next = 0;
+}
+
+/* Stable, so that records of equal time stay in the order of the file. */
+static struct sift_error *sort(struct order *order)
+{
+	TRY(find_runs(order));
+	if (order->run_ends.count > 1 &&
+	    !vec_try_reserve(&order->scratch, order->queue.count - order->next))
+		return error_no_memory();
+	while (order->run_ends.count > 1)
+		merge_pairs(order);
+	drop_delivered(order);
+	return NULL;
 }
 
 /* With only samples in the queue, it is enough to tell the final ones from the rest. */
 static struct sift_error *put_first(struct order *order, uint64_t time)
 {
 	struct queued *items = order->queue.items;
-	size_t later = 0;
+	size_t ready = 0, later = 0;
 
 	if (!vec_try_reserve(&order->scratch, order->queue.count))
 		return error_no_memory();
-	order->ready = 0;
-	for (size_t i = 0; i < order->queue.count; i++)
-		*(items[i].time <= time ? &items[order->ready++] : &order->scratch.items[later++]) =
+	for (size_t i = order->next; i < order->queue.count; i++)
+		*(items[i].time <= time ? &items[ready++] : &order->scratch.items[later++]) =
 			items[i];
 	if (later)
-		memcpy(items + order->ready, order->scratch.items, later * sizeof(*items));
+		memcpy(items + ready, order->scratch.items, later * sizeof(*items));
+	order->next = 0;
+	order->ready = ready;
+	order->queue.count = ready + later;
 	return NULL;
 }
 
 static struct sift_error *release_until(struct order *order, uint64_t time)
 {
-	drop_delivered(order);
 	if (order->samples_may_mix && !order->overflowed && order->latest_other <= order->delivered)
 		return put_first(order, time);
 	TRY(sort(order));
@@ -89,12 +100,9 @@ static struct sift_error *release_until(struct order *order, uint64_t time)
 
 struct sift_error *order_push(struct order *order, const struct queued *record)
 {
-	if (!vec_try_push(&order->queue, *record))
+	if (!vec_try_reserve(&order->queue, order->queue.count + 1))
 		return error_no_memory();
-	chunk_hold(record->chunk);
-	order->queued_bytes += record->header->size + 2 * sizeof(*record);
-	order->latest = MAX(order->latest, record->time);
-	order->late_records += record->time < order->delivered;
+	order_add(order, record);
 	if (unlikely(record->header->type != RECORD_SAMPLE &&
 		     record->header->type != RECORD_FILTERED_SAMPLES))
 		order->latest_other =
@@ -126,4 +134,5 @@ void order_destroy(struct order *order)
 		chunk_release(order->queue.items[i].chunk);
 	vec_free(&order->queue);
 	vec_free(&order->scratch);
+	vec_free(&order->run_ends);
 }

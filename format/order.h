@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/vec.h"
+#include "format/limits.h"
 #include "format/meta.h"
 #include "format/window.h"
 
@@ -18,6 +19,7 @@ struct queued {
 
 struct order {
 	VEC(struct queued) queue, scratch;
+	VEC(size_t) run_ends;
 	size_t next, ready; /* queue.items[next] to [ready] can be delivered */
 	uint64_t latest, round_latest, delivered;
 	uint64_t latest_other; /* of the records that samples must not pass */
@@ -26,6 +28,28 @@ struct order {
 	uint64_t late_records; /* that came after a later one had been delivered */
 	bool overflowed;       /* the memory limit forced some out early */
 };
+
+/* What a record counts for against the limit. */
+static inline size_t order_cost_bytes(const struct record_header *header)
+{
+	return header->size + 2 * sizeof(struct queued);
+}
+
+static inline bool order_has_room(const struct order *order, const struct record_header *header)
+{
+	return order->queue.count < order->queue.capacity &&
+	       order->queued_bytes + order_cost_bytes(header) <= MAX_ORDERING_BYTES;
+}
+
+/* As order_push(), of a sample for which there is room. */
+static inline void order_add(struct order *order, const struct queued *record)
+{
+	order->queue.items[order->queue.count++] = *record;
+	chunk_hold(record->chunk);
+	order->queued_bytes += order_cost_bytes(record->header);
+	order->latest = MAX(order->latest, record->time);
+	order->late_records += record->time < order->delivered;
+}
 
 /* Takes a reference to the record's chunk. */
 MUST_USE struct sift_error *order_push(struct order *order, const struct queued *record);
@@ -48,6 +72,6 @@ static inline const struct queued *order_pop(struct order *order)
 
 	const struct queued *record = &order->queue.items[order->next++];
 
-	order->queued_bytes -= record->header->size + 2 * sizeof(*record);
+	order->queued_bytes -= order_cost_bytes(record->header);
 	return record;
 }

@@ -51,6 +51,7 @@ struct reader {
 
 	VEC(struct lane) lanes; /* several in the directory of `perf record --threads` */
 	struct lane *lane;
+	struct skim skim;   /* of the event last sampled */
 	struct chunk *held; /* under the record last returned */
 	struct record record;
 	struct bytes payload; /* that followed it */

@@ -8,12 +8,14 @@
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |            \
 	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |             \
 	 PERF_SAMPLE_PERIOD)
+#define USUAL_FIELDS (LEADING_FIELDS | PERF_SAMPLE_CALLCHAIN)
 #define TRAILER_FIELDS (LEADING_FIELDS & ~(PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD))
 #define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 /*
- * The order of the fields is written once, in decode_fields(). It is compiled twice: for plain
- * reading, where the swapping vanishes, and for swapping in place.
+ * The order of the fields is written once, in decode_fields(). It is compiled three times: for
+ * swapping in place, for plain reading, and for reading just the usual fields, which then needs no
+ * register saved.
  */
 #define SPECIALISED static inline __attribute__((always_inline))
 
@@ -117,15 +119,15 @@ SPECIALISED void decode_stack(struct sample *sample, struct cursor *cursor, enum
 	cursor->overrun |= sample->stack_size > sample->stack_room;
 }
 
-SPECIALISED void decode_leading(struct sample *sample, uint64_t fields, struct cursor *cursor,
-				enum swap swap)
+static size_t leading_size(uint64_t fields)
 {
-	const uint8_t *at = cursor_take(
-		cursor, count_bits(fields & LEADING_FIELDS & ~(uint64_t)PERF_SAMPLE_IDENTIFIER) *
-				sizeof(uint64_t));
+	return count_bits(fields & LEADING_FIELDS) * sizeof(uint64_t);
+}
 
-	if (unlikely(!at))
-		return;
+/* Those but the identifier, which are known to be there. Returns where they end. */
+SPECIALISED const uint8_t *decode_leading(struct sample *sample, uint64_t fields, const uint8_t *at,
+					  enum swap swap)
+{
 	if (fields & PERF_SAMPLE_IP)
 		sample->ip = next_word(&at, swap);
 	if (fields & PERF_SAMPLE_TID) {
@@ -146,6 +148,7 @@ SPECIALISED void decode_leading(struct sample *sample, uint64_t fields, struct c
 	}
 	if (fields & PERF_SAMPLE_PERIOD)
 		sample->period = next_word(&at, swap);
+	return at;
 }
 
 SPECIALISED void decode_trailing(struct sample *sample, const struct perf_event_attr *attr,
@@ -189,26 +192,42 @@ SPECIALISED void decode_trailing(struct sample *sample, const struct perf_event_
 		cursor_take(cursor, word(cursor, swap));
 }
 
-SPECIALISED size_t decode_fields(struct sample *sample, const struct perf_event_attr *attr,
-				 const struct record_header *header, enum swap swap)
+SPECIALISED void decode_callchain(struct sample *sample, struct cursor *cursor, enum swap swap)
 {
-	struct cursor cursor = cursor_over(header + 1, header->size - sizeof(*header));
-	uint64_t fields = attr->sample_type;
+	uint64_t count = word(cursor, swap);
 
+	sample->callchain_count = (uint32_t)count;
+	sample->callchain = words(cursor, count, swap);
+}
+
+/* `fields` are those of `attr`, in which the caller may have told the compiler of some zeros. */
+SPECIALISED size_t decode_fields(struct sample *sample, const struct perf_event_attr *attr,
+				 uint64_t fields, const struct record_header *header,
+				 enum swap swap)
+{
+	const uint8_t *at = (const uint8_t *)(header + 1);
+	const size_t size = header->size;
+
+	if (unlikely(size < sizeof(*header) + sample->leading_bytes))
+		return 0;
 	if (fields & PERF_SAMPLE_IDENTIFIER)
-		sample->id = word(&cursor, swap);
-	decode_leading(sample, fields, &cursor, swap);
+		sample->id = next_word(&at, swap);
+
+	struct cursor cursor = {decode_leading(sample, fields, at, swap),
+				(const uint8_t *)header + size};
+
 	if (fields & PERF_SAMPLE_READ)
 		decode_counters(sample, attr->read_format, &cursor, swap);
-	if (fields & PERF_SAMPLE_CALLCHAIN) {
-		uint64_t count = word(&cursor, swap);
-
-		sample->callchain_count = (uint32_t)count;
-		sample->callchain = words(&cursor, count, swap);
-	}
-	if (fields & ~(uint64_t)(LEADING_FIELDS | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN))
+	if (fields & PERF_SAMPLE_CALLCHAIN)
+		decode_callchain(sample, &cursor, swap);
+	if (fields & ~(uint64_t)(USUAL_FIELDS | PERF_SAMPLE_READ))
 		decode_trailing(sample, attr, &cursor, swap);
-	return cursor.overrun ? 0 : header->size - cursor_left(&cursor);
+	return cursor.overrun ? 0 : size - cursor_left(&cursor);
+}
+
+static uint64_t fixed_period(const struct perf_event_attr *attr)
+{
+	return attr->freq ? 1 : attr->sample_period;
 }
 
 static void reset(struct sample *sample)
@@ -216,20 +235,51 @@ static void reset(struct sample *sample)
 	*sample = (struct sample){.pid = NO_PID, .tid = NO_PID, .cpu = ANY_CPU, .time = NO_TIME};
 }
 
-size_t sample_decode(struct sample *sample, const struct perf_event_attr *attr,
-		     const struct record_header *header)
+__attribute__((noinline)) static size_t decode_any(struct sample *sample,
+						   const struct perf_event_attr *attr,
+						   const struct record_header *header)
 {
 	if (unlikely(sample->decoded_for != attr)) {
 		reset(sample);
 		sample->decoded_for = attr;
-		sample->period = attr->freq ? 1 : attr->sample_period;
+		sample->leading_bytes = leading_size(attr->sample_type);
+		sample->period = fixed_period(attr);
 	}
-	return decode_fields(sample, attr, header, SWAP_NONE);
+	return decode_fields(sample, attr, attr->sample_type, header, SWAP_NONE);
+}
+
+size_t sample_decode(struct sample *sample, const struct perf_event_attr *attr,
+		     const struct record_header *header)
+{
+	const uint64_t fields = attr->sample_type;
+
+	if (sample->decoded_for != attr || fields & ~(uint64_t)USUAL_FIELDS)
+		return decode_any(sample, attr, header);
+	return decode_fields(sample, attr, fields & USUAL_FIELDS, header, SWAP_NONE);
 }
 
 bool sample_swap(const struct perf_event_attr *attr, struct record_header *header, enum swap swap)
 {
-	return decode_fields(&(struct sample){}, attr, header, swap) != 0;
+	struct sample sample = {.leading_bytes = leading_size(attr->sample_type)};
+
+	return decode_fields(&sample, attr, attr->sample_type, header, swap) != 0;
+}
+
+struct skim skim_for(const struct perf_event_attr *attr)
+{
+	const uint64_t fields = attr->sample_type;
+	const uint64_t before_time = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
+	const size_t leading_end = sizeof(struct record_header) + leading_size(fields);
+
+	return (struct skim){
+		.attr = attr,
+		.applies = fields & PERF_SAMPLE_TIME && !(fields & ~(uint64_t)USUAL_FIELDS),
+		.has_callchain = fields & PERF_SAMPLE_CALLCHAIN,
+		.time_at = sizeof(struct record_header) + leading_size(fields & before_time),
+		.period_at = fields & PERF_SAMPLE_PERIOD ? leading_end - sizeof(uint64_t) : 0,
+		.leading_end = leading_end,
+		.period = fixed_period(attr),
+	};
 }
 
 struct counter_value sample_counter(const struct sample *sample, uint32_t index)
@@ -280,12 +330,11 @@ size_t trailer_size(const struct perf_event_attr *attr)
 SPECIALISED void decode_trailer(struct sample *sample, const struct perf_event_attr *attr,
 				const struct record_header *header, enum swap swap)
 {
-	size_t size = trailer_size(attr);
-	struct cursor cursor = cursor_over((const uint8_t *)header + header->size - size, size);
+	const uint8_t *at = (const uint8_t *)header + header->size - trailer_size(attr);
 
-	decode_leading(sample, trailer_fields(attr), &cursor, swap);
+	at = decode_leading(sample, trailer_fields(attr), at, swap);
 	if (trailer_fields(attr) & PERF_SAMPLE_IDENTIFIER)
-		sample->id = word(&cursor, swap);
+		sample->id = next_word(&at, swap);
 }
 
 void trailer_decode(struct sample *sample, const struct perf_event_attr *attr,

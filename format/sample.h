@@ -27,6 +27,7 @@ struct registers {
 
 struct sample {
 	const struct perf_event_attr *decoded_for;
+	size_t leading_bytes; /* of the fields that are in the same place in each of its samples */
 	uint64_t ip, time, addr, id, stream_id, period;
 	uint32_t pid, tid, cpu;
 	uint32_t callchain_count, branch_count, read_count, raw_size;
@@ -50,6 +51,35 @@ size_t sample_decode(struct sample *sample, const struct perf_event_attr *attr,
 		     const struct record_header *header);
 /* The header is in native order before and after. False if the record is too short. */
 bool sample_swap(const struct perf_event_attr *attr, struct record_header *header, enum swap swap);
+
+/* Where time and period are in the samples of an event that has only the usual fields. */
+struct skim {
+	const struct perf_event_attr *attr;
+	bool applies, has_callchain;
+	size_t time_at, period_at, leading_end; /* from the header; a period_at of 0: it is fixed */
+	uint64_t period;
+};
+
+struct skim skim_for(const struct perf_event_attr *attr);
+
+/* A fraction of the cost of decoding. False unless its fields make up exactly the record. */
+static inline bool skim_sample(const struct skim *skim, const struct record_header *header,
+			       uint64_t *time, uint64_t *period)
+{
+	const uint8_t *bytes = (const uint8_t *)header;
+	const size_t fixed_end = skim->leading_end + (skim->has_callchain ? sizeof(uint64_t) : 0);
+
+	if (!skim->applies || header->size < fixed_end)
+		return false;
+
+	const uint64_t frames =
+		skim->has_callchain ? *(const unaligned_u64 *)(bytes + skim->leading_end) : 0;
+
+	*time = *(const unaligned_u64 *)(bytes + skim->time_at);
+	*period =
+		skim->period_at ? *(const unaligned_u64 *)(bytes + skim->period_at) : skim->period;
+	return frames <= UINT16_MAX && fixed_end + frames * sizeof(uint64_t) == header->size;
+}
 
 /* One of the read_count counters that a sample carries under PERF_SAMPLE_READ. */
 struct counter_value {

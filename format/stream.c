@@ -368,26 +368,25 @@ static struct sift_error *next_slowly(struct stream *stream, struct record_heade
 	return NULL;
 }
 
+struct cursor stream_at_hand(const struct stream *stream)
+{
+	const struct window *window = stream->current;
+
+	if (!stream->current_size || stream->swapped ||
+	    (window == &stream->plain && stream->compressed_records))
+		return (struct cursor){};
+	return (struct cursor){window->at + stream->current_size, window->end};
+}
+
 struct sift_error *stream_next(struct stream *stream, struct record_header **record)
 {
-	struct window *window = stream->current;
-	bool goes_on = stream->current_size &&
-		       (window == &stream->inflater.window || !stream->compressed_records);
-
-	consume_current(stream);
 	/* Nearly always, a whole sample lies next in the same window. */
-	if (likely(goes_on && window_size(window) >= HEADER_BYTES && !stream->swapped)) {
-		struct record_header *header = (struct record_header *)window->at;
-
-		if (likely(header->type == RECORD_SAMPLE && header->size >= HEADER_BYTES &&
-			   header->size <= window_size(window))) {
-			if (window == &stream->plain)
-				stream->offset = plain_offset(stream);
-			stream->current_size = header->size;
-			*record = header;
-			return NULL;
-		}
+	*record = (struct record_header *)whole_sample_at(stream_at_hand(stream));
+	if (likely(*record)) {
+		stream_skip_to(stream, *record);
+		return NULL;
 	}
+	consume_current(stream);
 	return next_slowly(stream, record);
 }
 

@@ -46,6 +46,41 @@ struct stream {
 void stream_read_ahead(struct stream *stream);
 /* The next record, with its header in native order; NULL at the end. */
 MUST_USE struct sift_error *stream_next(struct stream *stream, struct record_header **record);
+
+/*
+ * For reading many samples at once. This gives the bytes after the record last returned, if they
+ * are native and nothing else comes first; or none. Their chunk is stream->current's.
+ */
+struct cursor stream_at_hand(const struct stream *stream);
+
+/* Of a record that is at hand. */
+static inline uint64_t stream_offset_of(const struct stream *stream, const uint8_t *record)
+{
+	return stream->current == &stream->plain
+		       ? stream->position - (uint64_t)(stream->plain.end - record)
+		       : stream->offset;
+}
+
+/* A sample that was at hand becomes the record last returned. */
+static inline void stream_skip_to(struct stream *stream, const struct record_header *sample)
+{
+	stream->current->at = (uint8_t *)sample;
+	stream->current_size = sample->size;
+	stream->offset = stream_offset_of(stream, stream->current->at);
+}
+
+/* The next of those bytes, if they are a whole sample. */
+static inline const struct record_header *whole_sample_at(struct cursor bytes)
+{
+	const struct record_header *header = (const struct record_header *)bytes.at;
+
+	return cursor_left(&bytes) >= sizeof(*header) && header->type == RECORD_SAMPLE &&
+			       header->size >= sizeof(*header) &&
+			       header->size <= cursor_left(&bytes)
+		       ? header
+		       : NULL;
+}
+
 /* The record last returned made no sense: notes why, and looks for the next good one. */
 MUST_USE struct sift_error *stream_reject(struct stream *stream, const char *why);
 /* Does a believable record start at this offset within the record last returned? */
