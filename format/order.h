@@ -57,6 +57,11 @@ MUST_USE struct sift_error *order_end_round(struct order *order);
 MUST_USE struct sift_error *order_release_all(struct order *order);
 void order_destroy(struct order *order);
 
+static inline bool order_has_ready(const struct order *order)
+{
+	return order->next < order->ready;
+}
+
 /* The final record that comes `distance` after the next, or NULL. */
 static inline const struct queued *order_peek(const struct order *order, size_t distance)
 {
@@ -64,12 +69,9 @@ static inline const struct queued *order_peek(const struct order *order, size_t 
 						     : NULL;
 }
 
-/* The next final record, or NULL. The caller gets the reference to its chunk. */
+/* The next final record, of which one must be ready. The caller gets the reference to its chunk. */
 static inline const struct queued *order_pop(struct order *order)
 {
-	if (order->next == order->ready)
-		return NULL;
-
 	const struct queued *record = &order->queue.items[order->next++];
 
 	order->queued_bytes -= order_cost_bytes(record->header);

@@ -366,7 +366,7 @@ __attribute__((noinline)) static struct sift_error *read_until_ready(struct read
 {
 	const struct record *record = &reader->record;
 
-	while (!order_peek(&reader->order, 0)) {
+	while (!order_has_ready(&reader->order)) {
 		if (reader->lane && reader->lanes.count == 1)
 			enqueue_samples(reader);
 		TRY(read_unordered(reader));
@@ -388,7 +388,7 @@ __attribute__((noinline)) static struct sift_error *read_until_ready(struct read
 
 static inline struct sift_error *read_ordered(struct reader *reader)
 {
-	if (unlikely(!order_peek(&reader->order, 0)))
+	if (unlikely(!order_has_ready(&reader->order)))
 		return read_until_ready(reader);
 	dequeue(reader);
 	return NULL;
