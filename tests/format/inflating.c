@@ -140,6 +140,19 @@ static int file_of(const struct bytes *bytes)
 	return fd;
 }
 
+/* The record still leads to the next, but what it holds has no end. */
+static void shorten(struct bytes *bytes, size_t start)
+{
+	struct record_header *header = (struct record_header *)(bytes->data + start);
+	const size_t end = start + header->size, cut = excess(header->size, sizeof(*header)) / 2;
+
+	if (end > bytes->size)
+		return;
+	header->size -= cut;
+	memmove(bytes->data + end - cut, bytes->data + end, bytes->size - end);
+	bytes->size -= cut;
+}
+
 /* Half of the time it hits the start of a record, where a byte decides the most. */
 static void spoil(struct bytes *bytes, const u64_vec *starts, uint64_t *random)
 {
@@ -148,9 +161,9 @@ static void spoil(struct bytes *bytes, const u64_vec *starts, uint64_t *random)
 						  : random_below(random, bytes->size);
 	const size_t span = 1 + random_below(random, BIT(random_below(random, 17)));
 
-	if (at + span > bytes->size)
+	if (MAX(at + span, start + sizeof(struct record_header)) > bytes->size)
 		return;
-	switch (random_below(random, 6)) {
+	switch (random_below(random, 8)) {
 	case 0:
 		memset(bytes->data + at, 0, span);
 		break;
@@ -160,6 +173,10 @@ static void spoil(struct bytes *bytes, const u64_vec *starts, uint64_t *random)
 		break;
 	case 2:
 		bytes->size = MAX(at, bytes->size / 2);
+		break;
+	case 3:
+	case 4:
+		shorten(bytes, start);
 		break;
 	default:
 		bytes->data[at] ^= 1U << random_below(random, 8);
