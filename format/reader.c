@@ -11,11 +11,18 @@
 #include "format/describe.h"
 #include "format/limits.h"
 
-static struct sift_error *add_lane(struct reader *reader, int *fd, uint64_t start, uint64_t end)
+/* Each takes memory of its own for what is decompressed ahead. */
+#define MAX_LANES_WITH_CREW 64
+/* Into the cache. It saves a tenth of an ordered reading, and more when the rounds are large. */
+#define FETCH_AHEAD_BYTES (2 * KIB)
+#define FETCH_AHEAD_RECORDS 12
+#define CACHE_LINE_BYTES 64
+
+static struct sift_error *add_lane(struct reader *reader, struct byte_source *source,
+				   uint64_t start, uint64_t end)
 {
 	struct stream stream = {
-		.fd = *fd,
-		.seekable = reader->input.seekable,
+		.source = *source,
 		.swapped = reader->input.swapped,
 		.position = start,
 		.end = end,
@@ -25,7 +32,7 @@ static struct sift_error *add_lane(struct reader *reader, int *fd, uint64_t star
 
 	if (!vec_try_push(&reader->lanes, (struct lane){.stream = stream}))
 		return error_no_memory();
-	*fd = -1;
+	*source = (struct byte_source){};
 	return NULL;
 }
 
@@ -37,27 +44,31 @@ static struct sift_error *add_thread_lanes(struct reader *reader, const char *di
 
 		snprintf(path, sizeof(path), "%s/data.%u", directory, i);
 
-		scoped(fd) int fd = open_regular(path, &status);
+		const int fd = open_regular(path, &status);
 
 		if (fd < 0)
 			return errno == ENOENT ? NULL : error_os(errno, "can't open %s", path);
-		TRY(add_lane(reader, &fd, 0, (uint64_t)status.st_size));
+
+		scoped(source) struct byte_source source = source_of_fd(fd);
+
+		TRY(add_lane(reader, &source, 0, (uint64_t)status.st_size));
 	}
 	return error_new("it has more than %d data files, which is the limit", MAX_STREAMS);
 }
 
+/* `path` is needed only of a directory. */
 static struct sift_error *open_file(struct reader *reader, const char *path)
 {
 	const struct section *data = &reader->header.data;
 
-	TRY(header_read(reader->input.fd, reader->input.swapped, &reader->header, &reader->meta,
-			&reader->damage));
+	TRY(header_read(reader->input.source.fd, reader->input.swapped, &reader->header,
+			&reader->meta, &reader->damage));
 	if (!data->size)
 		damage_note(
 			&reader->damage,
 			error_damaged("the data size at offset 48 is 0: the recorder was killed, "
 				      "or is still running. 'perfsift convert' repairs the file"));
-	TRY(add_lane(reader, &reader->input.fd, data->offset,
+	TRY(add_lane(reader, &reader->input.source, data->offset,
 		     data->size ? data->offset + data->size : STREAM_NO_END));
 	if (reader->input.is_directory)
 		return add_thread_lanes(reader, path);
@@ -67,21 +78,38 @@ static struct sift_error *open_file(struct reader *reader, const char *path)
 	return NULL;
 }
 
-struct sift_error *reader_open(struct reader *reader, const char *path,
-			       const struct reader_options *options)
+static struct sift_error *begin(struct reader *reader, const char *path,
+				const struct reader_options *options)
 {
 	reader->options = *options;
-	reader->is_open = true;
 	reader->order.samples_may_mix = options->samples_may_mix;
-	TRY(input_open(&reader->input, path));
 	if (reader->input.is_pipe_mode)
-		TRY(add_lane(reader, &reader->input.fd, sizeof(struct pipe_header), STREAM_NO_END));
+		TRY(add_lane(reader, &reader->input.source, sizeof(struct pipe_header),
+			     STREAM_NO_END));
 	else
 		TRY(open_file(reader, path));
 	reader->lane = reader->lanes.items;
+	if (options->crew && crew_size(options->crew) > 1 &&
+	    reader->lanes.count <= MAX_LANES_WITH_CREW)
+		vec_each(lane, &reader->lanes)
+			lane->stream.inflater.crew = options->crew;
 	if (reader->lanes.count == 1)
 		stream_read_ahead(&reader->lane->stream);
 	return ledger_track_events(&reader->ledger, &reader->meta);
+}
+
+struct sift_error *reader_open(struct reader *reader, const char *path,
+			       const struct reader_options *options)
+{
+	TRY(input_open(&reader->input, path));
+	return begin(reader, path, options);
+}
+
+struct sift_error *reader_open_source(struct reader *reader, struct byte_source source,
+				      const struct reader_options *options)
+{
+	TRY(input_open_source(&reader->input, source));
+	return begin(reader, NULL, options);
 }
 
 /* Reading the lane that is furthest behind keeps the ordering queue nearly sorted. */
@@ -96,6 +124,23 @@ static void choose_lane(struct reader *reader)
 static enum swap swap_of(const struct reader *reader)
 {
 	return reader->input.swapped ? SWAP_TO_NATIVE : SWAP_NONE;
+}
+
+/* Puts a copy of the usual form in the place of a short MMAP2 record. */
+static struct sift_error *widen(struct reader *reader, struct record_header **header)
+{
+	struct window *window = &reader->widened;
+	size_t room;
+
+	TRY(window_make_room(window, (*header)->size + SHORT_MMAP2_LACKS_BYTES, &room));
+
+	struct mmap2_record *wide = (struct mmap2_record *)window->end;
+
+	dialect_widen_mmap2(*header, reader->input.swapped, wide);
+	window->at = window->end += wide->header.size;
+	reader->held = chunk_hold(window->chunk);
+	*header = &wide->header;
+	return NULL;
 }
 
 /* These return why the record makes no sense, or NULL. */
@@ -165,8 +210,7 @@ static struct sift_error *read_payload(struct reader *reader, uint64_t size, str
 {
 	struct stream *stream = &reader->lane->stream;
 
-	reader->held = stream->current->chunk;
-	reader->held->references++;
+	reader->held = chunk_hold(stream->current->chunk);
 	if (into && size > MAX_FEATURE_BYTES)
 		return error_new("the record at offset %" PRIu64 " has more than %zu MiB of data, "
 				 "which is the limit",
@@ -178,6 +222,8 @@ static struct sift_error *learn_from(struct reader *reader, const struct record_
 {
 	switch (header->type) {
 	case RECORD_TRACING_DATA:
+		if (dialect_holds_payload(record_as(tracing_data, header)))
+			break;
 		return read_payload(reader, record_as(tracing_data, header)->payload_size,
 				    meta_set_feature(&reader->meta, FEATURE_TRACING_DATA));
 	case RECORD_AUXTRACE:
@@ -188,10 +234,13 @@ static struct sift_error *learn_from(struct reader *reader, const struct record_
 	case RECORD_FINISHED_ROUND:
 		return reader->lanes.count == 1 ? order_end_round(&reader->order) : NULL;
 	default:
-		TRY(damage_note(&reader->damage, describe_take_record(&reader->meta, header,
-								      reader->input.swapped)));
-		return ledger_track_events(&reader->ledger, &reader->meta);
+		break;
 	}
+	TRY(damage_note(&reader->damage, dialect_take_record(&reader->dialect, &reader->meta,
+							     header, reader->input.swapped)));
+	TRY(damage_note(&reader->damage,
+			describe_take_record(&reader->meta, header, reader->input.swapped)));
+	return ledger_track_events(&reader->ledger, &reader->meta);
 }
 
 /* Leaves the next record of the input in reader->record, with no header at the end. */
@@ -210,12 +259,15 @@ static inline struct sift_error *read_unordered(struct reader *reader)
 			choose_lane(reader);
 			continue;
 		}
+		if (unlikely(header->type == RECORD_MMAP2) && dialect_is_short_mmap2(header))
+			TRY(widen(reader, &header));
 
 		const char *fault = likely(header->type == RECORD_SAMPLE)
 					    ? check_sample(reader, header)
 					    : check_other(reader, header);
 
 		if (unlikely(fault)) {
+			chunk_release(take(reader->held));
 			TRY(stream_reject(stream, fault));
 			continue;
 		}
@@ -232,12 +284,24 @@ static inline struct sift_error *read_unordered(struct reader *reader)
 	return NULL;
 }
 
+static inline void prefetch_lines(const uint8_t *start, size_t count)
+{
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(start + i * CACHE_LINE_BYTES);
+}
+
+static bool is_timed(uint64_t time)
+{
+	return time && time != NO_TIME;
+}
+
 static struct sift_error *enqueue(struct reader *reader)
 {
 	const struct record *record = &reader->record;
 	struct lane *lane = reader->lane;
 	struct queued queued = {record->sample.time, record->offset, record->header, record->event,
-				lane->stream.current->chunk};
+				reader_chunk(reader)};
 	bool lane_is_ahead = reader->lanes.count > 1 && queued.time > lane->time + NS_PER_MS;
 
 	if (lane_is_ahead) {
@@ -247,10 +311,46 @@ static struct sift_error *enqueue(struct reader *reader)
 	return order_push(&reader->order, &queued);
 }
 
-static void dequeue(struct reader *reader, const struct queued *queued)
+/*
+ * Does for the plain samples that are at hand what read_unordered() and enqueue() do, at half the
+ * cost. It stops at anything else, and before the ordering limit.
+ */
+static void enqueue_samples(struct reader *reader)
 {
+	struct stream *stream = &reader->lane->stream;
+	const struct record_header *header, *last = NULL;
+	struct cursor bytes = stream_at_hand(stream);
+
+	while ((header = whole_sample_at(bytes)) && order_has_room(&reader->order, header)) {
+		struct event *event = meta_event_of(&reader->meta, header, false);
+		uint64_t time, period;
+
+		/* Only a sample tells where the next is, so a cache miss stalls everything. */
+		prefetch_lines(bytes.at + FETCH_AHEAD_BYTES, 4);
+		if (unlikely(!event))
+			break;
+		if (unlikely(reader->skim.attr != &event->attr.is))
+			reader->skim = skim_for(&event->attr.is);
+		if (!skim_sample(&reader->skim, header, &time, &period) || !is_timed(time))
+			break;
+		ledger_add_sample(&reader->ledger, event, period);
+		order_add(&reader->order, &(struct queued){time, stream_offset_of(stream, bytes.at),
+							   header, event, stream->current->chunk});
+		bytes.at += header->size;
+		last = header;
+	}
+	if (last)
+		stream_skip_to(stream, last);
+}
+
+static inline void dequeue(struct reader *reader)
+{
+	const struct queued *queued = order_pop(&reader->order);
+	const struct queued *ahead = order_peek(&reader->order, FETCH_AHEAD_RECORDS);
 	struct record *record = &reader->record;
 
+	if (ahead)
+		prefetch_lines((const uint8_t *)ahead->header, 2);
 	reader->held = queued->chunk;
 	record->header = queued->header;
 	record->event = queued->event;
@@ -261,29 +361,37 @@ static void dequeue(struct reader *reader, const struct queued *queued)
 		decode_other(record);
 }
 
-static struct sift_error *read_ordered(struct reader *reader)
+/* With no record ready in the ordering. One that has no time passes it by. */
+__attribute__((noinline)) static struct sift_error *read_until_ready(struct reader *reader)
 {
 	const struct record *record = &reader->record;
 
-	for (;;) {
-		const struct queued *queued = order_pop(&reader->order);
-
-		if (queued) {
-			dequeue(reader, queued);
-			return NULL;
-		}
+	while (!order_has_ready(&reader->order)) {
+		if (reader->lane && reader->lanes.count == 1)
+			enqueue_samples(reader);
 		TRY(read_unordered(reader));
 		if (!record->header && reader->ended)
 			return NULL;
 		if (!record->header) {
 			reader->ended = true;
 			TRY(order_release_all(&reader->order));
-		} else if (!record->sample.time || record->sample.time == NO_TIME) {
+		} else if (!is_timed(record->sample.time)) {
 			return NULL;
 		} else {
 			TRY(enqueue(reader));
+			chunk_release(take(reader->held));
 		}
 	}
+	dequeue(reader);
+	return NULL;
+}
+
+static inline struct sift_error *read_ordered(struct reader *reader)
+{
+	if (unlikely(!order_has_ready(&reader->order)))
+		return read_until_ready(reader);
+	dequeue(reader);
+	return NULL;
 }
 
 struct sift_error *reader_next(struct reader *reader, const struct record **record)
@@ -331,10 +439,11 @@ uint64_t reader_progress(const struct reader *reader, uint64_t *total)
 
 void reader_destroy(struct reader *reader)
 {
-	if (reader->is_open)
-		fd_destroy(&reader->input.fd);
+	source_destroy(&reader->input.source);
 	chunk_release(reader->held);
 	order_destroy(&reader->order);
+	window_destroy(&reader->widened);
+	dialect_destroy(&reader->dialect);
 	vec_each(lane, &reader->lanes)
 		stream_destroy(&lane->stream);
 	vec_free(&reader->lanes);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/crew.h"
+#include "format/dialect.h"
 #include "format/header.h"
 #include "format/input.h"
 #include "format/ledger.h"
@@ -17,7 +18,11 @@ struct reader_options {
 	bool samples_may_mix; /* with each other, though not with the records that describe tasks */
 	bool keep_payloads;   /* of AUXTRACE records */
 	struct idle_hook idle;
-	struct crew *crew; /* to share the decompression with; or NULL */
+	/*
+	 * To share the decompression with; or NULL. Then the reader is read and destroyed only
+	 * where crew_wait() may be called, and either may run the crew's other jobs.
+	 */
+	struct crew *crew;
 };
 
 struct record {
@@ -41,19 +46,25 @@ struct reader {
 	struct ledger ledger;
 	struct damage damage;
 	struct order order;
+	struct dialect dialect;
+	struct window widened; /* holds the records that had to grow */
 
 	VEC(struct lane) lanes; /* several in the directory of `perf record --threads` */
 	struct lane *lane;
+	struct skim skim;   /* of the event last sampled */
 	struct chunk *held; /* under the record last returned */
 	struct record record;
 	struct bytes payload; /* that followed it */
 	uint64_t aux_bytes;
-	bool is_open, ended;
+	bool ended;
 };
 
 /* The reader must be zeroed. It points into itself, so it must not be moved. */
 MUST_USE struct sift_error *reader_open(struct reader *reader, const char *path,
 					const struct reader_options *options);
+/* The source becomes the reader's, even if this fails. It waits for the recording's header. */
+MUST_USE struct sift_error *reader_open_source(struct reader *reader, struct byte_source source,
+					       const struct reader_options *options);
 /* The record lasts until the next call. NULL at the end. */
 MUST_USE struct sift_error *reader_next(struct reader *reader, const struct record **record);
 /* After the end: a SIFT_ERROR_DAMAGED if the recording was not whole. */

@@ -21,6 +21,7 @@ struct progress {
 
 struct replay_options {
 	string_vec inputs;
+	struct queue *queue; /* or NULL; it is read in the place of the only input, which is "-" */
 	struct selection_options selection;
 	const char *filter;
 	struct symbol_options symbols;

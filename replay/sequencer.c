@@ -188,7 +188,10 @@ struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path)
 	if (consumer->out)
 		reading.idle = (struct idle_hook){catch_up, sequencer};
 
-	struct sift_error *error = reader_open(&sequencer->reader, path, &reading);
+	struct sift_error *error =
+		options->queue ? reader_open_source(&sequencer->reader,
+						    source_of_queue(options->queue), &reading)
+			       : reader_open(&sequencer->reader, path, &reading);
 
 	if (error)
 		return error_context(error, "%s", recording->name);
@@ -326,10 +329,16 @@ static struct sift_error *take_completed(struct sequencer *sequencer)
 	return NULL;
 }
 
+static bool brings_tracing_data(uint32_t type)
+{
+	return type == RECORD_TRACING_DATA || type == RECORD_SIMPLEPERF_TRACING_DATA ||
+	       type == RECORD_SIMPLEPERF_SPLIT_END;
+}
+
 static bool tells_of_the_recording(uint32_t type)
 {
 	return type == RECORD_ATTR || type == RECORD_FEATURE || type == RECORD_EVENT_TYPE ||
-	       type == RECORD_EVENT_UPDATE || type == RECORD_TRACING_DATA;
+	       type == RECORD_EVENT_UPDATE || brings_tracing_data(type);
 }
 
 static struct sift_error *take_other(struct sequencer *sequencer, const struct record *record)
@@ -337,7 +346,7 @@ static struct sift_error *take_other(struct sequencer *sequencer, const struct r
 	const struct consumer *consumer = sequencer->consumer;
 	const struct perf_event_attr *attr = record->event ? &record->event->attr.is : NULL;
 
-	if (record->header->type == RECORD_TRACING_DATA)
+	if (brings_tracing_data(record->header->type))
 		copy_tracing_data(sequencer);
 	sequencer->has_news |= tells_of_the_recording(record->header->type);
 	if (attr && attr->use_clockid &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/extension.h"
+#include "format/queue.h"
 #include "format/verdict.h"
 #include "record/events/spec.h"
 #include "record/target/target.h"
@@ -41,6 +42,7 @@ struct record_options {
 	struct target_options target;
 	event_specs events;
 	const char *output;
+	struct queue *queue; /* takes the place of `output`, which then only names it; or NULL */
 	char *const *command_line;
 
 	uint64_t period, frequency;
@@ -60,5 +62,5 @@ struct record_options {
 	struct record_listener listener;
 };
 
-/* The events in `options` are completed in place. */
+/* The events in `options` are completed in place. The writing of its queue is always ended. */
 MUST_USE struct sift_error *record_run(struct record_options *options, int *exit_status);
