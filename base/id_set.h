@@ -36,6 +36,12 @@ static inline uint32_t id_set_first(const struct id_set *set, uint64_t hash, str
 	return likely(set->slots) ? id_set_next(set, walk) : TABLE_NONE;
 }
 
+static inline void id_set_prefetch(const struct id_set *set, uint64_t hash)
+{
+	if (likely(set->slots))
+		__builtin_prefetch(&set->slots[hash & set->mask]);
+}
+
 /* The likeliest item for a hash, found without a branch, to prefetch it; 0 if none is likely.
  * The set must not be empty. */
 static inline uint32_t id_set_guess(const struct id_set *set, uint64_t hash)

@@ -437,17 +437,22 @@ uint64_t reader_progress(const struct reader *reader, uint64_t *total)
 	return done;
 }
 
-void reader_destroy(struct reader *reader)
+void reader_close(struct reader *reader)
 {
 	source_destroy(&reader->input.source);
-	chunk_release(reader->held);
+	chunk_release(take(reader->held));
 	order_destroy(&reader->order);
 	window_destroy(&reader->widened);
-	dialect_destroy(&reader->dialect);
 	vec_each(lane, &reader->lanes)
 		stream_destroy(&lane->stream);
-	vec_free(&reader->lanes);
 	bytes_destroy(&reader->payload);
+}
+
+void reader_destroy(struct reader *reader)
+{
+	reader_close(reader);
+	dialect_destroy(&reader->dialect);
+	vec_free(&reader->lanes);
 	damage_destroy(&reader->damage);
 	ledger_destroy(&reader->ledger);
 	meta_destroy(&reader->meta);

@@ -72,6 +72,8 @@ MUST_USE struct sift_error *reader_damage(const struct reader *reader);
 bool reader_is_complete(const struct reader *reader);
 /* How far the reading is, in bytes; *total is 0 for a pipe. */
 uint64_t reader_progress(const struct reader *reader, uint64_t *total);
+/* Frees the buffers and closes the input. What is known of the recording stays. */
+void reader_close(struct reader *reader);
 void reader_destroy(struct reader *reader);
 
 /* Under the record last returned. A reference to it keeps that record where it is. */

@@ -38,6 +38,5 @@ static inline void batch_hold_chunk(struct batch *batch, struct chunk *chunk)
 	for (size_t i = count; i > count - MIN(count, 4); i--)
 		if (batch->chunks.items[i - 1] == chunk)
 			return;
-	chunk->references++;
-	vec_push(&batch->chunks, chunk);
+	vec_push(&batch->chunks, chunk_hold(chunk));
 }

@@ -411,6 +411,7 @@ static void stop_reading(struct sequencer *sequencer)
 	weights_destroy(&sequencer->weights);
 	machine_destroy(&sequencer->machine);
 	tracepoints_close(take(sequencer->tracepoints));
+	reader_close(&sequencer->reader);
 }
 
 struct sift_error *sequencer_run(struct sequencer *sequencer, bool shows_progress)

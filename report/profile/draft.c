@@ -55,9 +55,8 @@ static uint64_t rehash_bucket(const void *draft, uint32_t id)
 }
 
 /* A task is of one recording, whose samples a worker gets in order, so the first seen stays so. */
-static inline void add_to_bucket(struct draft *draft, const struct bucket *sample)
+static inline void add_to_bucket(struct draft *draft, const struct bucket *sample, uint64_t hash)
 {
-	const uint64_t hash = bucket_hash(sample);
 	struct id_walk walk;
 
 	for (uint32_t id = id_set_first(&draft->bucket_ids, hash, &walk); id != TABLE_NONE;
@@ -95,18 +94,22 @@ static void intern_stacks(struct draft *draft)
 static void add_group(struct draft *draft)
 {
 	const struct bucket *buckets = draft->sheet.buckets.items;
+	uint64_t hashes[GROUP_SAMPLES];
 
 	places_settle(&draft->places, &draft->frames);
 	intern_stacks(draft);
+	for (uint32_t i = 0; i < draft->grouped; i++) {
+		hashes[i] = bucket_hash(&draft->group[i].bucket);
+		id_set_prefetch(&draft->bucket_ids, hashes[i]);
+	}
 	for (uint32_t i = 0; buckets && i < draft->grouped; i++) {
-		const struct bucket *guess = &buckets[id_set_guess(
-			&draft->bucket_ids, bucket_hash(&draft->group[i].bucket))];
+		const struct bucket *guess = &buckets[id_set_guess(&draft->bucket_ids, hashes[i])];
 
 		__builtin_prefetch(guess);
 		__builtin_prefetch(&guess->stack.depth);
 	}
 	for (uint32_t i = 0; i < draft->grouped; i++)
-		add_to_bucket(draft, &draft->group[i].bucket);
+		add_to_bucket(draft, &draft->group[i].bucket, hashes[i]);
 	draft->grouped = 0;
 	draft->frames.count = 0;
 }

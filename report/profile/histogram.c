@@ -4,14 +4,6 @@
 #include "base/text.h"
 #include "report/profile/sources.h"
 
-#define HIDDEN UINT32_MAX
-
-struct place_memo {
-	uint32_t shape; /* the first place that is the same to the keys; or HIDDEN */
-	/* A shape's first entry is here, plus 1, and only its further ones are in a table. */
-	uint32_t entry, row_task;
-};
-
 /* What the keys see of a place. */
 struct shape {
 	const struct name *binary, *function, *line, *file;
@@ -234,32 +226,6 @@ static void add_bucket(struct filling *filling, const struct sheet *sheet,
 				bucket->tally.period;
 }
 
-static void add_chain(struct filling *filling, uint32_t place, struct chain chain)
-{
-	const struct histogram *histogram = filling->histogram;
-	const uint32_t entry = visit(filling, chain.bucket->task, place);
-	const uint32_t graph = entry == TABLE_NONE ? 0 : histogram->entries.items[entry].graph;
-
-	if (graph)
-		vec_push(&histogram->graphs.items[graph - 1], chain);
-}
-
-/* An entry's own samples bring their whole stacks, and its children's bring the rest from it on. */
-static void add_chains(struct filling *filling, uint32_t sheet, const struct bucket *bucket)
-{
-	const struct histogram *histogram = filling->histogram;
-	const uint32_t depth = histogram->plan.children ? bucket->stack.depth : 0;
-
-	filling->visit++;
-	add_chain(filling, bucket->own, (struct chain){bucket, sheet, 0});
-	if (depth)
-		bucket_read(&histogram->profile->sheets.items[sheet], bucket, &filling->places);
-	for (uint32_t i = 0; i < depth; i++)
-		add_chain(filling,
-			  filling->places.items[histogram->plan.from_callers ? i : depth - 1 - i],
-			  (struct chain){bucket, sheet, i});
-}
-
 static void choose_rows(struct histogram *histogram)
 {
 	const struct histogram_plan *plan = &histogram->plan;
@@ -293,6 +259,33 @@ static void empty(struct histogram *histogram)
 	histogram->rows.count = histogram->totals.count = 0;
 }
 
+/* The two don't depend on each other. */
+static void finish_rows(void *histogram, size_t step, uint32_t worker)
+{
+	(void)worker;
+	(step ? histogram_gather_chains : histogram_rank)(histogram);
+}
+
+/* The memos and entries of a wide profile are all over memory. */
+static void fetch_buckets_ahead(const struct histogram *histogram, const struct sheet *sheet,
+				const struct buckets *buckets, const struct bucket *bucket)
+{
+	const ptrdiff_t gap = 6;
+
+	if (buckets->items + buckets->count - bucket <= 2 * gap)
+		return;
+
+	const uint32_t entry = histogram->memos[bucket[gap].own].entry;
+
+	__builtin_prefetch(&histogram->memos[bucket[2 * gap].own]);
+	stacks_prefetch_run(&sheet->stacks, bucket[2 * gap].stack);
+	stacks_prefetch_places(&sheet->stacks, bucket[gap].stack);
+	if (entry) {
+		__builtin_prefetch(&histogram->entries.items[entry - 1]);
+		__builtin_prefetch(entry_figures(histogram, entry - 1, 0));
+	}
+}
+
 void histogram_fill(struct histogram *histogram)
 {
 	const struct profile *profile = histogram->profile;
@@ -308,19 +301,15 @@ void histogram_fill(struct histogram *histogram)
 		vec_each(sheet, &profile->sheets) {
 			const struct buckets buckets = sheet_buckets(profile, sheet, event);
 
-			vec_each(bucket, &buckets)
+			vec_each(bucket, &buckets) {
+				fetch_buckets_ahead(histogram, sheet, &buckets, bucket);
 				add_bucket(&filling, sheet, bucket, column);
+			}
 		}
 	}
+	table_destroy(&filling.further_entries);
 	choose_rows(histogram);
-	histogram_rank(histogram);
-	for (uint32_t i = 0; histogram->graphs.count && i < profile->sheets.count; i++) {
-		const struct buckets buckets = sheet_buckets(profile, &profile->sheets.items[i],
-							     *histogram->columns.items);
-
-		vec_each(bucket, &buckets)
-			add_chains(&filling, i, bucket);
-	}
+	crew_each(profile->crew, histogram->graphs.count ? 2 : 1, finish_rows, histogram);
 }
 
 void histogram_destroy(struct histogram *histogram)

@@ -49,6 +49,14 @@ struct source_labels {
 	const struct name *line, *file;
 };
 
+#define HIDDEN UINT32_MAX
+
+struct place_memo {
+	uint32_t shape; /* the first place that is the same to the keys; or HIDDEN */
+	/* A shape's first entry is here, plus 1, and only its further ones are in a table. */
+	uint32_t entry, row_task;
+};
+
 /* The rows of one event, or of a group of them side by side. It can be filled again for another. */
 struct histogram {
 	struct histogram_plan plan;
@@ -63,7 +71,7 @@ struct histogram {
 	struct source_labels *sources; /* by place, if a key looks at them */
 	struct alphabet alphabet;
 	struct place_memo *memos;
-	uint32_t *row_tasks;
+	uint32_t *row_tasks; /* by task: the first that is the same to the keys */
 };
 
 void histogram_open(struct histogram *histogram, const struct profile *profile,
@@ -72,6 +80,8 @@ void histogram_open(struct histogram *histogram, const struct profile *profile,
 void histogram_fill(struct histogram *histogram);
 /* rank.c: sorts the rows. */
 void histogram_rank(struct histogram *histogram);
+/* chains.c: fills the graphs. */
+void histogram_gather_chains(struct histogram *histogram);
 void histogram_destroy(struct histogram *histogram);
 
 static inline struct figures *entry_figures(const struct histogram *histogram, uint32_t entry,

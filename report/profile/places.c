@@ -26,7 +26,8 @@ static uint64_t rehash(const void *places, uint32_t id)
 static const struct site *keep_site(struct places *places, const struct site *site)
 {
 	const struct site **recent =
-		&places->recent_sites[place_hash(site, site->is_kernel) % RECENT_SITES];
+		&places->recent_sites[!site->function]
+				     [place_hash(site, site->is_kernel) % RECENT_SITES];
 
 	if (!*recent || !same_site(*recent, site))
 		*recent = memcpy(arena_new(&places->sites, struct site), site, sizeof(*site));
@@ -81,8 +82,6 @@ uint32_t places_defer(struct places *places, const struct hit *hit, const struct
 	pending->tag = tag;
 	pending->seen = hit->number;
 	context_map(&hit->context, frame->mode, frame->ip, location);
-	if (location->binary)
-		binary_expect(location->binary, location->offset);
 	/* A JIT may have other code there by the next sample. */
 	if (!location->binary || location->binary != hit->context.scene->jit)
 		*places_slot(places, tag, frame->ip) = (struct known_frame){tag, frame->ip, id};
@@ -152,7 +151,12 @@ void places_settle(struct places *places, u32_vec *ids)
 	if (!places->pending.count)
 		return;
 	vec_each(pending, &places->pending)
+		if (pending->location.binary)
+			binary_expect(pending->location.binary, pending->location.offset);
+	vec_each(pending, &places->pending) {
 		describe(places->plan, pending);
+		id_set_prefetch(&places->ids, pending->hash);
+	}
 	if (places->all.count) {
 		vec_each(pending, &places->pending)
 			__builtin_prefetch(guess(places, pending->hash));
@@ -188,8 +192,10 @@ void places_absorb(struct places *places, struct places *other, uint32_t *ids)
 		const uint32_t count = (uint32_t)MIN(ABSORBED_TOGETHER, other->all.count - first);
 		uint64_t hashes[ABSORBED_TOGETHER];
 
-		for (uint32_t i = 0; i < count; i++)
+		for (uint32_t i = 0; i < count; i++) {
 			hashes[i] = rehash(other, first + i);
+			id_set_prefetch(&places->ids, hashes[i]);
+		}
 		for (uint32_t i = 0; places->all.count && i < count; i++)
 			__builtin_prefetch(guess(places, hashes[i]));
 		for (uint32_t i = 0; i < count; i++) {

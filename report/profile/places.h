@@ -36,7 +36,7 @@ struct places {
 	struct arena sites;
 
 	VEC(struct pending_frame) pending;
-	const struct site *recent_sites[RECENT_SITES];
+	const struct site *recent_sites[2][RECENT_SITES]; /* with a function, and without */
 	struct known_frame known[BIT(KNOWN_FRAME_BITS)];
 };
 

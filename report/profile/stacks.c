@@ -71,20 +71,27 @@ static void advance(struct stacks *stacks, struct stack_search *search)
 	search->left = left;
 }
 
-static const struct run *guess_run(const struct stacks *stacks, const struct stack_search *search)
+static void fetch_forks(const struct stacks *stacks, struct stack_search *searches, size_t count)
 {
-	return &stacks->runs.items[id_set_guess(
-		&stacks->forks, fork_hash(*search->found, search->places[search->left - 1]))];
+	struct stack_search *const end = searches + count;
+
+	for (struct stack_search *each = searches; each < end; each++) {
+		each->guess = fork_hash(*each->found, each->places[each->left - 1]);
+		id_set_prefetch(&stacks->forks, each->guess);
+	}
+	for (struct stack_search *each = searches; each < end; each++) {
+		each->guess = id_set_guess(&stacks->forks, each->guess);
+		__builtin_prefetch(&stacks->runs.items[each->guess]);
+	}
+	for (const struct stack_search *each = searches; each < end; each++)
+		__builtin_prefetch(&stacks->places.items[stacks->runs.items[each->guess].first]);
 }
 
 void stacks_intern(struct stacks *stacks, struct stack_search *searches, size_t count)
 {
 	for (size_t unfinished; count; count = unfinished) {
-		for (size_t i = 0; stacks->runs.count && i < count; i++)
-			__builtin_prefetch(guess_run(stacks, &searches[i]));
-		for (size_t i = 0; stacks->runs.count && i < count; i++)
-			__builtin_prefetch(
-				&stacks->places.items[guess_run(stacks, &searches[i])->first]);
+		if (stacks->runs.count)
+			fetch_forks(stacks, searches, count);
 		unfinished = 0;
 		for (size_t i = 0; i < count; i++) {
 			advance(stacks, &searches[i]);

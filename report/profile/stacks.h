@@ -30,6 +30,7 @@ struct stack_search {
 	const uint32_t *places; /* the innermost first */
 	uint32_t left;		/* how many of them have not been found yet: at first, all */
 	struct stack_id *found; /* zero at first */
+	uint64_t guess;		/* for prefetching */
 };
 
 /* Many at once, so that their waits for memory overlap. It uses up the searches. */
@@ -37,6 +38,21 @@ void stacks_intern(struct stacks *stacks, struct stack_search *searches, size_t 
 /* Writes stack.depth places, the outermost first. */
 void stacks_read(const struct stacks *stacks, struct stack_id stack, uint32_t *places);
 void stacks_destroy(struct stacks *stacks);
+
+/* Two steps ahead of reading a stack, and one step. */
+static inline void stacks_prefetch_run(const struct stacks *stacks, struct stack_id stack)
+{
+	if (stack.depth)
+		__builtin_prefetch(&stacks->runs.items[stack.run]);
+}
+
+static inline void stacks_prefetch_places(const struct stacks *stacks, struct stack_id stack)
+{
+	if (!stack.depth)
+		return;
+	__builtin_prefetch(&stacks->places.items[stacks->runs.items[stack.run].first]);
+	__builtin_prefetch(&stacks->runs.items[stacks->runs.items[stack.run].parent]);
+}
 
 /* Counted from the outermost, which is 0. */
 static inline uint32_t stacks_place(const struct stacks *stacks, struct stack_id stack, uint32_t at)

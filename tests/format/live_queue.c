@@ -73,15 +73,10 @@ static struct sift_error *record_for(struct viewer *viewer, char *shell, int *ex
 					 .period = 1,
 					 .clock = CLOCK_MONOTONIC,
 					 .quiet = true};
-	sigset_t all, before;
 	pthread_t thread;
 
 	OK(event_specs_parse(&options.events, "page-faults:u"));
-	/* The recorder takes its signals from a descriptor, so no other thread may take them. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
 	cr_assert_eq(pthread_create(&thread, NULL, run_viewer, viewer), 0);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 
 	struct sift_error *error = record_run(&options, exit_status);
 

@@ -114,7 +114,24 @@ static void add_to_part(struct part *part, const struct bucket *bucket)
 	tally_add(&part->tally, bucket->tally);
 }
 
-/* Splits a part by its next frame, the heaviest first. Returns the chains that end here. */
+/* A part's buckets, and their stacks, are all over memory. */
+static void fetch_chains_ahead(const struct graph *graph, const struct part *part, size_t index)
+{
+	const struct sheet *sheets = graph->profile->sheets.items;
+	const size_t gap = 6;
+
+	if (index + 3 * gap >= part->count)
+		return;
+
+	const struct chain *chain = &part->chains[index];
+
+	__builtin_prefetch(chain[3 * gap].bucket);
+	__builtin_prefetch(&chain[3 * gap].bucket->stack.depth);
+	stacks_prefetch_run(&sheets[chain[2 * gap].sheet].stacks, chain[2 * gap].bucket->stack);
+	stacks_prefetch_places(&sheets[chain[gap].sheet].stacks, chain[gap].bucket->stack);
+}
+
+/* Splits a part by its next frame. Returns the chains that end here. */
 static struct part split_part(struct graph *graph, const struct part *whole, part_vec *parts)
 {
 	scoped(memory) struct chain *sorted = xreallocarray(NULL, whole->count, sizeof(*sorted));
@@ -123,6 +140,8 @@ static struct part split_part(struct graph *graph, const struct part *whole, par
 
 	vec_push(parts, (struct part){.depth = whole->depth});
 	for (size_t i = 0; i < whole->count; i++) {
+		fetch_chains_ahead(graph, whole, i);
+
 		uint32_t place = place_at(graph, &whole->chains[i], whole->depth);
 
 		if (place != TABLE_NONE && !graph->slots[place]) {
@@ -147,9 +166,20 @@ static struct part split_part(struct graph *graph, const struct part *whole, par
 
 	parts->items[0] = parts->items[--parts->count];
 	vec_each(part, parts)
-		graph->slots[place_at(graph, part->chains, whole->depth)] = 0;
-	vec_sort(parts, by_weight);
+		graph->slots[part->place - graph->profile->places.items] = 0;
 	return ended;
+}
+
+/* The heaviest first. */
+static void keep_heavy(part_vec *parts, uint64_t least)
+{
+	size_t kept = 0;
+
+	vec_each(part, parts)
+		if (part->tally.period >= least)
+			parts->items[kept++] = *part;
+	parts->count = kept;
+	vec_sort(parts, by_weight);
 }
 
 /* The chain's frames in the graph's order. */
@@ -178,6 +208,8 @@ static void extend(struct graph *graph, struct part *part)
 	uint32_t end = leader.count;
 
 	for (size_t i = 1; i < part->count && end > part->depth; i++) {
+		fetch_chains_ahead(graph, part, i);
+
 		const struct reading other = read_chain(graph, &part->chains[i], &graph->other);
 		uint32_t depth = part->depth;
 
@@ -224,8 +256,7 @@ static struct tally heavy_parts(struct graph *graph, const struct part *whole, p
 	uint64_t least =
 		graph_threshold(graph->options, is_fractal ? rest.period : graph->total_period);
 
-	while (parts->count && vec_last(parts).tally.period < least)
-		parts->count--;
+	keep_heavy(parts, least);
 	vec_each(part, parts) {
 		rest.samples -= part->tally.samples;
 		rest.period -= part->tally.period;
@@ -313,9 +344,9 @@ static void find_ends(struct graph *graph, struct part *whole, part_vec *ends)
 	ended.first_seen = ends->count; /* so that ties keep the order of the tree */
 	if (ended.count && ended.tally.period >= least)
 		vec_push(ends, ended);
+	keep_heavy(&parts, least);
 	vec_each(part, &parts)
-		if (part->tally.period >= least)
-			find_ends(graph, part, ends);
+		find_ends(graph, part, ends);
 }
 
 static void print_whole_stacks(struct graph *graph, struct part *all)

@@ -54,8 +54,10 @@ static void json_tgid(struct json *json, struct key_value value)
 
 static void print_dso(struct out *out, struct key_value value)
 {
-	out_str(out, value.place->site->binary ? value.place->site->binary->short_name->text
-					       : "[unknown]");
+	if (value.place->site->binary)
+		out_name(out, value.place->site->binary->short_name);
+	else
+		out_str(out, "[unknown]");
 }
 
 static void json_dso(struct json *json, struct key_value value)
@@ -76,7 +78,7 @@ static void print_symbol(struct out *out, struct key_value value)
 {
 	const struct place *place = value.place;
 
-	out_str(out, place->site->is_kernel ? "[k] " : "[.] ");
+	out_bytes(out, place->site->is_kernel ? "[k] " : "[.] ", strlen("[.] "));
 	if (place->site->function)
 		out_name(out, place->site->function);
 	else

@@ -192,13 +192,14 @@ static void print_row(const struct rows *rows, uint32_t entry, struct out *cell,
 /* In the order of the rows, their entries and places are all over memory. */
 static void fetch_rows_ahead(const struct histogram *histogram, size_t row)
 {
-	const size_t gap = 4;
+	const size_t gap = 3;
 
-	if (row + 2 * gap >= histogram->rows.count)
+	if (row + 3 * gap >= histogram->rows.count)
 		return;
-	__builtin_prefetch(&histogram->entries.items[histogram->rows.items[row + 2 * gap]]);
-	__builtin_prefetch(entry_figures(histogram, histogram->rows.items[row + gap], 0));
-	__builtin_prefetch(entry_value(histogram, histogram->rows.items[row + gap]).place);
+	__builtin_prefetch(&histogram->entries.items[histogram->rows.items[row + 3 * gap]]);
+	__builtin_prefetch(entry_figures(histogram, histogram->rows.items[row + 3 * gap], 0));
+	__builtin_prefetch(entry_value(histogram, histogram->rows.items[row + 2 * gap]).place);
+	__builtin_prefetch(entry_value(histogram, histogram->rows.items[row + gap]).place->site);
 }
 
 static void print_page(void *context, size_t page, uint32_t worker, struct out *out)
