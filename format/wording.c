@@ -195,19 +195,32 @@ static bool is_about_another_task(const struct event *event)
 	       starts_with(event->name, "sched:sched_wak");
 }
 
+static bool is_on_a_pmu(const struct perf_event_attr *attr)
+{
+	return attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
+	       attr->type != PERF_TYPE_BREAKPOINT;
+}
+
 static void tell_missing_periods(struct reason *reason, const struct evidence *evidence)
 {
 	const struct balance *balance = &evidence->balance;
+	const double lateness_margin = 4;
 	const double mean =
 		(double)balance->count / (double)MAX(balance->kept + balance->filtered, 1);
 
 	FIND(reason,
 	     "%s of what was counted is in no sample's period, for a cause that is unknown.",
 	     share_text(reason->share).text);
-	ADVISE(reason,
-	       "To hold a frequency, the kernel starts some periods anew. To rule that out, try "
-	       "%s.",
-	       at_rate(evidence, false, mean).text);
+	if (!is_on_a_pmu(&evidence->event->attr.is))
+		ADVISE(reason,
+		       "To hold a frequency, the kernel starts some periods anew. To rule that "
+		       "out, try %s.",
+		       at_rate(evidence, false, mean).text);
+	else
+		ADVISE(reason,
+		       "A counter skips periods when its interrupt is late, or to hold a "
+		       "frequency. To rule that out, try %s.",
+		       at_rate(evidence, false, lateness_margin * mean).text);
 }
 
 static void tell_unaccounted(struct reason *reason, const struct evidence *evidence)
@@ -228,7 +241,9 @@ static void tell_unaccounted(struct reason *reason, const struct evidence *evide
 		ADVISE(reason, "Record whole CPUs, as root, with -a.");
 		return;
 	}
-	if (evidence->event->attr.is.freq && !attr_is_clock(&evidence->event->attr.is)) {
+	if ((evidence->event->attr.is.freq && !attr_is_clock(&evidence->event->attr.is)) ||
+	    (is_on_a_pmu(&evidence->event->attr.is) &&
+	     evidence->event->attr.is.sample_period > 1)) {
 		tell_missing_periods(reason, evidence);
 		return;
 	}

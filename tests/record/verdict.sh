@@ -338,7 +338,7 @@ test_cycles_in_user_space_are_held_against_all_cpu_time() {
 	warns excluded '.share > 0.6'
 }
 
-test_periods_that_a_frequency_loses_are_there_with_a_fixed_one() {
+test_periods_that_a_counter_skips_are_there_with_a_long_fixed_one() {
 	needs_pmu
 	build spin
 	perfsift record -q -e instructions -- sh -c './spin 20; ./spin 20; ./spin 20'
