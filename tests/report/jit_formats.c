@@ -29,3 +29,18 @@ Test(jit_formats, maps_read_the_same_however_they_were_saved)
 		cr_expect_str_eq(name_at(&jit, 0x3000), "nothing");
 	}
 }
+
+Test(jit_formats, a_map_that_is_read_again_replaces_the_old_one)
+{
+	scoped(jit) struct jit jit = {};
+	size_t first_left = 0;
+
+	for (int round = 0; round < 100; round++) {
+		scoped(memory) char *text = xformat("1000 10 round %02d\n", round);
+
+		jit_parse_map(&jit, text);
+		first_left = first_left ?: jit.arena.left;
+	}
+	cr_expect_str_eq(name_at(&jit, 0x1000), "round 99");
+	cr_expect_eq(jit.arena.left, first_left);
+}

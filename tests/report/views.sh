@@ -108,3 +108,81 @@ test_each_of_thousands_of_events_keeps_its_samples() {
 	report -q --json --sort comm >table.json
 	holds table.json '.events | length == 2000 and all(.samples == 2 and .period == 4) and .[1999].name == "event2000"'
 }
+
+test_exports_grow_no_faster_than_the_events() {
+	needs go
+	local count
+	make_world
+	for count in 2000 16000; do
+		scripted many_events count=$count >perf.data
+		page_data >page.json
+		holds page.json ".events | length == $count and all(.periods | add == 4)"
+		report -q --pprof profile.pb.gz
+		zcat profile.pb.gz | wc -c >>sizes
+	done
+	(($(tail -n 1 sizes) < 10 * $(head -n 1 sizes))) || fail "8 times the events, and the sizes are $(cat sizes)"
+	go tool pprof -symbolize=none -sample_index=period -tagfocus 'event=^event15999$' -top profile.pb.gz >out 2>err
+	has out 'accounting for 4, '
+}
+
+test_a_module_listed_at_zero_gets_no_samples() {
+	make_world
+	scripted hidden_modules >perf.data
+	same "$(script -q -F ip,dso | awk '{ print $2 }' | uniq -c | xargs)" '2 ([kernel.kallsyms])'
+}
+
+test_folded_stacks_say_when_periods_would_tell_another_story() {
+	make_world
+	scripted stacks >perf.data
+	report --folded >out 2>err
+	has out '^app;_start;main;eval 2$'
+	has err "'eval' has 26.7% of the samples and 66.7% of the period.*--weight period"
+	report --folded --weight period >out 2>err
+	has out '^app;_start;main;eval 4400$'
+	lacks err 'weight period'
+	report --folded --weight samples >out 2>err
+	has out '^app;_start;main;eval 2$'
+	lacks err 'weight period'
+	scripted even >perf.data
+	report --folded >out 2>err
+	lacks err 'weight period'
+	exits 2 report --weight period
+	exits 2 report --folded --weight time
+}
+
+test_pprof_has_lines() {
+	needs go
+	make_world
+	scripted stacks >perf.data
+	report -q --pprof profile.pb.gz
+	mkdir -p sources/app && seq -f 'line %g' 50 >sources/app/eval.c
+	go tool pprof -symbolize=none -trim_path /src -source_path sources -list '^eval$' profile.pb.gz >out 2>err
+	has out '^ +4800 +4800 +30:line 30$'
+	has out '^ +1300 +1590 +31:line 31$'
+}
+
+test_exports_name_nothing_that_was_not_selected() {
+	make_world
+	scripted stacks >perf.data
+	report -q --pprof all.pb.gz && report -q --pprof some.pb.gz --comms worker
+	zcat all.pb.gz | tr -c '[:print:]' '\n' >all
+	zcat some.pb.gz | tr -c '[:print:]' '\n' >some
+	has all kernel.kallsyms
+	has all eval
+	has some checksum
+	lacks some 'kernel|eval|sys_read'
+	report -q --pprof some.pb.gz --symbols checksum
+	zcat some.pb.gz | tr -c '[:print:]' '\n' >some
+	lacks some 'kernel|eval|sys_read'
+	page_data --symbols checksum >some
+	has some checksum
+	lacks some 'eval|sys_read'
+}
+
+test_another_build_under_symfs_is_called_that() {
+	make_world
+	scripted stacks >perf.data
+	link_binary binaries.s /opt/app 77 --defsym app=1
+	report >out 2>err
+	has err '/opt/app: the file has changed'
+}
