@@ -1,6 +1,8 @@
 /* The recorder on one thread and a reader on another, which meet only in a queue. */
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
+#include <sys/signalfd.h>
 
 #include "base/file.h"
 #include "format/reader.h"
@@ -58,6 +60,29 @@ static void *run_viewer(void *argument)
 	return NULL;
 }
 
+static struct requests take_no_request(const struct control *control)
+{
+	for (struct signalfd_siginfo info; read(control->fd, &info, sizeof(info)) > 0;)
+		continue;
+	return (struct requests){};
+}
+
+static void ignore_stage(const struct control *control, enum run_stage stage)
+{
+	(void)control, (void)stage;
+}
+
+/* Before any thread is started, so that none takes the signal. */
+static int watch_children(void)
+{
+	sigset_t children;
+
+	sigemptyset(&children);
+	sigaddset(&children, SIGCHLD);
+	pthread_sigmask(SIG_BLOCK, &children, NULL);
+	return signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
 static struct sift_error *record_for(struct viewer *viewer, char *shell, int *exit_status)
 {
 	cr_assert_eq(pipe(viewer->gate), 0);
@@ -66,7 +91,9 @@ static struct sift_error *record_for(struct viewer *viewer, char *shell, int *ex
 	scoped(memory) char *script =
 		xformat("read -r _ </proc/self/fd/%d; exit 7", viewer->gate[0]);
 	char *const command[] = {shell, "-c", script, NULL};
-	struct record_options options = {.target.command = command,
+	scoped(fd) int children = watch_children();
+	const struct control control = {children, take_no_request, ignore_stage};
+	struct record_options options = {.target = {.command = command, .control = &control},
 					 .command_line = command,
 					 .output = "the viewer",
 					 .queue = viewer->queue,

@@ -168,15 +168,15 @@ test_exports_name_nothing_that_was_not_selected() {
 	zcat all.pb.gz | tr -c '[:print:]' '\n' >all
 	zcat some.pb.gz | tr -c '[:print:]' '\n' >some
 	has all kernel.kallsyms
-	has all eval
+	has all parse
 	has some checksum
-	lacks some 'kernel|eval|sys_read'
+	lacks some 'kernel|parse|sys_read'
 	report -q --pprof some.pb.gz --symbols checksum
 	zcat some.pb.gz | tr -c '[:print:]' '\n' >some
-	lacks some 'kernel|eval|sys_read'
+	lacks some 'kernel|parse|sys_read'
 	page_data --symbols checksum >some
 	has some checksum
-	lacks some 'eval|sys_read'
+	lacks some 'parse|sys_read'
 }
 
 test_another_build_under_symfs_is_called_that() {
