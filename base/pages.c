@@ -24,13 +24,15 @@ static void write_page(struct job *job, uint32_t worker)
 void pages_print(struct crew *crew, size_t count, page_writer *write, void *context,
 		 struct out *out)
 {
-	if (count < 2 || crew_size(crew) == 1) {
+	const size_t workers = crew_size(crew);
+
+	if (count < 2 || workers < 2) {
 		for (size_t i = 0; i < count && !out->errnum; i++)
 			write(context, i, crew_caller(crew), out);
 		return;
 	}
 
-	const size_t size = MIN(count, PAGES_PER_WORKER * crew_size(crew));
+	const size_t size = PAGES_PER_WORKER * workers;
 	scoped(memory) struct page *pages = xcalloc(size, sizeof(*pages));
 
 	for (size_t sent = 0, done = 0; done < sent || (sent < count && !out->errnum); done++) {

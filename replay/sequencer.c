@@ -1,12 +1,10 @@
 #include "replay/sequencer.h"
 
-#include <sys/stat.h>
-#include <sys/utsname.h>
-
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "replay/conveyor.h"
 #include "replay/deferred.h"
+#include "replay/describer.h"
 #include "replay/weights.h"
 
 #define RECORDS_BETWEEN_CHECKS 1024
@@ -21,14 +19,12 @@ struct sequencer {
 	struct deferred deferred;
 	struct weights weights;
 	struct conveyor conveyor;
+	struct describer describer;
 
 	bool follows_machine;
 	bool is_picky;	       /* there is a filter, a time range or a CPU list */
 	bool shares_jit_clock; /* see struct batch */
-	bool has_news;	       /* a pipe has told more of itself */
 	VEC(bool) admitted;    /* by event */
-	struct tracepoints *tracepoints;
-	size_t named_events;
 	uint64_t done_bytes;
 };
 
@@ -73,80 +69,6 @@ static void catch_up(void *context)
 
 	sequencer_drain(sequencer);
 	out_flush(sequencer->consumer->out);
-}
-
-/* Files of perf before 3.8, and of simpleperf, name a tracepoint only in its format. */
-static void name_tracepoints(struct sequencer *sequencer)
-{
-	const struct meta *meta = &sequencer->reader.meta;
-
-	for (; sequencer->named_events < meta->events.count; sequencer->named_events++) {
-		struct event *event = meta->events.items[sequencer->named_events];
-
-		if (event->named || event->attr.is.type != PERF_TYPE_TRACEPOINT)
-			continue;
-		if (!sequencer->tracepoints)
-			sequencer->tracepoints =
-				tracepoints_open(&sequencer->recording.tracing_data,
-						 &sequencer->replay->parser_lock);
-		tracepoints_name(sequencer->tracepoints, event);
-	}
-}
-
-static void copy_tracing_data(struct sequencer *sequencer)
-{
-	const struct bytes *data = &sequencer->reader.meta.features[FEATURE_TRACING_DATA];
-	struct recording *recording = &sequencer->recording;
-
-	sequencer_drain(sequencer);
-	recording->tracing_data.size = 0;
-	bytes_add(&recording->tracing_data, data->data, data->size);
-	if (recording->tracing_data.failed)
-		out_of_memory();
-	recording->tracing_edition++;
-	tracepoints_close(take(sequencer->tracepoints));
-	sequencer->named_events = 0;
-}
-
-static void learn_origin(struct sequencer *sequencer)
-{
-	struct binaries *binaries = sequencer->replay->workshop.binaries;
-	const struct meta *meta = &sequencer->reader.meta;
-	struct recording *recording = &sequencer->recording;
-	const struct origin *known = sequencer->machine.origin;
-	struct stat status = {.st_uid = geteuid()};
-	struct utsname here = {};
-
-	if (recording->path)
-		stat(recording->path, &status);
-
-	const struct origin origin = {
-		.path = recording->path,
-		.hostname = meta_string(meta, FEATURE_HOSTNAME),
-		.release = meta_string(meta, FEATURE_OSRELEASE),
-		.modified = sequencer->reader.input.seekable ? recording->modified : 0,
-		.owner = status.st_uid};
-	const char *architecture = meta_string(meta, FEATURE_ARCH);
-
-	if (!known || !equal(known->hostname, origin.hostname) ||
-	    !equal(known->release, origin.release))
-		sequencer->machine.origin = binaries_add_origin(binaries, &origin);
-	if (!*architecture && uname(&here) == 0)
-		architecture = here.machine;
-	if (recording->architecture && equal(recording->architecture, architecture))
-		return;
-	sequencer_drain(sequencer);
-	recording->architecture = names_intern(binaries_names(binaries), architecture)->raw;
-	recording->unwinder = architecture_find(architecture);
-}
-
-/* A pipe tells of itself in a run of records, which are taken in together. */
-static void take_news(struct sequencer *sequencer)
-{
-	sequencer->has_news = false;
-	sequencer->recording.edition++;
-	learn_origin(sequencer);
-	name_tracepoints(sequencer);
 }
 
 struct sequencer *sequencer_new(struct replay *replay, uint32_t index)
@@ -199,8 +121,10 @@ struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path)
 	recording->modified = sequencer->reader.input.modified;
 	reader_progress(&sequencer->reader, &total_bytes);
 	sequencer->replay->total_bytes += total_bytes;
-	copy_tracing_data(sequencer);
-	take_news(sequencer);
+	sequencer->describer =
+		(struct describer){recording, &sequencer->reader.meta, &sequencer->machine,
+				   &sequencer->conveyor, sequencer->reader.input.seekable};
+	describer_begin(&sequencer->describer);
 	return NULL;
 }
 
@@ -329,26 +253,12 @@ static struct sift_error *take_completed(struct sequencer *sequencer)
 	return NULL;
 }
 
-static bool brings_tracing_data(uint32_t type)
-{
-	return type == RECORD_TRACING_DATA || type == RECORD_SIMPLEPERF_TRACING_DATA ||
-	       type == RECORD_SIMPLEPERF_SPLIT_END;
-}
-
-static bool tells_of_the_recording(uint32_t type)
-{
-	return type == RECORD_ATTR || type == RECORD_FEATURE || type == RECORD_EVENT_TYPE ||
-	       type == RECORD_EVENT_UPDATE || brings_tracing_data(type);
-}
-
 static struct sift_error *take_other(struct sequencer *sequencer, const struct record *record)
 {
 	const struct consumer *consumer = sequencer->consumer;
 	const struct perf_event_attr *attr = record->event ? &record->event->attr.is : NULL;
 
-	if (brings_tracing_data(record->header->type))
-		copy_tracing_data(sequencer);
-	sequencer->has_news |= tells_of_the_recording(record->header->type);
+	describer_note(&sequencer->describer, record);
 	if (attr && attr->use_clockid &&
 	    sequencer->shares_jit_clock != (attr->clockid == CLOCK_MONOTONIC)) {
 		sequencer_drain(sequencer);
@@ -386,8 +296,10 @@ static struct sift_error *read_all(struct sequencer *sequencer, bool shows_progr
 		TRY(reader_next(&sequencer->reader, &record));
 		if (unlikely(!record))
 			break;
-		if (unlikely(sequencer->has_news) && record->event)
-			take_news(sequencer);
+		if (unlikely(sequencer->describer.has_news) &&
+		    (record_is_from_kernel(record->header->type) ||
+		     record_is_extended(record->header->type)))
+			describer_catch_up(&sequencer->describer);
 		if (unlikely(record->header->type != RECORD_SAMPLE))
 			TRY(take_other(sequencer, record));
 		else if (consumer->work && unlikely(deferred_is_waiting(&record->sample)))
@@ -397,7 +309,8 @@ static struct sift_error *read_all(struct sequencer *sequencer, bool shows_progr
 		if (unlikely(count % RECORDS_BETWEEN_CHECKS == 0))
 			note_progress(sequencer, shows_progress);
 	}
-	take_news(sequencer);
+	if (sequencer->describer.has_news)
+		describer_catch_up(&sequencer->describer);
 	deferred_complete(&sequencer->deferred, NULL);
 	TRY(take_completed(sequencer));
 	return refilter_check(&sequencer->refilter, &sequencer->reader.meta);
@@ -410,7 +323,7 @@ static void stop_reading(struct sequencer *sequencer)
 	deferred_destroy(&sequencer->deferred);
 	weights_destroy(&sequencer->weights);
 	machine_destroy(&sequencer->machine);
-	tracepoints_close(take(sequencer->tracepoints));
+	describer_destroy(&sequencer->describer);
 	reader_close(&sequencer->reader);
 }
 

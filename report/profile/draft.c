@@ -94,21 +94,22 @@ static void intern_stacks(struct draft *draft)
 static void add_group(struct draft *draft)
 {
 	const struct bucket *buckets = draft->sheet.buckets.items;
+	const uint32_t count = draft->grouped;
 	uint64_t hashes[GROUP_SAMPLES];
 
 	places_settle(&draft->places, &draft->frames);
 	intern_stacks(draft);
-	for (uint32_t i = 0; i < draft->grouped; i++) {
+	for (uint32_t i = 0; i < count; i++) {
 		hashes[i] = bucket_hash(&draft->group[i].bucket);
 		id_set_prefetch(&draft->bucket_ids, hashes[i]);
 	}
-	for (uint32_t i = 0; buckets && i < draft->grouped; i++) {
+	for (uint32_t i = 0; buckets && i < count; i++) {
 		const struct bucket *guess = &buckets[id_set_guess(&draft->bucket_ids, hashes[i])];
 
 		__builtin_prefetch(guess);
 		__builtin_prefetch(&guess->stack.depth);
 	}
-	for (uint32_t i = 0; i < draft->grouped; i++)
+	for (uint32_t i = 0; i < count; i++)
 		add_to_bucket(draft, &draft->group[i].bucket, hashes[i]);
 	draft->grouped = 0;
 	draft->frames.count = 0;

@@ -1,7 +1,9 @@
 /* The profile, and what is promised to the views that will be built on it. */
+#include "base/file.h"
 #include "report/views/table/table.h"
 #include "tests/support/check.h"
 #include "tests/support/random.h"
+#include "tests/support/synthetic.h"
 
 #define RECORDING SOURCE_FOLDER "tests/recordings/coverage.data"
 #define STACKS 3000
@@ -138,4 +140,37 @@ Test(model, two_profiles_share_the_binaries_that_have_build_ids)
 		shared += binary == other->binaries.items[i];
 	}
 	cr_expect_gt(shared, 0);
+}
+
+Test(model, a_queue_in_memory_gives_the_profile_that_a_file_does)
+{
+	scoped(synthetic) struct synthetic made = {};
+	scoped(workshop) struct workshop workshop = {};
+	struct table_options options = {.graph.style = GRAPH_NONE};
+	size_t size;
+
+	synthetic_make(&made, 7, 5000, ENCODING_WRAPPED);
+
+	scoped(fd) int fd = synthetic_write(&made, &(struct writer_options){.pipe_mode = true});
+	scoped(memory) char *bytes = read_file(fd_path(fd).text, &size);
+	struct queue *queue = queue_new(size);
+
+	cr_assert_eq(queue_write(queue, (const uint8_t *)bytes, size), 0);
+	queue_end_writing(queue);
+	OK(sort_keys_parse(&options.keys, "sym"));
+	{
+		scoped(reading_of) struct reading_of from_file = {.options.jobs = 4};
+		scoped(reading_of) struct reading_of from_queue = {.options.queue = queue};
+
+		workshop_open(&workshop, &from_file.options);
+		read_profile(&from_file, &workshop, finest, fd_path(fd).text);
+		read_profile(&from_queue, &workshop, finest, "-");
+
+		scoped(memory) char *one = table_of(&from_file, &options);
+		scoped(memory) char *other = table_of(&from_queue, &options);
+
+		cr_expect_str_eq(one, other);
+	}
+	vec_free(&options.keys);
+	queue_free(queue);
 }

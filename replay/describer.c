@@ -1,0 +1,109 @@
+#include "replay/describer.h"
+
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "base/cleanup.h"
+#include "base/text.h"
+
+/* Files of perf before 3.8, and of simpleperf, name a tracepoint only in its format. */
+static void name_tracepoints(struct describer *describer)
+{
+	const struct meta *meta = describer->meta;
+
+	for (; describer->named_events < meta->events.count; describer->named_events++) {
+		struct event *event = meta->events.items[describer->named_events];
+
+		if (event->named || event->attr.is.type != PERF_TYPE_TRACEPOINT)
+			continue;
+		if (!describer->tracepoints)
+			describer->tracepoints =
+				tracepoints_open(&describer->recording->tracing_data,
+						 &describer->conveyor->replay->parser_lock);
+		tracepoints_name(describer->tracepoints, event);
+	}
+}
+
+static void copy_tracing_data(struct describer *describer)
+{
+	const struct bytes *data = &describer->meta->features[FEATURE_TRACING_DATA];
+	struct recording *recording = describer->recording;
+
+	conveyor_drain(describer->conveyor);
+	recording->tracing_data.size = 0;
+	bytes_add(&recording->tracing_data, data->data, data->size);
+	if (recording->tracing_data.failed)
+		out_of_memory();
+	recording->tracing_edition++;
+	tracepoints_close(take(describer->tracepoints));
+	describer->named_events = 0;
+}
+
+static void learn_origin(struct describer *describer)
+{
+	struct binaries *binaries = describer->conveyor->replay->workshop.binaries;
+	const struct meta *meta = describer->meta;
+	struct recording *recording = describer->recording;
+	const struct origin *known = describer->machine->origin;
+	struct stat status = {.st_uid = geteuid()};
+	struct utsname here = {};
+
+	if (recording->path)
+		stat(recording->path, &status);
+
+	const struct origin origin = {.path = recording->path,
+				      .hostname = meta_string(meta, FEATURE_HOSTNAME),
+				      .release = meta_string(meta, FEATURE_OSRELEASE),
+				      .modified = describer->is_file ? recording->modified : 0,
+				      .owner = status.st_uid};
+	const char *architecture = meta_string(meta, FEATURE_ARCH);
+
+	if (!known || !equal(known->hostname, origin.hostname) ||
+	    !equal(known->release, origin.release))
+		describer->machine->origin = binaries_add_origin(binaries, &origin);
+	if (!*architecture && uname(&here) == 0)
+		architecture = here.machine;
+	if (recording->architecture && equal(recording->architecture, architecture))
+		return;
+	conveyor_drain(describer->conveyor);
+	recording->architecture = names_intern(binaries_names(binaries), architecture)->raw;
+	recording->unwinder = architecture_find(architecture);
+}
+
+void describer_catch_up(struct describer *describer)
+{
+	describer->has_news = false;
+	describer->recording->edition++;
+	learn_origin(describer);
+	name_tracepoints(describer);
+}
+
+void describer_begin(struct describer *describer)
+{
+	copy_tracing_data(describer);
+	describer_catch_up(describer);
+}
+
+static bool brings_tracing_data(uint32_t type)
+{
+	return type == RECORD_TRACING_DATA || type == RECORD_SIMPLEPERF_TRACING_DATA ||
+	       type == RECORD_SIMPLEPERF_SPLIT_END;
+}
+
+static bool tells_of_the_recording(uint32_t type)
+{
+	return type == RECORD_ATTR || type == RECORD_FEATURE || type == RECORD_EVENT_TYPE ||
+	       type == RECORD_EVENT_UPDATE || brings_tracing_data(type);
+}
+
+void describer_note(struct describer *describer, const struct record *record)
+{
+	if (brings_tracing_data(record->header->type))
+		copy_tracing_data(describer);
+	describer->has_news |= tells_of_the_recording(record->header->type);
+}
+
+void describer_destroy(struct describer *describer)
+{
+	tracepoints_close(take(describer->tracepoints));
+}
