@@ -16,8 +16,8 @@ struct arena_block {
 
 void out_of_memory(void)
 {
-	fputs("perfsift: out of memory. Raise the limit (ulimit -v), or select less of the "
-	      "recording.\n",
+	fputs("perfsift: out of memory. Raise the limit (ulimit -v), select less of the recording, "
+	      "or give --jobs 1.\n",
 	      stderr);
 	_exit(1);
 }

@@ -4,13 +4,24 @@
  */
 #pragma once
 
+#include <errno.h>
 #include <sys/mman.h>
 
 #include "base/macros.h"
 
 #define ALLOCATOR MUST_USE __attribute__((returns_nonnull))
 
-_Noreturn void out_of_memory(void);
+__attribute__((noreturn)) void out_of_memory(void);
+
+/*
+ * After calls into a library that reports no memory as it does a missing part, which would then be
+ * left out in silence. errno must have been cleared before them.
+ */
+static inline void check_memory(void)
+{
+	if (errno == ENOMEM)
+		out_of_memory();
+}
 
 /* Large tables are visited at random, and on small pages that costs mostly TLB misses and faults.
  */

@@ -7,6 +7,9 @@
 
 #include "base/lock.h"
 
+/* Whatever the limit of the main thread's is. */
+#define STACK_BYTES (4 * MIB)
+
 struct member {
 	struct crew *crew;
 	pthread_t thread;
@@ -106,6 +109,7 @@ static void start_worker(struct crew *crew)
 
 	if (pthread_attr_init(&attributes))
 		return;
+	pthread_attr_setstacksize(&attributes, STACK_BYTES);
 	CPU_CLR(sched_getcpu(), &others);
 	if (CPU_COUNT(&others))
 		pthread_attr_setaffinity_np(&attributes, sizeof(others), &others);

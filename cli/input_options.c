@@ -1,6 +1,8 @@
 /* The options of the commands that read a recording. */
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -22,7 +24,7 @@ const struct option input_option_table[] = {
 	 CALLS(add_input)},
 	{'f', "force", NULL, "use JIT maps whoever owns them", SETS(symbols.force)},
 	{'q', "quiet", NULL, "print no notes and no headings", SETS(quiet)},
-	{0, "jobs", "N", "how many threads work (default: the CPUs that may be used)",
+	{0, "jobs", "N", "how many threads work (default, or 0: the CPUs that may be used)",
 	 NUMBER(jobs, MAX_WORKERS)},
 	{},
 };
@@ -87,6 +89,7 @@ struct sift_error *settle_inputs(struct replay_options *options, bool several,
 				 struct workshop *workshop)
 {
 	size_t from_stdin = 0;
+	struct rlimit space;
 
 	if (!options->inputs.count)
 		vec_push(&options->inputs, xstrdup(recording_is_on_stdin() ? "-" : "perf.data"));
@@ -96,6 +99,9 @@ struct sift_error *settle_inputs(struct replay_options *options, bool several,
 		return error_usage("stdin can be read only once");
 	if (options->inputs.count > 1 && !several)
 		return error_usage("this command reads one recording. Give -i once");
+	/* glibc reserves 64 MiB of addresses for each thread's heap, which ulimit -v counts. */
+	if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
+		mallopt(M_ARENA_MAX, 1);
 	options->remarks = remarks_on_stderr;
 	workshop_open(workshop, options);
 	return NULL;

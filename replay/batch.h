@@ -25,6 +25,7 @@ struct batch {
 	const struct recording *recording;
 	uint32_t slot; /* below replay_slots(), and no other batch of the recording has it */
 	uint64_t first_number; /* see struct hit */
+	uint64_t closed_ns;
 	bool shares_jit_clock; /* the times in a jitdump file compare with the samples' */
 	VEC(struct batched) samples;
 	VEC(struct scene) scenes;

@@ -1,6 +1,7 @@
 #include "replay/conveyor.h"
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 
 /* No recording has this many samples, and no run this many inputs besides. */
 #define SAMPLE_NUMBER_BITS 44
@@ -55,6 +56,7 @@ static void join_oldest(struct conveyor *conveyor)
 static struct batch *close_batch(struct conveyor *conveyor)
 {
 	conveyor->next_number += conveyor->open->samples.count;
+	conveyor->open->closed_ns = clock_ns(CLOCK_MONOTONIC);
 	conveyor->sent++;
 	return take(conveyor->open);
 }

@@ -40,9 +40,9 @@ void context_name(const struct context *context, struct location *location)
 	if (!location->binary)
 		return;
 
-	const struct symbol_match match =
-		binary_match(location->binary, &(struct code_point){location->offset, context->time,
-								    context->scene->pid});
+	const struct symbol_match match = binary_match(
+		location->binary, &(struct code_point){location->offset, context->time,
+						       context->received_ns, context->scene->pid});
 
 	location->function = match.function;
 	location->address = match.address;

@@ -52,7 +52,8 @@ struct resolver {
 struct context {
 	struct resolver *resolver;
 	const struct scene *scene;
-	uint64_t time; /* on the clock of jitdump files, or UINT64_MAX */
+	uint64_t time;	      /* on the clock of jitdump files, or UINT64_MAX */
+	uint64_t received_ns; /* see struct code_point */
 };
 
 void resolver_open(struct resolver *resolver);

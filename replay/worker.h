@@ -58,7 +58,8 @@ static inline void worker_open_hit(struct worker *worker, const struct batch *ba
 	hit->number = batch->first_number + index;
 	hit->is_chosen_task = batched->is_chosen_task;
 	hit->context = (struct context){&worker->resolver, &batch->scenes.items[batched->scene],
-					batch->shares_jit_clock ? hit->sample.time : UINT64_MAX};
+					batch->shares_jit_clock ? hit->sample.time : UINT64_MAX,
+					batch->closed_ns};
 }
 
 /* Where the sample itself was taken. */

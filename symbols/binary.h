@@ -76,6 +76,8 @@ struct code_point {
 	uint64_t
 		offset; /* in the file for a binary that is one, and otherwise the address itself */
 	uint64_t time;	/* for code that a JIT has replaced; UINT64_MAX: the latest */
+	uint64_t received_ns; /* on our monotonic clock. A JIT had named the code by then, if ever.
+			       */
 	uint32_t pid;
 };
 

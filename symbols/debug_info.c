@@ -158,10 +158,14 @@ bool debug_info_may_exist(const struct binary *binary)
 struct source_line debug_info_line(const struct binary *binary, uint64_t address)
 {
 	hold(&binary->image->lock);
+	errno = 0;
 
 	const struct debug_index *index = index_of(binary);
+	const struct source_line line = line_at(
+		&binary->owner->names, index ? find(&index->units, address) : NULL, address);
 
-	return line_at(&binary->owner->names, index ? find(&index->units, address) : NULL, address);
+	check_memory();
+	return line;
 }
 
 static const char *text_attribute(Dwarf_Die *die, unsigned int name)
@@ -239,6 +243,7 @@ const struct inlines *debug_info_inlines(const struct binary *binary, uint64_t a
 					 bool with_lines)
 {
 	hold(&binary->image->lock);
+	errno = 0;
 
 	struct debug_index *index = index_of(binary);
 
@@ -251,6 +256,7 @@ const struct inlines *debug_info_inlines(const struct binary *binary, uint64_t a
 		return index->answers.items[known];
 	table_add(&index->answered[with_lines], address, (uint32_t)index->answers.count);
 	vec_push(&index->answers, find_inlines(binary, index, address, with_lines));
+	check_memory();
 	return vec_last(&index->answers);
 }
 

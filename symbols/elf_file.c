@@ -35,6 +35,7 @@ static bool check(struct elf_file *file)
 		read_segments(file);
 		return true;
 	}
+	check_memory();
 	elf_file_destroy(file);
 	errno = ENOEXEC;
 	return false;

@@ -42,6 +42,7 @@ void image_load(const struct binary *binary, uint32_t pid)
 	hold(&image->lock);
 	if (image->is_loaded)
 		return;
+	errno = 0;
 	image->pid = binary->pid;
 	if (binary->is.kind == BINARY_FILE && !is_alive(binary->pid))
 		image->pid = pid;
@@ -51,14 +52,21 @@ void image_load(const struct binary *binary, uint32_t pid)
 		jit_load(binary);
 	else if (binary->is.kind != BINARY_DATA)
 		kernel_load(binary);
+	check_memory();
 	image->is_without_dwarf = !image->file.elf;
 	image->is_loaded = true;
 }
 
 static Dwarf *open_dwarf(const struct elf_file *file, struct elf_file *inflated, struct crew *crew)
 {
-	return dwarf_begin_elf(elf_file_inflate(file, inflated, crew) ? inflated->elf : file->elf,
-			       DWARF_C_READ, NULL);
+	Dwarf *dwarf =
+		dwarf_begin_elf(elf_file_inflate(file, inflated, crew) ? inflated->elf : file->elf,
+				DWARF_C_READ, NULL);
+
+	check_memory();
+	if (dwarf)
+		dwarf_new_oom_handler(dwarf, out_of_memory);
+	return dwarf;
 }
 
 static void add_shared_dwarf(const struct binary *binary, const struct elf_file *file)

@@ -71,7 +71,11 @@ static bool fill(const struct part *part, char *into)
 		return ZSTD_decompress(into, size, part->data, part->size) == size;
 
 	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-	bool done = inflater && part->compression == ELFCOMPRESS_ZLIB &&
+
+	if (!inflater)
+		out_of_memory();
+
+	bool done = part->compression == ELFCOMPRESS_ZLIB &&
 		    libdeflate_zlib_decompress(inflater, part->data, part->size, into, size,
 					       NULL) == LIBDEFLATE_SUCCESS;
 
@@ -84,7 +88,9 @@ static void fill_step(void *parts, size_t index, uint32_t worker)
 	struct part *part = (struct part *)parts + index;
 
 	(void)worker;
+	errno = 0;
 	part->is_filled = fill(part, part->into);
+	check_memory();
 }
 
 bool elf_file_inflate(const struct elf_file *file, struct elf_file *inflated, struct crew *crew)
@@ -107,7 +113,7 @@ bool elf_file_inflate(const struct elf_file *file, struct elf_file *inflated, st
 		size += align_up(parts[i].header.sh_size, sizeof(uint64_t));
 	}
 
-	scoped(memory) char *image = compressed ? prefer_huge_pages(calloc(size, 1), size) : NULL;
+	scoped(memory) char *image = compressed ? xcalloc(size, 1) : NULL;
 
 	if (!image)
 		return false;
@@ -120,6 +126,7 @@ bool elf_file_inflate(const struct elf_file *file, struct elf_file *inflated, st
 		parts[i].into = image + parts[i].header.sh_offset;
 	}
 	crew_each(crew, header.e_shnum, fill_step, parts);
+	errno = 0; /* a thread that couldn't be started has cost nothing */
 	for (size_t i = 1; i < header.e_shnum; i++)
 		if (!parts[i].is_filled)
 			return false;

@@ -7,8 +7,6 @@
 #include "format/identity.h"
 #include "symbols/image.h"
 
-#define REREAD_INTERVAL_NS (200 * NS_PER_MS)
-
 /* The last of its ids is the one that the process knows itself by. */
 static long inner_pid(uint32_t pid)
 {
@@ -51,6 +49,8 @@ static bool try_file(const struct binary *binary, char *path, bool is_dump)
 
 	scoped(memory) char *data = read_fd(fd, &size);
 
+	if (!data)
+		check_memory();
 	binary->image->jit.source_bytes = (uint64_t)status.st_size;
 	if (data && is_dump)
 		jit_parse_dump(&binary->image->jit, (const uint8_t *)data, size);
@@ -103,8 +103,7 @@ struct symbol_match jit_match(const struct binary *binary, const struct code_poi
 
 	struct symbol_match match = look_up(binary, point);
 
-	if (match.function ||
-	    clock_ns(CLOCK_MONOTONIC) - binary->image->jit.read_ns <= REREAD_INTERVAL_NS)
+	if (match.function || binary->image->jit.read_ns > point->received_ns)
 		return match;
 	jit_load(binary);
 	return look_up(binary, point);

@@ -35,7 +35,9 @@ static void *load(void *argument)
 	scoped(fd) int fd = open_regular(kallsyms->path, &status);
 	size_t size = 0;
 
+	errno = 0;
 	kallsyms->text = fd < 0 ? NULL : read_fd(fd, &size);
+	check_memory();
 	if (!kallsyms->text)
 		return NULL;
 	/* A second NUL, so that even the last name is followed by a module, if an empty one. */
@@ -56,6 +58,7 @@ void kallsyms_start(struct kallsyms *kallsyms, const char *path)
 		return;
 	kallsyms->path = xstrdup(path);
 	kallsyms->loading = thread_start_beside(&kallsyms->thread, load, kallsyms);
+	errno = 0;
 	if (!kallsyms->loading)
 		load(kallsyms);
 }

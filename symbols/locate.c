@@ -27,6 +27,7 @@ struct debuginfod {
 };
 
 struct search {
+	const struct binaries *binaries;
 	struct elf_file *file;
 	struct build_id id;
 	bool saw_other, saw_unreadable;
@@ -65,7 +66,15 @@ PRINTF(2, 3) static bool try_path(struct search *search, const char *format, ...
 	va_start(arguments, format);
 	vsnprintf(path, sizeof(path), format, arguments);
 	va_end(arguments);
+	check_memory();
 	if (!elf_file_open(search->file, path)) {
+		check_memory();
+		if (errno == EMFILE || errno == ENFILE)
+			remark(&search->binaries->remarks,
+			       "can't open %s, as too many files are open, so names may be "
+			       "missing. Raise the limit (ulimit -n), or give --jobs 1",
+			       path);
+		search->saw_unreadable |= errno == EMFILE || errno == ENFILE;
 		search->saw_unreadable |= errno == EACCES && !starts_with(path, "/proc/");
 		search->saw_other |= errno == ENOEXEC;
 		return false;
@@ -197,7 +206,7 @@ static bool try_saved(struct search *search, const struct binary *binary)
 bool locate_binary(const struct binary *binary)
 {
 	struct binaries *binaries = binary->owner;
-	struct search search = {&binary->image->file, binary->is.id, false, false};
+	struct search search = {binaries, &binary->image->file, binary->is.id, false, false};
 	const char *path = binary->is.path->raw;
 	scoped(memory) char *plain = xstrndup(
 		path, strlen(path) - (ends_with(path, " (deleted)") ? strlen(" (deleted)") : 0));
@@ -261,7 +270,8 @@ static bool try_debug_link(const struct binaries *binaries, const struct binary 
 void locate_debug_file(const struct binary *binary)
 {
 	struct binaries *binaries = binary->owner;
-	struct search search = {&binary->image->debug_file, binary->image->file.id, false, false};
+	struct search search = {binaries, &binary->image->debug_file, binary->image->file.id, false,
+				false};
 
 	if (!try_debug_id(binaries, &search, binary->image->pid) &&
 	    !try_debug_link(binaries, binary, &search) &&
@@ -275,7 +285,7 @@ bool locate_shared_file(const struct binary *binary, const struct elf_file *from
 			struct build_id id)
 {
 	struct binaries *binaries = binary->owner;
-	struct search search = {&binary->image->shared_file, id, false, false};
+	struct search search = {binaries, &binary->image->shared_file, id, false, false};
 	scoped(memory) char *real = realpath(from->path, NULL);
 	const char *beside = real ?: from->path;
 
@@ -289,7 +299,7 @@ bool locate_shared_file(const struct binary *binary, const struct elf_file *from
 bool locate_vmlinux(const struct binary *kernel)
 {
 	struct binaries *binaries = kernel->owner;
-	struct search search = {&kernel->image->file, kernel->is.id, false, false};
+	struct search search = {binaries, &kernel->image->file, kernel->is.id, false, false};
 	const char *root = symfs(binaries), *release = kernel->origin->release;
 
 	if (binaries->options.vmlinux)

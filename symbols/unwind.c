@@ -166,7 +166,9 @@ const struct unwind_rule *unwind_rule_for(const struct binary *binary, uint64_t 
 	if (index != TABLE_NONE)
 		return image->rules.items[index];
 	table_add(&image->rules_by_address, address, (uint32_t)image->rules.count);
+	errno = 0;
 	vec_push(&image->rules, find_rule(binary, address, architecture));
+	check_memory();
 	return vec_last(&image->rules);
 }
 
