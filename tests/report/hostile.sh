@@ -42,3 +42,17 @@ test_little_memory_is_a_clear_error() {
 	synthesize maps 400000
 	(ulimit -v 60000 && refuses 1 'memory' report)
 }
+
+test_little_memory_never_passes_for_missing_names() {
+	if is_sanitized; then skip 'needs a build without ASan, which reserves terabytes'; fi
+	local limit status
+	build nest -O2 -gz
+	profile --call-graph dwarf -- ./nest
+	perfsift script -q -F +srcline >whole
+	for limit in $(seq 24000 2000 90000) 400000; do
+		status=0
+		(ulimit -v "$limit" && perfsift script -q --jobs 4 -F +srcline >out 2>err) || status=$?
+		if [ $status = 0 ]; then same_files whole out; fi
+	done
+	same $status 0
+}

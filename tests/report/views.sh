@@ -186,3 +186,19 @@ test_another_build_under_symfs_is_called_that() {
 	report >out 2>err
 	has err '/opt/app: the file has changed'
 }
+
+test_a_live_pipe_finds_what_a_jit_has_just_named() {
+	make_world
+	scripted live_jit --pipe count=1 >first.data
+	scripted live_jit --pipe count=2 >both.data
+	mkfifo live
+	script -q -F ip,sym -i live >out &
+	exec 3>live
+	cat first.data >&3
+	wait_for grep -q interpret out
+	echo '7e0000000800 10 just compiled' >>root/tmp/perf-5000000.map
+	tail -c +$(($(wc -c <first.data) + 1)) both.data >&3
+	exec 3>&-
+	wait $!
+	has out 'just compiled'
+}
