@@ -52,10 +52,10 @@ uint32_t crew_size(const struct crew *crew)
 
 static uint32_t calling_worker(const struct crew *crew)
 {
-	uint32_t index = 0;
+	uint32_t index = crew->started - 1;
 
-	while (!pthread_equal(crew->members[index].thread, pthread_self()))
-		index++;
+	while (index && !pthread_equal(crew->members[index].thread, pthread_self()))
+		index--;
 	return index;
 }
 

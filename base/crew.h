@@ -29,7 +29,7 @@ uint32_t crew_size(const struct crew *crew);
 /* All jobs must have been waited for. */
 void crew_free(struct crew *crew);
 
-/* Only the crew's own threads may call the rest. */
+/* Only the crew's own threads may call the rest, and one other at a time, which is worker 0. */
 
 /* Which worker the calling thread is. */
 uint32_t crew_caller(struct crew *crew);

@@ -25,14 +25,14 @@ void pages_print(struct crew *crew, size_t count, page_writer *write, void *cont
 		 struct out *out)
 {
 	const size_t workers = crew_size(crew);
+	const size_t size = PAGES_PER_WORKER * workers;
 
-	if (count < 2 || workers < 2) {
+	if (count < 2 || size <= PAGES_PER_WORKER) {
 		for (size_t i = 0; i < count && !out->errnum; i++)
 			write(context, i, crew_caller(crew), out);
 		return;
 	}
 
-	const size_t size = PAGES_PER_WORKER * workers;
 	scoped(memory) struct page *pages = xcalloc(size, sizeof(*pages));
 
 	for (size_t sent = 0, done = 0; done < sent || (sent < count && !out->errnum); done++) {

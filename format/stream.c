@@ -72,9 +72,9 @@ void stream_read_ahead(struct stream *stream)
 	struct stat status;
 
 	if (stream->source.kind == SOURCE_FILE && fstat(stream->source.fd, &status) == 0)
-		stream->prefetch =
-			prefetch_start(&stream->plain, stream->source.fd, stream->position,
-				       MIN(stream->end, (uint64_t)status.st_size));
+		stream->prefetch = prefetch_start(&stream->plain, stream->inflater.crew,
+						  stream->source.fd, stream->position,
+						  MIN(stream->end, (uint64_t)status.st_size));
 }
 
 /* Of an error from the inflater. */
