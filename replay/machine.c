@@ -282,6 +282,13 @@ static void on_user_map(struct machine *machine, const struct mapping *mapping)
 		space->jitdump = map.binary->is.path;
 		space->jit = NULL;
 	}
+
+	const struct map *known = maps_find(&space->maps, map.start);
+
+	/* A heap is announced again whenever it grows, and a new version empties every cache. */
+	if (known && known->end >= map.end && known->binary == map.binary &&
+	    known->base == map.base && map.binary && !path_is_jitdump(mapping->path))
+		return;
 	maps_insert(&space->maps, &map);
 	touch(machine, space);
 }
