@@ -196,6 +196,8 @@ static const struct option options[] = {
 	 "go on in a new file on SIGUSR2, and at this size or age", CALLS(set_switch_output)},
 	{0, "save-objects", NULL, "copy the binaries and JIT maps to FILE.objects",
 	 SETS(record.save_objects)},
+	{0, "jvm-map", NULL, "have each sampled JVM write the map of its code",
+	 SETS(record.jvm_map)},
 	{0, "no-bpf-event", NULL, "don't list the BPF programs that are loaded",
 	 SETS(record.no_bpf_events)},
 	{'q', "quiet", NULL, "print no notices and no totals", SETS(record.quiet)},

@@ -1,9 +1,8 @@
 #include "replay/machine.h"
 
-#include <sys/mman.h>
-
 #include "base/text.h"
 #include "format/identity.h"
+#include "replay/mapping.h"
 
 /* A thread is still sampled for a moment after its EXIT record. */
 #define AFTERLIFE_NS (2 * NS_PER_S)
@@ -16,11 +15,6 @@ struct departure {
 	uint64_t time;
 };
 
-static void touch(struct machine *machine, struct space *space)
-{
-	space->maps.version = ++machine->version;
-}
-
 void machine_open(struct machine *machine, struct binaries *binaries, const struct meta *meta,
 		  uint32_t number)
 {
@@ -28,7 +22,7 @@ void machine_open(struct machine *machine, struct binaries *binaries, const stru
 				    .meta = meta,
 				    .names = binaries_names(binaries),
 				    .version = (uint64_t)number << VERSION_BITS};
-	touch(machine, &machine->kernel);
+	machine_touch(machine, &machine->kernel);
 }
 
 /* A process that had this pid before keeps its space for as long as its threads are known. */
@@ -40,7 +34,7 @@ static struct space *new_space(struct machine *machine, uint32_t pid)
 	struct space *space = xnew(struct space);
 
 	*space = (struct space){.pid = pid, .index = index};
-	touch(machine, space);
+	machine_touch(machine, space);
 	vec_extend(&machine->spaces, index + 1);
 	machine->spaces.items[index] = space;
 	table_put(&machine->spaces_by_pid, pid, index);
@@ -151,7 +145,7 @@ static void on_fork(struct machine *machine, const struct task_record *fork)
 		if (!(fork->header.misc & MISC_FORK_EXEC)) {
 			space->maps = maps_share(&parent.space->maps);
 			space->has_jit_code = parent.space->has_jit_code;
-			touch(machine, space);
+			machine_touch(machine, space);
 		}
 	}
 
@@ -174,159 +168,15 @@ static void on_comm(struct machine *machine, const struct comm_record *comm)
 	thread->exit_time = 0;
 }
 
-static struct build_id listed_id(struct machine *machine, const struct name *path)
+void machine_note_map(struct machine *machine, struct space *space, const struct map *map,
+		      const char *path)
 {
-	const struct bytes *list = &machine->meta->features[FEATURE_BUILD_ID];
-
-	while (machine->build_ids_indexed < list->size) {
-		const struct build_id_record *record =
-			(const struct build_id_record *)(list->data + machine->build_ids_indexed);
-		const struct name *name = names_intern(machine->names, record->path);
-
-		if (table_get(&machine->build_ids, name->id) == TABLE_NONE)
-			table_add(&machine->build_ids, name->id,
-				  (uint32_t)machine->build_ids_indexed);
-		machine->build_ids_indexed += record->header.size;
-	}
-
-	uint32_t offset = table_get(&machine->build_ids, path->id);
-
-	return offset < list->size
-		       ? build_id_of_record((const struct build_id_record *)(list->data + offset))
-		       : (struct build_id){};
-}
-
-/* MMAP and MMAP2, as one. */
-struct mapping {
-	const struct mmap_record *record;
-	const char *path;
-	struct build_id id;
-	uint64_t inode;
-	bool is_code;
-};
-
-static const struct binary *binary_for(struct machine *machine, struct binary_identity identity,
-				       const char *path, uint32_t pid)
-{
-	identity.path = names_intern(machine->names, path);
-	if (!identity.id.size)
-		identity.id = listed_id(machine, identity.path);
-	if (identity.id.size)
-		identity.inode = 0;
-
-	const struct binary *binary =
-		binaries_get(machine->binaries, &identity, machine->origin, pid);
-
-	if (table_get(&machine->seen_by_index, binary->index) == TABLE_NONE) {
-		table_add(&machine->seen_by_index, binary->index, 0);
-		vec_push(&machine->seen, binary);
-	}
-	return binary;
-}
-
-static uint64_t end_of(const struct mmap_record *record)
-{
-	return record->start + MIN(record->length, ~record->start);
-}
-
-static void on_kernel_map(struct machine *machine, const struct mapping *mapping)
-{
-	const struct mmap_record *record = mapping->record;
-	struct binary_identity identity = {
-		.kind = BINARY_MODULE, .id = mapping->id, .address = record->start};
-	struct map map = {record->start, end_of(record), 0, NULL};
-
-	if (starts_with(mapping->path, KERNEL_NAME)) {
-		identity.kind = BINARY_KERNEL;
-		identity.address = record->offset;
-		identity.reference =
-			names_intern(machine->names, mapping->path + strlen(KERNEL_NAME));
-		map.binary = machine->kernel_binary = binary_for(machine, identity, KERNEL_NAME, 0);
-		map.end = map.end ?: UINT64_MAX;
-		if (machine->prefetches)
-			binary_prefetch(map.binary);
-	} else if (*mapping->path == '/' || *mapping->path == '[') {
-		identity.kernel = machine->kernel_binary;
-		map.binary = binary_for(machine, identity, mapping->path, 0);
-		/* Under kptr_restrict each module is listed at 0, which says nothing of where it
-		 * is. */
-		if (!record->start)
-			return;
-	} else {
-		return;
-	}
-	maps_insert(&machine->kernel.maps, &map);
-	touch(machine, &machine->kernel);
-}
-
-static void on_user_map(struct machine *machine, const struct mapping *mapping)
-{
-	const struct mmap_record *record = mapping->record;
-	struct space *space = machine_thread(machine, record->pid, record->tid)->space;
-	struct binary_identity identity = {.id = mapping->id, .inode = mapping->inode};
-	struct map map = {record->start, end_of(record), record->start - record->offset, NULL};
-	bool is_anonymous = path_is_anonymous(mapping->path) && !mapping->id.size;
-
-	if (equal(mapping->path, VDSO_NAME)) {
-		identity = (struct binary_identity){.kind = BINARY_VDSO,
-						    .address = !(record->start >> 32)};
-		map.base = record->start;
-	} else if (is_anonymous || *mapping->path != '/') {
-		identity = (struct binary_identity){.kind = BINARY_DATA};
-		map.base = is_anonymous ? 0 : map.base;
-	}
-	if (!is_anonymous || !mapping->is_code)
-		map.binary = binary_for(machine, identity, mapping->path, record->pid);
-	space->has_jit_code |= !map.binary;
-	if (map.binary && path_is_jitdump(mapping->path)) {
-		space->jitdump = map.binary->is.path;
+	(void)machine;
+	space->has_jit_code |= !map->binary;
+	if (map->binary && path_is_jitdump(path)) {
+		space->jitdump = map->binary->is.path;
 		space->jit = NULL;
 	}
-
-	const struct map *known = maps_find(&space->maps, map.start);
-
-	/* A heap is announced again whenever it grows, and a new version empties every cache. */
-	if (known && known->end >= map.end && known->binary == map.binary &&
-	    known->base == map.base && map.binary && !path_is_jitdump(mapping->path))
-		return;
-	maps_insert(&space->maps, &map);
-	touch(machine, space);
-}
-
-static void on_map(struct machine *machine, const struct record_header *header)
-{
-	const struct mmap2_record *second = record_as(mmap2, header);
-	struct mapping mapping = {.record = record_as(mmap, header),
-				  .path = record_as(mmap, header)->path,
-				  .is_code = !(header->misc & MISC_MMAP_DATA)};
-
-	if (header->type == RECORD_MMAP2) {
-		mapping.path = second->path;
-		mapping.is_code = second->protection & PROT_EXEC;
-		if (header->misc & MISC_MMAP_BUILD_ID)
-			mapping.id = build_id_from(second->build_id, second->build_id_size);
-		else
-			mapping.inode = second->inode;
-	}
-	if (record_mode(header) == MODE_KERNEL)
-		on_kernel_map(machine, &mapping);
-	else if (record_mode(header) != MODE_GUEST_KERNEL)
-		on_user_map(machine, &mapping);
-}
-
-static void on_kernel_symbol(struct machine *machine, const struct ksymbol_record *record)
-{
-	struct map map = {record->address, record->address + record->length, 0, NULL};
-	struct binary_identity identity = {.kind = BINARY_KERNEL_SYMBOL,
-					   .address = record->address};
-
-	if (record->flags & KSYMBOL_UNREGISTER) {
-		maps_remove(&machine->kernel.maps, map.start, map.end);
-	} else {
-		map.binary = binary_for(machine, identity, record->name, 0);
-		maps_insert(&machine->kernel.maps, &map);
-	}
-	touch(machine, &machine->kernel);
 }
 
 void machine_update(struct machine *machine, const struct record *record)
@@ -336,7 +186,7 @@ void machine_update(struct machine *machine, const struct record *record)
 	switch (header->type) {
 	case RECORD_MMAP:
 	case RECORD_MMAP2:
-		on_map(machine, header);
+		mapping_add(machine, header);
 		break;
 	case RECORD_COMM:
 		on_comm(machine, record_as(comm, header));
@@ -348,7 +198,7 @@ void machine_update(struct machine *machine, const struct record *record)
 		on_exit_of(machine, record_as(task, header));
 		break;
 	case RECORD_KSYMBOL:
-		on_kernel_symbol(machine, record_as(ksymbol, header));
+		mapping_add_kernel_symbol(machine, record_as(ksymbol, header));
 		break;
 	case RECORD_CGROUP:
 		table_put(&machine->cgroups_by_id, record_as(cgroup, header)->id,
@@ -376,9 +226,9 @@ struct scene machine_scene(struct machine *machine, struct thread *thread,
 
 	if (space->has_jit_code && !space->jit) {
 		snprintf(path, sizeof(path), "/tmp/perf-%u.map", space->pid);
-		space->jit = binary_for(
+		space->jit = mapping_binary(
 			machine,
-			(struct binary_identity){.kind = BINARY_JIT, .reference = space->jitdump},
+			(struct binary_identity){.kind = BINARY_JIT, .jit.dump = space->jitdump},
 			path, space->pid);
 	}
 	return (struct scene){.user = maps_share(&space->maps),
@@ -405,5 +255,5 @@ void machine_destroy(struct machine *machine)
 	vec_free(&machine->cgroups);
 	table_destroy(&machine->seen_by_index);
 	table_destroy(&machine->cgroups_by_id);
-	table_destroy(&machine->build_ids);
+	identities_destroy(&machine->identities);
 }

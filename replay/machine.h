@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/reader.h"
+#include "replay/identities.h"
 #include "replay/scene.h"
 
 struct space {
@@ -43,8 +44,7 @@ struct machine {
 	struct table seen_by_index;
 	VEC(const struct name *) cgroups;
 	struct table cgroups_by_id;
-	struct table build_ids; /* path -> offset in the feature */
-	size_t build_ids_indexed;
+	struct identities identities;
 };
 
 /* Machines whose scenes go to the same resolver must have different numbers. */
@@ -59,7 +59,16 @@ const struct name *machine_comm(struct machine *machine, struct thread *thread);
 const struct name *machine_cgroup(const struct machine *machine, uint64_t id);
 struct scene machine_scene(struct machine *machine, struct thread *thread,
 			   const struct name *cgroup);
+/* Learns what a map that a process is about to get says of its JIT. */
+void machine_note_map(struct machine *machine, struct space *space, const struct map *map,
+		      const char *path);
 void machine_destroy(struct machine *machine);
+
+/* After any change to its maps. */
+static inline void machine_touch(struct machine *machine, struct space *space)
+{
+	space->maps.version = ++machine->version;
+}
 
 /* The thread is made if it is new. The pointer lasts until the next call, or update. */
 static inline struct thread *machine_thread(struct machine *machine, uint32_t pid, uint32_t tid)

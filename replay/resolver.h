@@ -7,6 +7,7 @@
 
 #include "replay/scene.h"
 #include "symbols/debug_info.h"
+#include "symbols/match.h"
 #include "symbols/unwind.h"
 
 struct location {

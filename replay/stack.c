@@ -1,5 +1,7 @@
 #include "replay/stack.h"
 
+#include "symbols/jit.h"
+
 static void add_chain(struct stack *stack, const struct sample *sample, bool kernel_only)
 {
 	struct frame *next = stack->frames.items, *end = next + stack->limit;
@@ -38,7 +40,7 @@ static void add_branches(struct stack *stack, const struct sample *sample)
 }
 
 /* NULL where there is no code. */
-static const struct dwarf_facts *learn(const struct stack *stack, struct resolver *resolver,
+static const struct dwarf_facts *learn(const struct stack *stack, const struct context *context,
 				       struct resolved *resolved,
 				       const struct architecture *architecture)
 {
@@ -48,9 +50,15 @@ static const struct dwarf_facts *learn(const struct stack *stack, struct resolve
 	    location->binary->is.kind == BINARY_DATA)
 		return resolved->facts;
 
-	struct dwarf_facts *facts = resolved->facts = resolver_facts(resolver, location);
+	struct dwarf_facts *facts = resolved->facts = resolver_facts(context->resolver, location);
 
-	if (!facts->has_rule)
+	if (location->binary->is.kind == BINARY_JIT)
+		facts->rule = jit_unwind_rule(location->binary,
+					      &(struct code_point){location->offset, context->time,
+								   context->received_ns,
+								   context->scene->pid},
+					      architecture);
+	else if (!facts->has_rule)
 		facts->rule = unwind_rule_for(location->binary, location->address, architecture);
 	facts->has_rule = true;
 	if (!facts->has_inlines && stack->with_inlines && location->function &&
@@ -83,7 +91,7 @@ static void add_unwound(struct stack *stack, const struct context *context,
 		uint64_t ip = state->pc - !state->pc_is_exact;
 		struct resolved *resolved = context_resolve(context, MODE_USER, ip);
 		const struct dwarf_facts *facts =
-			learn(stack, context->resolver, resolved, state->architecture);
+			learn(stack, context, resolved, state->architecture);
 
 		/* Code that keeps no frame pointer has something else in that register. */
 		if (guessed && !facts)

@@ -1,6 +1,5 @@
 #include "base/text.h"
 #include "symbols/image.h"
-#include "symbols/kernel.h"
 #include "symbols/locate.h"
 
 struct binaries *binaries_new(const struct symbol_options *options, struct crew *crew,
@@ -12,6 +11,7 @@ struct binaries *binaries_new(const struct symbol_options *options, struct crew 
 				      .crew = crew,
 				      .remarks = *remarks,
 				      .names.lock = PTHREAD_MUTEX_INITIALIZER,
+				      .names.style = options->style,
 				      .running_kernel.lock = PTHREAD_MUTEX_INITIALIZER,
 				      .lock = PTHREAD_MUTEX_INITIALIZER,
 				      .debuginfod_lock = PTHREAD_MUTEX_INITIALIZER};
@@ -47,7 +47,7 @@ static bool same_identity(const struct binary_identity *a, const struct binary_i
 {
 	return a->kind == b->kind && a->path == b->path && build_id_equal(&a->id, &b->id) &&
 	       a->inode == b->inode && a->address == b->address && a->reference == b->reference &&
-	       a->kernel == b->kernel;
+	       a->kernel == b->kernel && jit_process_equal(&a->jit, &b->jit);
 }
 
 /* "/lib/modules/.../snd-pcm.ko.xz" is "[snd_pcm]". */
@@ -120,84 +120,9 @@ void binaries_free(struct binaries *binaries)
 	free(binaries);
 }
 
-uint64_t binary_address(const struct binary *binary, uint64_t offset)
-{
-	uint64_t address;
-
-	if (binary->is.kind <= BINARY_VDSO &&
-	    elf_file_address(&binary->image->file, offset, &address))
-		return address;
-	return offset + binary->image->slide;
-}
-
-void binary_expect(const struct binary *binary, uint64_t offset)
-{
-	const struct image *image = binary->image;
-
-	if (atomic_load_explicit(&image->is_loaded, memory_order_acquire))
-		symbol_table_expect(image->kallsyms ? &image->kallsyms->table : &image->symbols,
-				    binary_address(binary, offset));
-}
-
-struct symbol_match binary_match(const struct binary *binary, const struct code_point *point)
-{
-	const struct image *image = binary->image;
-	uint64_t address = point->offset;
-	const struct symbol *symbol = NULL;
-
-	if (unlikely(!atomic_load_explicit(&image->is_loaded, memory_order_acquire)))
-		image_load(binary, point->pid);
-	switch (binary->is.kind) {
-	case BINARY_FILE:
-	case BINARY_VDSO:
-		if (elf_file_address(&image->file, point->offset, &address))
-			symbol = symbol_table_find(&image->symbols, address, &binary->owner->names);
-		break;
-	case BINARY_KERNEL:
-	case BINARY_MODULE:
-	case BINARY_KERNEL_SYMBOL:
-		symbol = kernel_symbol(binary, address += image->slide);
-		break;
-	case BINARY_JIT:
-		return jit_match(binary, point);
-	case BINARY_DATA:
-		break;
-	}
-	return (struct symbol_match){symbol ? symbol_name(symbol, &binary->owner->names) : NULL,
-				     address, symbol ? symbol->start : address};
-}
-
 const char *binary_explain(const struct binary *binary)
 {
-	static const char *const explanations[] = {
-		[TROUBLE_STRIPPED] =
-			"it has no symbols for them. Install its debug package, or set "
-			"DEBUGINFOD_URLS",
-		[TROUBLE_MISSING] =
-			"no regular file is there. Give its root with --symfs, or record with "
-			"--save-objects",
-		[TROUBLE_UNREADABLE] =
-			"the file can't be read. Run as a user who may, or copy it under "
-			"--symfs",
-		[TROUBLE_CHANGED] =
-			"the file has changed since it was recorded (another build id). Put "
-			"the old one under --symfs, or record again with --save-objects",
-		[TROUBLE_UNPROVEN] =
-			"the recording has no build id for it, and the file here has changed "
-			"or is another machine's. If it is the same, say so with --symfs /",
-		[TROUBLE_OTHER_KERNEL] =
-			"it was recorded on another kernel than the running one. Give "
-			"that one's symbols with --kallsyms FILE or -k VMLINUX",
-		[TROUBLE_HIDDEN_KERNEL] =
-			"the kernel's addresses are restricted. Record and report as "
-			"root, or lower kernel.kptr_restrict and perf_event_paranoid",
-		[TROUBLE_NO_JIT_MAP] =
-			"no JIT map names this code. Have the runtime write one, as with "
-			"node --perf-basic-prof or python -X perf",
-		[TROUBLE_JIT_MAP_OWNER] =
-			"the JIT map belongs to another user than you or the process. "
-			"To use it anyway, give -f",
-	};
-
-	return explanations[binary->image->trouble];
+	return binary->image->trouble
+		       ?: "it has no symbols for them. Install its debug package, or set "
+			  "DEBUGINFOD_URLS";
 }

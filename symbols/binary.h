@@ -8,24 +8,17 @@
  */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/crew.h"
 #include "base/remarks.h"
 #include "format/features.h"
+#include "symbols/jit_process.h"
 #include "symbols/names.h"
+#include "symbols/origin.h"
 
 struct symbol_options {
 	const char *symfs, *kallsyms, *vmlinux;
 	bool force; /* use JIT maps whoever owns them */
-};
-
-/* What a recording says about where it was made. */
-struct origin {
-	const char *path; /* NULL for stdin */
-	const char *hostname, *release;
-	time_t modified; /* 0: unknown */
-	uid_t owner;
+	struct name_style style;
 };
 
 enum binary_kind {
@@ -46,8 +39,8 @@ struct binary_identity {
 	uint64_t inode;
 	/* The kernel: where its reference symbol was. A module or BPF program: where it was. */
 	uint64_t address;
-	/* The kernel: its reference symbol. A JIT: the jitdump file that it has mapped, if any. */
-	const struct name *reference;
+	const struct name *reference; /* the kernel: its reference symbol */
+	struct jit_process jit;
 	const struct binary *kernel; /* of a module */
 };
 
@@ -71,28 +64,6 @@ const struct binary *binaries_get(struct binaries *binaries, const struct binary
 				  const struct origin *origin, uint32_t pid);
 void binaries_free(struct binaries *binaries);
 
-/* An address as it was sampled. */
-struct code_point {
-	uint64_t
-		offset; /* in the file for a binary that is one, and otherwise the address itself */
-	uint64_t time;	/* for code that a JIT has replaced; UINT64_MAX: the latest */
-	uint64_t received_ns; /* on our monotonic clock. A JIT had named the code by then, if ever.
-			       */
-	uint32_t pid;
-};
-
-/* Addresses are in the terms of the binary's symbols and debug info. */
-struct symbol_match {
-	const struct name *function; /* NULL: it has no name */
-	uint64_t address, function_start;
-	bool is_fleeting; /* the answer may be another at another time */
-};
-
-struct symbol_match binary_match(const struct binary *binary, const struct code_point *point);
-/* Makes a match of this offset faster, if that follows soon but not at once. */
-void binary_expect(const struct binary *binary, uint64_t offset);
-/* The address of a point that has been matched before. */
-uint64_t binary_address(const struct binary *binary, uint64_t offset);
 /* Starts on a kernel's symbols in the background. */
 void binary_prefetch(const struct binary *kernel);
 /* Why its samples lack names, and the fix. */

@@ -7,31 +7,20 @@
 #include "base/lock.h"
 #include "symbols/binary.h"
 #include "symbols/elf_file.h"
+#include "symbols/go_table.h"
 #include "symbols/jit.h"
 #include "symbols/kallsyms.h"
-
-/* Why addresses in a binary have no names. */
-enum trouble {
-	TROUBLE_STRIPPED,
-	TROUBLE_MISSING,
-	TROUBLE_UNREADABLE,
-	TROUBLE_CHANGED,
-	TROUBLE_UNPROVEN,
-	TROUBLE_OTHER_KERNEL,
-	TROUBLE_HIDDEN_KERNEL,
-	TROUBLE_NO_JIT_MAP,
-	TROUBLE_JIT_MAP_OWNER,
-};
 
 struct image {
 	pthread_mutex_t lock;
 	atomic_bool is_loaded, is_without_dwarf;
 
 	/* Written under the lock until is_loaded, and then only read. */
-	uint32_t pid; /* a process to look for files through */
-	enum trouble trouble;
+	uint32_t pid;	     /* a process to look for files through */
+	const char *trouble; /* why it has no names, and the fix; NULL: it is merely stripped */
 	struct elf_file file, debug_file, mini_file;
 	struct symbol_table symbols;
+	struct go_table *go; /* or NULL */
 	struct kallsyms *kallsyms;
 	uint64_t slide; /* the kernel: from a recorded address to that of its symbols */
 	struct jit jit; /* of a live recording, it stays under the lock */

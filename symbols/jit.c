@@ -7,6 +7,13 @@
 #include "format/identity.h"
 #include "symbols/image.h"
 
+static const char trouble_no_jit_map[] =
+	"no JIT map names this code. Have the runtime write one, as with "
+	"node --perf-basic-prof or python -X perf";
+static const char trouble_jit_map_owner[] =
+	"the JIT map belongs to another user than you or the process. "
+	"To use it anyway, give -f";
+
 /* The last of its ids is the one that the process knows itself by. */
 static long inner_pid(uint32_t pid)
 {
@@ -41,7 +48,7 @@ static bool try_file(const struct binary *binary, char *path, bool is_dump)
 		return false;
 	if (!binary->owner->options.force &&
 	    (!is_trusted(binary, status.st_uid) || !is_trusted(binary, link.st_uid))) {
-		binary->image->trouble = TROUBLE_JIT_MAP_OWNER;
+		binary->image->trouble = trouble_jit_map_owner;
 		return false;
 	}
 	if ((uint64_t)status.st_size == binary->image->jit.source_bytes)
@@ -62,10 +69,10 @@ static bool try_file(const struct binary *binary, char *path, bool is_dump)
 void jit_load(const struct binary *binary)
 {
 	const char *recording = binary->origin->path, *symfs = binary->owner->options.symfs ?: "";
-	const char *dump = binary->is.reference ? binary->is.reference->raw : NULL;
+	const char *dump = binary->is.jit.dump ? binary->is.jit.dump->raw : NULL;
 	uint32_t pid = binary->pid;
 
-	binary->image->trouble = TROUBLE_NO_JIT_MAP;
+	binary->image->trouble = trouble_no_jit_map;
 	binary->image->jit.read_ns = clock_ns(CLOCK_MONOTONIC);
 	if (dump &&
 	    ((recording &&
@@ -107,4 +114,12 @@ struct symbol_match jit_match(const struct binary *binary, const struct code_poi
 		return match;
 	jit_load(binary);
 	return look_up(binary, point);
+}
+
+const struct unwind_rule *jit_unwind_rule(const struct binary *binary,
+					  const struct code_point *point,
+					  const struct architecture *architecture)
+{
+	(void)binary, (void)point, (void)architecture;
+	return NULL;
 }

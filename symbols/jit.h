@@ -4,8 +4,9 @@
  */
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/match.h"
 #include "symbols/symbol_table.h"
+#include "symbols/unwind.h"
 
 struct jit_code {
 	struct symbol symbol;
@@ -31,3 +32,7 @@ void jit_destroy(struct jit *jit);
 /* With the binary's lock. */
 void jit_load(const struct binary *binary);
 struct symbol_match jit_match(const struct binary *binary, const struct code_point *point);
+/* NULL if the JIT gave none for that code. Lasts as long as the binary. */
+const struct unwind_rule *jit_unwind_rule(const struct binary *binary,
+					  const struct code_point *point,
+					  const struct architecture *architecture);

@@ -8,6 +8,13 @@
 #include "symbols/elf_symbols.h"
 #include "symbols/locate.h"
 
+static const char trouble_other_kernel[] =
+	"it was recorded on another kernel than the running one. Give "
+	"that one's symbols with --kallsyms FILE or -k VMLINUX";
+static const char trouble_hidden_kernel[] =
+	"the kernel's addresses are restricted. Record and report as "
+	"root, or lower kernel.kptr_restrict and perf_event_paranoid";
+
 static bool is_running(const struct binary *kernel)
 {
 	struct build_id running = build_id_of_kernel(NULL);
@@ -103,8 +110,8 @@ static void load_kernel(const struct binary *kernel)
 			return;
 		image->kallsyms = NULL;
 	}
-	image->trouble = !kernel->is.address || is_running(kernel) ? TROUBLE_HIDDEN_KERNEL
-								   : TROUBLE_OTHER_KERNEL;
+	image->trouble = !kernel->is.address || is_running(kernel) ? trouble_hidden_kernel
+								   : trouble_other_kernel;
 	if (!kernel->is.address || !locate_vmlinux(kernel)) {
 		if (vmlinux)
 			remark(&kernel->owner->remarks,
@@ -114,7 +121,7 @@ static void load_kernel(const struct binary *kernel)
 	elf_symbols_add(&image->symbols, &image->file, SHT_SYMTAB);
 	symbol_table_seal(&image->symbols);
 	if (find_slide(kernel, &image->symbols))
-		image->trouble = TROUBLE_STRIPPED;
+		image->trouble = NULL;
 	else
 		image->symbols.all.count = 0;
 }
@@ -133,13 +140,13 @@ static void load_module(const struct binary *module)
 
 	struct kallsyms *table = module->owner->options.kallsyms ? kernel->image->kallsyms : NULL;
 
-	image->trouble = TROUBLE_OTHER_KERNEL;
+	image->trouble = trouble_other_kernel;
 	if (!table && is_running(kernel) &&
 	    (!module->is.id.size || build_id_equal(&module->is.id, &loaded)))
 		table = running_table(module->owner);
 	if (!table || !kallsyms_wait(table))
 		return;
-	image->trouble = TROUBLE_STRIPPED;
+	image->trouble = NULL;
 	image->symbols.last_alias_wins = true;
 	vec_each(symbol, &table->table.all)
 		if (starts_with(kallsyms_module(symbol), name->raw))

@@ -14,6 +14,22 @@
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
+static const char trouble_missing[] =
+	"no regular file is there. Give its root with --symfs, or record with "
+	"--save-objects";
+static const char trouble_unreadable[] =
+	"the file can't be read. Run as a user who may, or copy it under "
+	"--symfs";
+static const char trouble_changed[] =
+	"the file has changed since it was recorded (another build id). Put "
+	"the old one under --symfs, or record again with --save-objects";
+static const char trouble_unproven[] =
+	"the recording has no build id for it, and the file here has changed "
+	"or is another machine's. If it is the same, say so with --symfs /";
+static const char trouble_other_kernel[] =
+	"it was recorded on another kernel than the running one. Give "
+	"that one's symbols with --kallsyms FILE or -k VMLINUX";
+
 /* libdebuginfod's interface, spelt out so that building doesn't need the library. */
 typedef struct debuginfod_client debuginfod_client;
 typedef int debuginfod_finder(debuginfod_client *client, const unsigned char *id, int id_size,
@@ -217,7 +233,7 @@ bool locate_binary(const struct binary *binary)
 		if (try_own_vdso(binary) ||
 		    (!binary->is.address && try_perf_cache(&search, "vdso")))
 			return true;
-		binary->image->trouble = TROUBLE_OTHER_KERNEL;
+		binary->image->trouble = trouble_other_kernel;
 		return false;
 	}
 	if (try_saved(&search, binary) ||
@@ -228,10 +244,10 @@ bool locate_binary(const struct binary *binary)
 	    (search.id.size && try_path(&search, "/proc/%u/exe", binary->image->pid)) ||
 	    try_perf_cache(&search, "elf") || try_debuginfod(binaries, &search, false))
 		return true;
-	binary->image->trouble = saw_unproven				     ? TROUBLE_UNPROVEN
-				 : search.saw_unreadable		     ? TROUBLE_UNREADABLE
-				 : search.saw_other && !access(rooted, F_OK) ? TROUBLE_CHANGED
-									     : TROUBLE_MISSING;
+	binary->image->trouble = saw_unproven				     ? trouble_unproven
+				 : search.saw_unreadable		     ? trouble_unreadable
+				 : search.saw_other && !access(rooted, F_OK) ? trouble_changed
+									     : trouble_missing;
 	return false;
 }
 

@@ -17,7 +17,13 @@ struct name {
 	const char *raw;
 };
 
+/* How the names of functions are shown. */
+struct name_style {
+	bool is_short, is_mangled;
+};
+
 struct names {
+	struct name_style style;
 	pthread_mutex_t lock;
 	struct arena arena;
 	struct table by_hash;

@@ -1,5 +1,6 @@
 /* One round: from the rings, through the ledger and the user-space filter, to the spool. */
 #include "base/clock.h"
+#include "format/spare_chain.h"
 #include "record/sample/recorder.h"
 
 /* A reader lets records go only when the round after theirs has ended too. */
@@ -38,6 +39,7 @@ static bool take_other(struct recorder *recorder, struct track_ring *ring,
 	}
 	if (header->type == RECORD_MMAP2)
 		objects_note_map(&recorder->objects, record_as(mmap2, header));
+	jvms_note(recorder, header);
 	tasks_note(&recorder->tasks, header, trailer.time);
 	family_note(&recorder->family, header, trailer.time);
 	ring->last_ns = MAX(ring->last_ns, trailer.time);
@@ -78,6 +80,10 @@ static inline bool take_sample(struct recorder *recorder, struct track_ring *rin
 	    !sieve_keeps(&track->sieve, track->event, header, (uint32_t)ring->ring.cpu,
 			 &recorder->tasks))
 		return false;
+	if (unlikely(track->event->attr.is.sample_stack_user))
+		spare_chain_stow(header, &track->event->attr.is);
+	if (unlikely(recorder->jvms.is_open))
+		jvms_note_sample(recorder, record_as(sample_start, header)->pid);
 	track->account.kept++;
 	recorder->first_sample_ns = MIN(recorder->first_sample_ns ?: time, time);
 	recorder->last_sample_ns = MAX(recorder->last_sample_ns, time);

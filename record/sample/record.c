@@ -38,6 +38,7 @@ static void recorder_destroy(struct recorder *recorder)
 		meta_destroy(recorder->meta);
 	free(recorder->meta);
 	objects_destroy(&recorder->objects);
+	jvms_destroy(&recorder->jvms);
 	tasks_destroy(&recorder->tasks);
 	family_destroy(&recorder->family);
 	bytes_destroy(&recorder->batch);
@@ -192,6 +193,7 @@ static struct sift_error *end_file(struct recorder *recorder, bool stopped)
 				    options->output);
 	if (options->switch_output.on && rename(options->output, path) < 0)
 		return error_os(errno, "can't rename %s to %s", options->output, path);
+	jvms_fetch(recorder);
 	return objects_save(&recorder->objects, path);
 }
 
@@ -250,8 +252,10 @@ static struct spool_status wait_and_drain(struct recorder *recorder, struct poll
 		start_sampling(recorder);
 		recorder->enable_ns = UINT64_MAX;
 	}
-	if (tick)
+	if (tick) {
 		recorder->next_tick_ns = now + TICK_NS;
+		jvms_tick(recorder);
+	}
 	if (!status.full)
 		recorder_drain(recorder, tick ? DRAIN_TICK : DRAIN_PLAIN);
 	recorder->output_was_full |= status.full;
@@ -291,6 +295,7 @@ struct sift_error *record_run(struct record_options *options, int *exit_status)
 	scoped(recorder) struct recorder recorder = {.options = options,
 						     .objects.save = options->save_objects};
 
+	TRY(jvms_open(&recorder));
 	TRY(recorder_open(&recorder));
 	TRY(recorder_start(&recorder));
 	TRY(recorder_follow(&recorder));
@@ -302,6 +307,7 @@ struct sift_error *record_run(struct record_options *options, int *exit_status)
 	if (!recorder.ended_by_itself) {
 		recorder_drain(&recorder, DRAIN_PLAIN);
 		family_glance(&recorder.family);
+		jvms_fetch(&recorder);
 	}
 	*exit_status = target_finish(&recorder.target);
 	return end_file(&recorder, true);

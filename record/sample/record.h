@@ -58,7 +58,7 @@ struct record_options {
 	uint64_t ring_pages, max_bytes;
 	int zstd_level;
 	struct switch_output switch_output;
-	bool save_objects, no_bpf_events, quiet;
+	bool save_objects, jvm_map, no_bpf_events, quiet;
 	struct record_listener listener;
 };
 

@@ -3,6 +3,7 @@
 
 #include "record/ring.h"
 #include "record/sample/family.h"
+#include "record/sample/jvms.h"
 #include "record/sample/objects.h"
 #include "record/sample/sieve.h"
 #include "record/sample/spool.h"
@@ -82,6 +83,7 @@ struct recorder {
 	uint64_t most_pages;	      /* the largest -m that this user could give */
 	struct meta *meta;
 	struct objects objects;
+	struct jvms jvms;
 	struct tasks tasks;
 	struct family family;
 	struct usage_before before;

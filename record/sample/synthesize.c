@@ -6,16 +6,11 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "bpf/programs.h"
 #include "format/identity.h"
 #include "record/target/proc.h"
 
-#define KSYMBOL_BPF 1
-/* When /proc/iomem is closed to us. It is more than any kernel has, and stops short of modules. */
-#define ASSUMED_TEXT_BYTES (64 * MIB)
-
-static void add(const struct synthesis *synthesis, const struct record_header *fixed, size_t size,
-		const char *text)
+void synthesize_record(const struct synthesis *synthesis, const struct record_header *fixed,
+		       size_t size, const char *text)
 {
 	size_t start = bytes_begin_record(synthesis->out, fixed, size);
 
@@ -23,95 +18,6 @@ static void add(const struct synthesis *synthesis, const struct record_header *f
 		bytes_text(synthesis->out, text);
 	trailer_end_record(synthesis->out, start, &synthesis->side_band->attr.is,
 			   &(struct sample){.id = event_first_id(synthesis->side_band)});
-}
-
-static void add_kernel_map(const struct synthesis *synthesis, const char *name, uint64_t start,
-			   uint64_t length, uint64_t offset)
-{
-	struct mmap_record record = {
-		{RECORD_MMAP, MODE_KERNEL, 0}, NO_PID, 0, start, length, offset};
-
-	add(synthesis, &record.header, sizeof(record), name);
-}
-
-/* The whole of kallsyms takes the kernel 50 ms to print, but this symbol is near its start. */
-static uint64_t find_text_start(const char **symbol)
-{
-	scoped(file) FILE *kallsyms = fopen("/proc/kallsyms", "re");
-	char line[512];
-
-	while (kallsyms && fgets(line, sizeof(line), kallsyms)) {
-		*symbol = ends_with(line, " _text\n") ? "_text" : "_stext";
-		if (ends_with(line, " _text\n") || ends_with(line, " _stext\n"))
-			return strtoull(line, NULL, 16);
-	}
-	return 0;
-}
-
-static uint64_t find_text_size(void)
-{
-	scoped(memory) char *memory = read_file("/proc/iomem", NULL);
-	const char *line = memory ? strstr(memory, " : Kernel code") : NULL;
-	uint64_t first, last;
-
-	while (line && line > memory && line[-1] != ' ' && line[-1] != '\n')
-		line--;
-	if (line && scan_hex(&line, &first) && *line++ == '-' && scan_hex(&line, &last) &&
-	    last > first)
-		return last + 1 - first;
-	return ASSUMED_TEXT_BYTES;
-}
-
-static void add_modules(const struct synthesis *synthesis)
-{
-	scoped(memory) char *modules = read_file("/proc/modules", NULL);
-
-	for (char *rest = modules, *line; (line = strsep(&rest, "\n"));) {
-		scoped(strings) string_vec words = {};
-		uint64_t size, address;
-
-		split(line, " ", &words);
-		if (words.count < 6 || !parse_u64(words.items[1], &size) ||
-		    !parse_u64(words.items[5], &address) || !address)
-			continue;
-
-		scoped(memory) char *name = xformat("[%s]", words.items[0]);
-		struct build_id id = build_id_of_kernel(words.items[0]);
-
-		add_kernel_map(synthesis, name, address, size, 0);
-		objects_note_id(synthesis->objects, name, &id, MODE_KERNEL);
-	}
-}
-
-static void add_bpf_programs(const struct synthesis *synthesis)
-{
-	scoped(memory) bpf_function_vec functions = {};
-
-	bpf_functions_list(&functions);
-	vec_each(function, &functions) {
-		struct ksymbol_record record = {{.type = RECORD_KSYMBOL},
-						function->address,
-						function->size,
-						KSYMBOL_BPF,
-						0};
-
-		add(synthesis, &record.header, sizeof(record), function->name);
-	}
-}
-
-void synthesize_kernel(const struct synthesis *synthesis, bool with_bpf)
-{
-	const char *symbol = "_text";
-	uint64_t start = find_text_start(&symbol);
-	scoped(memory) char *name = xformat(KERNEL_NAME "%s", symbol);
-	struct build_id id = build_id_of_kernel(NULL);
-
-	objects_note_id(synthesis->objects, KERNEL_NAME, &id, MODE_KERNEL);
-	/* With its addresses hidden, the kernel is everything, from an unknown start. */
-	add_kernel_map(synthesis, name, start, start ? find_text_size() : UINT64_MAX, start);
-	add_modules(synthesis);
-	if (with_bpf)
-		add_bpf_programs(synthesis);
 }
 
 /* "start-end perms offset major:minor inode path" */
@@ -169,7 +75,7 @@ static bool add_maps(const struct synthesis *synthesis, uint32_t pid, uint32_t t
 			map.build_id_size = id.size;
 			memcpy(map.build_id, id.bytes, sizeof(id.bytes));
 		}
-		add(synthesis, &map.header, sizeof(map), path);
+		synthesize_record(synthesis, &map.header, sizeof(map), path);
 	}
 	return any;
 }
@@ -186,7 +92,7 @@ static void add_process(const struct synthesis *synthesis, uint32_t pid)
 
 		if (!name)
 			continue;
-		add(synthesis, &comm.header, sizeof(comm), name);
+		synthesize_record(synthesis, &comm.header, sizeof(comm), name);
 		has_maps = has_maps || add_maps(synthesis, pid, *tid);
 	}
 }
@@ -215,7 +121,7 @@ void synthesize_tasks(const struct synthesis *synthesis, const struct target *ta
 					   (uint32_t)target->workload.pid,
 					   (uint32_t)target->workload.pid};
 
-		add(synthesis, &comm.header, sizeof(comm), "perfsift-exec");
+		synthesize_record(synthesis, &comm.header, sizeof(comm), "perfsift-exec");
 		return;
 	}
 	if (succeeded(proc_require_own()))
@@ -238,6 +144,6 @@ void synthesize_cgroups(const struct synthesis *synthesis)
 	vec_each(cgroup, &cgroups) {
 		struct cgroup_record record = {{.type = RECORD_CGROUP}, cgroup->id};
 
-		add(synthesis, &record.header, sizeof(record), cgroup->name);
+		synthesize_record(synthesis, &record.header, sizeof(record), cgroup->name);
 	}
 }

@@ -11,6 +11,9 @@ struct synthesis {
 };
 
 /* The kernel's text, its modules and, if `with_bpf`, its BPF programs. */
+/* `text` may be NULL. */
+void synthesize_record(const struct synthesis *synthesis, const struct record_header *fixed,
+		       size_t size, const char *text);
 void synthesize_kernel(const struct synthesis *synthesis, bool with_bpf);
 void synthesize_tasks(const struct synthesis *synthesis, const struct target *target,
 		      const struct family *family);

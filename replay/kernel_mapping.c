@@ -1,0 +1,50 @@
+/* The maps of the kernel, its modules and its BPF programs. */
+#include "base/text.h"
+#include "format/identity.h"
+#include "replay/mapping.h"
+
+void mapping_add_to_kernel(struct machine *machine, const struct mapping *mapping)
+{
+	const struct mmap_record *record = mapping->record;
+	struct binary_identity identity = {
+		.kind = BINARY_MODULE, .id = mapping->id, .address = record->start};
+	struct map map = {record->start, mapping_end(mapping), 0, NULL};
+
+	if (starts_with(mapping->path, KERNEL_NAME)) {
+		identity.kind = BINARY_KERNEL;
+		identity.address = record->offset;
+		identity.reference =
+			names_intern(machine->names, mapping->path + strlen(KERNEL_NAME));
+		map.binary = machine->kernel_binary =
+			mapping_binary(machine, identity, KERNEL_NAME, 0);
+		map.end = map.end ?: UINT64_MAX;
+		if (machine->prefetches)
+			binary_prefetch(map.binary);
+	} else if (*mapping->path == '/' || *mapping->path == '[') {
+		identity.kernel = machine->kernel_binary;
+		map.binary = mapping_binary(machine, identity, mapping->path, 0);
+		/* Under kptr_restrict each module is listed at 0, which says nothing of where it
+		 * is. */
+		if (!record->start)
+			return;
+	} else {
+		return;
+	}
+	maps_insert(&machine->kernel.maps, &map);
+	machine_touch(machine, &machine->kernel);
+}
+
+void mapping_add_kernel_symbol(struct machine *machine, const struct ksymbol_record *record)
+{
+	struct map map = {record->address, record->address + record->length, 0, NULL};
+	struct binary_identity identity = {.kind = BINARY_KERNEL_SYMBOL,
+					   .address = record->address};
+
+	if (record->flags & KSYMBOL_UNREGISTER) {
+		maps_remove(&machine->kernel.maps, map.start, map.end);
+	} else {
+		map.binary = mapping_binary(machine, identity, record->name, 0);
+		maps_insert(&machine->kernel.maps, &map);
+	}
+	machine_touch(machine, &machine->kernel);
+}

@@ -1,0 +1,27 @@
+/* Naming an address of a binary. Any thread may ask. */
+#pragma once
+
+#include "symbols/binary.h"
+
+/* An address as it was sampled. */
+struct code_point {
+	uint64_t
+		offset; /* in the file for a binary that is one, and otherwise the address itself */
+	uint64_t time;	/* for code that a JIT has replaced; UINT64_MAX: the latest */
+	uint64_t received_ns; /* on our monotonic clock. A JIT had named the code by then, if ever.
+			       */
+	uint32_t pid;
+};
+
+/* Addresses are in the terms of the binary's symbols and debug info. */
+struct symbol_match {
+	const struct name *function; /* NULL: it has no name */
+	uint64_t address, function_start;
+	bool is_fleeting; /* the answer may be another at another time */
+};
+
+struct symbol_match binary_match(const struct binary *binary, const struct code_point *point);
+/* Makes a match of this offset faster, if that follows soon but not at once. */
+void binary_expect(const struct binary *binary, uint64_t offset);
+/* The address of a point that has been matched before. */
+uint64_t binary_address(const struct binary *binary, uint64_t offset);
