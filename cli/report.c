@@ -54,7 +54,12 @@ OPTION_HANDLER(set_weight)
 static const char *const percentages[] = {"absolute", "relative", NULL};
 
 static const struct option options[] = {
-	{0, "summary", NULL, "the ledger, the coverage and the verdict", SETS(report.summary)},
+	{0, "summary", NULL,
+	 "the ledger, the coverage, the shares of names and whole stacks, and the verdict",
+	 SETS(report.summary)},
+	{0, "no-names", NULL,
+	 "leave names and stacks out of the summary, which is then many times faster",
+	 SETS(report.no_names)},
 	{0, "interval", "MS", "the ledger over time, by CPU", NUMBER(report.interval_ms, MAX_MS)},
 	{0, "max-lost", "PERCENT", "with the ledger, fail if more than this was lost",
 	 PERCENT(report.gates.max_lost)},
@@ -120,6 +125,8 @@ static struct sift_error *check_modes(struct report_options *report)
 		return error_usage("the ledger is of the whole recording, as nothing is known of "
 				   "what was lost. "
 				   "Use --filter, or --interval");
+	if (report->no_names && !report->summary)
+		return error_usage("--no-names is for --summary");
 	if (report->event && !report->folded)
 		return error_usage("--event is for --folded. The other views show every event");
 	if (report->has_weight && !report->folded)
@@ -185,8 +192,8 @@ const struct command report_command = {
 		   "-x --exclude-other --gtk "
 		   "--tui --hierarchy -H --itrace --mem-mode --mmaps --tasks --raw-trace --samples "
 		   "--socket-filter "
-		   "--stitch-lbr --symbol-filter --total-cycles --no-demangle "
-		   "--show-cpu-utilization --full-source-path "
+		   "--stitch-lbr --symbol-filter --total-cycles "
+		   "--show-cpu-utilization "
 		   "--ignore-callees --ignore-vmlinux --objdump --addr2line --pretty --skip-empty "
 		   "--ns ",
 	.run = run,

@@ -90,8 +90,8 @@ const struct command script_command = {
 		   "--script -v --verbose "
 		   "--call-trace --call-ret-trace --deltatime --reltime --dlfilter --dlarg "
 		   "--dump-unsorted-raw-trace "
-		   "--full-source-path --graph-function --guest-code --insn-trace --itrace "
-		   "--max-blocks --no-demangle "
+		   "--graph-function --guest-code --insn-trace --itrace "
+		   "--max-blocks "
 		   "--per-event-dump --show-kernel-path --stitch-lbr --stop-bt --switch-on "
 		   "--switch-off --xed --addr-range ",
 	.run = run,

@@ -23,16 +23,17 @@ static const struct map *map_at(const struct context *context, bool is_kernel, u
 	return map;
 }
 
-void context_map(const struct context *context, enum cpu_mode mode, uint64_t ip,
+void context_map(const struct context *context, enum cpu_mode mode, uint64_t ip, bool is_return,
 		 struct location *location)
 {
 	const bool is_kernel = mode == MODE_KERNEL;
 	const struct map *map =
-		is_kernel || mode == MODE_USER ? map_at(context, is_kernel, ip) : NULL;
+		is_kernel || mode == MODE_USER ? map_at(context, is_kernel, ip - is_return) : NULL;
 
 	*location = (struct location){.binary = map ? map->binary ?: context->scene->jit : NULL,
 				      .offset = map ? ip - map->base : 0,
-				      .is_kernel = is_kernel};
+				      .is_kernel = is_kernel,
+				      .is_return = is_return};
 }
 
 void context_name(const struct context *context, struct location *location)
@@ -41,12 +42,14 @@ void context_name(const struct context *context, struct location *location)
 		return;
 
 	const struct symbol_match match = binary_match(
-		location->binary, &(struct code_point){location->offset, context->time,
-						       context->received_ns, context->scene->pid});
+		location->binary,
+		&(struct code_point){location->offset, context->time, context->received_ns,
+				     context->scene->pid, location->is_return});
 
 	location->function = match.function;
 	location->address = match.address;
 	location->function_offset = (uint32_t)(match.address - match.function_start);
+	location->is_return = match.is_return;
 	location->is_fleeting = match.is_fleeting;
 }
 
@@ -59,20 +62,21 @@ struct location context_locate_anywhere(const struct context *context, uint64_t 
 
 struct dwarf_facts *resolver_facts(struct resolver *resolver, const struct location *location)
 {
-	uint64_t hash = hash_mix(location->binary->index, location->address);
+	const uint64_t address = location->address - location->is_return;
+	const uint64_t hash = hash_mix(location->binary->index, address);
 	struct table_walk walk;
 
 	for (uint32_t i = table_first(&resolver->facts_by_hash, hash, &walk); i != TABLE_NONE;
 	     i = table_next(&resolver->facts_by_hash, &walk)) {
 		struct dwarf_facts *known = resolver->facts.items[i];
 
-		if (known->binary == location->binary && known->address == location->address)
+		if (known->binary == location->binary && known->address == address)
 			return known;
 	}
 
 	struct dwarf_facts *facts = arena_new(&resolver->arena, struct dwarf_facts);
 
-	*facts = (struct dwarf_facts){location->binary, location->address};
+	*facts = (struct dwarf_facts){location->binary, address};
 	table_add(&resolver->facts_by_hash, hash, (uint32_t)resolver->facts.count);
 	vec_push(&resolver->facts, facts);
 	return facts;
@@ -86,7 +90,7 @@ struct source_line resolver_line(struct resolver *resolver, const struct locatio
 	struct dwarf_facts *facts = resolver_facts(resolver, location);
 
 	if (!facts->has_line)
-		facts->line = debug_info_line(location->binary, location->address);
+		facts->line = debug_info_line(facts->binary, facts->address);
 	facts->has_line = true;
 	return facts->line;
 }

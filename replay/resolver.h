@@ -17,6 +17,7 @@ struct location {
 	uint64_t address;	     /* as its symbols and debug info have it */
 	uint32_t function_offset;
 	bool is_kernel, is_inlined;
+	bool is_return;	  /* its function and line are those of the byte before */
 	bool is_fleeting; /* a JIT's, so the address may mean another in the next sample */
 };
 
@@ -61,11 +62,14 @@ void resolver_open(struct resolver *resolver);
 void resolver_destroy(struct resolver *resolver);
 
 /* Tells apart all that an address can mean, but for fleeting code. Never 0. */
-static inline uint64_t context_version(const struct context *context, enum cpu_mode mode)
+static inline uint64_t context_version(const struct context *context, enum cpu_mode mode,
+				       bool is_return)
 {
-	return mode == MODE_USER     ? context->scene->user.version
-	       : mode == MODE_KERNEL ? context->scene->kernel.version
-				     : UINT64_MAX;
+	const uint64_t version = mode == MODE_USER     ? context->scene->user.version
+				 : mode == MODE_KERNEL ? context->scene->kernel.version
+						       : UINT64_MAX;
+
+	return version << 1 | is_return;
 }
 
 static inline size_t cache_index(uint64_t version, uint64_t ip, unsigned int bits)
@@ -74,20 +78,20 @@ static inline size_t cache_index(uint64_t version, uint64_t ip, unsigned int bit
 }
 
 /* For a caller with a cache of its own, in two steps. The first sets the binary and the offset. */
-void context_map(const struct context *context, enum cpu_mode mode, uint64_t ip,
+void context_map(const struct context *context, enum cpu_mode mode, uint64_t ip, bool is_return,
 		 struct location *location);
 void context_name(const struct context *context, struct location *location);
 
 /* Lasts until the next call. */
 static inline struct resolved *context_resolve(const struct context *context, enum cpu_mode mode,
-					       uint64_t ip)
+					       uint64_t ip, bool is_return)
 {
-	uint64_t version = context_version(context, mode);
+	uint64_t version = context_version(context, mode, is_return);
 	struct resolved *known = &context->resolver->cache[cache_index(version, ip, RESOLVED_BITS)];
 
 	if (likely(known->version == version && known->ip == ip))
 		return known;
-	context_map(context, mode, ip, &known->location);
+	context_map(context, mode, ip, is_return, &known->location);
 	context_name(context, &known->location);
 	known->ip = ip;
 	known->facts = NULL;
@@ -98,7 +102,7 @@ static inline struct resolved *context_resolve(const struct context *context, en
 static inline struct location context_locate(const struct context *context, enum cpu_mode mode,
 					     uint64_t ip)
 {
-	return context_resolve(context, mode, ip)->location;
+	return context_resolve(context, mode, ip, false)->location;
 }
 
 /* For an address that comes with no mode. */

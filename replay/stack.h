@@ -1,7 +1,7 @@
 /* A sample's call stack, from whichever of its call chain, branch stack and stack dump it has. */
 #pragma once
 
-#include "replay/resolver.h"
+#include "replay/stack_end.h"
 
 #define DEFAULT_MAX_STACK 127
 #define MAX_STACK_FRAMES 8192
@@ -11,11 +11,7 @@ struct frame {
 	uint64_t ip;
 	const struct inline_level *level; /* or NULL */
 	enum cpu_mode mode;
-};
-
-/* What stack dumps have been unwound, and how many were too small. */
-struct unwinding {
-	uint64_t stacks, truncated, largest_dump_bytes;
+	bool is_return; /* see struct code_point */
 };
 
 struct stack {
@@ -23,12 +19,24 @@ struct stack {
 	bool with_inlines, inlines_need_lines;
 
 	VEC(struct frame) frames; /* the innermost first */
-	bool truncated;		  /* by the size of the dump */
+	enum stack_end end;
+	const struct binary *ends_in; /* or NULL */
+	bool truncated;		      /* it was unwound from a dump, and not to its end */
+
+	uint64_t dump_bytes; /* of the last dump that was too small */
+	struct roles roles;
 };
 
 /* Dumps are unwound only if there is an architecture. */
 void stack_walk(struct stack *stack, const struct context *context, const struct sample *sample,
-		const struct architecture *architecture, struct unwinding *unwinding);
+		const struct architecture *architecture, struct stack_ends *ends);
+
+/* Lasts until the resolver's next call. */
+static inline struct resolved *frame_resolve(const struct frame *frame,
+					     const struct context *context)
+{
+	return context_resolve(context, frame->mode, frame->ip, frame->is_return);
+}
 
 /* Makes the location of the frame's address that of the frame. */
 static inline void frame_refine(const struct frame *frame, struct location *location)
@@ -43,8 +51,7 @@ static inline void frame_refine(const struct frame *frame, struct location *loca
 static inline const struct location *
 frame_locate(const struct frame *frame, const struct context *context, struct location *room)
 {
-	const struct location *location =
-		&context_resolve(context, frame->mode, frame->ip)->location;
+	const struct location *location = &frame_resolve(frame, context)->location;
 
 	if (likely(!frame->level))
 		return location;

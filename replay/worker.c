@@ -40,15 +40,13 @@ void gaps_add(struct gaps *sum, const struct gaps *part)
 	vec_extend(&sum->unnamed, part->unnamed.count);
 	for (size_t i = 0; i < part->unnamed.count; i++)
 		sum->unnamed.items[i] += part->unnamed.items[i];
-	sum->unwinding.stacks += part->unwinding.stacks;
-	sum->unwinding.truncated += part->unwinding.truncated;
-	sum->unwinding.largest_dump_bytes =
-		MAX(sum->unwinding.largest_dump_bytes, part->unwinding.largest_dump_bytes);
+	stack_ends_add(&sum->ends, &part->ends);
 }
 
 void gaps_destroy(struct gaps *gaps)
 {
 	vec_free(&gaps->unnamed);
+	stack_ends_destroy(&gaps->ends);
 }
 
 void worker_destroy(struct worker *worker)

@@ -9,7 +9,7 @@
 struct gaps {
 	uint64_t located, unmapped, unmapped_in_kernel;
 	u64_vec unnamed; /* by binary */
-	struct unwinding unwinding;
+	struct stack_ends ends;
 };
 
 struct worker {
@@ -72,7 +72,7 @@ static inline struct frame hit_frame(const struct hit *hit)
 static inline const struct stack *hit_stack(const struct hit *hit)
 {
 	stack_walk(&hit->worker->stack, &hit->context, &hit->sample, hit->recording->unwinder,
-		   &hit->worker->gaps.unwinding);
+		   &hit->worker->gaps.ends);
 	return &hit->worker->stack;
 }
 

@@ -27,6 +27,7 @@ struct reporter {
 	/* One for each input, or NULL. */
 	struct timeline *timelines;
 	struct stats *stats;
+	struct legibility *legibilities; /* for each input and worker, or NULL */
 	bool wants_profile;
 };
 
@@ -40,6 +41,7 @@ static void reporter_destroy(struct reporter *reporter)
 	}
 	free(reporter->timelines);
 	free(reporter->stats);
+	free(reporter->legibilities);
 	profile_destroy(&reporter->profile);
 	replay_destroy(&reporter->replay);
 }
@@ -73,6 +75,31 @@ static void add_batch(void *context, struct worker *worker, const struct batch *
 	profile_add(&((struct reporter *)context)->profile, worker, batch);
 }
 
+static struct legibility *legibilities_of(const struct reporter *reporter,
+					  const struct recording *recording)
+{
+	return &reporter->legibilities[(size_t)recording->index *
+				       crew_size(reporter->profile.crew)];
+}
+
+static void check_batch(void *context, struct worker *worker, const struct batch *batch)
+{
+	legibility_add_batch(&legibilities_of(context, batch->recording)[worker->index], worker,
+			     batch);
+}
+
+/* NULL if it was not asked for. */
+static const struct legibility *sum_legibility(const struct reporter *reporter,
+					       const struct recording *recording)
+{
+	struct legibility *parts =
+		reporter->legibilities ? legibilities_of(reporter, recording) : NULL;
+
+	for (uint32_t i = 1; parts && i < crew_size(reporter->profile.crew); i++)
+		legibility_add(parts, &parts[i]);
+	return parts;
+}
+
 static bool exports(const struct report_options *options)
 {
 	return options->folded || options->flamegraph || options->pprof;
@@ -101,6 +128,9 @@ static void reporter_open(struct reporter *reporter, const struct workshop *work
 
 	reporter->wants_profile = !options->summary && !options->stats && !options->header_only;
 	profile_open(&reporter->profile, &plan, binaries_names(workshop->binaries), workshop->crew);
+	if (options->summary && !options->no_names)
+		reporter->legibilities =
+			xcalloc(inputs * crew_size(workshop->crew), sizeof(struct legibility));
 	if (options->stats)
 		reporter->stats = xcalloc(inputs, sizeof(struct stats));
 	if (options->interval_ms || options->flamegraph)
@@ -132,11 +162,20 @@ static struct sift_error *print_ledgers(struct reporter *reporter, struct out *o
 		else if (options->stats)
 			stats_print(&reporter->stats[recording->index], recording, out);
 		else if (options->json)
-			summary_print_json(recording, timeline, &json);
+			summary_print_json(recording, timeline, sum_legibility(reporter, recording),
+					   &json);
 		else
-			summary_print(recording, timeline, out);
+			summary_print(recording, timeline, sum_legibility(reporter, recording),
+				      out);
 		if (options->json)
 			json_end_line(&json);
+	}
+	if (reporter->legibilities && !options->json && !options->replay.quiet) {
+		scoped(gaps) struct gaps gaps = replay_gaps(&reporter->replay);
+
+		out_flush(out);
+		notes_on_gaps(replay_recordings(&reporter->replay), &gaps,
+			      &options->replay.remarks);
 	}
 	vec_each(recording, &reporter->replay.recordings) {
 		struct sift_error *error = summary_check_gates(*recording, options->gates);
@@ -277,16 +316,20 @@ static bool any_is_pipe(const struct replay *replay)
 struct sift_error *report_run(const struct report_options *options, const struct workshop *workshop,
 			      struct out *out)
 {
+	struct replay_options replaying = options->replay;
 	struct consumer consumer = {.other = on_other, .only_adds = true};
 	scoped(reporter) struct reporter reporter = {.options = options};
 
 	reporter_open(&reporter, workshop);
 	consumer.context = &reporter;
 	consumer.sample = reporter.timelines ? on_sample : NULL;
-	consumer.work = reporter.wants_profile ? add_batch : NULL;
-	consumer.needs_symbols = reporter.wants_profile;
+	consumer.work = reporter.wants_profile	? add_batch
+			: reporter.legibilities ? check_batch
+						: NULL;
+	consumer.needs_symbols = consumer.work;
 	consumer.needs_lines = reporter.profile.plan.grain != GRAIN_FUNCTION;
-	TRY(replay_open(&reporter.replay, workshop, &options->replay, &consumer));
+	replaying.no_inlines |= options->summary;
+	TRY(replay_open(&reporter.replay, workshop, &replaying, &consumer));
 	if (!options->header_only || any_is_pipe(&reporter.replay))
 		TRY(replay_run(&reporter.replay));
 	vec_each(recording, &reporter.replay.recordings) {

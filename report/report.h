@@ -8,7 +8,7 @@
 struct report_options {
 	struct replay_options replay;
 	struct table_options table;
-	bool summary, stats, header, header_only, folded, json, asks_for_graph;
+	bool summary, no_names, stats, header, header_only, folded, json, asks_for_graph;
 	const char *flamegraph, *pprof; /* files to write */
 	const char *event;		/* for the folded stacks */
 	enum weight weight;

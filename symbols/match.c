@@ -1,4 +1,5 @@
 /* From an address to its symbol, whatever kind the binary is of. */
+#include "base/text.h"
 #include "symbols/image.h"
 #include "symbols/kernel.h"
 
@@ -21,19 +22,58 @@ void binary_expect(const struct binary *binary, uint64_t offset)
 				    binary_address(binary, offset));
 }
 
+bool binary_lacks_file(const struct binary *binary)
+{
+	return binary->is.kind <= BINARY_VDSO && !binary->image->file.elf;
+}
+
+/* The kernel and makecontext() put the start of these on a stack, as if they had made a call. */
+static const struct symbol *trampoline_at(const struct symbol_table *table, uint64_t address,
+					  struct names *names)
+{
+	static const char *const trampolines[] = {"__restore_rt", "__restore",
+						  "__kernel_rt_sigreturn", "__kernel_sigreturn",
+						  "__start_context"};
+
+	if (likely(!symbol_table_has_start(table, address)))
+		return NULL;
+
+	const struct symbol *symbol = symbol_table_find(table, address, names);
+
+	array_each(name, trampolines)
+		if (symbol && equal(symbol->mangled, *name))
+			return symbol;
+	return NULL;
+}
+
+static struct symbol_match match_in_jit(const struct binary *binary, struct code_point point)
+{
+	point.offset -= point.is_return;
+
+	struct symbol_match match = jit_match(binary, &point);
+
+	match.address += point.is_return;
+	match.is_return = point.is_return;
+	return match;
+}
+
 struct symbol_match binary_match(const struct binary *binary, const struct code_point *point)
 {
 	const struct image *image = binary->image;
-	uint64_t address = point->offset;
-	const struct symbol *symbol = NULL;
+	struct names *names = &binary->owner->names;
+	uint64_t address = point->offset - point->is_return;
+	const struct symbol *symbol = NULL, *trampoline = NULL;
 
 	if (unlikely(!atomic_load_explicit(&image->is_loaded, memory_order_acquire)))
 		image_load(binary, point->pid);
 	switch (binary->is.kind) {
 	case BINARY_FILE:
 	case BINARY_VDSO:
-		if (elf_file_address(&image->file, point->offset, &address))
-			symbol = symbol_table_find(&image->symbols, address, &binary->owner->names);
+		if (!elf_file_address(&image->file, address, &address))
+			break;
+		trampoline = point->is_return ? trampoline_at(&image->symbols, address + 1, names)
+					      : NULL;
+		symbol = trampoline ?: symbol_table_find(&image->symbols, address, names);
 		break;
 	case BINARY_KERNEL:
 	case BINARY_MODULE:
@@ -41,10 +81,13 @@ struct symbol_match binary_match(const struct binary *binary, const struct code_
 		symbol = kernel_symbol(binary, address += image->slide);
 		break;
 	case BINARY_JIT:
-		return jit_match(binary, point);
+		return match_in_jit(binary, *point);
 	case BINARY_DATA:
 		break;
 	}
-	return (struct symbol_match){symbol ? symbol_name(symbol, &binary->owner->names) : NULL,
-				     address, symbol ? symbol->start : address};
+	address += point->is_return;
+	return (struct symbol_match){.function = symbol ? symbol_name(symbol, names) : NULL,
+				     .address = address,
+				     .function_start = symbol ? symbol->start : address,
+				     .is_return = point->is_return && !trampoline};
 }

@@ -5,18 +5,20 @@
 
 /* An address as it was sampled. */
 struct code_point {
-	uint64_t
-		offset; /* in the file for a binary that is one, and otherwise the address itself */
-	uint64_t time;	/* for code that a JIT has replaced; UINT64_MAX: the latest */
-	uint64_t received_ns; /* on our monotonic clock. A JIT had named the code by then, if ever.
-			       */
+	uint64_t offset;      /* in a binary that is a file; otherwise the address itself */
+	uint64_t time;	      /* for code that a JIT has replaced; UINT64_MAX: the latest */
+	uint64_t received_ns; /* on our monotonic clock: a JIT had named the code by then */
 	uint32_t pid;
+	/* It is just past a call. That may be its function's last instruction, so the byte before
+	 * counts. */
+	bool is_return;
 };
 
 /* Addresses are in the terms of the binary's symbols and debug info. */
 struct symbol_match {
 	const struct name *function; /* NULL: it has no name */
 	uint64_t address, function_start;
+	bool is_return;	  /* as was asked, unless no call came before it */
 	bool is_fleeting; /* the answer may be another at another time */
 };
 
@@ -25,3 +27,5 @@ struct symbol_match binary_match(const struct binary *binary, const struct code_
 void binary_expect(const struct binary *binary, uint64_t offset);
 /* The address of a point that has been matched before. */
 uint64_t binary_address(const struct binary *binary, uint64_t offset);
+/* Of one that has been matched: it is a file, and we don't have it. */
+bool binary_lacks_file(const struct binary *binary);

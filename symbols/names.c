@@ -5,6 +5,7 @@
 
 #include "base/lock.h"
 #include "base/text.h"
+#include "symbols/short_name.h"
 
 const struct name *names_intern_n(struct names *names, const char *raw, size_t room)
 {
@@ -52,13 +53,16 @@ const struct name *names_format(struct names *names, const char *format, ...)
 
 const struct name *names_demangle(struct names *names, const char *mangled)
 {
-	if (!starts_with(mangled, "_Z") && !starts_with(mangled, "_R"))
-		return names_intern(names, mangled);
-
-	scoped(memory) char *plain =
+	const bool demangles = !names->style.is_mangled &&
+			       (starts_with(mangled, "_Z") || starts_with(mangled, "_R"));
+	scoped(memory) char *plain = !demangles ? NULL :
 		rust_demangle(mangled, DMGL_NO_OPTS) ?: cplus_demangle_v3(mangled, DMGL_NO_OPTS);
+	scoped(out) struct out shortened = {};
 
-	return names_intern(names, plain ?: mangled);
+	if (!names->style.is_short)
+		return names_intern(names, plain ?: mangled);
+	short_name_print(&shortened, plain ?: mangled);
+	return names_intern(names, out_text(&shortened));
 }
 
 COMPARISON(alphabetically, const struct name *)

@@ -17,9 +17,10 @@ struct name {
 	const char *raw;
 };
 
-/* How the names of functions are shown. */
+/* How functions and source files are shown. */
 struct name_style {
 	bool is_short, is_mangled;
+	bool has_full_paths; /* of source files */
 };
 
 struct names {
@@ -33,7 +34,7 @@ struct names {
 /* Stops at a NUL, or after `room` bytes. */
 const struct name *names_intern_n(struct names *names, const char *raw, size_t room);
 PRINTF(2, 3) const struct name *names_format(struct names *names, const char *format, ...);
-/* A C++ or Rust name as perf shows it, without its parameters; any other as it is. */
+/* A function's, in the style that was asked for. By default as perf has it: without parameters. */
 const struct name *names_demangle(struct names *names, const char *mangled);
 
 struct alphabet {

@@ -26,6 +26,16 @@ uint64_t all_registers(void)
 #endif
 }
 
+/* It holds the caller of a function that calls no other, which frame pointers skip. */
+static uint64_t link_register(void)
+{
+#if defined(__aarch64__)
+	return BIT(30);
+#else
+	return 0;
+#endif
+}
+
 static bool counts_occurrences(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
@@ -79,6 +89,8 @@ static struct sift_error *set_call_graph(struct event_spec *spec, struct call_gr
 	attr->exclude_callchain_user = options->kernel_callchains;
 	if (call_graph.kind == CALL_GRAPH_FP && call_graph.size)
 		attr->sample_max_stack = (uint16_t)call_graph.size;
+	if (call_graph.kind == CALL_GRAPH_FP && !options->kernel_callchains)
+		attr->sample_regs_user |= link_register();
 	if (call_graph.kind == CALL_GRAPH_LBR)
 		attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
 					   PERF_SAMPLE_BRANCH_NO_CYCLES |
@@ -88,11 +100,11 @@ static struct sift_error *set_call_graph(struct event_spec *spec, struct call_gr
 		return NULL;
 	if (!all_registers())
 		return error_new("--call-graph dwarf is for x86-64 and arm64. Use fp");
+	/* The chain of user space is left in: see format/spare_chain.h. */
 	attr->sample_type |= PERF_SAMPLE_STACK_USER;
 	attr->sample_regs_user = all_registers();
 	attr->sample_stack_user =
 		(uint32_t)align_up(call_graph.size ?: DEFAULT_STACK_DUMP_BYTES, 8);
-	attr->exclude_callchain_user = 1;
 	return NULL;
 }
 

@@ -81,7 +81,7 @@ static void print_data(const struct profile *profile, struct recordings recordin
 	json_object(json, NULL);
 	json_array(json, "recordings");
 	for (size_t i = 0; i < recordings.count; i++)
-		summary_print_json(recordings.items[i], &timelines[i], json);
+		summary_print_json(recordings.items[i], &timelines[i], NULL, json);
 	json_end_array(json);
 	json_array(json, "events");
 	for (uint32_t i = 0; i < profile->events.count; i++) {

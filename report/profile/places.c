@@ -81,7 +81,7 @@ uint32_t places_defer(struct places *places, const struct hit *hit, const struct
 	pending->context = hit->context;
 	pending->tag = tag;
 	pending->seen = hit->number;
-	context_map(&hit->context, frame->mode, frame->ip, location);
+	context_map(&hit->context, frame->mode, frame->ip, frame->is_return, location);
 	/* A JIT may have other code there by the next sample. */
 	if (!location->binary || location->binary != hit->context.scene->jit)
 		*places_slot(places, tag, frame->ip) = (struct known_frame){tag, frame->ip, id};

@@ -54,7 +54,8 @@ static inline uint32_t places_ask(struct places *places, const struct hit *hit,
 {
 	/* A level's address tells it from all others, and from all versions, which are made odd. */
 	const uint64_t tag =
-		(uintptr_t)frame->level ?: context_version(&hit->context, frame->mode) << 1 | 1;
+		(uintptr_t)frame->level
+			?: context_version(&hit->context, frame->mode, frame->is_return) << 1 | 1;
 	const struct known_frame *known = places_slot(places, tag, frame->ip);
 
 	return likely(known->tag == tag && known->ip == frame->ip)

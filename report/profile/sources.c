@@ -3,11 +3,16 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 
+static const char *shown_path(const char *path, const struct names *names)
+{
+	return names->style.has_full_paths ? path : base_name(path);
+}
+
 void source_line_print(struct out *out, struct source_line line, const struct binary *binary,
 		       uint64_t address)
 {
 	if (line.file) {
-		out_str(out, base_name(line.file->text));
+		out_str(out, shown_path(line.file->text, binaries_names(binary->owner)));
 		out_char(out, ':');
 		out_i64(out, line.number, 0);
 	} else if (binary) {
@@ -42,7 +47,8 @@ struct source_labels *sources_label(const struct profile *profile)
 		}
 		labels[i].line = names_intern(profile->names, out_text(&text));
 		labels[i].file = site->file
-					 ? names_intern(profile->names, base_name(site->file->raw))
+					 ? names_intern(profile->names,
+							shown_path(site->file->raw, profile->names))
 					 : no_file;
 	}
 	return labels;

@@ -6,9 +6,6 @@
 #include "base/text.h"
 #include "format/verdict_print.h"
 
-#define NOTEWORTHY_PERCENT 1.0
-#define MAX_STACK_DUMP_BYTES 65528
-
 static void note_verdict(const struct recording *recording, const struct remarks *remarks)
 {
 	scoped(out) struct out text = {};
@@ -45,33 +42,12 @@ static void note_unnamed(const struct remarks *remarks, uint64_t samples, uint64
 		       share_text(share_of(samples, total)).text, where, why);
 }
 
-static void note_truncation(const struct unwinding *unwinding, const struct remarks *remarks)
-{
-	uint64_t larger = MIN(unwinding->largest_dump_bytes * 4, MAX_STACK_DUMP_BYTES);
-
-	if (!unwinding->truncated)
-		return;
-	if (larger > unwinding->largest_dump_bytes)
-		remark(remarks,
-		       "%" PRIu64 " of %" PRIu64 " stacks were truncated by the %" PRIu64
-		       " bytes that were "
-		       "dumped. Record with --call-graph dwarf,%" PRIu64,
-		       unwinding->truncated, unwinding->stacks, unwinding->largest_dump_bytes,
-		       larger);
-	else
-		remark(remarks,
-		       "%" PRIu64 " of %" PRIu64
-		       " stacks were truncated by the largest dump there is. Build "
-		       "with frame pointers, and record with -g",
-		       unwinding->truncated, unwinding->stacks);
-}
-
 void notes_on_gaps(struct recordings recordings, const struct gaps *gaps,
 		   const struct remarks *remarks)
 {
 	scoped(memory) bool *is_noted = xcalloc(gaps->unnamed.count, sizeof(*is_noted));
 
-	note_truncation(&gaps->unwinding, remarks);
+	notes_on_stacks(recordings, &gaps->ends, remarks);
 	vec_each(recording, &recordings) {
 		vec_each(each, &(*recording)->binaries) {
 			const struct binary *binary = *each;

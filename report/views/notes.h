@@ -3,8 +3,13 @@
 
 #include "replay/worker.h"
 
+#define NOTEWORTHY_PERCENT 1.0
+
 /* The verdict's warnings, skipped data and disorder. */
 void notes_on_recordings(struct recordings recordings, const struct remarks *remarks);
 /* Missing names and truncated stacks. */
 void notes_on_gaps(struct recordings recordings, const struct gaps *gaps,
 		   const struct remarks *remarks);
+/* stack_notes.c: that part of them. */
+void notes_on_stacks(struct recordings recordings, const struct stack_ends *ends,
+		     const struct remarks *remarks);

@@ -81,7 +81,7 @@ static void print_event(const struct recording *recording, const struct event *e
 }
 
 void summary_print(const struct recording *recording, const struct timeline *timeline,
-		   struct out *out)
+		   const struct legibility *legibility, struct out *out)
 {
 	int width = (int)strlen("event");
 
@@ -100,6 +100,8 @@ void summary_print(const struct recording *recording, const struct timeline *tim
 				timeline_print(timeline, recording, *event, out);
 		timeline_print(timeline, recording, NULL, out);
 	}
+	if (legibility)
+		legibility_print(legibility, out);
 	out_char(out, '\n');
 	verdict_print(out, &recording->verdict, VERDICT_WHOLE, "");
 }
@@ -147,7 +149,7 @@ static void json_event(const struct recording *recording, const struct event *ev
 }
 
 void summary_print_json(const struct recording *recording, const struct timeline *timeline,
-			struct json *json)
+			const struct legibility *legibility, struct json *json)
 {
 	uint64_t side_band;
 	uint64_t unattributed = ledger_unattributed(recording->ledger, recording->meta, &side_band);
@@ -169,6 +171,7 @@ void summary_print_json(const struct recording *recording, const struct timeline
 	json_u64(json, "lost_unattributed", unattributed);
 	json_u64(json, "lost_side_band", side_band);
 	json_string(json, "input", recording->name);
+	legibility_print_json(legibility, json);
 	if (timeline) {
 		json_u64(json, "interval_ns", timeline->interval_ns);
 		timeline_print_json(timeline, recording, NULL, json);

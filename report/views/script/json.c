@@ -96,6 +96,8 @@ void script_json_sample(struct out *out, const struct line_plan *plan, const str
 		json_end_array(&json);
 		if (stack->truncated)
 			json_bool(&json, "truncated", true);
+		if (stack->end != STACK_WHOLE)
+			json_string(&json, "stack_end", stack_end_kinds[stack->end].key);
 	}
 	json_end_object(&json);
 	json_end_line(&json);

@@ -1,0 +1,168 @@
+/* A call chain, as the kernel found it. It knows nothing of the code, so some of it needs mending.
+ */
+#include "base/text.h"
+#include "replay/walk.h"
+
+/* The default of kernel.perf_event_max_stack. */
+#define KERNEL_MAX_STACK 127
+
+/* Says whether some were left out. The first address of each context is where that was stopped. */
+static bool copy_frames(struct stack *stack, const struct sample *sample, bool kernel_only)
+{
+	struct frame *next = stack->frames.items, *end = next + stack->limit;
+	const unaligned_u64 *chain = sample->callchain,
+			    *chain_end = chain + sample->callchain_count;
+	enum cpu_mode mode = MODE_USER;
+	bool is_return = false;
+
+	for (; chain < chain_end; chain++) {
+		uint64_t ip = *chain;
+
+		if (likely(ip < CONTEXT_FIRST)) {
+			if (unlikely(next == end))
+				break;
+			*next++ = (struct frame){ip, NULL, mode, is_return};
+			is_return = true;
+			continue;
+		}
+		mode = ip == PERF_CONTEXT_KERNEL ? MODE_KERNEL
+		       : ip == PERF_CONTEXT_USER ? MODE_USER
+						 : MODE_UNKNOWN;
+		is_return = false;
+		if (ip == CONTEXT_USER_DEFERRED || (kernel_only && mode == MODE_USER))
+			break;
+	}
+	stack->frames.count = (size_t)(next - stack->frames.items);
+	return chain < chain_end && *chain < CONTEXT_FIRST;
+}
+
+static enum frame_role role_at(const struct walk *walk, const struct frame *frame)
+{
+	return role_of(&walk->stack->roles, frame_resolve(frame, walk->context)->location.function);
+}
+
+/* Returns how many frames are not those of user space. */
+static size_t mend_interrupted(const struct walk *walk)
+{
+	struct frame *frames = walk->stack->frames.items;
+	size_t count = 0;
+
+	for (; count < walk->stack->frames.count && frames[count].mode != MODE_USER; count++)
+		if (frames[count].is_return && role_at(walk, &frames[count - 1]) == FRAME_INTERRUPT)
+			frames[count].is_return = false;
+	return count;
+}
+
+/*
+ * On arm64 a call leaves its return address in a register, and a function that calls no other
+ * leaves it there. Its frame pointer is then still its caller's, and so the chain skips the caller.
+ */
+static void add_caller_of_leaf(const struct walk *walk, size_t leaf)
+{
+	const struct architecture *architecture = walk->architecture;
+	struct stack *stack = walk->stack;
+	struct frame *frames = stack->frames.items;
+	uint64_t link;
+
+	for (size_t i = leaf + 1; i < stack->frames.count; i++)
+		if (frames[i].ip & ~architecture->code_mask)
+			frames[i].ip = walk_unsigned(walk, frames[i].ip);
+	if (!registers_get(&walk->sample->user_registers,
+			   architecture->sampled[architecture->return_address], &link))
+		return;
+
+	const struct dwarf_facts *facts =
+		walk_facts(walk, frame_resolve(&frames[leaf], walk->context));
+
+	link = walk_unsigned(walk, link);
+	if (!facts || !facts->rule || !unwind_rule_traits(facts->rule).returns_by_register ||
+	    !walk_code_at(walk, link - 1))
+		return;
+	memmove(&frames[leaf + 2], &frames[leaf + 1],
+		(stack->frames.count - leaf - 1) * sizeof(*frames));
+	frames[leaf + 1] = (struct frame){link, NULL, MODE_USER, true};
+	stack->frames.count = MIN(stack->frames.count + 1, stack->limit);
+}
+
+static const struct binary *code_of(const struct walk *walk, const struct frame *frame)
+{
+	return walk_code_at(walk, frame->ip - frame->is_return);
+}
+
+static bool is_c_library(const struct binary *binary)
+{
+	static const char *const prefixes[] = {"libc.", "libc-", "libpthread", "ld-"};
+
+	array_each(prefix, prefixes)
+		if (starts_with(binary->short_name->raw, *prefix))
+			return true;
+	return false;
+}
+
+/* Of the outermost frame that is code. Start-up code keeps no frame pointer, so chains end in it.
+ */
+static enum stack_end judge_caller(const struct walk *walk, const struct frame *last)
+{
+	struct resolved *resolved = frame_resolve(last, walk->context);
+	const struct location location = resolved->location;
+
+	if (!location.function && walk->architecture) {
+		const struct dwarf_facts *facts = walk_facts(walk, resolved);
+
+		if (facts->rule && unwind_rule_traits(facts->rule).is_outermost)
+			return STACK_WHOLE;
+	}
+	if (role_of(&walk->stack->roles, location.function) == FRAME_START ||
+	    role_at(walk, last - 1) == FRAME_MAIN)
+		return STACK_WHOLE;
+	if (location.function)
+		return STACK_NO_FRAME_POINTER;
+	/* The function that starts a thread has no name in a stripped C library. */
+	if (is_c_library(location.binary) && code_of(walk, last - 1) != location.binary)
+		return STACK_WHOLE;
+	return binary_lacks_file(location.binary) ? STACK_UNKNOWN : STACK_NO_FRAME_POINTER;
+}
+
+static void judge(const struct walk *walk, size_t leaf, bool is_at_limit)
+{
+	const struct frame *first = &walk->stack->frames.items[leaf];
+	const struct frame *const outermost = &vec_last(&walk->stack->frames), *last = outermost;
+	const struct binary *binary = code_of(walk, last);
+
+	/* Where code keeps something else in that register, the kernel follows it into garbage. */
+	if (!binary) {
+		binary = code_of(walk, last = first);
+		for (const struct binary *next; binary && (next = code_of(walk, last + 1)); last++)
+			binary = next;
+	}
+
+	const enum stack_end end = !binary	   ? STACK_UNKNOWN
+				   : last == first ? STACK_NO_FRAME_POINTER
+						   : judge_caller(walk, last);
+
+	if (end != STACK_WHOLE && last == outermost && is_at_limit)
+		walk_end(walk, STACK_TOO_DEEP, NULL);
+	else
+		walk_end(walk, end, binary);
+}
+
+void walk_chain(const struct walk *walk, bool kernel_only)
+{
+	struct stack *stack = walk->stack;
+	const bool is_at_limit = copy_frames(stack, walk->sample, kernel_only) ||
+				 stack->frames.count == (walk->sample->decoded_for->sample_max_stack
+								 ?: KERNEL_MAX_STACK);
+	const size_t leaf = mend_interrupted(walk);
+
+	if (leaf == stack->frames.count) {
+		walk_end(walk,
+			 is_at_limit ? STACK_TOO_DEEP
+			 : leaf	     ? STACK_WHOLE
+				     : STACK_UNKNOWN,
+			 NULL);
+		return;
+	}
+	if (walk->architecture && walk->architecture->has_link_register)
+		add_caller_of_leaf(walk, leaf);
+	judge(walk, leaf, is_at_limit);
+}

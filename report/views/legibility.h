@@ -1,0 +1,19 @@
+/* The part of the summary that says how many samples have a name, and how many stacks are whole. */
+#pragma once
+
+#include "base/json.h"
+#include "replay/worker.h"
+
+/* Of one recording, or one worker's part of that. */
+struct legibility {
+	uint64_t samples, named;
+	uint64_t stacks, ends[STACK_ENDS];
+};
+
+/* On any worker, into a `legibility` of its own. */
+void legibility_add_batch(struct legibility *legibility, struct worker *worker,
+			  const struct batch *batch);
+void legibility_add(struct legibility *sum, const struct legibility *part);
+void legibility_print(const struct legibility *legibility, struct out *out);
+/* NULL: names were not looked up. */
+void legibility_print_json(const struct legibility *legibility, struct json *json);

@@ -1,0 +1,108 @@
+/* Why stacks stop early, where, and what would make them whole. */
+#include <inttypes.h>
+
+#include "base/cleanup.h"
+#include "report/views/notes.h"
+
+#define MAX_STACK_DUMP_BYTES 65528
+#define BINARIES_SHOWN 3
+
+static void note_small_dumps(const struct stack_ends *ends, const struct remarks *remarks)
+{
+	const uint64_t larger = MIN(ends->largest_dump_bytes * 4, MAX_STACK_DUMP_BYTES);
+
+	/* The kernel takes the sample's other fields off the largest. */
+	if (ends->largest_dump_bytes < MAX_STACK_DUMP_BYTES - 4 * KIB)
+		remark(remarks,
+		       "%" PRIu64 " of %" PRIu64 " stacks were truncated by the %" PRIu64
+		       " bytes that were dumped. Record with --call-graph dwarf,%" PRIu64,
+		       ends->counts[STACK_SMALL_DUMP], ends->all, ends->largest_dump_bytes, larger);
+	else
+		remark(remarks,
+		       "%" PRIu64 " of %" PRIu64
+		       " stacks were truncated by the largest dump there is. Build "
+		       "with frame pointers, and record with -g",
+		       ends->counts[STACK_SMALL_DUMP], ends->all);
+}
+
+/* Of those that tie, the first to be mapped. Clears its count. */
+static const struct binary *take_worst(struct recordings recordings, uint64_t *counts, size_t size,
+				       uint64_t least)
+{
+	const struct binary *worst = NULL;
+
+	vec_each(recording, &recordings)
+		vec_each(binary, &(*recording)->binaries)
+			if ((*binary)->index < size &&
+			    counts[(*binary)->index] > (worst ? counts[worst->index] : least))
+				worst = *binary;
+	if (worst)
+		counts[worst->index] = 0;
+	return worst;
+}
+
+/* `worst` may be NULL. */
+static const char *advice_for(enum stack_end end, const struct binary *worst)
+{
+	const bool is_jit = worst && worst->is.kind == BINARY_JIT;
+
+	if (is_jit && (end == STACK_NO_FRAME_POINTER || end == STACK_NO_UNWIND_DATA))
+		return "Have the runtime keep frame pointers: a JVM does with "
+		       "-XX:+PreserveFramePointer";
+	switch (end) {
+	case STACK_NO_FRAME_POINTER:
+		return "Record with --call-graph dwarf, or build with -fno-omit-frame-pointer";
+	case STACK_TOO_DEEP:
+		return "Raise --max-stack; for -g, also kernel.perf_event_max_stack, which limits "
+		       "the recording";
+	case STACK_NO_FILE:
+		return worst ? binary_explain(worst) : NULL;
+	case STACK_NO_UNWIND_DATA:
+		return "Build it with -fasynchronous-unwind-tables or -fno-omit-frame-pointer";
+	case STACK_SWITCHED:
+		return "Frame pointers lead there, if this is perfsift's recording and the C code "
+		       "keeps them: build "
+		       "with CGO_CFLAGS='-O2 -fno-omit-frame-pointer'";
+	default:
+		return NULL;
+	}
+}
+
+static void note_end(struct recordings recordings, const struct stack_ends *ends,
+		     enum stack_end end, const struct remarks *remarks)
+{
+	const u64_vec *by_binary = &ends->by_binary[end];
+	scoped(memory) uint64_t *counts = xcalloc(by_binary->count, sizeof(*counts));
+	scoped(out) struct out where = {};
+	const struct binary *worst = NULL, *binary;
+
+	for (size_t i = 0; i < by_binary->count; i++)
+		counts[i] = by_binary->items[i];
+	for (int shown = 0;
+	     shown < BINARIES_SHOWN &&
+	     (binary = take_worst(recordings, counts, by_binary->count, ends->counts[end] / 20));
+	     shown++) {
+		out_printf(&where, "%s%s", shown ? ", " : " (", binary->short_name->raw);
+		worst = worst ?: binary;
+	}
+
+	const char *advice = advice_for(end, worst);
+
+	remark(remarks, "%" PRIu64 " of %" PRIu64 " stacks %s%s%s%s%s", ends->counts[end],
+	       ends->all, stack_end_kinds[end].words, out_text(&where), worst ? ")" : "",
+	       !advice		      ? ""
+	       : end == STACK_NO_FILE ? ": "
+				      : ". ",
+	       advice ?: "");
+}
+
+void notes_on_stacks(struct recordings recordings, const struct stack_ends *ends,
+		     const struct remarks *remarks)
+{
+	for (enum stack_end end = STACK_WHOLE + 1; end < STACK_UNKNOWN; end++) {
+		if (end == STACK_SMALL_DUMP && ends->counts[end])
+			note_small_dumps(ends, remarks);
+		else if (percent_of(ends->counts[end], ends->all) > NOTEWORTHY_PERCENT)
+			note_end(recordings, ends, end, remarks);
+	}
+}
