@@ -86,7 +86,7 @@ static void add_caller_of_leaf(const struct walk *walk, size_t leaf)
 
 static const struct binary *code_of(const struct walk *walk, const struct frame *frame)
 {
-	return walk_code_at(walk, frame->ip - frame->is_return);
+	return frame->mode == MODE_USER ? walk_code_at(walk, frame->ip - frame->is_return) : NULL;
 }
 
 static bool is_c_library(const struct binary *binary)
