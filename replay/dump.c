@@ -128,8 +128,7 @@ void walk_dump(const struct walk *walk)
 		return;
 	}
 	while (result == UNWIND_STEPPED && unwinding.depth < walk->stack->limit) {
-		const bool was_guess =
-			unwinding.depth && !(unwinding.facts && unwinding.facts->rule);
+		const bool was_guess = guessed || (unwinding.depth && !unwinding.facts);
 
 		if (architecture->has_link_register)
 			state.pc = walk_unsigned(walk, state.pc);

@@ -1,7 +1,8 @@
 /*
- * usage: nest [plain|signal|deep]
+ * usage: nest [plain|signal|deep|thread]
  * Spends its time in leaf(), called through the inlined helper(), middle() and outer().
  */
+#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -57,11 +58,20 @@ static APART void handler(int number)
 	NO_TAIL_CALL;
 }
 
+static void *run(void *argument)
+{
+	outer(0);
+	return argument;
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "plain";
+	pthread_t thread;
 
 	signal(SIGUSR1, handler);
+	if (!strcmp(mode, "thread"))
+		return pthread_create(&thread, NULL, run, NULL) || pthread_join(thread, NULL);
 	if (!strcmp(mode, "signal"))
 		raise(SIGUSR1);
 	else

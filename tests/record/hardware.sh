@@ -21,6 +21,13 @@ counts_are() {
 	while IFS=, read -r count _; do near "$count" "$1" "$2"; done <rows
 }
 
+test_an_arm64_chain_has_the_caller_of_a_leaf() {
+	needs_spin
+	[ "$(uname -m)" = aarch64 ] || skip 'needs arm64'
+	perfsift record -q -g -e instructions:u -c 1000000 -- "${SPIN[@]}"
+	mostly ';main;spin '
+}
+
 test_the_main_job_keeps_only_what_passes() {
 	needs_pmu
 	needs_bpf

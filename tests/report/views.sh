@@ -33,6 +33,10 @@ test_folded_stacks_and_the_page_hold_every_stack() {
 	follows exports
 }
 
+test_a_return_address_is_of_its_call() {
+	follows returns
+}
+
 test_the_page_weighs_periods() {
 	follows page_weights
 }
