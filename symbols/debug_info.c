@@ -22,6 +22,7 @@ struct spans {
 };
 
 struct debug_index {
+	bool has_units; /* they have been listed */
 	struct spans units;
 	struct table opened; /* a DIE may have many spans, which share what is inside it */
 	VEC(struct spans *) owned;
@@ -118,21 +119,27 @@ static struct span *find_inside(struct debug_index *index, struct span *outer, b
 	return find(outer->inside, address);
 }
 
-/* Not from .debug_aranges, which clang leaves out. */
-static struct debug_index *index_of(const struct binary *binary)
+static struct debug_index *index_of(struct image *image)
 {
-	struct image *image = binary->image;
+	return image->debug_index ?: (image->debug_index = xnew(struct debug_index));
+}
+
+/* Not from .debug_aranges, which clang leaves out. */
+static struct span *find_unit(const struct binary *binary, uint64_t address)
+{
+	struct debug_index *index = index_of(binary->image);
 	Dwarf *dwarf = image_dwarf(binary);
 	Dwarf_Die die;
 
-	if (!dwarf || image->debug_index)
-		return image->debug_index;
-	image->debug_index = xnew(struct debug_index);
-	for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);)
-		if (die.addr)
-			add_spans(&image->debug_index->units, &die);
-	seal(&image->debug_index->units);
-	return image->debug_index;
+	if (dwarf && !index->has_units) {
+		index->has_units = true;
+		for (Dwarf_CU *unit = NULL;
+		     !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);)
+			if (die.addr)
+				add_spans(&index->units, &die);
+		seal(&index->units);
+	}
+	return find(&index->units, address);
 }
 
 static struct source_line line_in(struct names *names, const char *file, int number)
@@ -157,13 +164,14 @@ bool debug_info_may_exist(const struct binary *binary)
 
 struct source_line debug_info_line(const struct binary *binary, uint64_t address)
 {
+	struct names *names = &binary->owner->names;
+	struct source_line line = go_table_line(binary->image->go, address, names);
+
+	if (line.file)
+		return line;
 	hold(&binary->image->lock);
 	errno = 0;
-
-	const struct debug_index *index = index_of(binary);
-	const struct source_line line = line_at(
-		&binary->owner->names, index ? find(&index->units, address) : NULL, address);
-
+	line = line_at(names, find_unit(binary, address), address);
 	check_memory();
 	return line;
 }
@@ -214,12 +222,13 @@ static struct source_line call_site(struct names *names, struct span *unit, Dwar
 		       (int)number_attribute(call, DW_AT_call_line));
 }
 
-static const struct inlines *find_inlines(const struct binary *binary, struct debug_index *index,
-					  uint64_t address, bool with_lines)
+static void add_dwarf_levels(const struct binary *binary, uint64_t address, bool with_lines,
+			     inline_level_vec *levels)
 {
-	scoped(memory) VEC(struct inline_level) inward = {};
+	scoped(memory) inline_level_vec inward = {};
+	struct debug_index *index = index_of(binary->image);
 	struct names *names = &binary->owner->names;
-	struct span *unit = find(&index->units, address);
+	struct span *unit = find_unit(binary, address);
 
 	for (struct span *span = unit ? find_inside(index, unit, true, address) : NULL; span;
 	     span = find_inside(index, span, false, address)) {
@@ -230,12 +239,25 @@ static const struct inlines *find_inlines(const struct binary *binary, struct de
 	vec_extend(&inward, 1);
 	if (with_lines)
 		vec_last(&inward).line = line_at(names, unit, address);
+	for (size_t left = inward.count; left--;)
+		vec_push(levels, inward.items[left]);
+}
+
+/* Go's table comes first, so that stripping a program changes nothing. It is also the faster. */
+static const struct inlines *find_inlines(const struct binary *binary, uint64_t address,
+					  bool with_lines)
+{
+	scoped(memory) inline_level_vec levels = {};
+
+	if (!go_table_inlines(binary->image->go, address, with_lines, &binary->owner->names,
+			      &levels))
+		add_dwarf_levels(binary, address, with_lines, &levels);
 
 	struct inlines *inlines = arena_alloc(
-		&binary->image->answers, sizeof(*inlines) + inward.count * sizeof(*inward.items));
+		&binary->image->answers, sizeof(*inlines) + levels.count * sizeof(*levels.items));
 
-	for (size_t left = inward.count; left--;)
-		inlines->levels[inlines->count++] = inward.items[left];
+	vec_each(level, &levels)
+		inlines->levels[inlines->count++] = *level;
 	return inlines;
 }
 
@@ -245,17 +267,16 @@ const struct inlines *debug_info_inlines(const struct binary *binary, uint64_t a
 	hold(&binary->image->lock);
 	errno = 0;
 
-	struct debug_index *index = index_of(binary);
-
-	if (!index)
+	if (!binary->image->go && !image_dwarf(binary))
 		return NULL;
 
+	struct debug_index *index = index_of(binary->image);
 	uint32_t known = table_get(&index->answered[with_lines], address);
 
 	if (known != TABLE_NONE)
 		return index->answers.items[known];
 	table_add(&index->answered[with_lines], address, (uint32_t)index->answers.count);
-	vec_push(&index->answers, find_inlines(binary, index, address, with_lines));
+	vec_push(&index->answers, find_inlines(binary, address, with_lines));
 	check_memory();
 	return vec_last(&index->answers);
 }

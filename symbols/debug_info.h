@@ -1,6 +1,6 @@
 /*
- * Source lines and inlined functions, from DWARF, for addresses that have been matched. Any thread
- * may ask. One binary's debug info is read by one thread at a time.
+ * Source lines and inlined functions, from DWARF or a Go program's table, for addresses that have
+ * been matched. Any thread may ask. One binary's debug info is read by one thread at a time.
  */
 #pragma once
 
@@ -15,6 +15,8 @@ struct inline_level {
 	const struct name *function; /* NULL: the symbol that holds the address */
 	struct source_line line;
 };
+
+typedef VEC(struct inline_level) inline_level_vec;
 
 /* The functions that are active at an address, the innermost first. There is at least one. */
 struct inlines {

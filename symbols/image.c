@@ -24,6 +24,11 @@ static void load_file(const struct binary *binary)
 		elf_symbols_add(table, &image->mini_file, SHT_SYMTAB);
 	elf_symbols_add(table, &image->file, SHT_DYNSYM);
 	symbol_table_seal(table);
+	image->go = go_table_open(&image->file);
+	if (image->go) {
+		go_table_add_symbols(image->go, table, &binary->owner->names);
+		symbol_table_seal(table);
+	}
 	elf_symbols_add_stubs(table, &image->file, &binary->owner->names);
 	symbol_table_seal(table);
 }
@@ -100,7 +105,7 @@ Dwarf *image_dwarf(const struct binary *binary)
 	image->dwarf = open_dwarf(file, &image->inflated_file, binary->owner->crew);
 	if (image->dwarf)
 		add_shared_dwarf(binary, file);
-	image->is_without_dwarf = !image->dwarf;
+	image->is_without_dwarf = !image->dwarf && !image->go;
 	return image->dwarf;
 }
 
@@ -109,6 +114,7 @@ void image_free(const struct binary *binary)
 	struct image *image = binary->image;
 
 	debug_index_free(image->debug_index);
+	go_table_free(image->go);
 	if (image->eh_frame)
 		dwarf_cfi_end(image->eh_frame);
 	dwarf_end(image->dwarf);

@@ -6,9 +6,9 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "format/limits.h"
+#include "symbols/encoding.h"
 
 #define COMPRESSED_WITH_ZSTD 2
-#define NATIVE_ORDER (BYTE_ORDER == LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB)
 
 struct part {
 	Elf64_Shdr header; /* as it will be */
@@ -98,7 +98,7 @@ bool elf_file_inflate(const struct elf_file *file, struct elf_file *inflated, st
 	Elf64_Ehdr header;
 
 	if (!gelf_getehdr(file->elf, &header) || header.e_ident[EI_CLASS] != ELFCLASS64 ||
-	    header.e_ident[EI_DATA] != NATIVE_ORDER || header.e_shstrndx >= header.e_shnum)
+	    header.e_ident[EI_DATA] != ELF_NATIVE_ORDER || header.e_shstrndx >= header.e_shnum)
 		return false;
 
 	scoped(memory) struct part *parts = xcalloc(header.e_shnum, sizeof(*parts));
