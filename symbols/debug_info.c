@@ -7,6 +7,8 @@
 #include <dwarf.h>
 
 #include "symbols/image.h"
+#include "symbols/split_dwarf.h"
+#include "symbols/split_unit.h"
 
 #define MAX_DIE_DEPTH 256
 
@@ -19,6 +21,7 @@ struct span {
 
 struct spans {
 	VEC(struct span) all;
+	struct split_unit *split; /* that their DIEs are of; or NULL */
 };
 
 struct debug_index {
@@ -35,16 +38,26 @@ COMPARISON(by_start, struct span)
 	return COMPARE(a->start, b->start) ?: COMPARE(b->end, a->end);
 }
 
-static bool add_spans(struct spans *spans, Dwarf_Die *die)
+/* Code that the linker dropped is left at address 0. */
+static void add_span(struct spans *spans, Dwarf_Die *die, uint64_t start, uint64_t end)
 {
-	size_t before = spans->all.count;
+	if (start && start < end)
+		vec_push(&spans->all, (struct span){start, end, .die = *die});
+}
+
+static void add_spans(struct spans *spans, Dwarf_Die *die)
+{
+	scoped(memory) code_range_vec ranges = {};
 	Dwarf_Addr base, start, end;
 
-	/* Code that the linker dropped is left at address 0. */
+	if (spans->split) {
+		split_unit_ranges(spans->split, die, &ranges);
+		vec_each(range, &ranges)
+			add_span(spans, die, range->start, range->end);
+		return;
+	}
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-		if (start && start < end)
-			vec_push(&spans->all, (struct span){start, end, .die = *die});
-	return spans->all.count > before;
+		add_span(spans, die, start, end);
 }
 
 /* The functions or inlined calls nearest below `parent`, through namespaces, classes and blocks. */
@@ -102,21 +115,54 @@ static struct span *find(const struct spans *spans, uint64_t address)
 	return NULL;
 }
 
-static struct span *find_inside(struct debug_index *index, struct span *outer, bool is_unit,
-				uint64_t address)
+/* True if what is inside it is yet to be collected. */
+static bool open_span(struct debug_index *index, struct span *span)
 {
-	uint32_t known = outer->inside ? 0 : table_get(&index->opened, (uintptr_t)outer->die.addr);
+	if (span->inside)
+		return false;
 
-	if (!outer->inside && known != TABLE_NONE)
-		outer->inside = index->owned.items[known];
-	if (!outer->inside) {
-		outer->inside = xnew(struct spans);
-		table_add(&index->opened, (uintptr_t)outer->die.addr, (uint32_t)index->owned.count);
-		vec_push(&index->owned, outer->inside);
-		collect(outer->inside, &outer->die, is_unit, 0);
-		seal(outer->inside);
+	const uint32_t known = table_get(&index->opened, (uintptr_t)span->die.addr);
+
+	if (known != TABLE_NONE) {
+		span->inside = index->owned.items[known];
+		return false;
 	}
-	return find(outer->inside, address);
+	span->inside = xnew(struct spans);
+	table_add(&index->opened, (uintptr_t)span->die.addr, (uint32_t)index->owned.count);
+	vec_push(&index->owned, span->inside);
+	return true;
+}
+
+/* The DIE with the unit's language and functions. */
+static Dwarf_Die *root_of(struct span *unit)
+{
+	return unit->inside->split ? &unit->inside->split->root : &unit->die;
+}
+
+static struct span *function_at(const struct binary *binary, struct span *unit, uint64_t address)
+{
+	struct skeleton skeleton;
+
+	if (open_span(binary->image->debug_index, unit)) {
+		/* With -fsplit-dwarf-inlining, a skeleton has a copy of the inlined calls. */
+		if (skeleton_read(&skeleton, &unit->die))
+			unit->inside->split = split_dwarf_open(binary, &skeleton,
+							       dwarf_haschildren(&unit->die) <= 0);
+		collect(unit->inside, root_of(unit), true, 0);
+		seal(unit->inside);
+	}
+	return find(unit->inside, address);
+}
+
+static struct span *call_at(struct debug_index *index, const struct span *unit, struct span *caller,
+			    uint64_t address)
+{
+	if (open_span(index, caller)) {
+		caller->inside->split = unit->inside->split;
+		collect(caller->inside, &caller->die, false, 0);
+		seal(caller->inside);
+	}
+	return find(caller->inside, address);
 }
 
 static struct debug_index *index_of(struct image *image)
@@ -205,7 +251,7 @@ static const struct name *function_name(struct names *names, struct span *unit, 
 				   ?: text_attribute(die, DW_AT_MIPS_linkage_name);
 
 	/* Outside C a plain name lacks its scope, which the function's symbol has. */
-	if (!name && (dwarf_tag(die) != DW_TAG_subprogram || is_c(&unit->die)))
+	if (!name && (dwarf_tag(die) != DW_TAG_subprogram || is_c(root_of(unit))))
 		name = text_attribute(die, DW_AT_name);
 	return name ? names_demangle(names, name) : NULL;
 }
@@ -230,8 +276,8 @@ static void add_dwarf_levels(const struct binary *binary, uint64_t address, bool
 	struct names *names = &binary->owner->names;
 	struct span *unit = find_unit(binary, address);
 
-	for (struct span *span = unit ? find_inside(index, unit, true, address) : NULL; span;
-	     span = find_inside(index, span, false, address)) {
+	for (struct span *span = unit ? function_at(binary, unit, address) : NULL; span;
+	     span = call_at(index, unit, span, address)) {
 		if (with_lines && inward.count)
 			vec_last(&inward).line = call_site(names, unit, &span->die);
 		vec_push(&inward, (struct inline_level){function_name(names, unit, &span->die)});

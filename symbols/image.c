@@ -8,6 +8,7 @@
 #include "symbols/inflate.h"
 #include "symbols/kernel.h"
 #include "symbols/locate.h"
+#include "symbols/split_dwarf.h"
 
 static void load_file(const struct binary *binary)
 {
@@ -114,6 +115,7 @@ void image_free(const struct binary *binary)
 	struct image *image = binary->image;
 
 	debug_index_free(image->debug_index);
+	split_dwarf_free(image->split);
 	go_table_free(image->go);
 	if (image->eh_frame)
 		dwarf_cfi_end(image->eh_frame);

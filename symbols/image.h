@@ -32,6 +32,7 @@ struct image {
 	Dwarf *dwarf, *shared_dwarf;
 	Dwarf_CFI *eh_frame;
 	struct debug_index *debug_index;
+	struct split_dwarf *split; /* once a skeleton has been hit */
 	struct table rules_by_address;
 	VEC(const struct unwind_rule *) rules;
 	struct arena answers;
