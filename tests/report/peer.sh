@@ -108,7 +108,8 @@ test_the_peers_loss_counts_once() {
 		until [ "$(stat -c %s perf.data)" -gt "$size" ]; do sleep 0.1; done; perfsift test -w faults 1'
 	perfsift report --stats --json >stats.json
 	holds stats.json '[.records[].name] | index("LOST") and index("LOST_SAMPLES")'
-	ledger '.events[0] | .lost > 19000 and .samples + .lost > 20000 and .samples + .lost < 30000'
+	# Counted twice, it would be over 38,000. A sanitizer's own faults add up to 11,000.
+	ledger '.events[0] | .lost > 19000 and .samples + .lost > 20000 and .samples + .lost < 38000'
 }
 
 test_a_killed_perfs_file_is_read_and_repaired() {
