@@ -115,9 +115,10 @@ test_a_full_output_is_not_blamed_on_the_buffer() {
 	[ -z "${EMULATED:-}" ] || skip 'needs a machine that makes 300 MB of samples quickly'
 	local record=(perfsift record -q -e page-faults -c 1 --call-graph 'dwarf,32768' -m 512 -o-)
 	[ "$(id -u)" = 0 ] || record[-2]=128
-	# The spool holds 256 MiB. Faults come slowly, and until the recorder has grown so large.
-	"${record[@]}" -- sh -c 'until [ "$(awk "/^VmRSS/ { print \$2 }" /proc/$PPID/status)" -gt 262144 ]; do
-			perfsift test -w faults 10; done; perfsift test -w faults 200000; touch done' |
+	# The spool holds 256 MiB. Faults come slowly, until the recorder is that large and grows no more.
+	"${record[@]}" -- sh -c 'size=0 same=0; until [ $size -gt 262144 ] && [ $same -gt 20 ]; do
+			now=$(awk "/^VmRSS/ { print \$2 }" /proc/$PPID/status); same=$((now == size ? same + 1 : 0)) size=$now
+			done; perfsift test -w faults 200000; touch done' |
 		{ PATIENCE=8 wait_for test -e 'done' && perfsift report --summary --json -i- >summary.json; }
 	holds summary.json 'any(.reasons[]; .cause == "buffer" and (.finding | test("output")) and (.advice | test("-z")))'
 }

@@ -36,10 +36,10 @@ piped() {
 }
 
 # alike COMMAND...: it prints something, and the same output, messages and status for any --jobs.
-# The status must be among $STATUSES.
+# The status must be among $STATUSES. $JOB_COUNTS are the numbers to compare with 1.
 alike() {
 	local count status
-	for count in 1 2 3 16; do
+	for count in 1 ${JOB_COUNTS:-2 3 16}; do
 		JOBS=(--jobs "$count") status=0
 		"$@" >"out$count" 2>"err$count" || status=$?
 		[[ ${STATUSES:-0} == *$status* ]] || fail "status $status from $* --jobs $count: $(head -n 5 "err$count")"
