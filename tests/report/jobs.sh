@@ -4,6 +4,9 @@
 # shellcheck source=tests/report/views/commands
 . "$SOURCE/tests/report/views/commands"
 
+# Of 600 samples each. A batch has 2,048.
+ROUNDS=${JOB_ROUNDS:-90}
+
 # Each prints to stdout.
 MAIN_VIEWS=('report' 'script' 'report --folded' 'page' 'pprof')
 OTHER_VIEWS=(
@@ -60,8 +63,8 @@ leave_the_world() {
 
 make_busy() {
 	make_world
-	scripted busy rounds=90 >perf.data
-	ledger '[.events[].samples] | add == 54000'
+	scripted busy rounds="$ROUNDS" >perf.data
+	ledger "[.events[].samples] | add == 600 * $ROUNDS"
 }
 
 test_the_transcripts_hold_for_any_number() {
@@ -101,7 +104,7 @@ test_selections_are_made_alike() {
 test_a_pipe_is_read_alike() {
 	local view
 	make_world
-	scripted busy --pipe rounds=90 >pipe.data
+	scripted busy --pipe rounds="$ROUNDS" >pipe.data
 	for view in "${MAIN_VIEWS[@]}" "${OTHER_VIEWS[@]}"; do
 		alike piped pipe.data $view
 	done
@@ -125,8 +128,8 @@ test_conversions_are_alike_and_read_as_their_source() {
 test_several_inputs_are_read_alike() {
 	local view
 	make_world
-	scripted busy rounds=50 >a.data
-	scripted busy rounds=30 seed=2 | convert -q -i- -z -o b.data
+	scripted busy rounds=$((ROUNDS / 2)) >a.data
+	scripted busy rounds=$((ROUNDS / 3)) seed=2 | convert -q -i- -z -o b.data
 	scripted busy rounds=10 seed=3 >c.data
 	scripted stacks >d.data
 	for view in "${MAIN_VIEWS[@]}" "${OTHER_VIEWS[@]}"; do
