@@ -6,6 +6,7 @@
 #include "replay/deferred.h"
 #include "replay/describer.h"
 #include "replay/weights.h"
+#include "symbols/embedded.h"
 
 #define RECORDS_BETWEEN_CHECKS 1024
 
@@ -124,6 +125,7 @@ struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path)
 	sequencer->describer =
 		(struct describer){recording, &sequencer->reader.meta, &sequencer->machine,
 				   &sequencer->conveyor, sequencer->reader.input.seekable};
+	embedded_add(workshop->binaries, recording->path, &sequencer->reader.meta);
 	describer_begin(&sequencer->describer);
 	return NULL;
 }

@@ -9,6 +9,7 @@
 #include "symbols/image.h"
 #include "symbols/split_dwarf.h"
 #include "symbols/split_unit.h"
+#include "symbols/unit_lines.h"
 
 #define MAX_DIE_DEPTH 256
 
@@ -27,6 +28,8 @@ struct spans {
 struct debug_index {
 	bool has_units; /* they have been listed */
 	struct spans units;
+	struct table lines_by_unit;
+	VEC(struct unit_lines) lines;
 	struct table opened; /* a DIE may have many spans, which share what is inside it */
 	VEC(struct spans *) owned;
 	struct table answered[2]; /* by address, without lines and with them */
@@ -193,14 +196,26 @@ static struct source_line line_in(struct names *names, const char *file, int num
 	return (struct source_line){file ? names_intern(names, file) : NULL, file ? number : 0};
 }
 
-static struct source_line line_at(struct names *names, struct span *unit, uint64_t address)
+static const struct unit_lines *lines_of(struct debug_index *index, struct span *unit)
 {
-	Dwarf_Line *line = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
+	const uint32_t known = table_get(&index->lines_by_unit, (uintptr_t)unit->die.addr);
+
+	if (known != TABLE_NONE)
+		return &index->lines.items[known];
+	table_add(&index->lines_by_unit, (uintptr_t)unit->die.addr, (uint32_t)index->lines.count);
+	vec_push(&index->lines, unit_lines_read(&unit->die));
+	return &vec_last(&index->lines);
+}
+
+static struct source_line line_at(const struct binary *binary, struct span *unit, uint64_t address)
+{
+	Dwarf_Line *line =
+		unit ? unit_lines_find(lines_of(binary->image->debug_index, unit), address) : NULL;
 	int number;
 
 	if (!line || dwarf_lineno(line, &number))
 		return (struct source_line){};
-	return line_in(names, dwarf_linesrc(line, NULL, NULL), number);
+	return line_in(&binary->owner->names, dwarf_linesrc(line, NULL, NULL), number);
 }
 
 bool debug_info_may_exist(const struct binary *binary)
@@ -217,7 +232,7 @@ struct source_line debug_info_line(const struct binary *binary, uint64_t address
 		return line;
 	hold(&binary->image->lock);
 	errno = 0;
-	line = line_at(names, find_unit(binary, address), address);
+	line = line_at(binary, find_unit(binary, address), address);
 	check_memory();
 	return line;
 }
@@ -256,14 +271,11 @@ static const struct name *function_name(struct names *names, struct span *unit, 
 	return name ? names_demangle(names, name) : NULL;
 }
 
-static struct source_line call_site(struct names *names, struct span *unit, Dwarf_Die *call)
+static struct source_line call_site(const struct binary *binary, struct span *unit, Dwarf_Die *call)
 {
-	Dwarf_Files *files;
-	size_t count;
+	Dwarf_Files *files = lines_of(binary->image->debug_index, unit)->files;
 
-	if (dwarf_getsrcfiles(&unit->die, &files, &count))
-		return (struct source_line){};
-	return line_in(names,
+	return line_in(&binary->owner->names,
 		       dwarf_filesrc(files, number_attribute(call, DW_AT_call_file), NULL, NULL),
 		       (int)number_attribute(call, DW_AT_call_line));
 }
@@ -279,12 +291,12 @@ static void add_dwarf_levels(const struct binary *binary, uint64_t address, bool
 	for (struct span *span = unit ? function_at(binary, unit, address) : NULL; span;
 	     span = call_at(index, unit, span, address)) {
 		if (with_lines && inward.count)
-			vec_last(&inward).line = call_site(names, unit, &span->die);
+			vec_last(&inward).line = call_site(binary, unit, &span->die);
 		vec_push(&inward, (struct inline_level){function_name(names, unit, &span->die)});
 	}
 	vec_extend(&inward, 1);
 	if (with_lines)
-		vec_last(&inward).line = line_at(names, unit, address);
+		vec_last(&inward).line = line_at(binary, unit, address);
 	for (size_t left = inward.count; left--;)
 		vec_push(levels, inward.items[left]);
 }
@@ -337,6 +349,8 @@ void debug_index_free(struct debug_index *index)
 	}
 	vec_free(&index->owned);
 	vec_free(&index->units.all);
+	table_destroy(&index->lines_by_unit);
+	vec_free(&index->lines);
 	table_destroy(&index->opened);
 	array_each(table, index->answered)
 		table_destroy(table);

@@ -1,5 +1,7 @@
 #include "symbols/go_module.h"
 
+#include "base/text.h"
+
 /* Words of moduledata. A slice takes three: its address, its length and its capacity. */
 enum {
 	MODULE_HEADER = 0,
@@ -107,31 +109,56 @@ static void read_texts(struct go_module *module, uint64_t address)
 			break;
 }
 
-/* Only Go's linker makes these sections. Go 1.26 moved moduledata into the first. */
-static bool find_home(const struct elf_file *file, GElf_Shdr *home)
+static bool search(struct go_module *module, uint64_t start, uint64_t size)
 {
-	return elf_file_section(file, ".noptrdata", home) &&
-	       (elf_file_section(file, ".go.module", home) ||
-		elf_file_section(file, ".noptrdata", home));
+	const struct cursor bytes = linked_memory_at(&module->memory, start);
+
+	size = MIN(size, cursor_left(&bytes));
+	for (uint64_t at = 0; at < size; at += module->memory.word_bytes) {
+		if (!read_parts(module, start + at))
+			continue;
+		if (module->format != GO_1_16)
+			read_texts(module, start + at);
+		return true;
+	}
+	return false;
+}
+
+/* Go's own linker gives the note with its build id a segment. */
+static bool has_go_note(const struct elf_file *file)
+{
+	size_t size = 0;
+	const char *bytes = elf_rawfile(file->elf, &size);
+	GElf_Phdr segment;
+
+	for (int i = 0; bytes && gelf_getphdr(file->elf, i, &segment); i++) {
+		struct cursor note = cursor_from(cursor_over(bytes, size), segment.p_offset);
+
+		if (segment.p_type == PT_NOTE && cursor_take(&note, sizeof(GElf_Nhdr)) &&
+		    equal(cursor_text(&note), "Go"))
+			return true;
+	}
+	return false;
 }
 
 bool go_module_find(struct go_module *module, const struct elf_file *file)
 {
-	GElf_Shdr home;
+	GElf_Shdr data, own;
+	GElf_Phdr segment;
+	const bool has_data = elf_file_section(file, ".noptrdata", &data);
 
-	if (!find_home(file, &home) || !linked_memory_open(&module->memory, file))
+	if ((!has_data && !has_go_note(file)) || !linked_memory_open(&module->memory, file))
 		return false;
-
-	const struct cursor bytes = linked_memory_at(&module->memory, home.sh_addr);
-	const uint64_t size = MIN(home.sh_size, cursor_left(&bytes));
-
-	for (uint64_t at = 0; at < size; at += module->memory.word_bytes) {
-		if (!read_parts(module, home.sh_addr + at))
-			continue;
-		if (module->format != GO_1_16)
-			read_texts(module, home.sh_addr + at);
+	/* From Go 1.26 it has a section of its own. */
+	if (elf_file_section(file, ".go.module", &own) && search(module, own.sh_addr, own.sh_size))
 		return true;
-	}
+	if (has_data && search(module, data.sh_addr, data.sh_size))
+		return true;
+	/* Some tools that strip drop the sections' names, and llvm-strip 14 mixes them up. */
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_W &&
+		    search(module, segment.p_vaddr, segment.p_filesz))
+			return true;
 	return false;
 }
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "symbols/debug_info.h"
 #include "symbols/elf_symbols.h"
+#include "symbols/embedded.h"
 #include "symbols/inflate.h"
 #include "symbols/kernel.h"
 #include "symbols/locate.h"
@@ -58,6 +59,8 @@ void image_load(const struct binary *binary, uint32_t pid)
 		jit_load(binary);
 	else if (binary->is.kind != BINARY_DATA)
 		kernel_load(binary);
+	if (binary->is.kind <= BINARY_MODULE)
+		embedded_load(binary);
 	check_memory();
 	image->is_without_dwarf = !image->file.elf;
 	image->is_loaded = true;

@@ -14,6 +14,7 @@
 struct image {
 	pthread_mutex_t lock;
 	atomic_bool is_loaded, is_without_dwarf;
+	_Atomic uint64_t code_map_offset_plus_one; /* of the first such map; 0: none yet */
 
 	/* Written under the lock until is_loaded, and then only read. */
 	uint32_t pid;	     /* a process to look for files through */
@@ -49,6 +50,7 @@ struct binaries {
 	struct table by_identity;
 	VEC(struct binary *) all;
 	VEC(struct origin *) origins;
+	struct embedded *embedded; /* or NULL */
 
 	pthread_mutex_t debuginfod_lock;
 	struct debuginfod *debuginfod;
