@@ -25,16 +25,16 @@ record_twins() {
 }
 
 is_whole() {
-	frames "$@" >split
-	same_files whole split
+	frames "$@" >joined
+	same_files whole joined
 	lacks err 'inlined frames'
 }
 
 # is_missed REGEX
 is_missed() {
-	frames >split
-	lacks split ' inner'
-	has split 'inlined.c:[0-9]'
+	frames >joined
+	lacks joined ' inner'
+	has joined 'inlined.c:[0-9]'
 	same "$(grep -c 'inlined frames are missing' err)" 1
 	has err "$1"
 }
