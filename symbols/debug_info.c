@@ -191,9 +191,23 @@ static struct span *find_unit(const struct binary *binary, uint64_t address)
 	return find(&index->units, address);
 }
 
-static struct source_line line_in(struct names *names, const char *file, int number)
+static struct source_line line_in(struct names *names, struct span *unit, const char *file,
+				  int number)
 {
-	return (struct source_line){file ? names_intern(names, file) : NULL, file ? number : 0};
+	Dwarf_Attribute attribute;
+
+	if (!file)
+		return (struct source_line){};
+
+	const char *folder =
+		names->style.has_full_paths && *file != '/'
+			? dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute))
+			: NULL;
+
+	return (struct source_line){folder && *folder == '/'
+					    ? names_format(names, "%s/%s", folder, file)
+					    : names_intern(names, file),
+				    number};
 }
 
 static const struct unit_lines *lines_of(struct debug_index *index, struct span *unit)
@@ -215,7 +229,7 @@ static struct source_line line_at(const struct binary *binary, struct span *unit
 
 	if (!line || dwarf_lineno(line, &number))
 		return (struct source_line){};
-	return line_in(&binary->owner->names, dwarf_linesrc(line, NULL, NULL), number);
+	return line_in(&binary->owner->names, unit, dwarf_linesrc(line, NULL, NULL), number);
 }
 
 bool debug_info_may_exist(const struct binary *binary)
@@ -275,7 +289,7 @@ static struct source_line call_site(const struct binary *binary, struct span *un
 {
 	Dwarf_Files *files = lines_of(binary->image->debug_index, unit)->files;
 
-	return line_in(&binary->owner->names,
+	return line_in(&binary->owner->names, unit,
 		       dwarf_filesrc(files, number_attribute(call, DW_AT_call_file), NULL, NULL),
 		       (int)number_attribute(call, DW_AT_call_line));
 }

@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "format/verdict_print.h"
+#include "symbols/split_dwarf.h"
 
 static void note_verdict(const struct recording *recording, const struct remarks *remarks)
 {
@@ -45,18 +46,21 @@ static void note_unnamed(const struct remarks *remarks, uint64_t samples, uint64
 void notes_on_gaps(struct recordings recordings, const struct gaps *gaps,
 		   const struct remarks *remarks)
 {
-	scoped(memory) bool *is_noted = xcalloc(gaps->unnamed.count, sizeof(*is_noted));
+	scoped(table) struct table noted = {};
 
 	notes_on_stacks(recordings, &gaps->ends, remarks);
 	vec_each(recording, &recordings) {
 		vec_each(each, &(*recording)->binaries) {
 			const struct binary *binary = *each;
 
-			if (binary->index >= gaps->unnamed.count || is_noted[binary->index])
+			if (table_get(&noted, binary->index) != TABLE_NONE)
 				continue;
-			is_noted[binary->index] = true;
-			note_unnamed(remarks, gaps->unnamed.items[binary->index], gaps->located,
-				     binary->is.path->raw, binary_explain(binary));
+			table_add(&noted, binary->index, 0);
+			split_dwarf_note(binary, remarks);
+			if (binary->index < gaps->unnamed.count)
+				note_unnamed(remarks, gaps->unnamed.items[binary->index],
+					     gaps->located, binary->is.path->raw,
+					     binary_explain(binary));
 		}
 	}
 	note_unnamed(remarks, gaps->unmapped_in_kernel, gaps->located, "the kernel",

@@ -59,6 +59,34 @@ test_a_table_is_found_after_an_external_link() {
 	has folded 'main.outer;main.middle;main.inner '
 }
 
+# The C code runs on another stack, which alone is dumped.
+test_stacks_lead_from_c_back_into_go() {
+	needs cc go
+	local strip
+	cp "$SOURCE/tests/programs/cgo.go" .
+	export GOCACHE=$PWD/cache GOFLAGS='' CGO_ENABLED=1
+	for strip in '' -w; do
+		go build -o app -ldflags="$strip" cgo.go
+		profile --call-graph dwarf -- ./app
+		mostly '^app;runtime.goexit[^[]*;main.main;main.caller;.*;c_outer;c_leaf '
+		profile --call-graph dwarf -- ./app clobber
+		mostly '^app;\[truncated\];runtime.asmcgocall.*;c_clobber '
+		has err 'stacks go on in a stack that was not dumped.*CGO_CFLAGS'
+	done
+}
+
+test_a_stripped_programs_stacks_are_whole() {
+	local kind
+	build_go -ldflags='-s -w'
+	for kind in fp dwarf; do
+		profile --call-graph $kind -- ./app
+		mostly '^app;runtime.goexit;runtime.main;(main.main;)?main.outer[; ]'
+		perfsift report --summary --json >summary.json
+		holds summary.json '.stacks.share > 0.9'
+	done
+	has folded ';main.main;main.outer'
+}
+
 test_a_32_bit_program_has_names_and_lines() {
 	needs_x86
 	GOARCH=386 build_go -ldflags='-s -w'

@@ -179,6 +179,11 @@ test_source_lines_are_right() {
 	has out "  $SOURCE/tests/programs/nest\.c:$line +$SOURCE/tests/programs/nest\.c *\$"
 	perfsift script -F +srcline --full-source-path >out
 	has out "^  $SOURCE/tests/programs/nest\.c:$line\$"
+	mkdir src && cp "$SOURCE/tests/programs/nest.c" src
+	cc -g -pthread src/nest.c -o nest
+	profile -- ./nest
+	perfsift script -F +srcline --full-source-path >out
+	has out "^  $PWD/src/nest\.c:$line\$"
 }
 
 test_names_can_be_short_or_mangled() {
