@@ -39,6 +39,48 @@ static void copy_tracing_data(struct describer *describer)
 	describer->named_events = 0;
 }
 
+static struct clock_anchor anchor_of(const struct meta *meta)
+{
+	struct cursor cursor = meta_feature(meta, FEATURE_CLOCK_DATA);
+	struct clock_anchor anchor = {};
+
+	cursor_u32(&cursor); /* the version */
+	anchor.may_drift = cursor_u32(&cursor) == CLOCK_MONOTONIC_RAW;
+	anchor.wall_ns = cursor_u64(&cursor);
+	anchor.own_ns = cursor_u64(&cursor);
+	return cursor.overrun ? (struct clock_anchor){} : anchor;
+}
+
+/* One that keeps near neither the scheduler's nor the monotonic clock. */
+static bool has_other_clock(const struct meta *meta)
+{
+	const struct perf_event_attr *attr =
+		meta->events.count ? &meta->events.items[0]->attr.is : NULL;
+
+	return attr && attr->use_clockid && attr->clockid != CLOCK_MONOTONIC &&
+	       attr->clockid != CLOCK_MONOTONIC_RAW;
+}
+
+static bool was_given(const struct meta *meta, const char *option)
+{
+	struct cursor cursor = meta_feature(meta, FEATURE_CMDLINE);
+
+	for (uint32_t left = cursor_u32(&cursor); left && !cursor.overrun; left--) {
+		const char *word = cursor_string(&cursor);
+
+		if (equal(word, option) || equal(word, "--"))
+			return equal(word, option);
+	}
+	return false;
+}
+
+static bool is_same_origin(const struct origin *a, const struct origin *b)
+{
+	return equal(a->hostname, b->hostname) && equal(a->release, b->release) &&
+	       a->anchor.wall_ns == b->anchor.wall_ns && a->has_other_clock == b->has_other_clock &&
+	       a->fetches_jvm_maps == b->fetches_jvm_maps;
+}
+
 static void learn_origin(struct describer *describer)
 {
 	struct binaries *binaries = describer->conveyor->replay->workshop.binaries;
@@ -55,11 +97,13 @@ static void learn_origin(struct describer *describer)
 				      .hostname = meta_string(meta, FEATURE_HOSTNAME),
 				      .release = meta_string(meta, FEATURE_OSRELEASE),
 				      .modified = describer->is_file ? recording->modified : 0,
-				      .owner = status.st_uid};
+				      .owner = status.st_uid,
+.anchor = anchor_of(meta),
+.has_other_clock = has_other_clock(meta),
+.fetches_jvm_maps = was_given(meta, "--jvm-map")};
 	const char *architecture = meta_string(meta, FEATURE_ARCH);
 
-	if (!known || !equal(known->hostname, origin.hostname) ||
-	    !equal(known->release, origin.release))
+	if (!known || !is_same_origin(known, &origin))
 		describer->machine->origin = binaries_add_origin(binaries, &origin);
 	if (!*architecture && uname(&here) == 0)
 		architecture = here.machine;

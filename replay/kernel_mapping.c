@@ -3,6 +3,26 @@
 #include "format/identity.h"
 #include "replay/mapping.h"
 
+/*
+ * A module is listed with the address of its text but the size of all its parts, which may lie
+ * apart. So whichever is listed first, each ends where the next begins, if not before.
+ */
+static void clip_module(struct machine *machine, struct map *map)
+{
+	const struct map *around = maps_find(&machine->module_starts, map->start);
+
+	if (!around)
+		maps_insert(&machine->module_starts, &(struct map){.end = UINT64_MAX});
+
+	const uint64_t next = around ? around->end : UINT64_MAX;
+	const struct map *below = maps_find(&machine->kernel.maps, map->start);
+
+	if (below && below->binary->is.kind == BINARY_MODULE)
+		maps_remove(&machine->kernel.maps, map->start, below->end);
+	map->end = MIN(map->end, next);
+	maps_insert(&machine->module_starts, &(struct map){.start = map->start, .end = next});
+}
+
 void mapping_add_to_kernel(struct machine *machine, const struct mapping *mapping)
 {
 	const struct mmap_record *record = mapping->record;
@@ -27,6 +47,7 @@ void mapping_add_to_kernel(struct machine *machine, const struct mapping *mappin
 		 * is. */
 		if (!record->start)
 			return;
+		clip_module(machine, &map);
 	} else {
 		return;
 	}

@@ -53,6 +53,7 @@ static void leave_space(struct machine *machine, struct thread *thread)
 	machine->spaces.items[space->index] = NULL;
 	vec_push(&machine->free_spaces, space->index);
 	maps_destroy(&space->maps);
+	vec_free(&space->jit_ranges);
 	free(space);
 }
 
@@ -132,6 +133,41 @@ static void on_exit_of(struct machine *machine, const struct task_record *exit)
 	forget_the_departed(machine, exit->time);
 }
 
+/* NULL for a process that has no JIT code. */
+static const struct binary *jit_of(struct machine *machine, struct space *space)
+{
+	char path[sizeof("/tmp/perf-4294967295.map")];
+
+	if (space->has_jit_code && !space->jit) {
+		snprintf(path, sizeof(path), "/tmp/perf-%u.map", space->pid);
+		space->jit = mapping_binary(
+			machine, (struct binary_identity){.kind = BINARY_JIT, .jit = space->process},
+			path, space->pid);
+	}
+	return space->jit;
+}
+
+static void become(struct machine *machine, struct space *space, struct jit_process process)
+{
+	space->process = process;
+	space->jit = NULL;
+	space->bequest = NULL;
+	machine_touch(machine, space);
+}
+
+static void inherit(struct machine *machine, struct space *child, struct space *parent)
+{
+	if (parent->jit_ranges.count && !parent->bequest)
+		parent->bequest = jit_bequeath(jit_of(machine, parent), &parent->jit_ranges);
+	child->maps = maps_share(&parent->maps);
+	child->has_jit_code = parent->has_jit_code;
+	child->process.heritage = parent->bequest;
+	child->process.runtime = parent->process.runtime;
+	vec_each(range, &parent->jit_ranges)
+		vec_push(&child->jit_ranges, *range);
+	machine_touch(machine, child);
+}
+
 static void on_fork(struct machine *machine, const struct task_record *fork)
 {
 	struct thread parent = *machine_thread(machine, fork->parent_pid, fork->parent_tid);
@@ -141,12 +177,10 @@ static void on_fork(struct machine *machine, const struct task_record *fork)
 		return;
 	if (fork->pid != fork->parent_pid && fork->pid == fork->tid) {
 		space = new_space(machine, fork->pid);
+		space->process.born = fork->time == NO_TIME ? 0 : fork->time;
 		/* A fork that the recorder made up is followed by the child's real maps. */
-		if (!(fork->header.misc & MISC_FORK_EXEC)) {
-			space->maps = maps_share(&parent.space->maps);
-			space->has_jit_code = parent.space->has_jit_code;
-			machine_touch(machine, space);
-		}
+		if (!(fork->header.misc & MISC_FORK_EXEC))
+			inherit(machine, space, parent.space);
 	}
 
 	struct thread *child = machine_thread(machine, fork->pid, fork->tid);
@@ -158,7 +192,7 @@ static void on_fork(struct machine *machine, const struct task_record *fork)
 	child->exit_time = 0;
 }
 
-static void on_comm(struct machine *machine, const struct comm_record *comm)
+static void on_comm(struct machine *machine, const struct comm_record *comm, uint64_t time)
 {
 	struct thread *thread = machine_thread(machine, comm->pid, comm->tid);
 
@@ -166,17 +200,32 @@ static void on_comm(struct machine *machine, const struct comm_record *comm)
 	thread->is_named = true;
 	/* A thread that execs takes over its leader's id, just after the leader's EXIT record. */
 	thread->exit_time = 0;
+	if (comm->header.misc & MISC_COMM_EXEC) {
+		thread->space->jit_ranges.count = 0;
+		become(machine, thread->space,
+		       (struct jit_process){.born = time == NO_TIME ? 0 : time});
+	}
 }
 
 void machine_note_map(struct machine *machine, struct space *space, const struct map *map,
 		      const char *path)
 {
-	(void)machine;
-	space->has_jit_code |= !map->binary;
-	if (map->binary && path_is_jitdump(path)) {
-		space->jitdump = map->binary->is.path;
-		space->jit = NULL;
+	struct jit_process process = space->process;
+
+	if (!map->binary) {
+		space->has_jit_code = true;
+		space->bequest = NULL;
+		jit_ranges_add(&space->jit_ranges, (struct jit_range){map->start, map->end});
+		return;
 	}
+
+	const enum jit_runtime runtime = jit_runtime_of(path);
+
+	process.runtime = MAX(process.runtime, runtime);
+	if (path_is_jitdump(path))
+		process.dump = map->binary->is.path;
+	if (!jit_process_equal(&process, &space->process))
+		become(machine, space, process);
 }
 
 void machine_update(struct machine *machine, const struct record *record)
@@ -189,7 +238,7 @@ void machine_update(struct machine *machine, const struct record *record)
 		mapping_add(machine, header);
 		break;
 	case RECORD_COMM:
-		on_comm(machine, record_as(comm, header));
+		on_comm(machine, record_as(comm, header), record->sample.time);
 		break;
 	case RECORD_FORK:
 		on_fork(machine, record_as(task, header));
@@ -222,20 +271,12 @@ struct scene machine_scene(struct machine *machine, struct thread *thread,
 			   const struct name *cgroup)
 {
 	struct space *space = thread->space;
-	char path[sizeof("/tmp/perf-4294967295.map")];
 
-	if (space->has_jit_code && !space->jit) {
-		snprintf(path, sizeof(path), "/tmp/perf-%u.map", space->pid);
-		space->jit = mapping_binary(
-			machine,
-			(struct binary_identity){.kind = BINARY_JIT, .jit.dump = space->jitdump},
-			path, space->pid);
-	}
 	return (struct scene){.user = maps_share(&space->maps),
 			      .kernel = maps_share(&machine->kernel.maps),
 			      .comm = machine_comm(machine, thread),
 			      .cgroup = cgroup,
-			      .jit = space->jit,
+			      .jit = jit_of(machine, space),
 			      .pid = space->pid};
 }
 
@@ -244,6 +285,7 @@ void machine_destroy(struct machine *machine)
 	vec_each(thread, &machine->threads)
 		leave_space(machine, thread);
 	maps_destroy(&machine->kernel.maps);
+	maps_destroy(&machine->module_starts);
 	vec_free(&machine->threads);
 	vec_free(&machine->spaces);
 	vec_free(&machine->free_threads);

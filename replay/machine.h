@@ -9,8 +9,10 @@ struct space {
 	struct maps maps;
 	uint32_t pid, index, references;
 	bool has_jit_code;
-	const struct name *jitdump; /* the file, if it has one mapped */
-	const struct binary *jit;   /* once a scene has needed it */
+	struct jit_process process;
+	jit_range_vec jit_ranges;	     /* where this process has had such code */
+	const struct binary *jit;	     /* once a scene or a child has needed it */
+	const struct jit_heritage *bequest; /* once a child has needed it */
 };
 
 struct thread {
@@ -40,6 +42,7 @@ struct machine {
 
 	struct space kernel;
 	const struct binary *kernel_binary;
+	struct maps module_starts; /* from each to the next, or to the end of all addresses */
 	VEC(const struct binary *) seen; /* in the order of their first maps */
 	struct table seen_by_index;
 	VEC(const struct name *) cgroups;

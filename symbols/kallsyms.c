@@ -79,6 +79,12 @@ const char *kallsyms_module(const struct symbol *symbol)
 	return *after == '[' ? after : "";
 }
 
+/* Its type is still before its name. */
+bool kallsyms_is_text(const struct symbol *symbol)
+{
+	return symbol->mangled[-2] == 't' || symbol->mangled[-2] == 'T';
+}
+
 void kallsyms_destroy(struct kallsyms *kallsyms)
 {
 	if (kallsyms->loading)

@@ -19,4 +19,5 @@ void kallsyms_start(struct kallsyms *kallsyms, const char *path);
 MUST_USE bool kallsyms_wait(struct kallsyms *kallsyms);
 /* "[name]" for a symbol of a module, and otherwise "". */
 const char *kallsyms_module(const struct symbol *symbol);
+bool kallsyms_is_text(const struct symbol *symbol);
 void kallsyms_destroy(struct kallsyms *kallsyms);

@@ -8,9 +8,29 @@
 #include "symbols/elf_symbols.h"
 #include "symbols/locate.h"
 
+#define LEAST_PAGE_BYTES UINT64_C(4096)
+
 static const char trouble_other_kernel[] =
 	"it was recorded on another kernel than the running one. Give "
 	"that one's symbols with --kallsyms FILE or -k VMLINUX";
+static const char trouble_unknown_kernel[] =
+	"the recording doesn't say which kernel it is of, as when its header is cut off. If it is "
+	"the running one, give --kallsyms /proc/kallsyms";
+static const char trouble_module_unloaded[] =
+	"the module is not loaded now. Load it again, or give --kallsyms with a copy of "
+	"/proc/kallsyms that has it";
+static const char trouble_module_rebuilt[] =
+	"another build of the module is loaded now. Load the one that was recorded, or give "
+	"--kallsyms with a copy of /proc/kallsyms that has it";
+static const char trouble_module_moved[] =
+	"the module is at another address now, and the recording has no build id to show that it "
+	"is the same. Give --kallsyms with a copy of /proc/kallsyms from the time of the recording";
+static const char trouble_module_unlisted[] =
+	"the file that --kallsyms names lacks this module. Give a copy of /proc/kallsyms from the "
+	"time of the recording";
+static const char trouble_module_outside[] =
+	"they are past the module's known code, where another may have been loaded during the "
+	"recording. Load all modules before you record";
 static const char trouble_hidden_kernel[] =
 	"the kernel's addresses are restricted. Record and report as "
 	"root, or lower kernel.kptr_restrict and perf_event_paranoid";
@@ -27,17 +47,41 @@ static bool is_running(const struct binary *kernel)
 	       equal(kernel->origin->hostname, here.nodename);
 }
 
+static const char *why_not_running(const struct binary *kernel)
+{
+	return kernel->is.id.size || *kernel->origin->release ? trouble_other_kernel
+							      : trouble_unknown_kernel;
+}
+
+/* The path of the table that was saved with the recording, to be freed; or NULL. */
+static char *saved_kallsyms(const struct binary *kernel)
+{
+	char id[BUILD_ID_TEXT_BYTES];
+	const char *recording;
+
+	/* Recordings of one boot share their kernel, whichever of them is read first. */
+	for (size_t i = 0; kernel->is.id.size && (recording = binaries_recording(kernel->owner, i));
+	     i++) {
+		scoped(memory) char *path = xformat("%s" SAVED_OBJECTS_SUFFIX "/kallsyms-%s",
+						    recording, build_id_text(&kernel->is.id, id));
+
+		if (*recording && access(path, R_OK) == 0)
+			return take(path);
+	}
+	return NULL;
+}
+
 static struct kallsyms *running_table(struct binaries *binaries)
 {
 	kallsyms_start(&binaries->running_kernel, "/proc/kallsyms");
 	return &binaries->running_kernel;
 }
 
-/* perf's copy is preferred: the kernel takes ten times as long to print its table as we to read it.
+/* A copy is preferred: the kernel takes ten times as long to print its table as we to read it.
  */
 static void start_kallsyms(const struct binary *kernel)
 {
-	scoped(memory) char *cached = locate_in_perf_cache(&kernel->is.id, "kallsyms");
+	scoped(memory) char *cached = saved_kallsyms(kernel) ?: locate_in_perf_cache(&kernel->is.id, "kallsyms");
 	const struct symbol_options *options = &kernel->owner->options;
 	const char *path = options->kallsyms;
 	struct image *image = kernel->image;
@@ -110,8 +154,7 @@ static void load_kernel(const struct binary *kernel)
 			return;
 		image->kallsyms = NULL;
 	}
-	image->trouble = !kernel->is.address || is_running(kernel) ? trouble_hidden_kernel
-								   : trouble_other_kernel;
+	image->trouble = !kernel->is.address || is_running(kernel) ? trouble_hidden_kernel : why_not_running(kernel);
 	if (!kernel->is.address || !locate_vmlinux(kernel)) {
 		if (vmlinux)
 			remark(&kernel->owner->remarks,
@@ -126,42 +169,77 @@ static void load_kernel(const struct binary *kernel)
 		image->symbols.all.count = 0;
 }
 
-/* A module may be anywhere in another boot, but its first symbol is at the start of its text. */
-static void load_module(const struct binary *module)
+static bool is_text_of(const struct symbol *symbol, const struct binary *module)
 {
-	const struct binary *kernel = module->is.kernel;
-	const struct name *name = module->short_name;
-	scoped(memory) char *bare =
-		xstrndup(name->raw + (name->length > 2), MAX(name->length, 2) - 2);
-	struct build_id loaded = build_id_of_kernel(bare);
+	return kallsyms_is_text(symbol) && starts_with(kallsyms_module(symbol), module->short_name->raw);
+}
+
+/*
+ * A module may be anywhere after a reload, but its first function is at the start of its text. Its
+ * data is placed apart, and says nothing of that. False if the table lacks the module.
+ */
+static bool take_module_text(const struct binary *module, const struct symbol_table *table)
+{
 	struct image *image = module->image;
 
-	image_load(kernel, 0);
-
-	struct kallsyms *table = module->owner->options.kallsyms ? kernel->image->kallsyms : NULL;
-
-	image->trouble = trouble_other_kernel;
-	if (!table && is_running(kernel) &&
-	    (!module->is.id.size || build_id_equal(&module->is.id, &loaded)))
-		table = running_table(module->owner);
-	if (!table || !kallsyms_wait(table))
-		return;
-	image->trouble = NULL;
-	image->symbols.last_alias_wins = true;
-	vec_each(symbol, &table->table.all)
-		if (starts_with(kallsyms_module(symbol), name->raw))
+	vec_each(symbol, &table->all)
+		if (is_text_of(symbol, module))
 			vec_push(&image->symbols.all,
 				 (struct symbol){symbol->start, symbol->mangled,
 						 .size = symbol->size, .unsized = true});
 	if (!image->symbols.all.count)
-		return;
+		return false;
 
-	uint64_t text = image->symbols.all.items->start & ~(uint64_t)(4 * KIB - 1);
+	struct symbol *last = &vec_last(&image->symbols.all);
 
-	image->slide = text - module->is.address;
-	if (image->slide && !module->is.id.size)
+	/* Where it ends is not listed, and the next page may have been another module's. */
+	last->size = (uint32_t)(LEAST_PAGE_BYTES - last->start % LEAST_PAGE_BYTES);
+	image->slide = (image->symbols.all.items->start & ~(LEAST_PAGE_BYTES - 1)) - module->is.address;
+	image->trouble = trouble_module_outside;
+	if (image->slide && !module->is.id.size) {
+		image->trouble = trouble_module_moved;
 		image->symbols.all.count = 0;
+	}
+	image->symbols.last_alias_wins = true;
 	symbol_table_seal(&image->symbols);
+	return image->symbols.all.count != 0;
+}
+
+static void load_running_module(const struct binary *module)
+{
+	const struct name *name = module->short_name;
+	scoped(memory) char *bare =
+		xstrndup(name->raw + (name->length > 2), MAX(name->length, 2) - 2);
+	const struct build_id loaded = build_id_of_kernel(bare);
+	struct image *image = module->image;
+
+	if (module->is.id.size && !build_id_equal(&module->is.id, &loaded)) {
+		image->trouble = loaded.size ? trouble_module_rebuilt : trouble_module_unloaded;
+		return;
+	}
+
+	struct kallsyms *running = running_table(module->owner);
+
+	image->trouble = kallsyms_wait(running) ? trouble_module_unloaded : trouble_hidden_kernel;
+	take_module_text(module, &running->table);
+}
+
+static void load_module(const struct binary *module)
+{
+	const struct binary *kernel = module->is.kernel;
+	const bool is_given = module->owner->options.kallsyms;
+	scoped(memory) char *saved = saved_kallsyms(kernel);
+
+	image_load(kernel, 0);
+
+	const struct kallsyms *table = kernel->image->kallsyms;
+
+	module->image->trouble = is_given ? trouble_module_unlisted : why_not_running(kernel);
+	if (table && (is_given || (saved && equal(saved, table->path))) &&
+	    (take_module_text(module, &table->table) || is_given))
+		return;
+	if (is_running(kernel))
+		load_running_module(module);
 }
 
 void kernel_load(const struct binary *binary)

@@ -1,0 +1,9 @@
+/* What both sides ask /proc about a process that runs now. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/macros.h"
+
+/* How long ago it was forked. That may be too much by a clock tick. False if it is gone. */
+MUST_USE bool process_age(pid_t pid, uint64_t *age_ns);
