@@ -1,5 +1,7 @@
-/* Where the recorder leaves, and the reader finds, a JIT map that would be refused in its place. */
+/* What the recorder and the reader both know about a JVM's JIT map. */
 #pragma once
 
-/* Of a pid. Another user's map is believed only while the process shows whose it is. */
+/* It is written this much at a time, so one that is under way has a multiple of this size. */
+#define JVM_WRITE_BYTES 4096
+/* The recorder's copy, by pid: another user's map is believed only while its process lives. */
 #define JIT_MAP_COPY_FORMAT "/tmp/perfsift-%u.map"

@@ -23,6 +23,21 @@ static void clip_module(struct machine *machine, struct map *map)
 	maps_insert(&machine->module_starts, &(struct map){.start = map->start, .end = next});
 }
 
+/* Whatever size its record has, just the module goes. False if none starts there. */
+static bool remove_module(struct machine *machine, uint64_t start)
+{
+	const struct map *map = maps_find(&machine->kernel.maps, start);
+	const struct map *own = maps_find(&machine->module_starts, start);
+	const struct map *below = maps_find(&machine->module_starts, start - 1);
+
+	if (!map || !own || !below || map->binary->is.kind != BINARY_MODULE ||
+	    map->binary->is.address != start)
+		return false;
+	maps_remove(&machine->kernel.maps, start, map->end);
+	maps_insert(&machine->module_starts, &(struct map){.start = below->start, .end = own->end});
+	return true;
+}
+
 void mapping_add_to_kernel(struct machine *machine, const struct mapping *mapping)
 {
 	const struct mmap_record *record = mapping->record;
@@ -62,7 +77,8 @@ void mapping_add_kernel_symbol(struct machine *machine, const struct ksymbol_rec
 					   .address = record->address};
 
 	if (record->flags & KSYMBOL_UNREGISTER) {
-		maps_remove(&machine->kernel.maps, map.start, map.end);
+		if (!remove_module(machine, map.start))
+			maps_remove(&machine->kernel.maps, map.start, map.end);
 	} else {
 		map.binary = mapping_binary(machine, identity, record->name, 0);
 		maps_insert(&machine->kernel.maps, &map);

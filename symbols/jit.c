@@ -13,8 +13,7 @@
 #define FETCH_PATIENCE_NS (5 * NS_PER_S)
 #define LAST_FETCH_NS (300 * NS_PER_MS)
 #define FETCH_POLL_US 10000
-/* A JVM writes its map a buffer at a time, and doesn't pause for this long. */
-#define WRITE_BUFFER_BYTES 4096
+/* A JVM that is writing its map doesn't pause for this long. */
 #define WRITE_PAUSE_NS (200 * NS_PER_MS)
 
 struct search {
@@ -66,7 +65,7 @@ static bool is_half_written(int fd, const struct stat *before)
 
 	return fstat(fd, &after) < 0 ||
 	       !is_as_it_was(&after, (uint64_t)before->st_size, before->st_mtim) ||
-	       (before->st_size % WRITE_BUFFER_BYTES == 0 &&
+	       (before->st_size % JVM_WRITE_BYTES == 0 &&
 		clock_ns(CLOCK_REALTIME) - written_ns < WRITE_PAUSE_NS);
 }
 

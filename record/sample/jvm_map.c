@@ -47,7 +47,8 @@ void jvm_map_collect(struct jvm_map *map, const struct jvm_address *jvm, uint64_
 		return;
 
 	scoped(memory) char *text = read_file(path, &size);
-	const bool is_whole = text && size && text[size - 1] == '\n';
+	const bool is_whole = text && size && text[size - 1] == '\n' &&
+		(size % JVM_WRITE_BYTES || size >= map->size);
 
 	if (is_whole) {
 		free(map->text);

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "bpf/programs.h"
 #include "format/identity.h"
-#include "record/sample/synthesize.h"
+#include "record/sample/modules.h"
 
 #define KSYMBOL_BPF 1
 /* When /proc/iomem is closed to us. It is more than any kernel has, and stops short of modules. */
@@ -49,22 +49,12 @@ static uint64_t find_text_size(void)
 
 static void add_modules(const struct synthesis *synthesis)
 {
-	scoped(memory) char *modules = read_file("/proc/modules", NULL);
+	scoped(memory) module_vec modules = {};
 
-	for (char *rest = modules, *line; (line = strsep(&rest, "\n"));) {
-		scoped(strings) string_vec words = {};
-		uint64_t size, address;
-
-		split(line, " ", &words);
-		if (words.count < 6 || !parse_u64(words.items[1], &size) ||
-		    !parse_u64(words.items[5], &address) || !address)
-			continue;
-
-		scoped(memory) char *name = xformat("[%s]", words.items[0]);
-		struct build_id id = build_id_of_kernel(words.items[0]);
-
-		add_kernel_map(synthesis, name, address, size, 0);
-		objects_note_id(synthesis->objects, name, &id, MODE_KERNEL);
+	modules_list(&modules);
+	vec_each(module, &modules) {
+		add_kernel_map(synthesis, module->name, module->address, module->size, 0);
+		objects_note_id(synthesis->objects, module->name, &module->id, MODE_KERNEL);
 	}
 }
 
