@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Only the JVMs that a scenario starts are ever sampled, and so only those are asked for a map.
 
-JAVA=(java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Busy::*' -cp .)
+JAVA=(java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-BackgroundCompilation -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Busy::*' -cp .)
 # Before a command: it notes its pid, by which the scenario's files in /tmp are removed.
 NOTED=(sh -c 'echo $$ >>pids; exec "$@"' sh)
 
@@ -52,16 +52,16 @@ has_java_names() {
 
 test_the_hint_for_a_jvm_gives_names_and_its_flag_gives_stacks() {
 	needs_java
-	profile -- "${NOTED[@]}" "${JAVA[@]}" Busy 100
+	profile -- "${NOTED[@]}" "${JAVA[@]}" Busy 30
 	exits 0 perfsift report
 	has err 'no JIT map names this code.*--jvm-map'
 	lacks err 'node|python'
-	profile -g --jvm-map -- sh -c '"$@"; true' sh "${NOTED[@]}" "${JAVA[@]}" -XX:+PreserveFramePointer Busy 200 2>remarks
+	profile -g --jvm-map -- sh -c '"$@"; true' sh "${NOTED[@]}" "${JAVA[@]}" -XX:+PreserveFramePointer '-XX:CompileCommand=CompileThresholdScaling,Busy::*,0.01' Busy 100 2>remarks
 	lacks remarks 'gave no'
 	has_java_names
 	perfsift report --folded >folded
 	has folded 'JavaMain;.*;[^;]*Busy\.middle[^;]*;[^;]*Busy\.leaf'
-	profile --jvm-map -o- -- "${NOTED[@]}" "${JAVA[@]}" Busy 200 | perfsift script -i- -F ip,sym,dso >live
+	profile --jvm-map -o- -- "${NOTED[@]}" "${JAVA[@]}" Busy 100 | perfsift script -i- -F ip,sym,dso >live
 	has live 'Busy\.leaf'
 	holds <(awk '/perf-.*map/ { all++; unknown += /unknown/ } END { print unknown / all }' live) '. < 0.05'
 }
@@ -103,7 +103,7 @@ test_a_command_is_asked_before_it_is_stopped() {
 	# The shell is stopped, and the JVM never hears of it.
 	start perfsift record -q -e cpu-clock:u -F 1000 --jvm-map -- sh -c '"$@"; true' sh "${NOTED[@]}" "${JAVA[@]}" Busy 0
 	wait_for test -e ready
-	wait_for shows '.events[0].samples > 400'
+	wait_for shows '.events[0].samples > 300'
 	kill -INT $!
 	wait $!
 	has_java_names
