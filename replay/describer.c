@@ -98,9 +98,9 @@ static void learn_origin(struct describer *describer)
 				      .release = meta_string(meta, FEATURE_OSRELEASE),
 				      .modified = describer->is_file ? recording->modified : 0,
 				      .owner = status.st_uid,
-.anchor = anchor_of(meta),
-.has_other_clock = has_other_clock(meta),
-.fetches_jvm_maps = was_given(meta, "--jvm-map")};
+				      .anchor = anchor_of(meta),
+				      .has_other_clock = has_other_clock(meta),
+				      .fetches_jvm_maps = was_given(meta, "--jvm-map")};
 	const char *architecture = meta_string(meta, FEATURE_ARCH);
 
 	if (!known || !is_same_origin(known, &origin))

@@ -10,8 +10,8 @@ struct space {
 	uint32_t pid, index, references;
 	bool has_jit_code;
 	struct jit_process process;
-	jit_range_vec jit_ranges;	     /* where this process has had such code */
-	const struct binary *jit;	     /* once a scene or a child has needed it */
+	jit_range_vec jit_ranges;	    /* where this process has had such code */
+	const struct binary *jit;	    /* once a scene or a child has needed it */
 	const struct jit_heritage *bequest; /* once a child has needed it */
 };
 
@@ -42,7 +42,7 @@ struct machine {
 
 	struct space kernel;
 	const struct binary *kernel_binary;
-	struct maps module_starts; /* from each to the next, or to the end of all addresses */
+	struct maps module_starts;	 /* from each to the next, or to the end of all addresses */
 	VEC(const struct binary *) seen; /* in the order of their first maps */
 	struct table seen_by_index;
 	VEC(const struct name *) cgroups;

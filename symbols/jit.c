@@ -54,7 +54,7 @@ static bool is_as_it_was(const struct stat *status, uint64_t size, struct timesp
 static bool is_being_fetched(const struct binary *binary)
 {
 	return !binary->origin->modified && binary->origin->fetches_jvm_maps &&
-	       binary->is.jit.runtime == RUNTIME_JVM;
+	       binary->is.jit.runtime == RUNTIME_JVM && !binary->is.jit.heritage;
 }
 
 static bool is_half_written(int fd, const struct stat *before)
@@ -260,7 +260,8 @@ static struct question ask_lineage(const struct binary *binary, const struct cod
 					      .function_start = point->offset,
 					      .is_fleeting = !binary->origin->modified}};
 
-	while (!ask(binary, &question) && jit_heritage_has(binary->is.jit.heritage, point->offset)) {
+	while (!ask(binary, &question) &&
+	       jit_heritage_has(binary->is.jit.heritage, point->offset)) {
 		question.is_inherited = true;
 		question.fork_time = binary->is.jit.born;
 		binary = binary->is.jit.heritage->parent;

@@ -20,8 +20,8 @@ struct jit_frames {
 
 struct jit_code {
 	struct symbol symbol;
-	uint64_t since; /* a time, or a line number */
-	uint64_t reach; /* the highest end of this and all code below it */
+	uint64_t since;			 /* a time, or a line number */
+	uint64_t reach;			 /* the highest end of this and all code below it */
 	const struct jit_frames *frames; /* or NULL */
 };
 

@@ -1,7 +1,8 @@
 /*
  * Whose a JIT's file is. It is named after a pid and outlives its process, so only its time can
  * tell: it must have been written last while the process lived. File times are coarse, and some
- * recordings place their clock only roughly, so a file is refused only if it can't be the right one.
+ * recordings place their clock only roughly, so a file is refused only if it can't be the right
+ * one.
  */
 #pragma once
 

@@ -45,8 +45,8 @@ static void read_changes(struct jit_census *census, const char *recording, chang
 	const struct record *record;
 
 	while (is_open && succeeded(reader_next(reader, &record)) && record) {
-		const bool is_timed =
-			record_is_from_kernel(record->header->type) && record->sample.time != NO_TIME;
+		const bool is_timed = record_is_from_kernel(record->header->type) &&
+				      record->sample.time != NO_TIME;
 		const uint64_t time = is_timed ? record->sample.time : 0;
 
 		if (time) {

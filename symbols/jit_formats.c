@@ -135,7 +135,8 @@ static void add_record(struct jit *jit, struct table *by_index, uint32_t kind, u
 					   0});
 	if (jit->code.count == before)
 		return;
-	vec_last(&jit->code).frames = kind == JIT_CODE_LOAD ? frames : jit->code.items[loaded].frames;
+	vec_last(&jit->code).frames =
+		kind == JIT_CODE_LOAD ? frames : jit->code.items[loaded].frames;
 	table_put(by_index, index, (uint32_t)before);
 }
 

@@ -5,11 +5,12 @@
 static const struct {
 	const char *to_write, *to_complete;
 } runtimes[] = {
-	[RUNTIME_UNKNOWN] = {"Have the program write one, and if it runs in a container, record with "
-			     "--save-objects",
-			     "The program must list all the code that it makes, and flush the file"},
-	[RUNTIME_PYTHON] = {"Python writes one with -X perf, but only for its own functions. In a "
-			    "container, also record with --save-objects",
+	[RUNTIME_UNKNOWN] =
+		{"Have the program write one, and if it runs in a container, record with "
+		 "--save-objects",
+		 "The program must list all the code that it makes, and flush the file"},
+	[RUNTIME_PYTHON] = {"If Python ran with -X perf, its map is gone: record with "
+			    "--save-objects. If not, a library made this code, and must name it",
 			    "Python lists only its own functions, and not what a library compiles"},
 	[RUNTIME_NODE] = {"Run node with --perf-basic-prof, and if it runs in a container, record "
 			  "with --save-objects",
@@ -42,15 +43,18 @@ const char *jit_hint(const struct binary *binary, enum jit_finding finding)
 		[JIT_DUMP_MISSING] = {"the process's jitdump file is gone",
 				      "Record with --save-objects, which keeps a copy"},
 		[JIT_EMPTY] = {"the JIT map is empty", to_complete},
-		[JIT_TOO_NEW] = {"the JIT map was written after the process had ended, so it may be "
-				 "another's",
-				 "If you know it to be the right one, give --symfs /"},
-		[JIT_UNREADABLE] = {"you may not read the JIT map", "Report as its owner, or as root"},
+		[JIT_TOO_NEW] =
+			{"the JIT map was written after the process had ended, so it may be "
+			 "another's",
+			 "If you know it to be the right one, give --symfs /"},
+		[JIT_UNREADABLE] = {"you may not read the JIT map",
+				    "Report as its owner, or as root"},
 		[JIT_FOREIGN] = {"the JIT map belongs to another user than you or the process",
 				 "To use it anyway, give -f"},
 		[JIT_FOUND] = {"the JIT map lacks these addresses", to_complete},
 	};
 
 	return names_format(&binary->owner->names, "%s. %s", hints[finding].cause,
-			    hints[finding].fix)->raw;
+			    hints[finding].fix)
+		->raw;
 }

@@ -68,8 +68,18 @@ static void add_trampoline_frames(struct bytes *frames, const struct trampoline 
 				  const struct architecture *architecture)
 {
 	/* Version 1, whose addresses are 4 bytes; code counts in bytes, and data in words of -8. */
-	const uint8_t common[] = {1, 'z', 'R', 0, 1, 0x78, architecture->return_address, 1,
-				  DW_EH_PE_udata4, DW_CFA_def_cfa, architecture->stack_pointer, 0};
+	const uint8_t common[] = {1,
+				  'z',
+				  'R',
+				  0,
+				  1,
+				  0x78,
+				  architecture->return_address,
+				  1,
+				  DW_EH_PE_udata4,
+				  DW_CFA_def_cfa,
+				  architecture->stack_pointer,
+				  0};
 	const uint32_t no_augmentation = 0; /* its length, and three instructions that do nothing */
 
 	bytes_u32(frames, sizeof(uint32_t) + sizeof(common));

@@ -81,7 +81,8 @@ static struct kallsyms *running_table(struct binaries *binaries)
  */
 static void start_kallsyms(const struct binary *kernel)
 {
-	scoped(memory) char *cached = saved_kallsyms(kernel) ?: locate_in_perf_cache(&kernel->is.id, "kallsyms");
+	scoped(memory) char *cached =
+		saved_kallsyms(kernel) ?: locate_in_perf_cache(&kernel->is.id, "kallsyms");
 	const struct symbol_options *options = &kernel->owner->options;
 	const char *path = options->kallsyms;
 	struct image *image = kernel->image;
@@ -154,7 +155,8 @@ static void load_kernel(const struct binary *kernel)
 			return;
 		image->kallsyms = NULL;
 	}
-	image->trouble = !kernel->is.address || is_running(kernel) ? trouble_hidden_kernel : why_not_running(kernel);
+	image->trouble = !kernel->is.address || is_running(kernel) ? trouble_hidden_kernel
+								   : why_not_running(kernel);
 	if (!kernel->is.address || !locate_vmlinux(kernel)) {
 		if (vmlinux)
 			remark(&kernel->owner->remarks,
@@ -171,7 +173,8 @@ static void load_kernel(const struct binary *kernel)
 
 static bool is_text_of(const struct symbol *symbol, const struct binary *module)
 {
-	return kallsyms_is_text(symbol) && starts_with(kallsyms_module(symbol), module->short_name->raw);
+	return kallsyms_is_text(symbol) &&
+	       starts_with(kallsyms_module(symbol), module->short_name->raw);
 }
 
 /*
@@ -194,7 +197,8 @@ static bool take_module_text(const struct binary *module, const struct symbol_ta
 
 	/* Where it ends is not listed, and the next page may have been another module's. */
 	last->size = (uint32_t)(LEAST_PAGE_BYTES - last->start % LEAST_PAGE_BYTES);
-	image->slide = (image->symbols.all.items->start & ~(LEAST_PAGE_BYTES - 1)) - module->is.address;
+	image->slide =
+		(image->symbols.all.items->start & ~(LEAST_PAGE_BYTES - 1)) - module->is.address;
 	image->trouble = trouble_module_outside;
 	if (image->slide && !module->is.id.size) {
 		image->trouble = trouble_module_moved;

@@ -18,6 +18,6 @@ struct origin {
 	time_t modified; /* 0: unknown */
 	uid_t owner;
 	struct clock_anchor anchor;
-	bool has_other_clock; /* than one that counts from the boot and stops in a suspend */
+	bool has_other_clock;  /* than one that counts from the boot and stops in a suspend */
 	bool fetches_jvm_maps; /* its recorder does */
 };

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/fsuid.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
@@ -82,8 +83,9 @@ static bool counters_deny_attaching(const char *path)
 	struct stat status;
 	scoped(fd) int fd = open_regular(path, &status);
 	size_t size = 0;
-	scoped(memory) char *counters =
-		fd >= 0 && (uint64_t)status.st_size <= MAX_COUNTERS_BYTES ? read_fd(fd, &size) : NULL;
+	scoped(memory) char *counters = fd >= 0 && (uint64_t)status.st_size <= MAX_COUNTERS_BYTES
+						? read_fd(fd, &size)
+						: NULL;
 	const char *at = counters ? memmem(counters, size, name, sizeof(name)) : NULL;
 
 	if (!at)
@@ -123,11 +125,11 @@ static bool has_thread(pid_t pid, const char *name)
 	return false;
 }
 
-static bool status_has(pid_t pid, const char *text)
+static bool is_stopped(pid_t pid)
 {
 	scoped(memory) char *status = read_setting("/proc/%d/status", pid);
 
-	return status && strcasestr(status, text);
+	return status && strcasestr(status, "\nState:\tT"); /* by a signal, or by a debugger */
 }
 
 static bool catches_quit(pid_t pid)
@@ -225,9 +227,29 @@ static enum jvm_answer wake_and_converse(struct jvm_address *jvm)
 	return JVM_SILENT;
 }
 
+/*
+ * The JVM heeds only a file of its own user's, and a user namespace's /tmp can't hold one of ours.
+ * These ids are the calling thread's alone.
+ */
+static bool create_as_owner(const struct jvm_address *jvm, const char *name)
+{
+	struct stat status;
+
+	unlinkat(jvm->tmp, name, 0);
+
+	const gid_t gid = (gid_t)setfsgid(jvm->gid);
+	const uid_t uid = (uid_t)setfsuid(jvm->uid);
+	scoped(fd) int file = openat(jvm->tmp, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	setfsuid(uid);
+	setfsgid(gid);
+	return file >= 0 && fstat(file, &status) == 0 && status.st_uid == jvm->uid;
+}
+
 static enum jvm_answer start_listener(struct jvm_address *jvm)
 {
-	/* It starts after the thread that takes signals, and after old sockets have been removed. */
+	/* It starts after the thread that takes signals, and after old sockets have been removed.
+	 */
 	if (!has_thread(jvm->pid, "Service Thread"))
 		return JVM_STARTING;
 	if (is_attaching_disabled(jvm))
@@ -238,16 +260,8 @@ static enum jvm_answer start_listener(struct jvm_address *jvm)
 		return JVM_SILENT;
 
 	scoped(memory) char *name = xformat(".attach_pid%d", jvm->inner_pid);
-
-	unlinkat(jvm->tmp, name, 0);
-
-	scoped(fd) int file = openat(jvm->tmp, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-	if (file < 0)
-		return JVM_FORBIDDEN;
-
-	const bool is_its_own = jvm->uid == geteuid() || fchown(file, jvm->uid, jvm->gid) == 0;
-	const enum jvm_answer answer = is_its_own ? wake_and_converse(jvm) : JVM_FORBIDDEN;
+	const enum jvm_answer answer =
+		create_as_owner(jvm, name) ? wake_and_converse(jvm) : JVM_FORBIDDEN;
 
 	unlinkat(jvm->tmp, name, 0);
 	return answer;
@@ -257,7 +271,7 @@ static enum jvm_answer ask(struct jvm_address *jvm)
 {
 	if (jvm->tmp < 0 || (geteuid() && jvm->uid != geteuid()))
 		return JVM_FORBIDDEN;
-	if (status_has(jvm->pid, "\nState:\tT"))
+	if (is_stopped(jvm->pid))
 		return JVM_STOPPED;
 
 	scoped(fd) int channel = open_channel(jvm);

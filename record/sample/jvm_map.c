@@ -35,8 +35,8 @@ void jvm_map_collect(struct jvm_map *map, const struct jvm_address *jvm, uint64_
 	scoped(memory) char *usual = xformat("/tmp/perf-%d.map", jvm->pid);
 	scoped(memory) char *name = xformat("perf-%d.map", jvm->inner_pid);
 	/* One that had ended before we heard of it is most likely no container's. */
-	scoped(fd) int place = openat(jvm->tmp, jvm->tmp < 0 ? usual : name,
-				      O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	scoped(fd) int place =
+		openat(jvm->tmp, jvm->tmp < 0 ? usual : name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	scoped(memory) char *path = xformat("/proc/self/fd/%d", place);
 	struct stat status;
 	size_t size = 0;
@@ -48,7 +48,7 @@ void jvm_map_collect(struct jvm_map *map, const struct jvm_address *jvm, uint64_
 
 	scoped(memory) char *text = read_file(path, &size);
 	const bool is_whole = text && size && text[size - 1] == '\n' &&
-		(size % JVM_WRITE_BYTES || size >= map->size);
+			      (size % JVM_WRITE_BYTES || size >= map->size);
 
 	if (is_whole) {
 		free(map->text);

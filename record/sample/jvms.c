@@ -42,7 +42,8 @@ static const char *const obstacles[] = {
 	[JVM_GONE] = "it ended before it could be asked. Start it with " DUMP_OPTIONS,
 	[JVM_STARTING] = "it had not finished starting. Start it with " DUMP_OPTIONS,
 	[JVM_STOPPED] = "it is stopped. Once it runs, use 'jcmd PID Compiler.perfmap'",
-	[JVM_NO_HANDLER] = "it doesn't listen, and SIGQUIT would end it. Start it with " DUMP_OPTIONS,
+	[JVM_NO_HANDLER] =
+		"it doesn't listen, and SIGQUIT would end it. Start it with " DUMP_OPTIONS,
 	[JVM_DISABLED] = "it runs with -XX:+DisableAttachMechanism. Start it without that, or "
 			 "with " DUMP_OPTIONS,
 	[JVM_FORBIDDEN] = "we may not signal it, or write in its /tmp. Record as its user or as "

@@ -58,8 +58,9 @@ static void add_timed(const struct synthesis *synthesis, const struct record_hea
 	const size_t start = bytes_begin_record(synthesis->out, fixed, size);
 
 	bytes_text(synthesis->out, name);
-	trailer_end_record(synthesis->out, start, &synthesis->side_band->attr.is,
-			   &(struct sample){.id = event_first_id(synthesis->side_band), .time = time});
+	trailer_end_record(
+		synthesis->out, start, &synthesis->side_band->attr.is,
+		&(struct sample){.id = event_first_id(synthesis->side_band), .time = time});
 }
 
 static void add_unload(const struct synthesis *synthesis, const struct module *module,

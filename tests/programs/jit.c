@@ -143,7 +143,8 @@ static void note_pid(void)
 /* Returns in the child. `pid` may be 0, and `name` NULL. */
 static void split(struct jit *jit, pid_t pid, const char *name, int diverges)
 {
-	struct clone_args how = {.exit_signal = SIGCHLD, .set_tid = (uintptr_t)&pid, .set_tid_size = 1};
+	struct clone_args how = {
+		.exit_signal = SIGCHLD, .set_tid = (uintptr_t)&pid, .set_tid_size = 1};
 	const long child = pid ? syscall(SYS_clone3, &how, sizeof(how)) : fork();
 	int status = 1;
 

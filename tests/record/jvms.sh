@@ -47,7 +47,7 @@ sample() {
 
 has_java_names() {
 	perfsift report --no-children -g none --sort sym "$@" >out 2>err
-	has out '[1-9][0-9]\.[0-9]+%.*Busy\.leaf'
+	has out '[1-9][0-9]+\.[0-9]+%.*Busy\.leaf'
 }
 
 test_the_hint_for_a_jvm_gives_names_and_its_flag_gives_stacks() {
@@ -75,7 +75,7 @@ test_a_running_jvm_is_asked_unless_that_would_harm_it() {
 	# It now ends by itself, with no warning.
 	start perfsift record -q -e cpu-clock:u -F 1000 --jvm-map -p "$JVM" -o ended.data
 	wait_for shows '.events[0].samples > 100' ended.data
-	wait_for test -s "/tmp/perf-$JVM.map"
+	wait_for grep -q Busy.leaf "/tmp/perf-$JVM.map"
 	stop_unharmed
 	wait $!
 	has_java_names -i ended.data
@@ -113,6 +113,7 @@ test_a_command_is_asked_before_it_is_stopped() {
 
 test_another_users_jvm_and_a_containers_have_names_when_they_are_gone() {
 	needs_users
+	as_user 60001 unshare -rm true 2>/dev/null || skip 'needs user namespaces'
 	needs_java
 	running setpriv --reuid 60001 --regid 60001 --clear-groups "${JAVA[@]}" -XX:-UsePerfData
 	sample -p "$JVM"
@@ -120,7 +121,7 @@ test_another_users_jvm_and_a_containers_have_names_when_they_are_gone() {
 	has_java_names
 
 	# The folder that it works in stays its own, though a new /tmp hides the path.
-	running unshare -mpf --mount-proc sh -c 'mkdir classes && cp Busy.class classes && mount --no-canonicalize --bind classes /mnt &&
+	running setpriv --reuid 60001 --regid 60001 --clear-groups unshare -rmpf --mount-proc sh -c 'mkdir classes && cp Busy.class classes && mount --no-canonicalize --bind classes /mnt &&
 		mount -t tmpfs none /tmp && exec "$@"' sh "${JAVA[@]}" -cp /mnt -Duser.dir=/proc/self/cwd
 	local inner
 	inner=$(tr -d ' ' <"/proc/$JVM/task/$JVM/children")

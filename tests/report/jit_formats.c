@@ -44,3 +44,24 @@ Test(jit_formats, a_map_that_is_read_again_replaces_the_old_one)
 	cr_expect_str_eq(name_at(&jit, 0x1000), "round 99");
 	cr_expect_eq(jit.arena.left, first_left);
 }
+
+static const char *name_at_fork(const struct jit *jit, uint64_t address, uint64_t time)
+{
+	const struct jit_code *code = jit_find_at_fork(jit, address, time, true);
+
+	return code ? code->symbol.mangled : "nothing";
+}
+
+Test(jit_formats, a_child_gets_no_name_that_may_be_from_after_the_fork)
+{
+	char text[] = "1000 10 old\n1000 10 new\n2000 10 only\n3000 10 early\n3000 10 last\n";
+	scoped(jit) struct jit jit = {.age = {.not_before = 100, .not_after = 120}};
+
+	jit_parse_map(&jit, text);
+	cr_expect_str_eq(name_at_fork(&jit, 0x1000, 130), "new");
+	cr_expect_str_eq(name_at_fork(&jit, 0x3000, 130), "last");
+	cr_expect_str_eq(name_at_fork(&jit, 0x3000, 110), "nothing");
+	cr_expect_str_eq(name_at_fork(&jit, 0x3000, 90), "early");
+	cr_expect_str_eq(name_at_fork(&jit, 0x1000, 90), "nothing");
+	cr_expect_str_eq(name_at_fork(&jit, 0x2000, 90), "only");
+}
