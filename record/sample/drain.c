@@ -37,6 +37,9 @@ static bool take_other(struct recorder *recorder, struct track_ring *ring,
 		loss_announced(recorder, ring, record_as(lost, header)->count, trailer.time);
 		return false;
 	}
+	/* One that we made up only tells a reader when the process began. */
+	if (header->type == RECORD_FORK && header->misc & MISC_FORK_EXEC)
+		return true;
 	if (header->type == RECORD_MMAP2)
 		objects_note_map(&recorder->objects, record_as(mmap2, header));
 	jvms_note(recorder, header);
@@ -146,6 +149,10 @@ void recorder_drain(struct recorder *recorder, enum drain kind)
 	const struct record_header round = {RECORD_FINISHED_ROUND, 0, sizeof(round)};
 	size_t side_band_rings = recorder_side_band(recorder)->cpus->count;
 
+	modules_follow(&recorder->modules,
+		       &(struct synthesis){&recorder->batch, recorder_side_band(recorder)->event,
+					   &recorder->objects},
+		       recorder->options->clock);
 	/* The counters, the drops and the heads are read close together, as a file may end here. */
 	if (kind == DRAIN_LAST)
 		measure_read(recorder);

@@ -39,6 +39,7 @@ static void recorder_destroy(struct recorder *recorder)
 	free(recorder->meta);
 	objects_destroy(&recorder->objects);
 	jvms_destroy(&recorder->jvms);
+	modules_destroy(&recorder->modules);
 	tasks_destroy(&recorder->tasks);
 	family_destroy(&recorder->family);
 	bytes_destroy(&recorder->batch);
@@ -107,8 +108,10 @@ static void synthesize(struct recorder *recorder)
 
 	vec_each(track, &recorder->tracks)
 		samples_kernel |= !track->event->attr.is.exclude_kernel;
-	if (samples_kernel)
+	if (samples_kernel) {
+		modules_begin(&recorder->modules, clock_ns(recorder->options->clock));
 		synthesize_kernel(&synthesis, !recorder->options->no_bpf_events);
+	}
 	synthesize_tasks(&synthesis, &recorder->target, &recorder->family);
 	if (synthesis.side_band->attr.is.cgroup)
 		synthesize_cgroups(&synthesis);

@@ -4,6 +4,7 @@
 #include "record/ring.h"
 #include "record/sample/family.h"
 #include "record/sample/jvms.h"
+#include "record/sample/modules.h"
 #include "record/sample/objects.h"
 #include "record/sample/sieve.h"
 #include "record/sample/spool.h"
@@ -84,6 +85,7 @@ struct recorder {
 	struct meta *meta;
 	struct objects objects;
 	struct jvms jvms;
+	struct modules modules;
 	struct tasks tasks;
 	struct family family;
 	struct usage_before before;

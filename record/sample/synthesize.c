@@ -4,7 +4,9 @@
 #include <sys/mman.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "format/identity.h"
 #include "record/target/proc.h"
@@ -80,11 +82,32 @@ static bool add_maps(const struct synthesis *synthesis, uint32_t pid, uint32_t t
 	return any;
 }
 
+/* By when a process began, a reader tells its JIT map from that of an earlier one with its pid. */
+static void add_birth(const struct synthesis *synthesis, uint32_t pid)
+{
+	const uint64_t now = clock_ns(synthesis->side_band->attr.is.clockid);
+	struct task_status status;
+	uint64_t age_ns;
+
+	if (!process_age((pid_t)pid, &age_ns) || !proc_status((pid_t)pid, &status))
+		return;
+
+	const struct task_record fork = {.header = {RECORD_FORK, MISC_FORK_EXEC, 0},
+					 .pid = pid,
+					 .parent_pid = (uint32_t)status.parent,
+					 .tid = pid,
+					 .parent_tid = (uint32_t)status.parent,
+					 .time = excess(now, age_ns)};
+
+	synthesize_record(synthesis, &fork.header, sizeof(fork), NULL);
+}
+
 static void add_process(const struct synthesis *synthesis, uint32_t pid)
 {
 	scoped(memory) u32_vec tids = {};
 	bool has_maps = false;
 
+	add_birth(synthesis, pid);
 	proc_threads((pid_t)pid, &tids);
 	vec_each(tid, &tids) {
 		scoped(memory) char *name = read_setting("/proc/%u/task/%u/comm", pid, *tid);

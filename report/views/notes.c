@@ -64,7 +64,8 @@ void notes_on_gaps(struct recordings recordings, const struct gaps *gaps,
 		}
 	}
 	note_unnamed(remarks, gaps->unmapped_in_kernel, gaps->located, "the kernel",
-		     "the recording has no map of it there. Record as root");
+		     "the recording has no map of it there. Record as root. Of a module that is "
+		     "loaded meanwhile, only perfsift records one");
 	note_unnamed(remarks, gaps->unmapped, gaps->located, "any binary",
 		     "the recording has no map for their addresses. Check for lost side-band "
 		     "records with --summary");

@@ -47,8 +47,10 @@ static const char *advice_for(enum stack_end end, const struct binary *worst)
 	const bool is_jit = worst && worst->is.kind == BINARY_JIT;
 
 	if (is_jit && (end == STACK_NO_FRAME_POINTER || end == STACK_NO_UNWIND_DATA))
-		return "Have the runtime keep frame pointers: a JVM does with "
-		       "-XX:+PreserveFramePointer";
+		return worst->is.jit.runtime == RUNTIME_JVM
+			       ? "Run java with -XX:+PreserveFramePointer"
+			       : "The JIT must keep frame pointers, or put unwinding records in a "
+				 "jitdump";
 	switch (end) {
 	case STACK_NO_FRAME_POINTER:
 		return "Record with --call-graph dwarf, or build with -fno-omit-frame-pointer";

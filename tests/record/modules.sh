@@ -70,3 +70,16 @@ test_a_module_that_comes_later_takes_no_others_names() {
 	lacks out 'wp512_'
 	has out 'unknown|rmd160_transform'
 }
+
+test_a_module_that_takes_anothers_place_during_the_recording_has_its_own_names() {
+	needs_modules
+	insmod wp512.ko
+	cp hash first
+	perfsift record -q -e cpu-clock:k -F 500 -- sh -c './first wp512 500; rmmod wp512; insmod rmd160.ko; exec ./hash rmd160 1000'
+	insmod wp512.ko
+	both_are_named
+	names --comms hash
+	lacks out wp512
+	names --comms first
+	lacks out rmd160
+}

@@ -102,9 +102,10 @@ test_the_engines_agree_on_the_name_of_the_idle_task() {
 	local engine
 	for engine in bpf user; do
 		perfsift record -q -a -e cs -c 1 --filter-engine $engine --filter 'comm != swapper' \
-			-e context-switches/name=idle/ --filter 'comm == swapper' -- sh -c 'sleep 0.01; sleep 0.01'
+			-e context-switches/name=idle/ --filter 'comm == swapper' -- sh -c 'echo $$ >pid; sleep 0.01; sleep 0.01'
 		perfsift script -q --json >lines.json
-		holds lines.json 'map(select(.pid >= 0)) | length > 0 and all((.event == "idle") == (.pid == 0))'
+		# Of a stranger that ends just as the recording starts, the user engine can't know the name.
+		holds lines.json "map(select(.pid == 0 or .pid == $(cat pid))) | length > 0 and all((.event == \"idle\") == (.pid == 0))"
 	done
 }
 

@@ -53,6 +53,21 @@ test_perfs_recordings_tell_a_stale_map_without_a_clock() {
 	same "$(jit_names)" -
 }
 
+test_a_running_process_takes_no_map_from_before_it() {
+	needs_jit
+	mkfifo input
+	start sh -c 'exec "$@" <input >said' sh "${STALE[@]}" 1 ./jit map pause run
+	local pid=$!
+	exec 3>input
+	wait_for grep -q paused said
+	start perfsift record -q -e cpu-clock:u -F 1000 -p $pid 3>&-
+	wait_for test -s perf.data
+	exec 3>&-
+	wait $!
+	same "$(jit_names)" -
+	has err 'older than the process'
+}
+
 test_a_map_from_after_its_process_needs_vouching_but_a_saved_copy_does_not() {
 	needs_jit
 	profile --save-objects -- ./jit map name=own run
