@@ -168,9 +168,12 @@ needs_python() {
 		def child():
 		    print(os.getpid(), file=open('pids', 'a'), flush=True)
 		    middle()
+		    libc.fflush(None)  # A worker ends without writing the rest of its jitdump.
 		def top():
 		    if len(sys.argv) == 2: return middle()
-		    import multiprocessing
+		    global libc
+		    import ctypes, multiprocessing
+		    libc = ctypes.CDLL(None)
 		    process = multiprocessing.get_context('fork').Process(target=child)
 		    process.start()
 		    process.join()
