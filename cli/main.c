@@ -8,14 +8,14 @@
 
 const struct command *const commands[] = {
 	&record_command, &report_command,  &script_command, &stat_command,
-	&trace_command,	 &convert_command, &list_command,   &buildid_list_command,
+	&trace_command,	 &convert_command, &archive_command, &list_command,   &buildid_list_command,
 	&doctor_command, &test_command,	   &help_command,   NULL,
 };
 
 struct sift_error *command_find(const char *name, const struct command **command)
 {
 	static const char *const only_in_perf =
-		" annotate archive bench buildid-cache c2c config daemon data diff evlist ftrace "
+		" annotate bench buildid-cache c2c config daemon data diff evlist ftrace "
 		"inject "
 		"iostat kallsyms kmem kvm kwork lock mem probe sched timechart top ";
 	scoped(memory) char *padded = xformat(" %s ", name);

@@ -196,6 +196,9 @@ static const struct option options[] = {
 	 "go on in a new file on SIGUSR2, and at this size or age", CALLS(set_switch_output)},
 	{0, "save-objects", NULL, "copy the binaries and JIT maps to FILE.objects",
 	 SETS(record.save_objects)},
+	{'N', "no-buildid-cache", NULL, "don't keep the sampled binaries in the cache",
+	 SETS(record.no_cache)},
+	{'B', "no-buildid", NULL, NULL, SETS(record.no_cache)},
 	{0, "jvm-map", NULL, "have each sampled JVM write the map of its code",
 	 SETS(record.jvm_map)},
 	{0, "no-bpf-event", NULL, "don't list the BPF programs that are loaded",
@@ -208,8 +211,6 @@ static const struct option options[] = {
 	{0, "slots", "N", "slots to pin for each user (default: 8)", NUMBER(setup_slots, 1024)},
 	/* What these ask of perf, we do anyway or never. */
 	{'T', "timestamp", NULL, NULL, IGNORED},
-	{'N', "no-buildid-cache", NULL, NULL, IGNORED},
-	{'B', "no-buildid", NULL, NULL, IGNORED},
 	{0, "buildid-all", NULL, NULL, IGNORED},
 	{0, "buildid-mmap", NULL, NULL, IGNORED},
 	{0, "sample-identifier", NULL, NULL, IGNORED},

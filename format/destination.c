@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "format/saved.h"
 
 static char *with_suffix(const char *path, const char *suffix)
 {
@@ -81,7 +82,9 @@ struct sift_error *destination_commit(struct destination *destination, bool keep
 
 	if (!old)
 		return error_no_memory();
-	if (keep_old && rename(destination->path, old) < 0 && errno != ENOENT)
+	if (keep_old && rename(destination->path, old) == 0)
+		saved_move(destination->path, old);
+	else if (keep_old && errno != ENOENT)
 		return cannot_write(old);
 	if (destination->is_unnamed) {
 		destination->is_unnamed = false;

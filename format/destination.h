@@ -25,6 +25,9 @@ static inline struct byte_sink destination_sink(const struct destination *destin
 	return (struct byte_sink){destination->fd, destination->queue};
 }
 
-/* Gives the file its name. What had that name is replaced, or becomes PATH.old if `keep_old`. */
+/*
+ * Gives the file its name. What had that name is replaced, or if `keep_old`, becomes PATH.old and
+ * takes its saved objects along.
+ */
 MUST_USE struct sift_error *destination_commit(struct destination *destination, bool keep_old);
 void destination_destroy(struct destination *destination);

@@ -86,6 +86,29 @@ bool path_is_jitdump(const char *path)
 	return starts_with(base_name(path), "jit-") && ends_with(path, ".dump");
 }
 
+bool path_is_memfd(const char *path)
+{
+	return starts_with(path, "/memfd:");
+}
+
+size_t path_plain_length(const char *path)
+{
+	return strlen(path) - (ends_with(path, " (deleted)") ? strlen(" (deleted)") : 0);
+}
+
+struct saved_name saved_content_name(const struct build_id *id,
+				     const struct fingerprint *fingerprint)
+{
+	struct saved_name name;
+
+	if (id->size)
+		build_id_text(id, name.text);
+	else
+		snprintf(name.text, sizeof(name.text), "file-%016" PRIx64 "-%" PRIx64 "-%" PRIx64,
+			 fingerprint->digest, fingerprint->size, fingerprint->modified_ns);
+	return name;
+}
+
 struct saved_name saved_object_name(const char *path, const struct build_id *id, uint32_t pid)
 {
 	struct saved_name name;

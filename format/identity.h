@@ -6,6 +6,7 @@
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define VDSO_NAME "[vdso]"
 #define SAVED_OBJECTS_SUFFIX ".objects"
+#define SAVED_DEBUG_SUFFIX ".debug"
 
 /* These give an id of size 0 when there is none. */
 struct build_id build_id_of_file(int fd);
@@ -19,10 +20,17 @@ const uint8_t *vdso_image(size_t *size);
 /* Memory with no file behind it, where a JIT may have put code. */
 bool path_is_anonymous(const char *path);
 bool path_is_jitdump(const char *path);
+/* A memfd may hold an ELF file as well. */
+bool path_is_memfd(const char *path);
+/* Without the " (deleted)" that the kernel adds. */
+size_t path_plain_length(const char *path);
 
 struct saved_name {
-	char text[BUILD_ID_TEXT_BYTES];
+	char text[64];
 };
 
-/* What `record --save-objects` calls a file that the process `pid` had mapped. */
+/* What a copy of an ELF file is called, in the cache and among saved objects. */
+struct saved_name saved_content_name(const struct build_id *id,
+				     const struct fingerprint *fingerprint);
+/* The same for a file that the process `pid` had mapped, and that has no fingerprint. */
 struct saved_name saved_object_name(const char *path, const struct build_id *id, uint32_t pid);

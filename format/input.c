@@ -9,6 +9,7 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "format/archive.h"
 #include "format/header.h"
 #include "format/unpack.h"
 
@@ -63,6 +64,9 @@ static struct sift_error *name_wrong_input(const struct start *start)
 			"it has the format of perf before Linux 3.2, which is not supported");
 	if (begins(start, "\3757zXZ") || begins(start, "BZh") || begins(start, "PK\3\4"))
 		return error_new("it is an xz, bzip2 or zip archive. Unpack it first");
+	if (begins(start, ARCHIVE_SIGN))
+		return error_new("it is an archive, which can't be read as a stream. Name its file "
+				 "with -i, or unpack it with tar");
 	if (is_text)
 		return error_new(
 			"it is text, perhaps the output of 'perf script', not a recording. "

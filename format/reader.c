@@ -183,6 +183,8 @@ static void decode_other(struct record *record)
 		record->sample.time = record_as(filtered, header)->time;
 		record->sample.cpu = record_as(filtered, header)->cpu;
 	}
+	if (header->type == RECORD_MAP_IDENTITY)
+		record->sample.time = record_as(map_identity, header)->time;
 }
 
 static const char *check_other(struct reader *reader, struct record_header *header)

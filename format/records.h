@@ -58,6 +58,8 @@ enum record_type {
 	RECORD_EVENT_TOTALS,
 	RECORD_LOSS_SPAN,
 	RECORD_EVENT_COVERAGE,
+	RECORD_MAP_IDENTITY,
+	RECORD_RECORDING_DATE,
 
 	/* simpleperf's */
 	RECORD_SIMPLEPERF_KALLSYMS = 0x8001,
@@ -361,6 +363,37 @@ struct coverage_record {
 	uint64_t ring_pages, needed_pages, most_pages;
 } PACKED;
 
+/* What stands in for a build id. See fingerprint.h. */
+struct fingerprint {
+	uint64_t size; /* 0: none */
+	uint64_t digest;
+	uint64_t modified_ns; /* 0 if the digest is of every byte */
+} PACKED;
+
+enum map_identity_flags {
+	IDENTITY_MISSED = 1 << 0,      /* the recorder didn't get to see the file */
+	IDENTITY_EMBEDDED = 1 << 1,    /* the ELF file is a part of the mapped one */
+	IDENTITY_OVERWRITTEN = 1 << 2, /* anonymous memory, and no copy of the code it replaces */
+};
+
+/* It is about the next map of `pid` at `start`. */
+struct map_identity_record {
+	struct record_header header;
+	uint64_t id, time;
+	uint32_t pid, flags;
+	uint64_t start;
+	uint64_t elf_offset;
+	struct fingerprint fingerprint;
+	uint8_t build_id_size, reserved[3];
+	uint8_t build_id[BUILD_ID_BYTES];
+} PACKED;
+
+struct recording_date_record {
+	struct record_header header;
+	uint64_t id;
+	uint64_t ended_ns; /* since 1970, at the latest */
+} PACKED;
+
 struct record_kind {
 	const char *name;   /* without PERF_RECORD_ */
 	const char *layout; /* after the header, in the grammar of layout.h */
@@ -378,7 +411,7 @@ static inline bool record_is_from_kernel(uint32_t type)
 
 static inline bool record_is_extended(uint32_t type)
 {
-	return type >= RECORD_FILTERED_SAMPLES && type <= RECORD_EVENT_COVERAGE;
+	return type >= RECORD_FILTERED_SAMPLES && type <= RECORD_RECORDING_DATE;
 }
 
 static inline bool record_is_compressed(uint32_t type)

@@ -188,6 +188,10 @@ void machine_update(struct machine *machine, const struct record *record)
 	case RECORD_MMAP2:
 		mapping_add(machine, header);
 		break;
+	case RECORD_MAP_IDENTITY:
+	case RECORD_RECORDING_DATE:
+		identities_learn(&machine->identities, header);
+		break;
 	case RECORD_COMM:
 		on_comm(machine, record_as(comm, header));
 		break;

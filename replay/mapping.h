@@ -8,7 +8,8 @@ struct mapping {
 	const struct mmap_record *record;
 	const char *path;
 	struct build_id id;
-	uint64_t inode;
+	uint64_t inode, generation;
+	uint64_t time; /* 0 or NO_TIME if it has none */
 	bool is_code;
 };
 

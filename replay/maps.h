@@ -11,6 +11,7 @@ struct map {
 	uint64_t start, end;
 	uint64_t base;		     /* an address minus this is the offset in the binary */
 	const struct binary *binary; /* NULL: the process's own JIT code */
+	bool is_code;
 };
 
 struct map_node;

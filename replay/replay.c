@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/cpus.h"
 #include "replay/sequencer.h"
+#include "replay/unpacked.h"
 
 /* Enough that no worker runs dry while the sequencer lends a hand. */
 #define BATCHES_PER_WORKER 3
@@ -32,6 +33,22 @@ static struct sift_error *check_readable(const char *path, const char *option)
 	return NULL;
 }
 
+static struct sift_error *open_input(struct replay *replay, struct sequencer *sequencer,
+				     const char *path)
+{
+	vec_push(&replay->archives, (struct unpacked){});
+
+	struct unpacked *archive = &vec_last(&replay->archives);
+	struct sift_error *error = unpacked_open(archive, path);
+
+	if (error)
+		return error_context(error, "%s", path);
+	TRY(sequencer_open(sequencer, archive->recording ?: path));
+	if (archive->recording)
+		((struct recording *)sequencer_recording(sequencer))->name = path;
+	return NULL;
+}
+
 struct sift_error *replay_open(struct replay *replay, const struct workshop *workshop,
 			       const struct replay_options *options,
 			       const struct consumer *consumer)
@@ -49,7 +66,7 @@ struct sift_error *replay_open(struct replay *replay, const struct workshop *wor
 		vec_push(&replay->sequencers,
 			 sequencer_new(replay, (uint32_t)replay->sequencers.count));
 		vec_push(&replay->recordings, sequencer_recording(vec_last(&replay->sequencers)));
-		TRY(sequencer_open(vec_last(&replay->sequencers), *path));
+		TRY(open_input(replay, vec_last(&replay->sequencers), *path));
 	}
 	return NULL;
 }
@@ -150,6 +167,9 @@ void replay_destroy(struct replay *replay)
 			worker_destroy(replay->workers[i]);
 		free(replay->workers[i]);
 	}
+	vec_each(archive, &replay->archives)
+		unpacked_destroy(archive);
+	vec_free(&replay->archives);
 	free(replay->workers);
 	vec_free(&replay->sequencers);
 	vec_free(&replay->recordings);

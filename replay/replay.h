@@ -81,6 +81,7 @@ struct replay {
 	struct workshop workshop;
 	VEC(struct sequencer *) sequencers;
 	VEC(const struct recording *) recordings;
+	VEC(struct unpacked) archives;
 	struct worker **workers; /* each is made by its own thread */
 	pthread_mutex_t parser_lock;
 	_Atomic uint64_t done_bytes, total_bytes;

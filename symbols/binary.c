@@ -47,7 +47,8 @@ static bool same_identity(const struct binary_identity *a, const struct binary_i
 {
 	return a->kind == b->kind && a->path == b->path && build_id_equal(&a->id, &b->id) &&
 	       a->inode == b->inode && a->address == b->address && a->reference == b->reference &&
-	       a->kernel == b->kernel && jit_process_equal(&a->jit, &b->jit);
+	       a->kernel == b->kernel && jit_process_equal(&a->jit, &b->jit) &&
+	       provenance_equal(&a->provenance, &b->provenance);
 }
 
 /* "/lib/modules/.../snd-pcm.ko.xz" is "[snd_pcm]". */
@@ -75,7 +76,7 @@ const struct binary *binaries_get(struct binaries *binaries, const struct binary
 	bool is_universal = identity->id.size && identity->kind != BINARY_MODULE;
 	uint64_t hash = hash_mix(
 		hash_mix(hash_bytes(identity->id.bytes, sizeof(identity->id.bytes)),
-			 identity->inode ^ identity->address ^ (uint64_t)identity->path->id << 32),
+			 identity->inode ^ identity->provenance.fingerprint.digest ^ identity->address ^ (uint64_t)identity->path->id << 32),
 		is_universal ? 0 : (uintptr_t)origin);
 	struct table_walk walk;
 
@@ -118,11 +119,4 @@ void binaries_free(struct binaries *binaries)
 	locate_close_debuginfod(binaries->debuginfod);
 	names_destroy(&binaries->names);
 	free(binaries);
-}
-
-const char *binary_explain(const struct binary *binary)
-{
-	return binary->image->trouble
-		       ?: "it has no symbols for them. Install its debug package, or set "
-			  "DEBUGINFOD_URLS";
 }

@@ -14,6 +14,7 @@
 #include "symbols/jit_process.h"
 #include "symbols/names.h"
 #include "symbols/origin.h"
+#include "symbols/provenance.h"
 
 struct symbol_options {
 	const char *symfs, *kallsyms, *vmlinux;
@@ -37,6 +38,7 @@ struct binary_identity {
 	const struct name *path;
 	struct build_id id;
 	uint64_t inode;
+	struct provenance provenance;
 	/* The kernel: where its reference symbol was. A module or BPF program: where it was. */
 	uint64_t address;
 	const struct name *reference; /* the kernel: its reference symbol */

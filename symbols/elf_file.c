@@ -66,6 +66,25 @@ bool elf_file_adopt(struct elf_file *file, char *image, size_t size)
 	return check(file);
 }
 
+bool elf_file_open_part(struct elf_file *file, const char *path, int fd, struct extent extent)
+{
+	scoped(memory) char *image = xreallocarray(NULL, (size_t)extent.size + 1, 1);
+
+	if (!pread_all(fd, image, (size_t)extent.size, extent.start) ||
+	    !elf_file_adopt(file, take(image), (size_t)extent.size))
+		return false;
+	free(file->path);
+	file->path = xstrdup(path);
+	fstat(fd, &file->status);
+	return true;
+}
+
+void elf_file_place(struct elf_file *file, uint64_t start)
+{
+	vec_each(segment, &file->segments)
+		segment->offset += start;
+}
+
 void elf_file_destroy(struct elf_file *file)
 {
 	elf_end(file->elf);

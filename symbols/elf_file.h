@@ -6,6 +6,7 @@
 
 #include "base/vec.h"
 #include "format/features.h"
+#include "format/fingerprint.h"
 
 /* What is loaded from one part of the file. */
 struct segment {
@@ -24,6 +25,11 @@ struct elf_file {
 
 /* Only a regular file is opened. False with errno; ENOEXEC if it is not ELF. */
 MUST_USE bool elf_file_open(struct elf_file *file, const char *path);
+/* The ELF file that lies at `extent` within another. */
+MUST_USE bool elf_file_open_part(struct elf_file *file, const char *path, int fd,
+				 struct extent extent);
+/* From now on, offsets are those of a container in which it starts at `start`. */
+void elf_file_place(struct elf_file *file, uint64_t start);
 /* Takes `image`, which is from malloc. */
 MUST_USE bool elf_file_adopt(struct elf_file *file, char *image, size_t size);
 void elf_file_destroy(struct elf_file *file);

@@ -32,13 +32,14 @@ static bool take_other(struct recorder *recorder, struct track_ring *ring,
 {
 	struct sample trailer;
 
+	if (!record_is_from_kernel(header->type))
+		return true;
 	trailer_decode(&trailer, &track->event->attr.is, header);
 	if (header->type == RECORD_LOST) {
 		loss_announced(recorder, ring, record_as(lost, header)->count, trailer.time);
 		return false;
 	}
-	if (header->type == RECORD_MMAP2)
-		objects_note_map(&recorder->objects, record_as(mmap2, header));
+	objects_note(&recorder->objects, header, trailer.time);
 	jvms_note(recorder, header);
 	tasks_note(&recorder->tasks, header, trailer.time);
 	family_note(&recorder->family, header, trailer.time);
@@ -84,6 +85,7 @@ static inline bool take_sample(struct recorder *recorder, struct track_ring *rin
 		spare_chain_stow(header, &track->event->attr.is);
 	if (unlikely(recorder->jvms.is_open))
 		jvms_note_sample(recorder, record_as(sample_start, header)->pid);
+	objects_note_sample(&recorder->objects, record_as(sample_start, header)->pid);
 	track->account.kept++;
 	recorder->first_sample_ns = MIN(recorder->first_sample_ns ?: time, time);
 	recorder->last_sample_ns = MAX(recorder->last_sample_ns, time);
@@ -144,6 +146,7 @@ static void report_drops(struct recorder *recorder)
 void recorder_drain(struct recorder *recorder, enum drain kind)
 {
 	const struct record_header round = {RECORD_FINISHED_ROUND, 0, sizeof(round)};
+	const struct synthesis synthesis = recorder_synthesis(recorder);
 	size_t side_band_rings = recorder_side_band(recorder)->cpus->count;
 
 	/* The counters, the drops and the heads are read close together, as a file may end here. */
@@ -156,6 +159,7 @@ void recorder_drain(struct recorder *recorder, enum drain kind)
 	for (size_t i = recorder->rings.count; i--;)
 		recorder->rings.items[i].head = ring_head(&recorder->rings.items[i].ring);
 	drain_rings(recorder, 0, side_band_rings);
+	objects_settle(&recorder->objects, &synthesis);
 	tasks_settle(&recorder->tasks);
 	family_settle(&recorder->family);
 	drain_rings(recorder, side_band_rings, recorder->rings.count);

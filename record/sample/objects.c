@@ -1,133 +1,363 @@
 #include "record/sample/objects.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <sys/mman.h>
-
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "format/identity.h"
-#include "record/target/proc.h"
+#include "record/sample/moved_text.h"
+#include "record/sample/synthesize.h"
 
-/* Held open while the process lives, and copied at the end. */
-struct kept_file {
-	int fd;
-	char *name;	  /* in the folder of saved objects */
-	char *inner_name; /* if `fd` is a folder: the file in it */
-	uid_t inner_owner;
+/* Of a process that loads and unloads without end. The kernel doesn't tell of unloading. */
+#define MAX_LOADED 4096
+
+struct noted_record {
+	uint64_t time;
+	size_t offset;
 };
 
-/* As the process sees it, which in a container is not what we see at that path. */
-static int open_mapped(const struct mmap2_record *map, const char *path)
+struct loaded {
+	struct code_map map;
+	struct object *object;
+	bool is_gone; /* though samples of this round may still be in it */
+};
+
+/* A process, as far as its code goes. */
+struct mapper {
+	uint32_t pid;
+	VEC(struct loaded) loaded;
+	bool has_news; /* since its last sample */
+	bool has_jit_code, has_exited;
+};
+
+void objects_open(struct objects *objects, const struct record_options *options)
 {
-	scoped(memory) char *exact = xformat("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, map->pid,
-					     map->start, map->start + map->length);
-	scoped(memory) char *rooted = xformat("/proc/%u/root%s", map->pid, path);
-	const char *const places[] = {exact, rooted, path};
+	*objects = (struct objects){.options = options};
+	keeper_open(&objects->keeper);
+}
+
+static void add_chore(struct objects *objects, struct chore chore, bool saves)
+{
+	chore.kind = saves ? CHORE_SAVE : CHORE_CACHE;
+	chore.recording = saves ? xstrdup(objects->options->output) : NULL;
+	keeper_add(&objects->keeper, &chore);
+}
+
+/* The processes of our own word size have the vDSO that we have. */
+static void keep_own_vdso(struct objects *objects, bool saves)
+{
+	const struct build_id id = build_id_of_vdso();
+	scoped(fd) int copy = memfd_create("vdso", MFD_CLOEXEC);
 	struct stat status;
+	size_t size;
+	const uint8_t *image = vdso_image(&size);
 
-	array_each(place, places) {
-		scoped(fd) int fd = open_regular(*place, &status);
+	if (id.size && copy >= 0 && !write_all(copy, image, size) && fstat(copy, &status) == 0)
+		add_chore(objects,
+			  (struct chore){.original = {take_fd(&copy), {0, size}, status.st_mtim},
+					 .name = saved_content_name(&id, &(struct fingerprint){})},
+			  saves);
+}
 
-		if (fd < 0)
-			continue;
-		if (!(map->header.misc & MISC_MMAP_BUILD_ID)) {
-			if (status.st_ino == map->inode)
-				return take_fd(&fd);
-			continue;
-		}
+void objects_start(struct objects *objects)
+{
+	if (objects->options->save_objects) {
+		scoped(fd) int folder = saved_open(objects->options->output, false);
 
-		struct build_id wanted = build_id_from(map->build_id, map->build_id_size);
-		struct build_id found = build_id_of_file(fd);
-
-		if (build_id_equal(&wanted, &found))
-			return take_fd(&fd);
+		objects->made_folder = folder < 0;
+		keep_own_vdso(objects, true);
 	}
-	return -1;
-}
-
-struct build_id objects_build_id(struct objects *objects, const struct mmap2_record *map,
-				 const char *path)
-{
-	if (map->header.misc & MISC_MMAP_BUILD_ID)
-		return build_id_from(map->build_id, map->build_id_size);
-
-	uint64_t key = hash_mix(hash_mix(map->inode, (uint64_t)map->major << 32 | map->minor),
-				hash_bytes(path, strlen(path)));
-	uint32_t index = table_get(&objects->ids_by_inode, key);
-
-	if (index != TABLE_NONE)
-		return objects->ids.items[index];
-
-	scoped(fd) int fd = open_mapped(map, path);
-
-	table_add(&objects->ids_by_inode, key, (uint32_t)objects->ids.count);
-	vec_push(&objects->ids, fd < 0 ? (struct build_id){} : build_id_of_file(fd));
-	return vec_last(&objects->ids);
-}
-
-static bool is_new(struct objects *objects, const char *name, uint64_t salt)
-{
-	uint64_t key = hash_mix(hash_bytes(name, strlen(name)), salt);
-
-	if (table_get(&objects->seen, key) != TABLE_NONE)
-		return false;
-	table_add(&objects->seen, key, 0);
-	return true;
+	if (!objects->options->no_cache)
+		keep_own_vdso(objects, false);
+	keeper_start(&objects->keeper);
 }
 
 void objects_note_id(struct objects *objects, const char *path, const struct build_id *id,
 		     enum cpu_mode mode)
 {
-	if (id->size && is_new(objects, path, hash_bytes(id->bytes, id->size)))
-		build_id_add_record(&objects->id_records, path, id, mode);
+	const uint64_t key =
+		hash_mix(hash_bytes(path, strlen(path)), hash_bytes(id->bytes, id->size));
+
+	if (!id->size || table_get(&objects->listed, key) != TABLE_NONE)
+		return;
+	table_add(&objects->listed, key, 0);
+	build_id_add_record(&objects->id_records, path, id, mode);
 }
 
-/* A JIT writes its map under its own pid and root, at any time until it exits. */
-static void keep_jit_map(struct objects *objects, pid_t pid)
+static void keep(struct objects *objects, const struct loaded *loaded, bool saves)
 {
-	scoped(memory) char *name = xformat("perf-%d.map", pid);
-	scoped(memory) char *folder = xformat("/proc/%d/root/tmp", pid);
-	struct task_status status;
+	struct object *object = loaded->object;
+	bool *is_kept = saves ? &object->is_saved : &object->is_cached;
+	struct original original;
 
-	if (!is_new(objects, name, 0) || !proc_status(pid, &status))
+	if (*is_kept || !object_reopen(object, &loaded->map, &original))
 		return;
-
-	int fd = open(folder, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-
-	if (fd >= 0)
-		vec_push(&objects->kept,
-			 (struct kept_file){fd, take(name),
-					    xformat("perf-%d.map", status.inner_pid ?: pid),
-					    status.uid});
+	*is_kept = true;
+	add_chore(objects,
+		  (struct chore){.original = original,
+				 .name = saved_content_name(&object->id, &object->fingerprint)},
+		  saves);
 }
 
-void objects_note_map(struct objects *objects, const struct mmap2_record *map)
+static struct mapper *find_mapper(const struct objects *objects, uint32_t pid)
 {
-	if (!(map->protection & PROT_EXEC))
+	const uint32_t index = table_get(&objects->mappers_by_pid, pid);
+
+	return index == TABLE_NONE ? NULL : &objects->mappers.items[index];
+}
+
+/* It is made if it is new, and lasts until the next is. */
+static struct mapper *living_mapper(struct objects *objects, uint32_t pid)
+{
+	struct mapper *mapper = find_mapper(objects, pid);
+
+	if (!mapper) {
+		table_add(&objects->mappers_by_pid, pid, (uint32_t)objects->mappers.count);
+		vec_push(&objects->mappers, (struct mapper){.pid = pid});
+		mapper = &vec_last(&objects->mappers);
+	}
+	mapper->has_exited = false;
+	mapper->has_news = true;
+	return mapper;
+}
+
+void objects_keep_for(struct objects *objects, uint32_t pid)
+{
+	struct mapper *mapper = find_mapper(objects, pid);
+
+	objects->sampled_pid = pid;
+	if (!mapper || !mapper->has_news)
 		return;
-	if (path_is_anonymous(map->path)) {
-		if (objects->save)
-			keep_jit_map(objects, (pid_t)map->pid);
+	mapper->has_news = false;
+	/* A forked child has its parent's code, and a map of its own. */
+	if (mapper->has_jit_code && objects->options->save_objects)
+		jit_files_hold_map(&objects->jit_files, pid);
+	vec_each(loaded, &mapper->loaded)
+		if (!objects->options->no_cache)
+			keep(objects, loaded, false);
+}
+
+/* Its time puts it just before the map's record, wherever in the round it is written. */
+static void tell_identity(const struct objects *objects, const struct synthesis *synthesis,
+			  const struct code_map *map, const struct object *object, uint32_t flags)
+{
+	struct map_identity_record record = {.header.type = RECORD_MAP_IDENTITY,
+					     .id = event_first_id(synthesis->side_band),
+					     .time = excess(map->time, 1),
+					     .pid = map->pid,
+					     .flags = flags,
+					     .start = map->start};
+
+	if (object) {
+		record.flags |= object->extent.start ? IDENTITY_EMBEDDED : 0;
+		record.elf_offset = object->extent.start;
+		record.fingerprint = object->fingerprint;
+		record.build_id_size = object->id.size;
+		memcpy(record.build_id, object->id.bytes, sizeof(record.build_id));
+	}
+	extension_add(synthesis->out, objects->options->encoding, &record.header, sizeof(record));
+}
+
+static void describe_map(const struct objects *objects, const struct synthesis *synthesis,
+			 const struct code_map *map, const struct object *object)
+{
+	if (!map->id.size || object->extent.start)
+		tell_identity(objects, synthesis, map, object, 0);
+}
+
+/* If it takes the place of a file's code and holds the same, that is mapped again right after. */
+static void add_anonymous(struct objects *objects, const struct synthesis *synthesis,
+			  const struct code_map *map)
+{
+	struct mapper *mapper = living_mapper(objects, map->pid);
+
+	mapper->has_jit_code = true;
+	if (objects->options->save_objects)
+		jit_files_hold_map(&objects->jit_files, map->pid);
+	vec_each(loaded, &mapper->loaded) {
+		struct code_map part = loaded->map;
+		const uint64_t end = MIN(map->start + map->length, part.start + part.length);
+		struct original original;
+
+		part.start = MAX(map->start, part.start);
+		if (!map->time || loaded->is_gone || part.start >= end ||
+		    !object_reopen(loaded->object, &loaded->map, &original))
+			continue;
+
+		scoped(fd) int file = original.fd;
+
+		part.length = end - part.start;
+		part.offset += part.start - loaded->map.start;
+		part.time = map->time + 2;
+
+		const enum likeness likeness = moved_text_compare(&part, file);
+
+		if (likeness == LIKENESS_SAME) {
+			describe_map(objects, synthesis, &part, loaded->object);
+			synthesize_map(synthesis, &part);
+		} else if (likeness == LIKENESS_OTHER) {
+			tell_identity(objects, synthesis, map, NULL, IDENTITY_OVERWRITTEN);
+			loaded->is_gone = true;
+		}
+	}
+}
+
+static void add_loaded(struct objects *objects, const struct code_map *map, struct object *object)
+{
+	struct mapper *mapper = living_mapper(objects, map->pid);
+	struct loaded added = {*map, object};
+
+	added.map.path = object->path;
+	if (objects->options->save_objects)
+		keep(objects, &added, true);
+	vec_each(loaded, &mapper->loaded) {
+		if (loaded->map.start == map->start && loaded->object == object) {
+			*loaded = added;
+			return;
+		}
+		loaded->is_gone |= loaded->map.start >= map->start &&
+				   loaded->map.start + loaded->map.length <= map->start + map->length;
+	}
+	if (mapper->loaded.count == MAX_LOADED)
+		mapper->loaded.count--;
+	vec_push(&mapper->loaded, added);
+}
+
+void objects_add_map(struct objects *objects, const struct synthesis *synthesis,
+		     struct code_map *map)
+{
+	const bool is_anonymous = path_is_anonymous(map->path);
+	const bool is_other_vdso = equal(map->path, VDSO_NAME) && !(map->start >> 32);
+	const bool is_file = *map->path == '/' && (!is_anonymous || path_is_memfd(map->path));
+
+	if (is_file && path_is_jitdump(map->path)) {
+		if (objects->options->save_objects)
+			jit_files_hold_dump(&objects->jit_files, map);
 		return;
 	}
-	if (*map->path != '/')
+
+	struct object *object =
+		is_file || is_other_vdso
+			? catalog_identify(&objects->catalog, map, objects->options->clock)
+			: NULL;
+
+	if (!object || !object->is_elf) {
+		if (is_anonymous)
+			add_anonymous(objects, synthesis, map);
+		else if (is_file && !object)
+			tell_identity(objects, synthesis, map, NULL, IDENTITY_MISSED);
 		return;
+	}
+	if (is_file)
+		objects_note_id(objects, map->path, &object->id, MODE_USER);
+	if (is_file && !map->time)
+		map->id = object->id;
+	describe_map(objects, synthesis, map, object);
+	add_loaded(objects, map, object);
+}
 
-	struct build_id id = objects_build_id(objects, map, map->path);
+static bool changes_code(const struct record_header *header)
+{
+	switch (header->type) {
+	case RECORD_MMAP2:
+		return record_as(mmap2, header)->protection & PROT_EXEC;
+	case RECORD_COMM:
+		return header->misc & MISC_COMM_EXEC;
+	case RECORD_FORK:
+	case RECORD_EXIT:
+		return record_as(task, header)->pid == record_as(task, header)->tid;
+	default:
+		return false;
+	}
+}
 
-	objects_note_id(objects, map->path, &id, MODE_USER);
-	if (!objects->save)
+void objects_note(struct objects *objects, const struct record_header *header, uint64_t time)
+{
+	/* Those with no time are our own. */
+	if (!time || !changes_code(header))
 		return;
+	vec_push(&objects->order, (struct noted_record){time, objects->noted.size});
+	bytes_add(&objects->noted, header, header->size);
+	if (objects->noted.failed)
+		out_of_memory();
+}
 
-	struct saved_name name = saved_object_name(map->path, &id, map->pid);
-	uint64_t key = hash_mix(hash_bytes(name.text, strlen(name.text)), 0);
-	int fd = table_get(&objects->seen, key) == TABLE_NONE ? open_mapped(map, map->path) : -1;
+static void on_fork(struct objects *objects, const struct task_record *fork)
+{
+	struct mapper *child = living_mapper(objects, fork->pid);
+	const struct mapper *parent = find_mapper(objects, fork->parent_pid);
 
-	if (fd >= 0 && is_new(objects, name.text, 0))
-		vec_push(&objects->kept, (struct kept_file){.fd = fd, .name = xstrdup(name.text)});
+	if (parent == child)
+		return;
+	child->loaded.count = 0;
+	child->has_jit_code = parent && parent->has_jit_code;
+	for (size_t i = 0; parent && i < parent->loaded.count; i++) {
+		if (parent->loaded.items[i].is_gone)
+			continue;
+		vec_push(&child->loaded, parent->loaded.items[i]);
+		vec_last(&child->loaded).map.pid = fork->pid;
+	}
+}
+
+static void on_exec(struct mapper *mapper)
+{
+	size_t count = 0;
+
+	vec_each(loaded, &mapper->loaded)
+		if (!loaded->is_gone)
+			mapper->loaded.items[count++] =
+				(struct loaded){loaded->map, loaded->object, true};
+	mapper->loaded.count = count;
+	mapper->has_jit_code = false;
+}
+
+static void apply(struct objects *objects, const struct synthesis *synthesis,
+		  const struct record_header *header, uint64_t time)
+{
+	if (header->type == RECORD_MMAP2) {
+		struct code_map map = code_map_of(record_as(mmap2, header), time);
+
+		objects_add_map(objects, synthesis, &map);
+	} else if (header->type == RECORD_COMM) {
+		on_exec(living_mapper(objects, record_as(comm, header)->pid));
+	} else if (header->type == RECORD_FORK) {
+		on_fork(objects, record_as(task, header));
+	} else {
+		living_mapper(objects, record_as(task, header)->pid)->has_exited = true;
+		vec_push(&objects->exited, record_as(task, header)->pid);
+	}
+}
+
+/* A round late, when their samples are in. */
+static void forget_the_exited(struct objects *objects)
+{
+	vec_each(pid, &objects->exited) {
+		struct mapper *mapper = find_mapper(objects, *pid);
+
+		if (!mapper || !mapper->has_exited)
+			continue;
+		vec_free(&mapper->loaded);
+		*mapper = objects->mappers.items[--objects->mappers.count];
+		table_put(&objects->mappers_by_pid, mapper->pid,
+			  (uint32_t)(mapper - objects->mappers.items));
+		table_remove(&objects->mappers_by_pid, *pid);
+	}
+	objects->exited.count = 0;
+}
+
+COMPARISON(by_time, struct noted_record)
+{
+	return COMPARE(a->time, b->time) ?: COMPARE(a->offset, b->offset);
+}
+
+void objects_settle(struct objects *objects, const struct synthesis *synthesis)
+{
+	forget_the_exited(objects);
+	vec_sort(&objects->order, by_time);
+	vec_each(noted, &objects->order)
+		apply(objects, synthesis,
+		      (const struct record_header *)(objects->noted.data + noted->offset),
+		      noted->time);
+	objects->order.count = objects->noted.size = 0;
+	objects->sampled_pid = NO_PID;
 }
 
 void objects_describe(const struct objects *objects, struct meta *meta)
@@ -137,57 +367,38 @@ void objects_describe(const struct objects *objects, struct meta *meta)
 			  objects->id_records.size);
 }
 
-static int open_kept(const struct kept_file *file)
+void objects_end_file(struct objects *objects, const char *recording)
 {
-	struct stat status;
+	const struct record_options *options = objects->options;
 
-	if (!file->inner_name)
-		return lseek(file->fd, 0, SEEK_SET) < 0 ? -1 : fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
-	if (fstatat(file->fd, file->inner_name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-	    !S_ISREG(status.st_mode) || status.st_uid != file->inner_owner)
-		return -1;
-	return openat(file->fd, file->inner_name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (options->save_objects && options->switch_output.on)
+		keeper_add(&objects->keeper, &(struct chore){.kind = CHORE_SHARE,
+							     .recording = xstrdup(recording),
+							     .shared = options->output});
+	jit_files_save(&objects->jit_files, &objects->keeper, recording);
 }
 
-struct sift_error *objects_save(const struct objects *objects, const char *recording)
+struct sift_error *objects_finish(struct objects *objects)
 {
-	scoped(memory) char *path = xformat("%s" SAVED_OBJECTS_SUFFIX, recording);
-
-	if (!objects->save)
-		return NULL;
-	mkdir(path, 0700);
-
-	scoped(fd) int folder = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-
-	if (folder < 0)
-		return error_os(errno, "can't make %s", path);
-	vec_each(file, &objects->kept) {
-		scoped(fd) int from = open_kept(file);
-
-		if (from < 0)
-			continue;
-		unlinkat(folder, file->name, 0);
-
-		scoped(fd) int to =
-			openat(folder, file->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-		int errnum = to < 0 ? errno : copy_all(from, to);
-
-		if (errnum)
-			return error_os(errnum, "can't save %s/%s", path, file->name);
-	}
+	TRY(keeper_finish(&objects->keeper));
+	/* No file is left under that name. */
+	if (objects->made_folder && objects->options->switch_output.on)
+		saved_remove(objects->options->output);
 	return NULL;
 }
 
 void objects_destroy(struct objects *objects)
 {
-	vec_each(file, &objects->kept) {
-		close(file->fd);
-		free(file->name);
-		free(file->inner_name);
-	}
-	vec_free(&objects->kept);
-	vec_free(&objects->ids);
-	table_destroy(&objects->seen);
-	table_destroy(&objects->ids_by_inode);
+	keeper_destroy(&objects->keeper);
+	jit_files_destroy(&objects->jit_files);
+	catalog_destroy(&objects->catalog);
+	vec_each(mapper, &objects->mappers)
+		vec_free(&mapper->loaded);
+	vec_free(&objects->mappers);
+	vec_free(&objects->exited);
+	vec_free(&objects->order);
+	table_destroy(&objects->mappers_by_pid);
+	table_destroy(&objects->listed);
+	bytes_destroy(&objects->noted);
 	bytes_destroy(&objects->id_records);
 }

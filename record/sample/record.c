@@ -100,8 +100,7 @@ static void index_counters(struct recorder *recorder)
 static void synthesize(struct recorder *recorder)
 {
 	const struct record_header done = {RECORD_FINISHED_INIT, 0, sizeof(done)};
-	const struct synthesis synthesis = {&recorder->batch, recorder_side_band(recorder)->event,
-					    &recorder->objects};
+	const struct synthesis synthesis = recorder_synthesis(recorder);
 	size_t start = recorder->batch.size;
 	bool samples_kernel = false;
 
@@ -194,7 +193,8 @@ static struct sift_error *end_file(struct recorder *recorder, bool stopped)
 	if (options->switch_output.on && rename(options->output, path) < 0)
 		return error_os(errno, "can't rename %s to %s", options->output, path);
 	jvms_fetch(recorder);
-	return objects_save(&recorder->objects, path);
+	objects_end_file(&recorder->objects, path);
+	return stopped ? objects_finish(&recorder->objects) : NULL;
 }
 
 static void start_sampling(struct recorder *recorder)
@@ -221,7 +221,9 @@ static struct sift_error *recorder_start(struct recorder *recorder)
 	TRY(target_start(&recorder->target));
 	recorder->next_tick_ns = clock_ns(CLOCK_MONOTONIC) + TICK_NS;
 	recorder->enable_ns = delay_ns ? clock_ns(CLOCK_MONOTONIC) + delay_ns : UINT64_MAX;
-	return destination_commit(&recorder->spool.destination, true);
+	TRY(destination_commit(&recorder->spool.destination, true));
+	objects_start(&recorder->objects);
+	return NULL;
 }
 
 static struct sift_error *switch_file(struct recorder *recorder)
@@ -292,9 +294,9 @@ static struct sift_error *recorder_follow(struct recorder *recorder)
 
 struct sift_error *record_run(struct record_options *options, int *exit_status)
 {
-	scoped(recorder) struct recorder recorder = {.options = options,
-						     .objects.save = options->save_objects};
+	scoped(recorder) struct recorder recorder = {.options = options};
 
+	objects_open(&recorder.objects, options);
 	TRY(jvms_open(&recorder));
 	TRY(recorder_open(&recorder));
 	TRY(recorder_start(&recorder));

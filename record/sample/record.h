@@ -59,6 +59,7 @@ struct record_options {
 	int zstd_level;
 	struct switch_output switch_output;
 	bool save_objects, jvm_map, no_bpf_events, quiet;
+	bool no_cache; /* of the binaries that were sampled */
 	struct record_listener listener;
 };
 

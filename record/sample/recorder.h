@@ -7,6 +7,7 @@
 #include "record/sample/objects.h"
 #include "record/sample/sieve.h"
 #include "record/sample/spool.h"
+#include "record/sample/synthesize.h"
 
 /* An event's running totals, over all its counters. */
 struct readings {
@@ -108,6 +109,12 @@ static inline struct event_spec *recorder_spec_of(const struct recorder *recorde
 						  const struct track *track)
 {
 	return &recorder->options->events.items[track - recorder->tracks.items];
+}
+
+static inline struct synthesis recorder_synthesis(struct recorder *recorder)
+{
+	return (struct synthesis){&recorder->batch, recorder_side_band(recorder)->event,
+				  &recorder->objects};
 }
 
 /* setup.c */

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "format/identity.h"
+#include "record/sample/moved_text.h"
 #include "record/target/proc.h"
 
 void synthesize_record(const struct synthesis *synthesis, const struct record_header *fixed,
@@ -20,64 +21,84 @@ void synthesize_record(const struct synthesis *synthesis, const struct record_he
 			   &(struct sample){.id = event_first_id(synthesis->side_band)});
 }
 
-/* "start-end perms offset major:minor inode path" */
-static bool parse_map(const char *line, struct mmap2_record *map, const char **path)
+void synthesize_map(const struct synthesis *synthesis, const struct code_map *map)
 {
-	uint64_t start, end, offset, major, minor, inode;
+	struct mmap2_record record = {
+		.header = {RECORD_MMAP2,
+			   MODE_USER | (map->protection & PROT_EXEC ? 0 : MISC_MMAP_DATA), 0},
+		.pid = map->pid,
+		.tid = map->pid,
+		.start = map->start,
+		.length = map->length,
+		.offset = map->offset,
+		.protection = map->protection,
+		.flags = map->flags};
 
-	if (!scan_hex(&line, &start) || *line++ != '-' || !scan_hex(&line, &end) ||
+	if (map->id.size) {
+		record.header.misc |= MISC_MMAP_BUILD_ID;
+		record.build_id_size = map->id.size;
+		memcpy(record.build_id, map->id.bytes, sizeof(map->id.bytes));
+	} else {
+		record.major = map->major;
+		record.minor = map->minor;
+		record.inode = map->inode;
+	}
+
+	const size_t start = bytes_begin_record(synthesis->out, &record.header, sizeof(record));
+	const uint32_t pid = map->time ? map->pid : 0;
+
+	bytes_text(synthesis->out, map->path);
+	trailer_end_record(synthesis->out, start, &synthesis->side_band->attr.is,
+			   &(struct sample){.id = event_first_id(synthesis->side_band),
+					    .time = map->time,
+					    .pid = pid,
+					    .tid = pid});
+}
+
+/* "start-end perms offset major:minor inode path" */
+static bool parse_map(const char *line, struct code_map *map)
+{
+	uint64_t end, major, minor;
+
+	if (!scan_hex(&line, &map->start) || *line++ != '-' || !scan_hex(&line, &end) ||
 	    strlen(line) < 6)
 		return false;
 	map->protection = (line[1] == 'r' ? PROT_READ : 0) | (line[2] == 'w' ? PROT_WRITE : 0) |
 			  (line[3] == 'x' ? PROT_EXEC : 0);
 	map->flags = line[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
 	line += 6;
-	if (!scan_hex(&line, &offset) || *line++ != ' ' || !scan_hex(&line, &major) ||
+	if (!scan_hex(&line, &map->offset) || *line++ != ' ' || !scan_hex(&line, &major) ||
 	    *line++ != ':' || !scan_hex(&line, &minor) || *line++ != ' ' ||
-	    !scan_u64(&line, &inode))
+	    !scan_u64(&line, &map->inode))
 		return false;
 	line += strspn(line, " ");
-	*path = *line ? line : "//anon";
-	map->start = start;
-	map->length = end - start;
-	map->offset = offset;
+	map->path = *line ? line : "//anon";
+	map->length = end - map->start;
 	map->major = (uint32_t)major;
 	map->minor = (uint32_t)minor;
-	map->inode = inode;
 	return true;
 }
 
 /* Through a thread, because a leader that has exited shows no maps. */
 static bool add_maps(const struct synthesis *synthesis, uint32_t pid, uint32_t tid)
 {
-	scoped(memory) char *maps = read_setting("/proc/%u/maps", tid);
-	bool any = maps && *maps;
+	scoped(memory) char *text = read_setting("/proc/%u/maps", tid);
+	scoped(memory) code_map_vec maps = {};
 
-	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
-		struct mmap2_record map = {
-			.header = {RECORD_MMAP2, MODE_USER, 0}, .pid = pid, .tid = pid};
-		const char *path;
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		struct code_map map = {.pid = pid};
 
-		if (!parse_map(line, &map, &path))
-			continue;
-		if (!(map.protection & PROT_EXEC) && !synthesis->side_band->attr.is.mmap_data)
-			continue;
-		if (!(map.protection & PROT_EXEC))
-			map.header.misc |= MISC_MMAP_DATA;
-
-		struct build_id id = map.inode && map.protection & PROT_EXEC
-					     ? objects_build_id(synthesis->objects, &map, path)
-					     : (struct build_id){};
-
-		if (id.size) {
-			map.header.misc |= MISC_MMAP_BUILD_ID;
-			map.major = 0;
-			map.build_id_size = id.size;
-			memcpy(map.build_id, id.bytes, sizeof(id.bytes));
-		}
-		synthesize_record(synthesis, &map.header, sizeof(map), path);
+		if (parse_map(line, &map))
+			vec_push(&maps, map);
 	}
-	return any;
+	moved_text_restore(&maps);
+	vec_each(map, &maps) {
+		if (map->protection & PROT_EXEC)
+			objects_add_map(synthesis->objects, synthesis, map);
+		if (map->protection & PROT_EXEC || synthesis->side_band->attr.is.mmap_data)
+			synthesize_map(synthesis, map);
+	}
+	return maps.count != 0;
 }
 
 static void add_process(const struct synthesis *synthesis, uint32_t pid)

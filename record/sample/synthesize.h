@@ -10,10 +10,11 @@ struct synthesis {
 	struct objects *objects;
 };
 
-/* The kernel's text, its modules and, if `with_bpf`, its BPF programs. */
 /* `text` may be NULL. */
 void synthesize_record(const struct synthesis *synthesis, const struct record_header *fixed,
 		       size_t size, const char *text);
+void synthesize_map(const struct synthesis *synthesis, const struct code_map *map);
+/* The kernel's text, its modules and, if `with_bpf`, its BPF programs. */
 void synthesize_kernel(const struct synthesis *synthesis, bool with_bpf);
 void synthesize_tasks(const struct synthesis *synthesis, const struct target *target,
 		      const struct family *family);

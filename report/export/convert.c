@@ -4,10 +4,13 @@
  */
 #include "report/export/convert.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 
 #include "base/cleanup.h"
 #include "format/destination.h"
+#include "format/identity.h"
+#include "format/saved.h"
 #include "format/writer.h"
 #include "replay/sequencer.h"
 
@@ -22,6 +25,9 @@ struct converter {
 	struct writer writer;
 	struct bytes batch;
 	bool started;
+	const char *input;	  /* NULL if it is no file */
+	struct timespec modified; /* of the input; 0 for a stream */
+	bool is_dated;
 	u32_vec first_clause; /* by event: where the filter's clauses start, plus 1; 0: undescribed
 			       */
 	VEC(struct filtered_record) drops; /* not yet written */
@@ -168,6 +174,25 @@ static struct sift_error *on_sample(void *context, struct sequencer *sequencer,
 	return copy(converter, record->header);
 }
 
+/*
+ * A file that the recording can't identify is believed only if it is older than the recording,
+ * whose date the output must therefore state: its own will be later.
+ */
+static void date_before_map(struct converter *converter, const struct record *map)
+{
+	const struct meta *meta = &converter->reader->meta;
+	const struct recording_date_record date = {{.type = RECORD_RECORDING_DATE},
+						   map->event ? event_first_id(map->event) : 0,
+						   timespec_ns(converter->modified)};
+
+	if (converter->is_dated || !date.ended_ns || meta->has_feature[FEATURE_CLOCK_DATA] ||
+	    record_mode(map->header) != MODE_USER || map->header->misc & MISC_MMAP_BUILD_ID ||
+	    !map->event || !meta_event_by_id(meta, date.id))
+		return;
+	converter->is_dated = true;
+	extension_add(&converter->batch, converter->options->encoding, &date.header, sizeof(date));
+}
+
 static struct sift_error *on_other(void *context, struct sequencer *sequencer,
 				   const struct record *record, bool after)
 {
@@ -196,8 +221,15 @@ static struct sift_error *on_other(void *context, struct sequencer *sequencer,
 		extension_add_filtered(&converter->batch, converter->options->encoding,
 				       record_as(filtered, header));
 		return NULL;
+	case RECORD_MMAP:
+	case RECORD_MMAP2:
+		date_before_map(converter, record);
+		return copy(converter, header);
 	case RECORD_LOSS_SPAN:
 	case RECORD_EVENT_COVERAGE:
+	case RECORD_MAP_IDENTITY:
+	case RECORD_RECORDING_DATE:
+		converter->is_dated |= header->type == RECORD_RECORDING_DATE;
 		extension_add(&converter->batch, converter->options->encoding, header,
 			      header->size);
 		return NULL;
@@ -241,6 +273,29 @@ static void close_account(struct converter *converter, const struct event *event
 	extension_add_totals(&converter->batch, encoding, event, account);
 }
 
+/* Those of the file that it replaces go, unless they are the input's. */
+static struct sift_error *hand_on_objects(const struct converter *converter)
+{
+	const char *output = converter->options->output;
+	scoped(fd) int from = converter->input ? saved_open(converter->input, false) : -1;
+	scoped(fd) int to = saved_open(output, false);
+	struct stat ours, theirs;
+
+	if (fstat(from, &ours) == 0 && fstat(to, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
+	    ours.st_ino == theirs.st_ino)
+		return NULL;
+	/* What comes on stdin may be that very file. */
+	if (!converter->input)
+		return NULL;
+	saved_remove(output);
+
+	const int errnum = saved_share(converter->input, output);
+
+	return errnum ? error_os(errnum, "can't copy the saved objects to %s" SAVED_OBJECTS_SUFFIX,
+				 output)
+		      : NULL;
+}
+
 static struct sift_error *finish(struct converter *converter)
 {
 	const struct reader *reader = converter->reader;
@@ -251,11 +306,29 @@ static struct sift_error *finish(struct converter *converter)
 		close_account(converter, *event, was_whole);
 	TRY(flush(converter));
 	TRY(writer_finish(&converter->writer));
+	if (converter->destination.is_stream)
+		return NULL;
+	/* As gzip does. Of a recording whose events have no ids, this is the only date. */
+	if (converter->modified.tv_sec)
+		futimens(converter->destination.fd,
+			 (struct timespec[]){{.tv_nsec = UTIME_OMIT}, converter->modified});
 	/* The input may have the same name, so the new file must be on the disk before it takes
 	 * that. */
-	if (!converter->destination.is_stream && fsync(converter->destination.fd) < 0)
+	if (fsync(converter->destination.fd) < 0)
 		return error_new("can't write the recording to the disk. The input is as it was");
-	return destination_commit(&converter->destination, false);
+	TRY(destination_commit(&converter->destination, false));
+	return hand_on_objects(converter);
+}
+
+static struct timespec date_of(const struct recording *recording)
+{
+	struct stat status;
+
+	if (recording->path ? stat(recording->path, &status) : fstat(STDIN_FILENO, &status))
+		return (struct timespec){recording->modified};
+	/* A stream may be live, and then its files may be newer than its start. */
+	return S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) ? status.st_mtim
+								  : (struct timespec){};
 }
 
 struct sift_error *convert_run(const struct convert_options *options,
@@ -271,6 +344,8 @@ struct sift_error *convert_run(const struct convert_options *options,
 	TRY(replay_open(&replay, workshop, &options->replay, &consumer));
 	converter.reader = sequencer_reader(*replay.sequencers.items);
 	converter.refilter = sequencer_refilter(*replay.sequencers.items);
+	converter.input = replay.recordings.items[0]->path;
+	converter.modified = date_of(replay.recordings.items[0]);
 	TRY(destination_open(&converter.destination, options->output));
 	TRY(replay_run(&replay));
 

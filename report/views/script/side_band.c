@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
+#include "format/identity.h"
 #include "report/views/script/printer.h"
 
 bool script_shows(const struct script_options *options, const struct record_header *header)
@@ -142,6 +143,16 @@ static void print_loss_span(struct out *out, const struct loss_span_record *span
 		   span->count, span->cpu, span->cause, span->since);
 }
 
+static void print_identity(struct out *out, const struct map_identity_record *identity)
+{
+	const struct build_id id = build_id_from(identity->build_id, identity->build_id_size);
+
+	out_printf(out, " %d: %#" PRIx64 " flags %#x elf_offset %#" PRIx64, (int32_t)identity->pid,
+		   identity->start, identity->flags, identity->elf_offset);
+	if (id.size || identity->fingerprint.size)
+		out_printf(out, " <%s>", saved_content_name(&id, &identity->fingerprint).text);
+}
+
 static void print_body(struct out *out, const struct record *record)
 {
 	const struct record_header *header = record->header;
@@ -204,6 +215,12 @@ static void print_body(struct out *out, const struct record *record)
 		out_printf(out, " id %" PRIu64 " target_ns %" PRIu64 " running_ns %" PRIu64,
 			   record_as(coverage, header)->id, record_as(coverage, header)->target_ns,
 			   record_as(coverage, header)->running_ns);
+		break;
+	case RECORD_MAP_IDENTITY:
+		print_identity(out, record_as(map_identity, header));
+		break;
+	case RECORD_RECORDING_DATE:
+		out_printf(out, " ended_ns %" PRIu64, record_as(recording_date, header)->ended_ns);
 		break;
 	case RECORD_EVENT_TOTALS:
 		print_totals(out, record_as(totals, header));
