@@ -12,7 +12,8 @@ void links_to_file(const char *folder, const char *target, string_vec *links)
 	char text[PATH_MAX];
 
 	for (const struct dirent *entry; entries && (entry = readdir(entries));) {
-		const ssize_t size = readlinkat(dirfd(entries), entry->d_name, text, sizeof(text) - 1);
+		const ssize_t size =
+			readlinkat(dirfd(entries), entry->d_name, text, sizeof(text) - 1);
 
 		text[MAX(size, 0)] = '\0';
 		if (starts_with(text, target) &&

@@ -19,7 +19,8 @@ static const struct option options[] = {
 	{'o', "output", "FILE", "where to write, or - for stdout (default: FILE.tar.zst)",
 	 TEXT(output)},
 	{0, "symfs", "DIR", "look for binaries under this root", TEXT(replay.symbols.symfs)},
-	{0, "kallsyms", "FILE", "the recorded kernel's symbol table", TEXT(replay.symbols.kallsyms)},
+	{0, "kallsyms", "FILE", "the recorded kernel's symbol table",
+	 TEXT(replay.symbols.kallsyms)},
 	{'k', "vmlinux", "FILE", "the recorded kernel's image", TEXT(replay.symbols.vmlinux)},
 	/* perf's way to ask for the recording too. */
 	{'a', "all", NULL, NULL, IGNORED},
@@ -34,8 +35,10 @@ static struct sift_error *check_input(const char *input, const char *output)
 	if (equal(input, "-") || (exists && !S_ISREG(from.st_mode) && !S_ISDIR(from.st_mode)))
 		return error_usage("an archive is made of a file. Save the stream first, with "
 				   "'perfsift convert -o FILE'");
-	if (exists && stat(output, &to) == 0 && from.st_dev == to.st_dev && from.st_ino == to.st_ino)
-		return error_usage("the archive would replace the recording. Choose another with -o");
+	if (exists && stat(output, &to) == 0 && from.st_dev == to.st_dev &&
+	    from.st_ino == to.st_ino)
+		return error_usage(
+			"the archive would replace the recording. Choose another with -o");
 	return NULL;
 }
 
@@ -77,9 +80,10 @@ const struct command archive_command = {
 	.name = "archive",
 	.summary = "pack a recording with its binaries, to be read on another machine",
 	.operands = "[FILE]",
-	.description = "Makes one file of a recording and of all that its samples and stacks touch: "
-		       "binaries, debug files, the vDSO, JIT maps and the kernel's symbols. Every "
-		       "command that reads a recording reads that file as it is, and tar unpacks it.",
+	.description =
+		"Makes one file of a recording and of all that its samples and stacks touch: "
+		"binaries, debug files, the vDSO, JIT maps and the kernel's symbols. Every "
+		"command that reads a recording reads that file as it is, and tar unpacks it.",
 	.groups = {{options, 0}, {input_option_table, offsetof(struct bundle_options, replay)}},
 	.examples = {{"Pack perf.data, and read the result",
 		      "perfsift archive && perfsift report -i perf.data.tar.zst"}},

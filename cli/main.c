@@ -7,9 +7,19 @@
 #include "cli/terminal.h"
 
 const struct command *const commands[] = {
-	&record_command, &report_command,  &script_command, &stat_command,
-	&trace_command,	 &convert_command, &archive_command, &list_command,   &buildid_list_command,
-	&doctor_command, &test_command,	   &help_command,   NULL,
+	&record_command,
+	&report_command,
+	&script_command,
+	&stat_command,
+	&trace_command,
+	&convert_command,
+	&archive_command,
+	&list_command,
+	&buildid_list_command,
+	&doctor_command,
+	&test_command,
+	&help_command,
+	NULL,
 };
 
 struct sift_error *command_find(const char *name, const struct command **command)

@@ -58,8 +58,8 @@ static size_t read_some(struct tar_stream *stream, void *into, size_t size)
 	}
 	while (out.pos < size) {
 		if (stream->in.pos == stream->in.size) {
-			const ssize_t got = pread(stream->fd, stream->packed, sizeof(stream->packed),
-						  (off_t)stream->offset);
+			const ssize_t got = pread(stream->fd, stream->packed,
+						  sizeof(stream->packed), (off_t)stream->offset);
 
 			stream->in = (ZSTD_inBuffer){stream->packed, (size_t)MAX(got, 0), 0};
 			stream->offset += stream->in.size;
@@ -88,8 +88,9 @@ static struct sift_error *read_bytes(struct tar_stream *stream, void *into, size
 		return damaged();
 	stream->unpacked_bytes += size;
 	if (stream->unpacked_bytes > stream->offset * MAX_RATIO + RATIO_FREE_BYTES)
-		return error_new("the archive unpacks to over %d times its size, which is the limit",
-				 MAX_RATIO);
+		return error_new(
+			"the archive unpacks to over %d times its size, which is the limit",
+			MAX_RATIO);
 	return NULL;
 }
 
@@ -134,7 +135,8 @@ static struct sift_error *read_extended(struct tar_stream *stream, uint64_t size
 			member->has_size = parse_u64(line + strlen(" size="), &member->size);
 		} else if (starts_with(line, " mtime=")) {
 			member->has_time = true;
-			member->modified.tv_sec = (time_t)strtoll(line + strlen(" mtime="), &end, 10);
+			member->modified.tv_sec =
+				(time_t)strtoll(line + strlen(" mtime="), &end, 10);
 			member->modified.tv_nsec = *end == '.' && strspn(end + 1, "0123456789") == 9
 							   ? strtol(end + 1, NULL, 10)
 							   : 0;
@@ -218,7 +220,8 @@ struct sift_error *archive_unpack(int fd, int folder)
 		if (!is_header(&header))
 			return damaged();
 		if (header.type == TAR_EXTENDED) {
-			TRY(read_extended(&stream, octal(header.size, sizeof(header.size)), &member));
+			TRY(read_extended(&stream, octal(header.size, sizeof(header.size)),
+					  &member));
 			continue;
 		}
 		if (!*member.name)
@@ -227,13 +230,15 @@ struct sift_error *archive_unpack(int fd, int folder)
 		if (!member.has_size)
 			member.size = octal(header.size, sizeof(header.size));
 		if (!member.has_time)
-			member.modified.tv_sec = (time_t)octal(header.modified, sizeof(header.modified));
+			member.modified.tv_sec =
+				(time_t)octal(header.modified, sizeof(header.modified));
 		if (header.type == TAR_FILE && is_expected(member.name))
 			TRY(extract(&stream, &member, folder));
 		else if (header.type != TAR_FOLDER)
-			return error_new("it is a tar file, but not from 'perfsift archive': it holds "
-					 "'%s'. Unpack it, and name the recording in it",
-					 member.name);
+			return error_new(
+				"it is a tar file, but not from 'perfsift archive': it holds "
+				"'%s'. Unpack it, and name the recording in it",
+				member.name);
 		member = (struct tar_member){};
 		count++;
 	}

@@ -51,7 +51,8 @@ static bool read_layout(int fd, uint64_t start, struct elf_layout *layout)
 	const size_t count = FIELD(layout, header, e_phnum), size = ENTRY_BYTES(layout, segment);
 
 	for (size_t i = 0; i < MIN(count, MAX_SEGMENTS); i++) {
-		if (!pread_all(fd, &segment, size, start + FIELD(layout, header, e_phoff) + i * size))
+		if (!pread_all(fd, &segment, size,
+			       start + FIELD(layout, header, e_phoff) + i * size))
 			break;
 		if (FIELD(layout, segment, p_type) == PT_LOAD)
 			layout->loads[layout->load_count++] = (struct load){

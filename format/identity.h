@@ -7,6 +7,8 @@
 #define VDSO_NAME "[vdso]"
 #define SAVED_OBJECTS_SUFFIX ".objects"
 #define SAVED_DEBUG_SUFFIX ".debug"
+/* Marks an ELF file that was put together from the memory of a process. */
+#define SALVAGED_SECTION ".salvaged"
 
 /* These give an id of size 0 when there is none. */
 struct build_id build_id_of_file(int fd);

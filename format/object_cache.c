@@ -57,13 +57,15 @@ bool object_cache_path(const char *name, char path[PATH_MAX])
 /* The time of access is set outright, which works however the disk is mounted. */
 void object_cache_touch(int folder, const char *path)
 {
-	utimensat(folder, path, (struct timespec[]){{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}},
+	utimensat(folder, path,
+		  (struct timespec[]){{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}},
 		  AT_SYMLINK_NOFOLLOW);
 }
 
 static int make_folder(void)
 {
-	const int levels = 3; /* .cache/perfsift/objects: a home that is missing is not ours to make */
+	const int levels =
+		3; /* .cache/perfsift/objects: a home that is missing is not ours to make */
 	char path[PATH_MAX];
 	struct stat status;
 	int left = 0;

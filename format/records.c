@@ -61,8 +61,10 @@ static const struct record_kind standard[] = {
 
 /* In the order of their numbers. */
 static const struct record_kind extended[] = {
-	FIXED("FILTERED_SAMPLES", filtered, "884488"), NAMED("FILTER_DESC", filter_desc, "844"),
-	FIXED("EVENT_TOTALS", totals, "84n88888[88]"), FIXED("LOSS_SPAN", loss_span, "884488"),
+	FIXED("FILTERED_SAMPLES", filtered, "884488"),
+	NAMED("FILTER_DESC", filter_desc, "844"),
+	FIXED("EVENT_TOTALS", totals, "84n88888[88]"),
+	FIXED("LOSS_SPAN", loss_span, "884488"),
 	FIXED("EVENT_COVERAGE", coverage, "844*8"),
 	FIXED("MAP_IDENTITY", map_identity, "884488888___"),
 	FIXED("RECORDING_DATE", recording_date, "88"),

@@ -65,7 +65,8 @@ struct build_id identities_listed(struct identities *identities, const struct me
 
 	while (identities->build_ids_indexed < list->size) {
 		const struct build_id_record *record =
-			(const struct build_id_record *)(list->data + identities->build_ids_indexed);
+			(const struct build_id_record *)(list->data +
+							 identities->build_ids_indexed);
 		const struct name *name = names_intern(names, record->path);
 
 		if (table_get(&identities->build_ids, name->id) == TABLE_NONE)

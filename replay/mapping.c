@@ -110,7 +110,8 @@ static void on_user_map(struct machine *machine, const struct mapping *mapping)
 				  !(told && (told->build_id_size || told->fingerprint.size));
 	struct space *space = thread->space;
 	struct map map = {record->start, mapping_end(mapping),
-			  is_anonymous ? 0 : record->start - record->offset, NULL, mapping->is_code};
+			  is_anonymous ? 0 : record->start - record->offset, NULL,
+			  mapping->is_code};
 
 	if (equal(mapping->path, VDSO_NAME)) {
 		map.binary = vdso_of(machine, record, told);

@@ -134,7 +134,8 @@ static struct sift_error *offer(const struct collector *collector, const struct 
 	case BINARY_KERNEL:
 		return offer_kernel(collector, binary);
 	case BINARY_JIT:
-		return offer_jit(collector, binary);
+		/* A map that was refused here must not come to be believed there. */
+		return image->jit.code.count ? offer_jit(collector, binary) : NULL;
 	default:
 		return NULL;
 	}
@@ -142,9 +143,8 @@ static struct sift_error *offer(const struct collector *collector, const struct 
 
 struct sift_error *binaries_collect(struct binaries *binaries, const struct collector *collector)
 {
-	/* A JIT with no samples may still have named the code of its children. */
 	vec_each(binary, &binaries->all)
-		if ((*binary)->image->is_loaded || (*binary)->is.kind == BINARY_JIT)
+		if ((*binary)->image->is_loaded)
 			TRY(offer(collector, *binary));
 	return NULL;
 }

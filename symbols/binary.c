@@ -74,10 +74,11 @@ const struct binary *binaries_get(struct binaries *binaries, const struct binary
 {
 	/* Only a build id proves that two recordings mean the same file. */
 	bool is_universal = identity->id.size && identity->kind != BINARY_MODULE;
-	uint64_t hash = hash_mix(
-		hash_mix(hash_bytes(identity->id.bytes, sizeof(identity->id.bytes)),
-			 identity->inode ^ identity->provenance.fingerprint.digest ^ identity->address ^ (uint64_t)identity->path->id << 32),
-		is_universal ? 0 : (uintptr_t)origin);
+	uint64_t hash =
+		hash_mix(hash_mix(hash_bytes(identity->id.bytes, sizeof(identity->id.bytes)),
+				  identity->inode ^ identity->provenance.fingerprint.digest ^
+					  identity->address ^ (uint64_t)identity->path->id << 32),
+			 is_universal ? 0 : (uintptr_t)origin);
 	struct table_walk walk;
 
 	hold(&binaries->lock);

@@ -23,7 +23,8 @@ static const char *second_fix(const struct binary *binary)
 
 	if (provenance->saving == SAVING_ASKED && !has_saved_objects(binary))
 		return binary->origin->path
-			       ? SAY(binary, "put the recording's saved objects at %s" SAVED_OBJECTS_SUFFIX,
+			       ? SAY(binary,
+				     "put the recording's saved objects at %s" SAVED_OBJECTS_SUFFIX,
 				     binary->origin->path)
 			       : "name the recording with -i, so that its saved objects are found";
 	if (provenance->saving == SAVING_ASKED)
@@ -44,7 +45,8 @@ const char *explain_absent_file(const struct binary *binary, const struct findin
 	if (findings->saw_unreadable)
 		return "the file can't be read. Run as a user who may, or copy it under --symfs";
 	if (findings->saw_no_elf && !is_identified)
-		return "it is no ELF file, and holds none there. Other kinds of code can't be named";
+		return "it is no ELF file, and holds none there. Other kinds of code can't be "
+		       "named";
 	if ((findings->saw_other || findings->saw_no_elf) && is_identified)
 		return SAY(binary,
 			   "the file has changed since it was recorded (%s). Put the old one under "
@@ -61,7 +63,8 @@ const char *explain_absent_file(const struct binary *binary, const struct findin
 		       "another machine's. If it is the same, say so with --symfs /";
 	if (path_is_memfd(path) || path[path_plain_length(path)])
 		return SAY(binary, "%s. Put a copy under --symfs as %.*s, or %s",
-			   path_is_memfd(path) ? "it was only ever in memory" : "it had been deleted",
+			   path_is_memfd(path) ? "it was only ever in memory"
+					       : "it had been deleted",
 			   (int)path_plain_length(path), path, second_fix(binary));
 	return SAY(binary, "no regular file is there. Give its root with --symfs, or %s",
 		   second_fix(binary));
@@ -73,7 +76,8 @@ const char *explain_absent_vdso(const struct binary *binary)
 		return "the recording doesn't say which vDSO its 32-bit processes had. Record with "
 		       "perfsift, as a user who may trace them";
 	if (!binary->is.id.size && !*binary->origin->release)
-		return "the recording doesn't say which kernel it was made on, as its header is cut "
+		return "the recording doesn't say which kernel it was made on, as its header is "
+		       "cut "
 		       "off. If it was the running one, say so with --symfs /";
 	return "it is another kernel's than the running one's. Run 'perfsift archive' where the "
 	       "recording was made, and read that";
@@ -98,6 +102,10 @@ static const char *explain_stripped(const struct binary *binary)
 	if (binary->is.kind == BINARY_VDSO)
 		return "it names only its entry points. Install the kernel's debug package, or set "
 		       "DEBUGINFOD_URLS";
+	if (elf_file_has(file, SALVAGED_SECTION))
+		return "it had been deleted, and memory has only its exported names. Record as "
+		       "root, "
+		       "or leave it in place while it runs";
 	if (link && is_from_distribution(binary->is.path->raw))
 		return "it is stripped. Install its debug package, or set DEBUGINFOD_URLS";
 	if (link)
@@ -122,6 +130,7 @@ const char *binary_explain(const struct binary *binary)
 		return "its symbols don't cover these addresses";
 	if (!elf_file_has(&image->file, ".symtab") && !elf_file_has(&image->debug_file, ".symtab"))
 		return explain_stripped(binary);
-	return "its symbols don't cover these addresses. Keep local symbols (no -x to ld or strip), "
+	return "its symbols don't cover these addresses. Keep local symbols (no -x to ld or "
+	       "strip), "
 	       "and give assembly its .type and .size";
 }

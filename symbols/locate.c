@@ -194,7 +194,8 @@ struct saved_name locate_saved_name(const struct binary *binary)
 	if (is_identified(binary))
 		return saved_content_name(&binary->is.id, &provenance->fingerprint);
 	/* No other recording is likely to have this name for a file. */
-	snprintf(name.text, sizeof(name.text), "map-%016" PRIx64, hash_mix(place, binary->is.inode));
+	snprintf(name.text, sizeof(name.text), "map-%016" PRIx64,
+		 hash_mix(place, binary->is.inode));
 	return name;
 }
 
@@ -221,11 +222,13 @@ static bool try_saved(struct search *search, const struct binary *binary, const 
 {
 	const struct saved_name name = locate_saved_name(binary);
 
-	return is_identified(binary) ? try_saved_anywhere(search, binary->owner, name.text, suffix)
-				     : try_saved_beside(search, binary->origin->path, name.text, suffix);
+	return is_identified(binary)
+		       ? try_saved_anywhere(search, binary->owner, name.text, suffix)
+		       : try_saved_beside(search, binary->origin->path, name.text, suffix);
 }
 
-/* The first release named copies after their paths, and left them for the next recording to find. */
+/* The first release named copies after their paths, and left them for the next recording to find.
+ */
 static bool try_saved_by_path(struct search *search, const struct binary *binary)
 {
 	const struct saved_name name =
@@ -270,8 +273,9 @@ static bool locate_vdso(const struct binary *binary)
 {
 	struct search search = {binary->owner, &binary->image->file, binary->is.id};
 
-	if (!binary->is.address && (try_own_vdso(binary) || try_saved(&search, binary, "") ||
-				    try_own_cache(&search, binary) || try_perf_cache(&search, "vdso")))
+	if (!binary->is.address &&
+	    (try_own_vdso(binary) || try_saved(&search, binary, "") ||
+	     try_own_cache(&search, binary) || try_perf_cache(&search, "vdso")))
 		return true;
 	binary->image->trouble = explain_absent_vdso(binary);
 	return false;
@@ -350,7 +354,8 @@ static bool try_unstripped(struct search *search, const struct binary *binary)
 	       ((try_path(search, "%s%.*s", symfs(binary->owner), (int)path_plain_length(path),
 			  path) &&
 		 keep_if_unstripped(search)) ||
-		(try_own_cache(search, binary) && keep_if_unstripped(search)));
+		(try_own_cache(search, binary) && keep_if_unstripped(search)) ||
+		(try_perf_cache(search, "elf") && keep_if_unstripped(search)));
 }
 
 void locate_debug_file(const struct binary *binary)
@@ -376,7 +381,8 @@ bool locate_shared_file(const struct binary *binary, const struct elf_file *from
 	const char *beside = real ?: from->path;
 	char name[BUILD_ID_TEXT_BYTES];
 
-	return try_saved_anywhere(&search, binaries, build_id_text(&id, name), SAVED_DEBUG_SUFFIX) ||
+	return try_saved_anywhere(&search, binaries, build_id_text(&id, name),
+				  SAVED_DEBUG_SUFFIX) ||
 	       (*path == '/' ? try_path(&search, "%s%s", symfs(binaries), path)
 			     : try_path(&search, "%.*s%s", (int)(base_name(beside) - beside),
 					beside, path)) ||

@@ -74,7 +74,8 @@ bool proof_open(const struct binary *binary, const char *path, enum standing sta
 	if (provenance->fingerprint.size &&
 	    !has_fingerprint(&provenance->fingerprint, fd, extent, standing))
 		return refuse(ESTALE);
-	if (!(extent.start ? elf_file_open_part(file, path, fd, extent) : elf_file_open(file, path)))
+	if (!(extent.start ? elf_file_open_part(file, path, fd, extent)
+			   : elf_file_open(file, path)))
 		return false;
 	elf_file_place(file, provenance->is_sought ? extent.start : provenance->elf_offset);
 

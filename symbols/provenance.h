@@ -6,8 +6,8 @@
 struct provenance {
 	struct fingerprint fingerprint;
 	uint64_t elf_offset; /* within the file at its path */
-	bool is_sought;	     /* that is only a map's offset in a container: the start is before it */
-	bool was_missed;     /* by the recorder, which came too late or had no access */
+	bool is_sought;	 /* that is only a map's offset in a container: the start is before it */
+	bool was_missed; /* by the recorder, which came too late or had no access */
 
 	/* These are as of its first map, and are no part of its identity. */
 	uint64_t mapped_at;    /* on the recording's clock */

@@ -8,8 +8,7 @@
 
 static uint64_t version_of(const struct stat *status)
 {
-	return hash_mix(hash_mix(status->st_dev, status->st_ino),
-			hash_mix((uint64_t)status->st_size, timespec_ns(status->st_mtim)));
+	return hash_mix((uint64_t)status->st_size, timespec_ns(status->st_mtim));
 }
 
 /* Anyone can set the time of modification back, but not the other. Unlinking moves that one too. */
@@ -67,12 +66,12 @@ static struct object *identify_once(struct catalog *catalog, const struct code_m
 		return known;
 
 	scoped(fd) int fd = code_map_open(map, &status);
-	const struct object object =
-		fd < 0 ? (struct object){.is_elf = map->id.size, .id = map->id}
-		       : examine(fd, &status, map);
+	const struct object object = fd < 0 ? (struct object){.is_elf = map->id.size, .id = map->id}
+					    : examine(fd, &status, map);
 
 	/* Another process may live long enough to show its vDSO. */
-	return object.is_elf || !equal(map->path, VDSO_NAME) ? add(catalog, key, map, object) : NULL;
+	return object.is_elf || !equal(map->path, VDSO_NAME) ? add(catalog, key, map, object)
+							     : NULL;
 }
 
 struct object *catalog_identify(struct catalog *catalog, const struct code_map *map, int clock)
@@ -98,7 +97,9 @@ struct object *catalog_identify(struct catalog *catalog, const struct code_map *
 	if (fd < 0 || has_changed_since(&status, map, clock))
 		return NULL;
 
-	const uint64_t key = hash_mix(hash_mix(place, version_of(&status)), changed_ns(&status));
+	const uint64_t file = hash_mix(map->inode, (uint64_t)map->major << 32 | map->minor);
+	const uint64_t key =
+		hash_mix(hash_mix(place, file), hash_mix(version_of(&status), changed_ns(&status)));
 	struct object *known = find(catalog, key);
 
 	if (known)
@@ -112,7 +113,8 @@ struct object *catalog_identify(struct catalog *catalog, const struct code_map *
 	return add(catalog, key, map, object);
 }
 
-bool object_reopen(const struct object *object, const struct code_map *map, struct original *original)
+bool object_reopen(const struct object *object, const struct code_map *map,
+		   struct original *original)
 {
 	struct code_map wanted = *map;
 	struct stat status;
@@ -124,10 +126,10 @@ bool object_reopen(const struct object *object, const struct code_map *map, stru
 
 	if (fd < 0 || (!object->id.size && version_of(&status) != object->version))
 		return false;
-	*original = (struct original){
-		take_fd(&fd),
-		object->id.size ? (struct extent){0, (uint64_t)status.st_size} : object->extent,
-		status.st_mtim};
+	*original = (struct original){take_fd(&fd),
+				      object->id.size ? (struct extent){0, (uint64_t)status.st_size}
+						      : object->extent,
+				      status.st_mtim};
 	return true;
 }
 

@@ -24,5 +24,5 @@ struct catalog {
 struct object *catalog_identify(struct catalog *catalog, const struct code_map *map, int clock);
 /* Opens it again, through a map of it. False if that leads to another version by now. */
 MUST_USE bool object_reopen(const struct object *object, const struct code_map *map,
-			  struct original *original);
+			    struct original *original);
 void catalog_destroy(struct catalog *catalog);

@@ -8,6 +8,7 @@
 #include "base/links.h"
 #include "base/text.h"
 #include "format/identity.h"
+#include "record/sample/salvage.h"
 
 #define MAX_VDSO_BYTES MIB
 
@@ -32,18 +33,56 @@ struct code_map code_map_of(const struct mmap2_record *record, uint64_t time)
 	return map;
 }
 
+/* "start-end perms offset major:minor inode path" */
+static bool parse_map(const char *line, struct code_map *map)
+{
+	uint64_t end, major, minor;
+
+	if (!scan_hex(&line, &map->start) || *line++ != '-' || !scan_hex(&line, &end) ||
+	    strlen(line) < 6)
+		return false;
+	map->protection = (line[1] == 'r' ? PROT_READ : 0) | (line[2] == 'w' ? PROT_WRITE : 0) |
+			  (line[3] == 'x' ? PROT_EXEC : 0);
+	map->flags = line[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	line += 6;
+	if (!scan_hex(&line, &map->offset) || *line++ != ' ' || !scan_hex(&line, &major) ||
+	    *line++ != ':' || !scan_hex(&line, &minor) || *line++ != ' ' ||
+	    !scan_u64(&line, &map->inode))
+		return false;
+	line += strspn(line, " ");
+	map->path = *line ? line : "//anon";
+	map->length = end - map->start;
+	map->major = (uint32_t)major;
+	map->minor = (uint32_t)minor;
+	return true;
+}
+
+void code_maps_parse(char *text, uint32_t pid, code_map_vec *maps)
+{
+	for (char *line; (line = strsep(&text, "\n"));) {
+		struct code_map map = {.pid = pid};
+
+		if (parse_map(line, &map))
+			vec_push(maps, map);
+	}
+}
+
+static bool has_build_id(int fd, const struct build_id *id)
+{
+	const struct build_id found = build_id_of_file(fd);
+
+	return build_id_equal(id, &found);
+}
+
 static int open_if_mapped(const struct code_map *map, const char *place, struct stat *status)
 {
 	scoped(fd) int fd = open_regular(place, status);
 
 	if (fd < 0)
 		return -1;
-	if (!map->id.size)
-		return status->st_ino == map->inode ? take_fd(&fd) : -1;
-
-	const struct build_id found = build_id_of_file(fd);
-
-	return build_id_equal(&map->id, &found) ? take_fd(&fd) : -1;
+	if (map->id.size ? !has_build_id(fd, &map->id) : status->st_ino != map->inode)
+		return -1;
+	return take_fd(&fd);
 }
 
 /* Only root may use map_files, but the process may still have a file open that has no name. */
@@ -82,6 +121,15 @@ static int copy_vdso(const struct code_map *map, struct stat *status)
 	return take_fd(&copy);
 }
 
+static int open_salvaged(const struct code_map *map, struct stat *status)
+{
+	scoped(fd) int fd = salvage_library(map);
+
+	if (fd < 0 || fstat(fd, status) < 0 || (map->id.size && !has_build_id(fd, &map->id)))
+		return -1;
+	return take_fd(&fd);
+}
+
 /* As the process sees it, which in a container is not what we see at that path. */
 int code_map_open(const struct code_map *map, struct stat *status)
 {
@@ -105,5 +153,7 @@ int code_map_open(const struct code_map *map, struct stat *status)
 		links_to_file(maps, map->path, &others);
 	if (others.count)
 		fd = open_if_mapped(map, *others.items, status);
-	return fd >= 0 ? fd : open_by_descriptor(map, status);
+	if (fd < 0)
+		fd = open_by_descriptor(map, status);
+	return fd >= 0 ? fd : open_salvaged(map, status);
 }

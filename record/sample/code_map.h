@@ -20,7 +20,9 @@ typedef VEC(struct code_map) code_map_vec;
 
 /* The path stays the record's. */
 struct code_map code_map_of(const struct mmap2_record *record, uint64_t time);
-/* A file with the map's build id or inode, or for a vDSO a copy of it; or -1. */
+/* Appends those of a /proc/PID/maps, which may be NULL. The paths stay in its text. */
+void code_maps_parse(char *text, uint32_t pid, code_map_vec *maps);
+/* A file with the map's build id or inode, or else what memory has of it; or -1. */
 int code_map_open(const struct code_map *map, struct stat *status);
 /* The memory of its process; or -1. */
 int code_map_open_memory(const struct code_map *map);

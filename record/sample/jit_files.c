@@ -32,15 +32,16 @@ void jit_files_hold_map(struct jit_files *files, uint32_t pid)
 
 	/* Of a process that is gone already, our own /tmp is the only place left to look. */
 	const bool is_alive = proc_status((pid_t)pid, &status) && !status.is_zombie;
-	scoped(memory) char *folder = is_alive ? xformat("/proc/%u/root/tmp", pid) : xstrdup("/tmp");
+	scoped(memory) char *folder =
+		is_alive ? xformat("/proc/%u/root/tmp", pid) : xstrdup("/tmp");
 	struct jit_file file = {.fd = open(folder, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
 				.inner_owner = is_alive ? status.uid : geteuid()};
 
 	if (file.fd < 0)
 		return;
 	snprintf(file.name.text, sizeof(file.name.text), "perf-%u.map", pid);
-	file.inner_name =
-		xformat("perf-%d.map", is_alive && status.inner_pid ? status.inner_pid : (pid_t)pid);
+	file.inner_name = xformat("perf-%d.map",
+				  is_alive && status.inner_pid ? status.inner_pid : (pid_t)pid);
 	vec_push(&files->held, file);
 }
 
@@ -51,9 +52,9 @@ void jit_files_hold_dump(struct jit_files *files, const struct code_map *map)
 
 	if (fd >= 0 && is_new(files, map->pid, true))
 		vec_push(&files->held,
-			 (struct jit_file){take_fd(&fd), saved_object_name(map->path,
-									   &(struct build_id){},
-									   map->pid)});
+			 (struct jit_file){
+				 take_fd(&fd),
+				 saved_object_name(map->path, &(struct build_id){}, map->pid)});
 }
 
 static int open_held(const struct jit_file *file)

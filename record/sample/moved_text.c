@@ -50,7 +50,8 @@ static bool restore_from(struct code_map *map, const struct code_map *neighbour,
 	scoped(fd) int file = code_map_open(neighbour, &status);
 
 	for (unsigned int nth = 0;
-	     file >= 0 && elf_layout_code_at(file, neighbour->offset, distance, nth, &code); nth++) {
+	     file >= 0 && elf_layout_code_at(file, neighbour->offset, distance, nth, &code);
+	     nth++) {
 		struct code_map restored = *neighbour;
 
 		if (map->length > align_up(code.size, 2 * MIB))
@@ -73,7 +74,8 @@ static bool restore_from(struct code_map *map, const struct code_map *neighbour,
 
 void moved_text_restore(code_map_vec *maps)
 {
-	const struct code_map *end = maps->items + maps->count, *before = NULL, *after = maps->items;
+	const struct code_map *end = maps->items + maps->count, *before = NULL,
+			      *after = maps->items;
 
 	vec_each(map, maps) {
 		if (is_of_file(map))

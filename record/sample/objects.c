@@ -213,8 +213,9 @@ static void add_loaded(struct objects *objects, const struct code_map *map, stru
 			*loaded = added;
 			return;
 		}
-		loaded->is_gone |= loaded->map.start >= map->start &&
-				   loaded->map.start + loaded->map.length <= map->start + map->length;
+		loaded->is_gone |=
+			loaded->map.start >= map->start &&
+			loaded->map.start + loaded->map.length <= map->start + map->length;
 	}
 	if (mapper->loaded.count == MAX_LOADED)
 		mapper->loaded.count--;
@@ -234,10 +235,9 @@ void objects_add_map(struct objects *objects, const struct synthesis *synthesis,
 		return;
 	}
 
-	struct object *object =
-		is_file || is_other_vdso
-			? catalog_identify(&objects->catalog, map, objects->options->clock)
-			: NULL;
+	struct object *object = is_file || is_other_vdso ? catalog_identify(&objects->catalog, map,
+									    objects->options->clock)
+							 : NULL;
 
 	if (!object || !object->is_elf) {
 		if (is_anonymous)

@@ -55,42 +55,13 @@ void synthesize_map(const struct synthesis *synthesis, const struct code_map *ma
 					    .tid = pid});
 }
 
-/* "start-end perms offset major:minor inode path" */
-static bool parse_map(const char *line, struct code_map *map)
-{
-	uint64_t end, major, minor;
-
-	if (!scan_hex(&line, &map->start) || *line++ != '-' || !scan_hex(&line, &end) ||
-	    strlen(line) < 6)
-		return false;
-	map->protection = (line[1] == 'r' ? PROT_READ : 0) | (line[2] == 'w' ? PROT_WRITE : 0) |
-			  (line[3] == 'x' ? PROT_EXEC : 0);
-	map->flags = line[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
-	line += 6;
-	if (!scan_hex(&line, &map->offset) || *line++ != ' ' || !scan_hex(&line, &major) ||
-	    *line++ != ':' || !scan_hex(&line, &minor) || *line++ != ' ' ||
-	    !scan_u64(&line, &map->inode))
-		return false;
-	line += strspn(line, " ");
-	map->path = *line ? line : "//anon";
-	map->length = end - map->start;
-	map->major = (uint32_t)major;
-	map->minor = (uint32_t)minor;
-	return true;
-}
-
 /* Through a thread, because a leader that has exited shows no maps. */
 static bool add_maps(const struct synthesis *synthesis, uint32_t pid, uint32_t tid)
 {
 	scoped(memory) char *text = read_setting("/proc/%u/maps", tid);
 	scoped(memory) code_map_vec maps = {};
 
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-		struct code_map map = {.pid = pid};
-
-		if (parse_map(line, &map))
-			vec_push(&maps, map);
-	}
+	code_maps_parse(text, pid, &maps);
 	moved_text_restore(&maps);
 	vec_each(map, &maps) {
 		if (map->protection & PROT_EXEC)

@@ -3,7 +3,7 @@
  * environment, it makes the file "ready" once the code is in place, and runs until it is killed.
  *
  *     memfd LIBRARY                 loads a copy from memory
- *     unlinked LIBRARY              loads it and deletes it, but keeps it open
+ *     unlinked LIBRARY              loads it and deletes it
  *     part FILE OFFSET SIZE ENTRY   maps that part of a file, and calls ENTRY bytes into it
  *     moved [LIBRARY]               moves its code, or our own, to anonymous memory
  *     reused LIBRARY                unloads it, and has other code where it was
@@ -44,7 +44,7 @@ __attribute__((section("hot"), aligned(PAGE), used)) static void next_page(void)
 {
 }
 
-code *const spin = SPIN;
+__attribute__((visibility("default"))) code *const spin = SPIN;
 
 #ifdef IS_PROGRAM
 static void *must(void *pointer)
@@ -74,15 +74,15 @@ static code *unlinked(const char *path)
 {
 	code *function = spin_of(dlopen(path, RTLD_NOW));
 
-	if (open(path, O_RDONLY) < 0 || unlink(path) < 0)
+	if (unlink(path) < 0)
 		abort();
 	return function;
 }
 
 static code *from_part(char **words)
 {
-	char *start = must(mmap(NULL, strtoul(words[2], NULL, 0), PROT_READ | PROT_EXEC, MAP_PRIVATE,
-				open(words[0], O_RDONLY), strtol(words[1], NULL, 0)));
+	char *start = must(mmap(NULL, strtoul(words[2], NULL, 0), PROT_READ | PROT_EXEC,
+				MAP_PRIVATE, open(words[0], O_RDONLY), strtol(words[1], NULL, 0)));
 
 	return (code *)(start + strtoul(words[3], NULL, 0));
 }

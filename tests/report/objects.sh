@@ -248,6 +248,42 @@ test_a_library_with_no_file_has_names() {
 	done
 }
 
+test_an_ordinary_user_gets_names_and_stacks_of_a_deleted_library() {
+	needs_users
+	local style
+	for style in -Wl,--hash-style=gnu "-Wl,--hash-style=sysv $NO_ID"; do
+		# shellcheck disable=SC2086
+		plugin -fomit-frame-pointer $style
+		chown 60001 plug.so
+		as_user 60001 perfsift record -q -e cpu-clock:u -F 500 --call-graph dwarf -- ./app unlinked ./plug.so
+		exits 0 as_user 60001 perfsift report --folded
+		has out ';main;plugged [0-9]{2}'
+	done
+}
+
+test_a_deleted_librarys_local_names_come_for_root() {
+	needs_users
+	plugin -fvisibility=hidden
+	chown 60001 plug.so && cp plug.so kept
+	as_user 60001 perfsift record -q -e cpu-clock:u -- ./app unlinked ./plug.so
+	exits 0 as_user 60001 perfsift report
+	has err 'no name in .*/plug.so: .*only its exported names. Record as root'
+	rm -r .cache && cp kept plug.so
+	profile -- ./app unlinked ./plug.so
+	mostly ';plugged '
+}
+
+test_the_vdso_of_a_32_bit_process_has_names() {
+	needs_events
+	needs_x86
+	build homeless -m32 -ldl 2>/dev/null || skip 'needs a compiler for 32-bit x86'
+	./homeless 2>/dev/null || skip 'needs a kernel that runs 32-bit programs'
+	# The kernel faults a vDSO's pages in one by one, at their first use.
+	perfsift record -q -e page-faults:u -c 1 -- ./homeless
+	perfsift script -F ip,sym,dso >out
+	has out ' __(kernel|vdso)_[a-z_0-9]+ \(\[vdso\]\)'
+}
+
 test_a_memfd_that_was_not_kept_is_named_from_a_copy() {
 	plugin
 	profile -N -- ./app memfd plug.so

@@ -99,7 +99,7 @@ test_a_binary_that_changed_is_not_used() {
 	local ids
 	for ids in sha1 none; do
 		build nest -Wl,--build-id=$ids
-		profile -- ./nest
+		profile -N -- ./nest
 		mostly ';leaf '
 		build nest -Wl,--build-id=$ids -DLEAF=impostor
 		touch -d '1 minute' nest
