@@ -48,9 +48,9 @@ attach() {
 test_record_rebuild_record_leaves_both_with_names() {
 	local ids
 	for ids in -Wl,--build-id $NO_ID; do
-		app old_name $ids
+		app old_name "$ids"
 		profile -- ./app
-		app new_name $ids
+		app new_name "$ids"
 		profile -z -- ./app
 		rm app
 		mostly ';new_name '
@@ -87,7 +87,7 @@ test_a_large_binary_without_an_id_is_told_by_pieces_and_its_time() {
 test_a_binary_rewritten_in_place_during_the_run_has_both_names() {
 	local ids
 	for ids in -Wl,--build-id $NO_ID; do
-		app old_name $ids
+		app old_name "$ids"
 		OUTPUT=next app new_name $NO_ID
 		# Until the first is in the cache, as a busy machine may keep the recorder from it.
 		profile -- sh -c './app; until grep -qr old_name .cache; do :; done; cat next >app; ./app'
@@ -236,7 +236,7 @@ test_a_home_that_is_full_or_anothers_costs_only_the_cache() {
 test_a_library_with_no_file_has_names() {
 	local ids
 	for ids in -Wl,--build-id $NO_ID; do
-		plugin $ids
+		plugin "$ids"
 		profile -- ./app memfd plug.so
 		mostly ';plugged '
 		attach -N --save-objects -- ./app memfd plug.so
