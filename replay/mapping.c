@@ -83,6 +83,7 @@ static const struct binary *vdso_of(struct machine *machine, const struct mmap_r
 
 	identity.id = told ? build_id_from(told->build_id, told->build_id_size)
 			   : listed_id(machine, identity.path);
+	identity.provenance.is_of_32_bits = identity.address;
 	identity.address &= !told;
 	return get_binary(machine, &identity, record->pid);
 }

@@ -79,6 +79,10 @@ const char *explain_absent_vdso(const struct binary *binary)
 		return "the recording doesn't say which kernel it was made on, as its header is "
 		       "cut "
 		       "off. If it was the running one, say so with --symfs /";
+	if (binary->is.provenance.is_of_32_bits)
+		return "it is that of 32-bit processes, and is not in the cache here. Run "
+		       "'perfsift "
+		       "archive' where the recording was made, or record without -N";
 	return "it is another kernel's than the running one's. Run 'perfsift archive' where the "
 	       "recording was made, and read that";
 }

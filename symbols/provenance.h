@@ -13,6 +13,7 @@ struct provenance {
 	uint64_t mapped_at;    /* on the recording's clock */
 	uint64_t not_after_ns; /* the same since 1970, at the latest; 0: unknown */
 	uint64_t generation;   /* of its inode; 0: unknown */
+	bool is_of_32_bits;    /* a vDSO */
 	enum saving {
 		SAVING_UNKNOWN,
 		SAVING_NOT_ASKED,

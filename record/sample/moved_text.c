@@ -32,6 +32,20 @@ enum likeness moved_text_compare(const struct code_map *map, int file)
 	return other * 8 <= same ? LIKENESS_SAME : LIKENESS_OTHER;
 }
 
+bool moved_text_is_loaded(const struct code_map *map)
+{
+	scoped(memory) char *text = read_setting("/proc/%u/maps", map->pid);
+	scoped(memory) code_map_vec maps = {};
+	const size_t length = path_plain_length(map->path);
+
+	code_maps_parse(text, map->pid, &maps);
+	vec_each(other, &maps)
+		if (path_plain_length(other->path) == length &&
+		    !strncmp(other->path, map->path, length))
+			return true;
+	return false;
+}
+
 static bool is_of_file(const struct code_map *map)
 {
 	return map->inode && *map->path == '/' && !path_is_anonymous(map->path);

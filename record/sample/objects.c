@@ -18,6 +18,7 @@ struct loaded {
 	struct code_map map;
 	struct object *object;
 	bool is_gone; /* though samples of this round may still be in it */
+	bool was_sampled;
 };
 
 /* A process, as far as its code goes. */
@@ -130,9 +131,11 @@ void objects_keep_for(struct objects *objects, uint32_t pid)
 	/* A forked child has its parent's code, and a map of its own. */
 	if (mapper->has_jit_code && objects->options->save_objects)
 		jit_files_hold_map(&objects->jit_files, pid);
-	vec_each(loaded, &mapper->loaded)
-		if (!objects->options->no_cache)
+	vec_each(loaded, &mapper->loaded) {
+		if (!loaded->was_sampled && !objects->options->no_cache)
 			keep(objects, loaded, false);
+		loaded->was_sampled = true;
+	}
 }
 
 /* Its time puts it just before the map's record, wherever in the round it is written. */
@@ -190,7 +193,7 @@ static void add_anonymous(struct objects *objects, const struct synthesis *synth
 
 		const enum likeness likeness = moved_text_compare(&part, file);
 
-		if (likeness == LIKENESS_SAME) {
+		if (likeness == LIKENESS_SAME && moved_text_is_loaded(&part)) {
 			describe_map(objects, synthesis, &part, loaded->object);
 			synthesize_map(synthesis, &part);
 		} else if (likeness == LIKENESS_OTHER) {

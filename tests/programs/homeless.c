@@ -6,7 +6,7 @@
  *     unlinked LIBRARY              loads it and deletes it
  *     part FILE OFFSET SIZE ENTRY   maps that part of a file, and calls ENTRY bytes into it
  *     moved [LIBRARY]               moves its code, or our own, to anonymous memory
- *     reused LIBRARY                unloads it, and has other code where it was
+ *     reused LIBRARY                unloads it, and has a copy of its code where it was
  *     overwritten                   has other code where our own was
  *     jit                           has code in a memfd that is no ELF file
  *
@@ -126,7 +126,7 @@ static code *prepare(const char *mode, char **words)
 	}
 	if (!strcmp(mode, "reused"))
 		dlclose(must(library));
-	return put_anonymous(function, page, strcmp(mode, "moved") ? 1 : 0);
+	return put_anonymous(function, page, strcmp(mode, "overwritten") ? 0 : 1);
 }
 
 int main(int argc, char **argv)

@@ -282,6 +282,13 @@ test_the_vdso_of_a_32_bit_process_has_names() {
 	perfsift record -q -e page-faults:u -c 1 -- ./homeless
 	perfsift script -F ip,sym,dso >out
 	has out ' __(kernel|vdso)_[a-z_0-9]+ \(\[vdso\]\)'
+	# No other process has that vDSO, so this is as on another kernel.
+	perfsift archive -q
+	rm -r .cache
+	exits 0 perfsift report --dsos '[vdso]'
+	has err "no name in \[vdso\]: .*'perfsift archive'"
+	perfsift script -F ip,sym,dso -i perf.data.tar.zst >archived
+	has archived ' __(kernel|vdso)_[a-z_0-9]+ \(\[vdso\]\)'
 }
 
 test_a_memfd_that_was_not_kept_is_named_from_a_copy() {
