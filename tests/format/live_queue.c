@@ -97,6 +97,7 @@ static struct sift_error *record_for(struct viewer *viewer, char *shell, int *ex
 					 .command_line = command,
 					 .output = "the viewer",
 					 .queue = viewer->queue,
+					 .no_cache = true,
 					 .period = 1,
 					 .clock = CLOCK_MONOTONIC,
 					 .quiet = true};
