@@ -122,6 +122,10 @@ static bool try_file(struct search *search, char *path, enum jit_place place, bo
 	else if (binary->owner->options.force ||
 		 (is_trusted(binary, status.st_uid) && is_trusted(binary, link.st_uid)))
 		finding = read_source(binary, fd, &status, place, is_dump);
+	if (finding == JIT_FOUND) {
+		binary->image->jit.path = names_intern(&binary->owner->names, taken);
+		binary->image->jit.is_dump = is_dump;
+	}
 	search->finding = MAX(search->finding, finding);
 	return finding == JIT_FOUND;
 }

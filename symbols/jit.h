@@ -33,6 +33,8 @@ struct jit {
 
 	/* Of the file that it was read from. */
 	enum jit_finding finding;
+	const struct name *path;
+	bool is_dump;
 	uint64_t read_ns;
 	uint64_t source_bytes;
 	struct timespec modified;

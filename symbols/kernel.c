@@ -246,6 +246,24 @@ static void load_module(const struct binary *module)
 		load_running_module(module);
 }
 
+static void print_symbol(struct out *out, const struct symbol *symbol, const struct binary *module)
+{
+	out_hex(out, symbol->start, 0);
+	out_printf(out, " %c %s%s%s\n", module || kallsyms_is_text(symbol) ? 't' : 'd',
+		   symbol->mangled, module ? "\t" : "", module ? module->short_name->raw : "");
+}
+
+void kernel_print_table(const struct binary *kernel, struct out *out)
+{
+	vec_each(symbol, &kernel->image->kallsyms->table.all)
+		if (!*kallsyms_module(symbol))
+			print_symbol(out, symbol, NULL);
+	vec_each(module, &kernel->owner->all)
+		if ((*module)->is.kernel == kernel)
+			vec_each(symbol, &(*module)->image->symbols.all)
+				print_symbol(out, symbol, *module);
+}
+
 void kernel_load(const struct binary *binary)
 {
 	if (binary->is.kind == BINARY_KERNEL) {

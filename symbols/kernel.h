@@ -7,4 +7,7 @@
 void kernel_load(const struct binary *binary);
 /* `address` is in the terms of the table. */
 const struct symbol *kernel_symbol(const struct binary *binary, uint64_t address);
+/* As /proc/kallsyms: its own symbols, and those of each module that has proved to be the recorded
+ * one. */
+void kernel_print_table(const struct binary *kernel, struct out *out);
 void kernel_forget_kallsyms(const struct binary *kernel);

@@ -32,6 +32,8 @@ static bool take_other(struct recorder *recorder, struct track_ring *ring,
 {
 	struct sample trailer;
 
+	if (!record_is_from_kernel(header->type))
+		return true;
 	trailer_decode(&trailer, &track->event->attr.is, header);
 	if (header->type == RECORD_LOST) {
 		loss_announced(recorder, ring, record_as(lost, header)->count, trailer.time);
@@ -40,8 +42,7 @@ static bool take_other(struct recorder *recorder, struct track_ring *ring,
 	/* One that we made up only tells a reader when the process began. */
 	if (header->type == RECORD_FORK && header->misc & MISC_FORK_EXEC)
 		return true;
-	if (header->type == RECORD_MMAP2)
-		objects_note_map(&recorder->objects, record_as(mmap2, header));
+	objects_note(&recorder->objects, header, trailer.time);
 	jvms_note(recorder, header);
 	tasks_note(&recorder->tasks, header, trailer.time);
 	family_note(&recorder->family, header, trailer.time);
@@ -87,6 +88,7 @@ static inline bool take_sample(struct recorder *recorder, struct track_ring *rin
 		spare_chain_stow(header, &track->event->attr.is);
 	if (unlikely(recorder->jvms.is_open))
 		jvms_note_sample(recorder, record_as(sample_start, header)->pid);
+	objects_note_sample(&recorder->objects, record_as(sample_start, header)->pid);
 	track->account.kept++;
 	recorder->first_sample_ns = MIN(recorder->first_sample_ns ?: time, time);
 	recorder->last_sample_ns = MAX(recorder->last_sample_ns, time);
@@ -147,12 +149,10 @@ static void report_drops(struct recorder *recorder)
 void recorder_drain(struct recorder *recorder, enum drain kind)
 {
 	const struct record_header round = {RECORD_FINISHED_ROUND, 0, sizeof(round)};
+	const struct synthesis synthesis = recorder_synthesis(recorder);
 	size_t side_band_rings = recorder_side_band(recorder)->cpus->count;
 
-	modules_follow(&recorder->modules,
-		       &(struct synthesis){&recorder->batch, recorder_side_band(recorder)->event,
-					   &recorder->objects},
-		       recorder->options->clock);
+	modules_follow(&recorder->modules, &synthesis, recorder->options->clock);
 	/* The counters, the drops and the heads are read close together, as a file may end here. */
 	if (kind == DRAIN_LAST)
 		measure_read(recorder);
@@ -163,6 +163,7 @@ void recorder_drain(struct recorder *recorder, enum drain kind)
 	for (size_t i = recorder->rings.count; i--;)
 		recorder->rings.items[i].head = ring_head(&recorder->rings.items[i].ring);
 	drain_rings(recorder, 0, side_band_rings);
+	objects_settle(&recorder->objects, &synthesis);
 	tasks_settle(&recorder->tasks);
 	family_settle(&recorder->family);
 	drain_rings(recorder, side_band_rings, recorder->rings.count);

@@ -69,6 +69,7 @@ Test(control, a_recorder_on_a_thread_stops_on_request_and_prints_nothing,
 				  .output = output,
 				  .command_line = command,
 				  .period = 1,
+				  .no_cache = true,
 				  .clock = CLOCK_MONOTONIC,
 				  .listener = {on_closed, &run},
 			  }};

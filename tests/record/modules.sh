@@ -83,3 +83,15 @@ test_a_module_that_takes_anothers_place_during_the_recording_has_its_own_names()
 	names --comms first
 	lacks out rmd160
 }
+
+test_an_archive_names_a_module_that_has_gone() {
+	needs_modules
+	insmod wp512.ko
+	perfsift record -q -e cpu-clock:k -F 500 -- ./hash wp512 500
+	perfsift archive -q
+	rmmod wp512
+	insmod rmd160.ko
+	names -i perf.data.tar.zst
+	has out 'wp512_'
+	lacks out rmd160
+}

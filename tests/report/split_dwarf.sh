@@ -104,6 +104,20 @@ test_a_copy_of_a_binary_keeps_split_files_by_their_id() {
 	is_whole
 }
 
+test_an_archive_holds_the_split_files() {
+	needs llvm-dwp
+	local packs
+	for packs in no yes; do
+		record_twins clang
+		if [ $packs = yes ]; then llvm-dwp -e app -o app.dwp && rm ./*.dwo; fi
+		profile -N --call-graph dwarf -- ./app
+		perfsift archive -q
+		rm -f app app.dwp ./*.dwo
+		mostly 'outer[; ]' -i perf.data.tar.zst
+		has folded 'outer;middle;inner '
+	done
+}
+
 test_a_missing_or_stale_file_is_explained_and_the_advice_works() {
 	needs llvm-dwp
 	record_twins gcc -gdwarf-4
