@@ -43,7 +43,7 @@ const struct option selection_option_table[] = {
 	{0, "max-stack", "N", "frames of each stack (default: 127)",
 	 NUMBER(max_stack, MAX_STACK_FRAMES)},
 	{0, "no-inline", NULL, "leave inlined functions out of DWARF stacks", SETS(no_inlines)},
-	{0, "short-names", NULL, "fold template arguments and Rust's hashes: vector<…>::push_back",
+	{0, "short-names", NULL, "fold template arguments and Rust's hashes out of names",
 	 SETS(symbols.style.is_short)},
 	{0, "no-demangle", NULL, "show C++ and Rust names as the linker has them",
 	 SETS(symbols.style.is_mangled)},

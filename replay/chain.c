@@ -7,8 +7,10 @@
 #define KERNEL_MAX_STACK 127
 
 /* Says whether some were left out. The first address of each context is where that was stopped. */
-static bool copy_frames(struct stack *stack, const struct sample *sample, bool kernel_only)
+static bool copy_frames(const struct walk *walk, bool kernel_only)
 {
+	const struct sample *sample = walk->sample;
+	struct stack *stack = walk->stack;
 	struct frame *next = stack->frames.items, *end = next + stack->limit;
 	const unaligned_u64 *chain = sample->callchain,
 			    *chain_end = chain + sample->callchain_count;
@@ -22,7 +24,7 @@ static bool copy_frames(struct stack *stack, const struct sample *sample, bool k
 			if (unlikely(next == end))
 				break;
 			*next++ = (struct frame){ip, NULL, mode, is_return};
-			is_return = true;
+			is_return = walk->has_return_addresses;
 			continue;
 		}
 		mode = ip == PERF_CONTEXT_KERNEL ? MODE_KERNEL
@@ -149,7 +151,7 @@ static void judge(const struct walk *walk, size_t leaf, bool is_at_limit)
 void walk_chain(const struct walk *walk, bool kernel_only)
 {
 	struct stack *stack = walk->stack;
-	const bool is_at_limit = copy_frames(stack, walk->sample, kernel_only) ||
+	const bool is_at_limit = copy_frames(walk, kernel_only) ||
 				 stack->frames.count == (walk->sample->decoded_for->sample_max_stack
 								 ?: KERNEL_MAX_STACK);
 	const size_t leaf = mend_interrupted(walk);
@@ -162,7 +164,8 @@ void walk_chain(const struct walk *walk, bool kernel_only)
 			 NULL);
 		return;
 	}
-	if (walk->architecture && walk->architecture->has_link_register)
+	if (walk->architecture && walk->architecture->has_link_register &&
+	    walk->has_return_addresses)
 		add_caller_of_leaf(walk, leaf);
 	judge(walk, leaf, is_at_limit);
 }

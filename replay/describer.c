@@ -124,6 +124,11 @@ void describer_catch_up(struct describer *describer)
 
 void describer_begin(struct describer *describer)
 {
+	const bool *has_feature = describer->meta->has_feature;
+
+	describer->recording->chains_point_at_calls = has_feature[FEATURE_SIMPLEPERF_META] ||
+						      has_feature[FEATURE_SIMPLEPERF_FILE] ||
+						      has_feature[FEATURE_SIMPLEPERF_FILE2];
 	copy_tracing_data(describer);
 	describer_catch_up(describer);
 }

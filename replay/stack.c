@@ -63,13 +63,15 @@ static void walk_branches(const struct walk *walk)
 }
 
 void stack_walk(struct stack *stack, const struct context *context, const struct sample *sample,
-		const struct architecture *architecture, struct stack_ends *ends)
+		const struct recording *recording, struct stack_ends *ends)
 {
+	const struct architecture *architecture = recording->unwinder;
 	const struct walk walk = {stack, context, sample,
 				  architecture && sample->user_registers.abi ==
 							  PERF_SAMPLE_REGS_ABI_32
 					  ? architecture->of_32_bits
-					  : architecture};
+					  : architecture,
+				  !recording->chains_point_at_calls};
 	bool has_branches = sample->branch_count &&
 			    sample->decoded_for->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 	bool has_dump = !has_branches && sample->stack_room && sample->user_registers.abi;

@@ -1,6 +1,7 @@
 /* A sample's call stack, from whichever of its call chain, branch stack and stack dump it has. */
 #pragma once
 
+#include "replay/recording.h"
 #include "replay/stack_end.h"
 
 #define DEFAULT_MAX_STACK 127
@@ -27,9 +28,8 @@ struct stack {
 	struct roles roles;
 };
 
-/* Dumps are unwound only if there is an architecture. */
 void stack_walk(struct stack *stack, const struct context *context, const struct sample *sample,
-		const struct architecture *architecture, struct stack_ends *ends);
+		const struct recording *recording, struct stack_ends *ends);
 
 /* Lasts until the resolver's next call. */
 static inline struct resolved *frame_resolve(const struct frame *frame,

@@ -8,6 +8,7 @@ struct walk {
 	const struct context *context;
 	const struct sample *sample;
 	const struct architecture *architecture; /* of the task; NULL if we can't unwind it */
+	bool has_return_addresses;		 /* in its chain */
 };
 
 static inline void walk_end(const struct walk *walk, enum stack_end end,

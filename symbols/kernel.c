@@ -249,7 +249,7 @@ static void load_module(const struct binary *module)
 static void print_symbol(struct out *out, const struct symbol *symbol, const struct binary *module)
 {
 	out_hex(out, symbol->start, 0);
-	out_printf(out, " %c %s%s%s\n", module || kallsyms_is_text(symbol) ? 't' : 'd',
+	out_printf(out, " %c %s%s%s\n", module || kallsyms_is_text(symbol) ? 'T' : 'D',
 		   symbol->mangled, module ? "\t" : "", module ? module->short_name->raw : "");
 }
 

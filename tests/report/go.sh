@@ -105,8 +105,10 @@ overwrite() {
 
 test_a_damaged_table_gives_no_names() {
 	needs readelf
-	build_go -ldflags='-s -w'
-	profile --call-graph dwarf -- ./app
+	# With a build id, and nothing in the cache, the damaged copy is taken for the real one.
+	build_go -ldflags='-s -w -B 0x0123456789abcdef'
+	profile -N --call-graph dwarf -- ./app
+	mostly 'main.outer[; ]'
 	local start size at
 	read -r start size < <(readelf -SW app | sed -n 's/.* .gopclntab *[A-Z]* *[^ ]* \([^ ]*\) \([^ ]*\).*/0x\1 0x\2/p')
 	for at in 0 7 8 32 64; do

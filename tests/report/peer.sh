@@ -1,20 +1,24 @@
 # shellcheck shell=bash
 # perf reads ours, we read perf's, and the two print the same.
 
-# both ARGUMENT...: the same bytes from each.
+# both ARGUMENT...: the same bytes from each. But a return address that is past its function's end
+# has that function's name here, and in perf the next one's or none.
 both() {
 	"$PERF" "$@" >theirs 2>err || fail "perf $*: $(cat err)"
 	perfsift "$@" >ours 2>err
-	cmp -s ours theirs || fail "$*: $(diff ours theirs | head -n 8 | cut -c -300)"
 	[ -s ours ] || fail "$*: nothing printed"
+	cmp -s ours theirs || paste -d'\n' ours theirs | awk 'NR % 2 { ours = $0; address = $1; next }
+		$0 != ours { differ++; wrong += $0 !~ /^\t.*(\+0x0|\[unknown\]) / || $1 != address }
+		END { exit wrong || differ > NR / 40 }' || fail "$*: $(diff ours theirs | head -n 8 | cut -c -300)"
 }
 
 # table PROGRAM ARGUMENT...: the figures in their order, and then the rows and branches in any, since
-# ties may fall either way. An address without a name is printed differently.
+# ties may fall either way. An address without a name is printed differently, and so is the pointer to
+# a function that start-up code leaves where a return address would be.
 table() {
 	local has_trees=1
 	[[ $* != *'-g none'* ]] || has_trees=0
-	"$1" report --stdio "${@:2}" 2>err | grep -vE '^#|\] (0x)?[0-9a-f]{16}' |
+	"$1" report --stdio "${@:2}" 2>err | grep -vE '^#|\] (0x)?[0-9a-f]{16}|__do_global_dtors_aux|register_tm_clones' |
 		sed -E 's/:[a-z]* *$//; s/0x[0-9a-f]+|[0-9a-f]{16}/ADDRESS/g' >rows
 	# By time, perf orders the rows by their share, and we by the clock.
 	if ((!has_trees)) && [[ $* != *'--sort time'* ]]; then awk 'NF { print $1 + 0 }' rows; fi
