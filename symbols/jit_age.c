@@ -177,10 +177,9 @@ struct jit_age jit_age_of(const struct binary *binary, struct timespec modified,
 			      .not_after = nanoseconds(latest(modified) - offset.least)};
 
 	age.is_too_old = age.not_after < born;
-	/* Copies that came with a recording without an anchor have the time of their saving. */
-	if (end && (place == JIT_IN_PLACE ||
-		    (place == JIT_SAVED && end->is_succeeded && binary->origin->anchor.wall_ns &&
-		     !binary->owner->options.symfs)))
+	/* A saved copy that is newer than all the records has the time of its copying. */
+	if (end && (place == JIT_IN_PLACE || (place == JIT_SAVED && end->is_succeeded &&
+					      age.not_before <= census->last_time)))
 		age.is_too_new = excess(age.not_before, end->time) > NS_PER_MS;
 	if (place == JIT_IN_PLACE)
 		ask_the_living(binary, modified, started_by(binary, census) + offset.most, &age);
