@@ -1,6 +1,5 @@
 /* A call chain, as the kernel found it. It knows nothing of the code, so some of it needs mending.
  */
-#include "base/text.h"
 #include "replay/walk.h"
 
 /* The default of kernel.perf_event_max_stack. */
@@ -47,10 +46,13 @@ static enum frame_role role_at(const struct walk *walk, const struct frame *fram
 static size_t mend_interrupted(const struct walk *walk)
 {
 	struct frame *frames = walk->stack->frames.items;
+	/* It changes the function only at its first instruction, which is aligned. */
+	const uint64_t unaligned = walk->stack->needs_lines ? 0 : 3;
 	size_t count = 0;
 
 	for (; count < walk->stack->frames.count && frames[count].mode != MODE_USER; count++)
-		if (frames[count].is_return && role_at(walk, &frames[count - 1]) == FRAME_INTERRUPT)
+		if (frames[count].is_return && !(frames[count].ip & unaligned) &&
+		    role_at(walk, &frames[count - 1]) == FRAME_INTERRUPT)
 			frames[count].is_return = false;
 	return count;
 }
@@ -91,38 +93,35 @@ static const struct binary *code_of(const struct walk *walk, const struct frame 
 	return frame->mode == MODE_USER ? walk_code_at(walk, frame->ip - frame->is_return) : NULL;
 }
 
-static bool is_c_library(const struct binary *binary)
-{
-	static const char *const prefixes[] = {"libc.", "libc-", "libpthread", "ld-"};
-
-	array_each(prefix, prefixes)
-		if (starts_with(binary->short_name->raw, *prefix))
-			return true;
-	return false;
-}
-
 /* Of the outermost frame that is code. Start-up code keeps no frame pointer, so chains end in it.
  */
-static enum stack_end judge_caller(const struct walk *walk, const struct frame *last)
+static enum stack_end judge_caller(const struct walk *walk, const struct frame *last,
+				   const struct binary *binary)
 {
+	const enum start_code start_code = binary_start_code(binary, walk->context->scene->pid);
+
+	if (start_code == START_CODE_NONE)
+		return STACK_NO_FRAME_POINTER;
+
 	struct resolved *resolved = frame_resolve(last, walk->context);
 	const struct location location = resolved->location;
 
-	if (!location.function && walk->architecture) {
-		const struct dwarf_facts *facts = walk_facts(walk, resolved);
+	if (location.function)
+		return role_of(&walk->stack->roles, location.function) == FRAME_START ||
+				       role_at(walk, last - 1) == FRAME_MAIN
+			       ? STACK_WHOLE
+			       : STACK_NO_FRAME_POINTER;
+	if (binary_is_near_entry(binary, location.address))
+		return STACK_WHOLE;
+	if (start_code == START_CODE_C_LIBRARY && walk->architecture) {
+		const struct unwind_rule *rule = walk_facts(walk, resolved)->rule;
 
-		if (facts->rule && unwind_rule_traits(facts->rule).is_outermost)
+		/* The function that starts a thread has no name in a stripped C library. */
+		if (code_of(walk, last - 1) != binary ||
+		    (rule && unwind_rule_traits(rule).is_outermost))
 			return STACK_WHOLE;
 	}
-	if (role_of(&walk->stack->roles, location.function) == FRAME_START ||
-	    role_at(walk, last - 1) == FRAME_MAIN)
-		return STACK_WHOLE;
-	if (location.function)
-		return STACK_NO_FRAME_POINTER;
-	/* The function that starts a thread has no name in a stripped C library. */
-	if (is_c_library(location.binary) && code_of(walk, last - 1) != location.binary)
-		return STACK_WHOLE;
-	return binary_lacks_file(location.binary) ? STACK_UNKNOWN : STACK_NO_FRAME_POINTER;
+	return binary_lacks_file(binary) ? STACK_UNKNOWN : STACK_NO_FRAME_POINTER;
 }
 
 static void judge(const struct walk *walk, size_t leaf, bool is_at_limit)
@@ -140,7 +139,7 @@ static void judge(const struct walk *walk, size_t leaf, bool is_at_limit)
 
 	const enum stack_end end = !binary	   ? STACK_UNKNOWN
 				   : last == first ? STACK_NO_FRAME_POINTER
-						   : judge_caller(walk, last);
+						   : judge_caller(walk, last, binary);
 
 	if (end != STACK_WHOLE && last == outermost && is_at_limit)
 		walk_end(walk, STACK_TOO_DEEP, NULL);

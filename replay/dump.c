@@ -23,7 +23,7 @@ static void add_frame(struct unwinding *unwinding, uint64_t ip)
 	if (facts && unlikely(!facts->has_inlines)) {
 		if (stack->with_inlines && function && debug_info_may_exist(facts->binary))
 			facts->inlines = debug_info_inlines(facts->binary, facts->address,
-							    stack->inlines_need_lines);
+							    stack->needs_lines);
 		facts->has_inlines = true;
 	}
 

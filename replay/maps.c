@@ -134,6 +134,24 @@ const struct map *maps_find(const struct maps *maps, uint64_t address)
 	return node ? &node->map : NULL;
 }
 
+bool maps_find_around(const struct maps *maps, uint64_t address, struct map *around)
+{
+	*around = (struct map){.end = UINT64_MAX};
+	for (const struct map_node *node = maps->root; node;) {
+		if (address < node->map.start) {
+			around->end = node->map.start;
+			node = node->left;
+		} else if (address >= node->map.end) {
+			around->start = node->map.end;
+			node = node->right;
+		} else {
+			*around = node->map;
+			return true;
+		}
+	}
+	return false;
+}
+
 struct maps maps_share(const struct maps *maps)
 {
 	return (struct maps){share(maps->root), maps->version};

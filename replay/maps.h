@@ -26,5 +26,7 @@ void maps_insert(struct maps *maps, const struct map *map);
 void maps_remove(struct maps *maps, uint64_t start, uint64_t end);
 /* Lasts until the next change. NULL if nothing is mapped there. */
 const struct map *maps_find(const struct maps *maps, uint64_t address);
+/* `around` becomes that map; or, with false, the range of the gap that the address is in. */
+bool maps_find_around(const struct maps *maps, uint64_t address, struct map *around);
 struct maps maps_share(const struct maps *maps);
 void maps_destroy(struct maps *maps);

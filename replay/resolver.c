@@ -6,21 +6,19 @@ void resolver_open(struct resolver *resolver)
 		(struct resolver){.cache = xcalloc(BIT(RESOLVED_BITS), sizeof(struct resolved))};
 }
 
-static const struct map *map_at(const struct context *context, bool is_kernel, uint64_t ip)
+static inline const struct map *map_at(const struct context *context, bool is_kernel, uint64_t ip)
 {
 	const struct maps *maps = is_kernel ? &context->scene->kernel : &context->scene->user;
-	__typeof__(&*context->resolver->recent) recent = &context->resolver->recent[is_kernel];
+	struct recent_map *recent =
+		&context->resolver
+			 ->recent[cache_index(maps->version, ip >> REGION_BITS, RECENT_MAP_BITS)];
 
-	if (recent->version == maps->version && ip >= recent->map.start && ip < recent->map.end)
-		return &recent->map;
-
-	const struct map *map = maps_find(maps, ip);
-
-	if (map) {
+	if (unlikely(recent->version != maps->version ||
+		     ip - recent->map.start >= recent->map.end - recent->map.start)) {
 		recent->version = maps->version;
-		recent->map = *map;
+		recent->is_mapped = maps_find_around(maps, ip, &recent->map);
 	}
-	return map;
+	return recent->is_mapped ? &recent->map : NULL;
 }
 
 void context_map(const struct context *context, enum cpu_mode mode, uint64_t ip, bool is_return,

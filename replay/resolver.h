@@ -38,13 +38,18 @@ struct resolved {
 };
 
 #define RESOLVED_BITS 12
+#define RECENT_MAP_BITS 8
+/* Addresses that differ only in these bits share a recent map. */
+#define REGION_BITS 22
 
 struct resolver {
 	struct resolved *cache;
-	struct {
+	/* Gaps too, as a chain that runs into garbage asks for little else. */
+	struct recent_map {
 		uint64_t version;
 		struct map map;
-	} recent[2]; /* in user space, and in the kernel */
+		bool is_mapped;
+	} recent[BIT(RECENT_MAP_BITS)];
 	struct table facts_by_hash;
 	VEC(struct dwarf_facts *) facts;
 	struct arena arena;

@@ -17,7 +17,7 @@ struct frame {
 
 struct stack {
 	uint32_t limit;
-	bool with_inlines, inlines_need_lines;
+	bool with_inlines, needs_lines;
 
 	VEC(struct frame) frames; /* the innermost first */
 	enum stack_end end;

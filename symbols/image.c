@@ -35,6 +35,20 @@ static void load_file(const struct binary *binary)
 	symbol_table_seal(table);
 }
 
+static void find_start_code(const struct binary *binary)
+{
+	static const char *const c_libraries[] = {"libc.", "libc-", "libpthread", "ld-"};
+	struct image *image = binary->image;
+	GElf_Ehdr header;
+
+	image->entry = gelf_getehdr(image->file.elf, &header) ? header.e_entry : 0;
+	if (image->entry || image->go || !image->file.elf)
+		image->start_code = START_CODE_MAYBE;
+	array_each(prefix, c_libraries)
+		if (starts_with(binary->short_name->raw, *prefix))
+			image->start_code = START_CODE_C_LIBRARY;
+}
+
 static bool is_alive(uint32_t pid)
 {
 	scoped(memory) char *root = xformat("/proc/%u/root", pid);
@@ -61,6 +75,8 @@ void image_load(const struct binary *binary, uint32_t pid)
 		kernel_load(binary);
 	if (binary->is.kind <= BINARY_MODULE)
 		embedded_load(binary);
+	if (binary->is.kind == BINARY_FILE)
+		find_start_code(binary);
 	check_memory();
 	image->is_without_dwarf = !image->file.elf;
 	image->is_loaded = true;

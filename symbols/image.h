@@ -21,6 +21,8 @@ struct image {
 	const char *trouble; /* why it has no names, and the fix; NULL: it is merely stripped */
 	struct elf_file file, debug_file, mini_file;
 	struct symbol_table symbols;
+	uint64_t entry; /* 0: it has none */
+	enum start_code start_code;
 	struct go_table *go; /* or NULL */
 	struct kallsyms *kallsyms;
 	uint64_t slide; /* the kernel: from a recorded address to that of its symbols */

@@ -27,6 +27,21 @@ bool binary_lacks_file(const struct binary *binary)
 	return binary->is.kind <= BINARY_VDSO && !binary->image->file.elf;
 }
 
+enum start_code binary_start_code(const struct binary *binary, uint32_t pid)
+{
+	if (unlikely(!atomic_load_explicit(&binary->image->is_loaded, memory_order_acquire)))
+		image_load(binary, pid);
+	return binary->image->start_code;
+}
+
+bool binary_is_near_entry(const struct binary *binary, uint64_t address)
+{
+	/* The loader's entry makes two calls within this distance, and a program's one. */
+	const uint64_t entry_bytes = 80;
+
+	return binary->image->entry && address - binary->image->entry < entry_bytes;
+}
+
 /* The kernel and makecontext() put the start of these on a stack, as if they had made a call. */
 static const struct symbol *trampoline_at(const struct symbol_table *table, uint64_t address,
 					  struct names *names)
@@ -71,8 +86,10 @@ struct symbol_match binary_match(const struct binary *binary, const struct code_
 	case BINARY_VDSO:
 		if (!elf_file_address(&image->file, address, &address))
 			break;
-		trampoline = point->is_return ? trampoline_at(&image->symbols, address + 1, names)
-					      : NULL;
+		trampoline =
+			point->is_return && (image->start_code || binary->is.kind == BINARY_VDSO)
+				? trampoline_at(&image->symbols, address + 1, names)
+				: NULL;
 		symbol = trampoline ?: symbol_table_find(&image->symbols, address, names);
 		break;
 	case BINARY_KERNEL:

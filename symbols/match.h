@@ -29,3 +29,15 @@ void binary_expect(const struct binary *binary, uint64_t offset);
 uint64_t binary_address(const struct binary *binary, uint64_t offset);
 /* Of one that has been matched: it is a file, and we don't have it. */
 bool binary_lacks_file(const struct binary *binary);
+
+/* Whether a stack can start in a binary. */
+enum start_code {
+	START_CODE_NONE,
+	START_CODE_MAYBE,
+	START_CODE_C_LIBRARY,
+};
+
+/* `pid` is as in a code point. */
+enum start_code binary_start_code(const struct binary *binary, uint32_t pid);
+/* Is this address, as it was matched, in the few instructions that a process starts with? */
+bool binary_is_near_entry(const struct binary *binary, uint64_t address);

@@ -7,9 +7,6 @@
 #include "base/text.h"
 #include "symbols/image.h"
 
-/* The loader's entry has no CFI, and calls twice within this distance. */
-#define ENTRY_BYTES 80
-
 static struct formula keep_operations(const Dwarf_Op *operations, size_t count, uint32_t number,
 				      struct arena *arena)
 {
@@ -119,17 +116,12 @@ rule_of_go(struct go_frame frame, const struct architecture *architecture, struc
 static bool is_in_entry(const struct binary *binary, uint64_t address, bool has_rule)
 {
 	const struct image *image = binary->image;
-	GElf_Ehdr header;
-
-	if (!gelf_getehdr(image->file.elf, &header) || address < header.e_entry)
-		return false;
-
 	const struct symbol *symbol =
 		symbol_table_find(&image->symbols, address, &binary->owner->names);
 
 	if (symbol && !symbol->unsized)
-		return symbol->start == header.e_entry && equal(symbol->mangled, "_start");
-	return !has_rule && address - header.e_entry < ENTRY_BYTES;
+		return symbol->start == image->entry && equal(symbol->mangled, "_start");
+	return !has_rule && binary_is_near_entry(binary, address);
 }
 
 static const struct unwind_rule *find_rule(const struct binary *binary, uint64_t address,
