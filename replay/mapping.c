@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "format/identity.h"
-#include "symbols/embedded.h"
+#include "symbols/simpleperf/embedded.h"
 
 #define MAX_COMM_LENGTH 15
 

@@ -4,7 +4,7 @@
 #include "format/header.h"
 #include "format/verdict.h"
 #include "replay/selection.h"
-#include "symbols/unwind.h"
+#include "symbols/unwind/unwind.h"
 
 struct recording {
 	/* Workers may read these, which change only while none is at work. */

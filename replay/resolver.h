@@ -6,9 +6,9 @@
 #pragma once
 
 #include "replay/scene.h"
-#include "symbols/debug_info.h"
+#include "symbols/dwarf/debug_info.h"
 #include "symbols/match.h"
-#include "symbols/unwind.h"
+#include "symbols/unwind/unwind.h"
 
 struct location {
 	const struct binary *binary; /* NULL: nothing is mapped there */

@@ -6,7 +6,7 @@
 #include "replay/deferred.h"
 #include "replay/describer.h"
 #include "replay/weights.h"
-#include "symbols/embedded.h"
+#include "symbols/simpleperf/embedded.h"
 
 #define RECORDS_BETWEEN_CHECKS 1024
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "replay/batch.h"
-#include "replay/stack.h"
+#include "replay/stack/stack.h"
 #include "replay/tracepoints.h"
 
 /* How many samples could not be named or unwound, and where. */

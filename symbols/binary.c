@@ -1,7 +1,7 @@
 #include "base/text.h"
-#include "symbols/embedded.h"
+#include "symbols/find/locate.h"
 #include "symbols/image.h"
-#include "symbols/locate.h"
+#include "symbols/simpleperf/embedded.h"
 
 struct binaries *binaries_new(const struct symbol_options *options, struct crew *crew,
 			      const struct remarks *remarks)

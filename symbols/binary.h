@@ -11,10 +11,10 @@
 #include "base/crew.h"
 #include "base/remarks.h"
 #include "format/features.h"
-#include "symbols/jit_process.h"
+#include "symbols/find/provenance.h"
+#include "symbols/jit/jit_process.h"
 #include "symbols/names.h"
 #include "symbols/origin.h"
-#include "symbols/provenance.h"
 
 struct symbol_options {
 	const char *symfs, *kallsyms, *vmlinux;

@@ -3,13 +3,13 @@
 #include <elfutils/libdwelf.h>
 
 #include "base/text.h"
-#include "symbols/debug_info.h"
-#include "symbols/elf_symbols.h"
-#include "symbols/embedded.h"
-#include "symbols/inflate.h"
-#include "symbols/kernel.h"
-#include "symbols/locate.h"
-#include "symbols/split_dwarf.h"
+#include "symbols/dwarf/debug_info.h"
+#include "symbols/dwarf/split_dwarf.h"
+#include "symbols/elf/elf_symbols.h"
+#include "symbols/elf/inflate.h"
+#include "symbols/find/locate.h"
+#include "symbols/kernel/kernel.h"
+#include "symbols/simpleperf/embedded.h"
 
 static void load_file(const struct binary *binary)
 {

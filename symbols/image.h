@@ -6,10 +6,10 @@
 
 #include "base/lock.h"
 #include "symbols/binary.h"
-#include "symbols/elf_file.h"
-#include "symbols/go_table.h"
-#include "symbols/jit.h"
-#include "symbols/kallsyms.h"
+#include "symbols/elf/elf_file.h"
+#include "symbols/go/go_table.h"
+#include "symbols/jit/jit.h"
+#include "symbols/kernel/kallsyms.h"
 
 struct image {
 	pthread_mutex_t lock;

@@ -1,7 +1,7 @@
 /* From an address to its symbol, whatever kind the binary is of. */
 #include "base/text.h"
 #include "symbols/image.h"
-#include "symbols/kernel.h"
+#include "symbols/kernel/kernel.h"
 
 uint64_t binary_address(const struct binary *binary, uint64_t offset)
 {

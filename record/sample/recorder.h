@@ -3,9 +3,9 @@
 
 #include "record/ring.h"
 #include "record/sample/family.h"
-#include "record/sample/jvms.h"
+#include "record/sample/jvm/jvms.h"
 #include "record/sample/modules.h"
-#include "record/sample/objects.h"
+#include "record/sample/objects/objects.h"
 #include "record/sample/sieve.h"
 #include "record/sample/spool.h"
 #include "record/sample/synthesize.h"

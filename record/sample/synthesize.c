@@ -9,7 +9,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "format/identity.h"
-#include "record/sample/moved_text.h"
+#include "record/sample/objects/moved_text.h"
 #include "record/target/proc.h"
 
 void synthesize_record(const struct synthesis *synthesis, const struct record_header *fixed,

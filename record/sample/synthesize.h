@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/sample/family.h"
-#include "record/sample/objects.h"
+#include "record/sample/objects/objects.h"
 
 struct synthesis {
 	struct bytes *out;

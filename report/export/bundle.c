@@ -9,7 +9,7 @@
 #include "format/archive.h"
 #include "format/destination.h"
 #include "format/identity.h"
-#include "symbols/belongings.h"
+#include "symbols/find/belongings.h"
 
 struct bundle {
 	const struct replay_options *options;

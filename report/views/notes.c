@@ -5,7 +5,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "format/verdict_print.h"
-#include "symbols/split_dwarf.h"
+#include "symbols/dwarf/split_dwarf.h"
 
 static void note_verdict(const struct recording *recording, const struct remarks *remarks)
 {

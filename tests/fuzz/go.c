@@ -1,7 +1,7 @@
 /* The bytes are the data of a Go program, in which its table is looked for. */
 #include "base/cleanup.h"
-#include "symbols/encoding.h"
-#include "symbols/go_table.h"
+#include "symbols/elf/encoding.h"
+#include "symbols/go/go_table.h"
 #include "tests/fuzz/targets.h"
 
 #define DATA_ADDRESS 0x1000

@@ -1,4 +1,4 @@
-#include "symbols/jit.h"
+#include "symbols/jit/jit.h"
 
 #include "base/cleanup.h"
 #include "tests/fuzz/targets.h"

@@ -1,6 +1,6 @@
 /* The bytes are simpleperf's feature of files, in each of its two layouts. */
 #include "base/cleanup.h"
-#include "symbols/simpleperf_files.h"
+#include "symbols/simpleperf/simpleperf_files.h"
 #include "tests/fuzz/targets.h"
 
 void fuzz_simpleperf(const uint8_t *data, size_t size)

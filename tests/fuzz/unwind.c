@@ -1,5 +1,5 @@
 /* The bytes are both the instructions of a frame's unwind rule and the stack that it runs on. */
-#include "symbols/unwind.h"
+#include "symbols/unwind/unwind.h"
 
 #include <gelf.h>
 

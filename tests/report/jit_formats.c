@@ -1,4 +1,4 @@
-#include "symbols/jit.h"
+#include "symbols/jit/jit.h"
 #include "tests/support/check.h"
 
 static const char *name_at(const struct jit *jit, uint64_t address)

@@ -1,0 +1,170 @@
+/* A call chain, as the kernel found it. It knows nothing of the code, so some of it needs mending.
+ */
+#include "replay/stack/walk.h"
+
+/* The default of kernel.perf_event_max_stack. */
+#define KERNEL_MAX_STACK 127
+
+/* Says whether some were left out. The first address of each context is where that was stopped. */
+static bool copy_frames(const struct walk *walk, bool kernel_only)
+{
+	const struct sample *sample = walk->sample;
+	struct stack *stack = walk->stack;
+	struct frame *next = stack->frames.items, *end = next + stack->limit;
+	const unaligned_u64 *chain = sample->callchain,
+			    *chain_end = chain + sample->callchain_count;
+	enum cpu_mode mode = MODE_USER;
+	bool is_return = false;
+
+	for (; chain < chain_end; chain++) {
+		uint64_t ip = *chain;
+
+		if (likely(ip < CONTEXT_FIRST)) {
+			if (unlikely(next == end))
+				break;
+			*next++ = (struct frame){ip, NULL, mode, is_return};
+			is_return = walk->has_return_addresses;
+			continue;
+		}
+		mode = ip == PERF_CONTEXT_KERNEL ? MODE_KERNEL
+		       : ip == PERF_CONTEXT_USER ? MODE_USER
+						 : MODE_UNKNOWN;
+		is_return = false;
+		if (ip == CONTEXT_USER_DEFERRED || (kernel_only && mode == MODE_USER))
+			break;
+	}
+	stack->frames.count = (size_t)(next - stack->frames.items);
+	return chain < chain_end && *chain < CONTEXT_FIRST;
+}
+
+static enum frame_role role_at(const struct walk *walk, const struct frame *frame)
+{
+	return role_of(&walk->stack->roles, frame_resolve(frame, walk->context)->location.function);
+}
+
+/* Returns how many frames are not those of user space. */
+static size_t mend_interrupted(const struct walk *walk)
+{
+	struct frame *frames = walk->stack->frames.items;
+	/* It changes the function only at its first instruction, which is aligned. */
+	const uint64_t unaligned = walk->stack->needs_lines ? 0 : 3;
+	size_t count = 0;
+
+	for (; count < walk->stack->frames.count && frames[count].mode != MODE_USER; count++)
+		if (frames[count].is_return && !(frames[count].ip & unaligned) &&
+		    role_at(walk, &frames[count - 1]) == FRAME_INTERRUPT)
+			frames[count].is_return = false;
+	return count;
+}
+
+/*
+ * On arm64 a call leaves its return address in a register, and a function that calls no other
+ * leaves it there. Its frame pointer is then still its caller's, and so the chain skips the caller.
+ */
+static void add_caller_of_leaf(const struct walk *walk, size_t leaf)
+{
+	const struct architecture *architecture = walk->architecture;
+	struct stack *stack = walk->stack;
+	struct frame *frames = stack->frames.items;
+	uint64_t link;
+
+	for (size_t i = leaf + 1; i < stack->frames.count; i++)
+		if (frames[i].ip & ~architecture->code_mask)
+			frames[i].ip = walk_unsigned(walk, frames[i].ip);
+	if (!registers_get(&walk->sample->user_registers,
+			   architecture->sampled[architecture->return_address], &link))
+		return;
+
+	const struct dwarf_facts *facts =
+		walk_facts(walk, frame_resolve(&frames[leaf], walk->context));
+
+	link = walk_unsigned(walk, link);
+	if (!facts || !facts->rule || !unwind_rule_traits(facts->rule).returns_by_register ||
+	    !walk_code_at(walk, link - 1))
+		return;
+	memmove(&frames[leaf + 2], &frames[leaf + 1],
+		(stack->frames.count - leaf - 1) * sizeof(*frames));
+	frames[leaf + 1] = (struct frame){link, NULL, MODE_USER, true};
+	stack->frames.count = MIN(stack->frames.count + 1, stack->limit);
+}
+
+static const struct binary *code_of(const struct walk *walk, const struct frame *frame)
+{
+	return frame->mode == MODE_USER ? walk_code_at(walk, frame->ip - frame->is_return) : NULL;
+}
+
+/* Of the outermost frame that is code. Start-up code keeps no frame pointer, so chains end in it.
+ */
+static enum stack_end judge_caller(const struct walk *walk, const struct frame *last,
+				   const struct binary *binary)
+{
+	const enum start_code start_code = binary_start_code(binary, walk->context->scene->pid);
+
+	if (start_code == START_CODE_NONE)
+		return STACK_NO_FRAME_POINTER;
+
+	struct resolved *resolved = frame_resolve(last, walk->context);
+	const struct location location = resolved->location;
+
+	if (location.function)
+		return role_of(&walk->stack->roles, location.function) == FRAME_START ||
+				       role_at(walk, last - 1) == FRAME_MAIN
+			       ? STACK_WHOLE
+			       : STACK_NO_FRAME_POINTER;
+	if (binary_is_near_entry(binary, location.address))
+		return STACK_WHOLE;
+	if (start_code == START_CODE_C_LIBRARY && walk->architecture) {
+		const struct unwind_rule *rule = walk_facts(walk, resolved)->rule;
+
+		/* The function that starts a thread has no name in a stripped C library. */
+		if (code_of(walk, last - 1) != binary ||
+		    (rule && unwind_rule_traits(rule).is_outermost))
+			return STACK_WHOLE;
+	}
+	return binary_lacks_file(binary) ? STACK_UNKNOWN : STACK_NO_FRAME_POINTER;
+}
+
+static void judge(const struct walk *walk, size_t leaf, bool is_at_limit)
+{
+	const struct frame *first = &walk->stack->frames.items[leaf];
+	const struct frame *const outermost = &vec_last(&walk->stack->frames), *last = outermost;
+	const struct binary *binary = code_of(walk, last);
+
+	/* Where code keeps something else in that register, the kernel follows it into garbage. */
+	if (!binary) {
+		binary = code_of(walk, last = first);
+		for (const struct binary *next; binary && (next = code_of(walk, last + 1)); last++)
+			binary = next;
+	}
+
+	const enum stack_end end = !binary	   ? STACK_UNKNOWN
+				   : last == first ? STACK_NO_FRAME_POINTER
+						   : judge_caller(walk, last, binary);
+
+	if (end != STACK_WHOLE && last == outermost && is_at_limit)
+		walk_end(walk, STACK_TOO_DEEP, NULL);
+	else
+		walk_end(walk, end, binary);
+}
+
+void walk_chain(const struct walk *walk, bool kernel_only)
+{
+	struct stack *stack = walk->stack;
+	const bool is_at_limit = copy_frames(walk, kernel_only) ||
+				 stack->frames.count == (walk->sample->decoded_for->sample_max_stack
+								 ?: KERNEL_MAX_STACK);
+	const size_t leaf = mend_interrupted(walk);
+
+	if (leaf == stack->frames.count) {
+		walk_end(walk,
+			 is_at_limit ? STACK_TOO_DEEP
+			 : leaf	     ? STACK_WHOLE
+				     : STACK_UNKNOWN,
+			 NULL);
+		return;
+	}
+	if (walk->architecture && walk->architecture->has_link_register &&
+	    walk->has_return_addresses)
+		add_caller_of_leaf(walk, leaf);
+	judge(walk, leaf, is_at_limit);
+}

@@ -1,0 +1,70 @@
+/*
+ * Code that a JIT made. /tmp/perf-PID.map has no times, so where lines overlap the later one wins.
+ * A jitdump file has times, so code that was replaced keeps its name for the samples before that.
+ */
+#pragma once
+
+#include "symbols/jit/jit_age.h"
+#include "symbols/jit/jit_census.h"
+#include "symbols/jit/jit_hints.h"
+#include "symbols/match.h"
+#include "symbols/symbol_table.h"
+#include "symbols/unwind/unwind.h"
+
+/* The .eh_frame that a jitdump gives for some code, as if it followed that code in memory. */
+struct jit_frames {
+	uint64_t hash;
+	size_t size;
+	uint8_t bytes[];
+};
+
+struct jit_code {
+	struct symbol symbol;
+	uint64_t since;			 /* a time, or a line number */
+	uint64_t reach;			 /* the highest end of this and all code below it */
+	const struct jit_frames *frames; /* or NULL */
+};
+
+struct jit {
+	VEC(struct jit_code) code; /* by start */
+	struct arena arena;	   /* its names and frames */
+	bool is_timed;
+	uint64_t last_since; /* of the code that the file named last */
+
+	/* Of the file that it was read from. */
+	enum jit_finding finding;
+	const struct name *path;
+	bool is_dump;
+	uint64_t read_ns;
+	uint64_t source_bytes;
+	struct timespec modified;
+	struct jit_age age;
+	uid_t owner;
+	bool is_overdue; /* a newer one was waited for in vain */
+
+	struct jit_census *census; /* in one binary of a recording; see jit_age.c */
+};
+
+/* These replace what it held. */
+void jit_parse_map(struct jit *jit, char *text);
+void jit_parse_dump(struct jit *jit, const uint8_t *data, size_t size);
+/* The code that was at this address at that time; or NULL. */
+const struct jit_code *jit_find(const struct jit *jit, uint64_t address, uint64_t time);
+/*
+ * The code that was there at a fork, for the child; NULL also if that can't be told. `is_on_clock`
+ * says that the time compares with those in a jitdump.
+ */
+const struct jit_code *jit_find_at_fork(const struct jit *jit, uint64_t address, uint64_t time,
+					bool is_on_clock);
+void jit_destroy(struct jit *jit);
+
+/* With the binary's lock. */
+void jit_load(const struct binary *binary);
+struct symbol_match jit_match(const struct binary *binary, const struct code_point *point);
+/* Of code that `image` holds, with its lock. NULL if nothing is known of that code's frame. */
+const struct unwind_rule *jit_code_rule(struct image *image, const struct jit_code *code,
+					uint64_t address, const struct architecture *architecture);
+/* NULL if the JIT gave none for that code. Lasts as long as the binary. */
+const struct unwind_rule *jit_unwind_rule(const struct binary *binary,
+					  const struct code_point *point,
+					  const struct architecture *architecture);

@@ -1,0 +1,257 @@
+/* The two formats in which JITs name their code. */
+#include <byteswap.h>
+
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "format/cursor.h"
+#include "symbols/jit/jit.h"
+
+#define JITDUMP_MAGIC 0x4a695444
+#define JITDUMP_HEADER_BYTES 40
+#define JITDUMP_ARCH_TIMESTAMPS 1
+#define JITDUMP_RECORD_HEADER_BYTES 16
+/* How much overlapping code is searched for the latest. */
+#define MAX_OVERLAPS 4096
+
+enum {
+	JIT_CODE_LOAD,
+	JIT_CODE_MOVE,
+	JIT_CODE_UNWINDING_INFO = 4,
+};
+
+static void add_code(struct jit *jit, uint64_t start, uint64_t size, const char *name,
+		     uint64_t since)
+{
+	struct symbol symbol = {.start = start, .size = symbol_size(size)};
+
+	if (start + size <= start || !*name)
+		return;
+	symbol.mangled = arena_strndup(&jit->arena, name, strlen(name));
+	vec_push(&jit->code, (struct jit_code){.symbol = symbol, .since = since});
+}
+
+static void forget_code(struct jit *jit)
+{
+	jit->code.count = 0;
+	jit->is_timed = false;
+	arena_destroy(&jit->arena);
+}
+
+COMPARISON(by_start, struct jit_code)
+{
+	return COMPARE(a->symbol.start, b->symbol.start) ?: COMPARE(a->since, b->since);
+}
+
+static void index_code(struct jit *jit)
+{
+	uint64_t reach = 0;
+
+	vec_sort(&jit->code, by_start);
+	jit->last_since = 0;
+	vec_each(code, &jit->code) {
+		code->reach = reach = MAX(reach, code->symbol.start + code->symbol.size);
+		jit->last_since = MAX(jit->last_since, code->since);
+	}
+}
+
+/* Lines of "START SIZE NAME". A last line with no newline may be cut, but a cut name still helps.
+ */
+void jit_parse_map(struct jit *jit, char *text)
+{
+	forget_code(jit);
+	for (char *rest = skip_byte_order_mark(text), *line; (line = strsep(&rest, "\n"));) {
+		const char *at = line + strspn(line, " \t");
+		uint64_t start, size;
+
+		for (size_t length = strlen(line); length && strchr(" \t\r", line[length - 1]);)
+			line[--length] = '\0';
+		if (!scan_hex(&at, &start) || !strspn(at, " \t"))
+			continue;
+		at += strspn(at, " \t");
+		if (scan_hex(&at, &size) && strspn(at, " \t"))
+			add_code(jit, start, size, at + strspn(at, " \t"), jit->code.count);
+	}
+	index_code(jit);
+}
+
+struct dump {
+	struct cursor cursor;
+	bool swapped;
+};
+
+static uint32_t dump_u32(struct dump *dump)
+{
+	uint32_t value = cursor_u32(&dump->cursor);
+
+	return dump->swapped ? bswap_32(value) : value;
+}
+
+static uint64_t dump_u64(struct dump *dump)
+{
+	uint64_t value = cursor_u64(&dump->cursor);
+
+	return dump->swapped ? bswap_64(value) : value;
+}
+
+/* The .eh_frame is followed by an index of it, which one function doesn't need. */
+static const struct jit_frames *keep_frames(struct jit *jit, struct dump body)
+{
+	uint64_t both_size = dump_u64(&body), size = excess(both_size, dump_u64(&body));
+
+	dump_u64(&body); /* how much of it is mapped */
+
+	const uint8_t *bytes = cursor_take(&body.cursor, size);
+	const struct jit_frames *last = jit->code.count ? vec_last(&jit->code).frames : NULL;
+
+	if (!bytes || !size || body.swapped)
+		return NULL;
+	if (last && last->size == size && memcmp(last->bytes, bytes, size) == 0)
+		return last;
+
+	struct jit_frames *frames = arena_alloc(&jit->arena, sizeof(*frames) + size);
+
+	*frames = (struct jit_frames){hash_bytes(bytes, size), size};
+	memcpy(frames->bytes, bytes, size);
+	return frames;
+}
+
+static void add_record(struct jit *jit, struct table *by_index, uint32_t kind, uint64_t time,
+		       struct dump body, const struct jit_frames *frames)
+{
+	cursor_take(&body.cursor, kind == JIT_CODE_MOVE ? 24 : 16); /* pid, tid, vma, old address */
+
+	uint64_t address = dump_u64(&body), size = dump_u64(&body), index = dump_u64(&body);
+	uint32_t loaded = table_get(by_index, index);
+	size_t before = jit->code.count;
+
+	if (kind == JIT_CODE_LOAD)
+		add_code(jit, address, size, cursor_text(&body.cursor), time);
+	else if (loaded != TABLE_NONE && !body.cursor.overrun)
+		vec_push(&jit->code,
+			 (struct jit_code){{.start = address,
+					    .size = symbol_size(size),
+					    .mangled = jit->code.items[loaded].symbol.mangled},
+					   time,
+					   0});
+	if (jit->code.count == before)
+		return;
+	vec_last(&jit->code).frames =
+		kind == JIT_CODE_LOAD ? frames : jit->code.items[loaded].frames;
+	table_put(by_index, index, (uint32_t)before);
+}
+
+/* As tools/perf/Documentation/jitdump-specification.txt in Linux specifies it. */
+void jit_parse_dump(struct jit *jit, const uint8_t *data, size_t size)
+{
+	struct dump dump = {cursor_over(data, size), false};
+	uint32_t magic = dump_u32(&dump);
+	const struct jit_frames *frames = NULL; /* for the next code that is loaded */
+	struct table by_index = {};
+
+	forget_code(jit);
+	dump.swapped = magic == bswap_32(JITDUMP_MAGIC);
+	dump_u32(&dump); /* the version */
+
+	uint32_t header_size = dump_u32(&dump);
+
+	if ((magic != JITDUMP_MAGIC && !dump.swapped) || header_size < JITDUMP_HEADER_BYTES)
+		return;
+	cursor_take(&dump.cursor, 20); /* machine, padding, pid, time */
+	jit->is_timed = !(dump_u64(&dump) & JITDUMP_ARCH_TIMESTAMPS);
+	cursor_take(&dump.cursor, header_size - JITDUMP_HEADER_BYTES);
+	while (cursor_left(&dump.cursor)) {
+		uint32_t kind = dump_u32(&dump), total = dump_u32(&dump);
+		uint64_t time = dump_u64(&dump),
+			 body_size = (uint64_t)total - JITDUMP_RECORD_HEADER_BYTES;
+		const uint8_t *body = cursor_take(&dump.cursor, body_size);
+
+		if (!body)
+			break;
+
+		const struct dump record = {cursor_over(body, body_size), dump.swapped};
+
+		if (kind == JIT_CODE_UNWINDING_INFO)
+			frames = keep_frames(jit, record);
+		else if (kind <= JIT_CODE_MOVE)
+			add_record(jit, &by_index, kind, time, record,
+				   kind == JIT_CODE_LOAD ? take(frames) : NULL);
+	}
+	table_destroy(&by_index);
+	index_code(jit);
+}
+
+/* Goes through all the code that has been at an address. */
+struct overlaps {
+	const struct jit *jit;
+	uint64_t address;
+	size_t left, steps;
+};
+
+static struct overlaps overlaps_at(const struct jit *jit, uint64_t address)
+{
+	return (struct overlaps){jit, address, vec_count_up_to(&jit->code, symbol.start, address)};
+}
+
+static const struct jit_code *overlaps_next(struct overlaps *walk)
+{
+	const struct jit_code *all = walk->jit->code.items;
+
+	while (walk->left && all[walk->left - 1].reach > walk->address &&
+	       walk->steps++ < MAX_OVERLAPS) {
+		const struct jit_code *code = &all[--walk->left];
+
+		if (walk->address - code->symbol.start < code->symbol.size)
+			return code;
+	}
+	return NULL;
+}
+
+const struct jit_code *jit_find(const struct jit *jit, uint64_t address, uint64_t time)
+{
+	struct overlaps walk = overlaps_at(jit, address);
+	const struct jit_code *latest = NULL, *earliest = NULL;
+
+	for (const struct jit_code *code; (code = overlaps_next(&walk));) {
+		if ((!jit->is_timed || code->since <= time) &&
+		    (!latest || code->since > latest->since))
+			latest = code;
+		if (!earliest || code->since < earliest->since)
+			earliest = code;
+	}
+	/* Code may run a moment before its JIT has written the record. */
+	return latest ?: earliest;
+}
+
+const struct jit_code *jit_find_at_fork(const struct jit *jit, uint64_t address, uint64_t time,
+					bool is_on_clock)
+{
+	if (jit->is_timed && is_on_clock) {
+		const struct jit_code *code = jit_find(jit, address, time);
+
+		return code && code->since <= time ? code : NULL;
+	}
+	if (jit->age.not_after < time)
+		return jit_find(jit, address, UINT64_MAX);
+
+	/* The file may have grown since. Of its entries, only the last has a time: the file's. */
+	struct overlaps walk = overlaps_at(jit, address);
+	const struct jit_code *agreed = NULL, *last = NULL;
+
+	for (const struct jit_code *code; (code = overlaps_next(&walk));) {
+		if (code->since == jit->last_since && jit->age.not_before > time)
+			last = code;
+		else if (agreed && !equal(agreed->symbol.mangled, code->symbol.mangled))
+			return NULL;
+		else
+			agreed = code;
+	}
+	/* A line that stands alone may have waited in the parent's buffer. */
+	return agreed ?: last;
+}
+
+void jit_destroy(struct jit *jit)
+{
+	vec_free(&jit->code);
+	arena_destroy(&jit->arena);
+	jit_census_free(take(jit->census));
+}
