@@ -7,3 +7,5 @@
 
 /* How long ago it was forked. That may be too much by a clock tick. False if it is gone. */
 MUST_USE bool process_age(pid_t pid, uint64_t *age_ns);
+/* Does it still run the program that its parent runs, with the memory that the fork gave it? */
+bool process_is_fork_of_parent(pid_t pid);

@@ -169,22 +169,12 @@ static void inherit(struct machine *machine, struct space *child, struct space *
 	machine_touch(machine, child);
 }
 
-/* A recorder that is given several threads of a process may make up its fork for each. */
-static bool is_described_again(const struct machine *machine, const struct task_record *fork)
-{
-	const uint32_t index = table_get(&machine->spaces_by_pid, fork->pid);
-
-	return fork->header.misc & MISC_FORK_EXEC && fork->pid == fork->tid && fork->time &&
-	       index != TABLE_NONE && machine->spaces.items[index]->process.born &&
-	       machine->spaces.items[index]->process.born + NS_PER_MS > fork->time;
-}
-
 static void on_fork(struct machine *machine, const struct task_record *fork)
 {
 	struct thread parent = *machine_thread(machine, fork->parent_pid, fork->parent_tid);
 	struct space *space = parent.space;
 
-	if (fork->tid == fork->parent_tid || is_described_again(machine, fork))
+	if (fork->tid == fork->parent_tid)
 		return;
 	if (fork->pid != fork->parent_pid && fork->pid == fork->tid) {
 		space = new_space(machine, fork->pid);

@@ -110,6 +110,8 @@ static struct profile_plan plan_profile(const struct report_options *options)
 	struct profile_plan plan = tables_need(&options->table);
 
 	plan.time_quantum_ns = options->time_quantum_ns;
+	plan.merges_namesakes =
+		options->replay.symbols.style.is_short && plan.grain == GRAIN_FUNCTION;
 	if (!exports(options))
 		return plan;
 	return (struct profile_plan){.grain = options->pprof ? GRAIN_LINE : GRAIN_FUNCTION,

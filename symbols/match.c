@@ -42,6 +42,18 @@ bool binary_is_near_entry(const struct binary *binary, uint64_t address)
 	return binary->image->entry && address - binary->image->entry < entry_bytes;
 }
 
+/* Each is local to its source file, and lies just before that file's exported function. */
+bool binary_is_nameless_start(const struct binary *binary, uint64_t address)
+{
+	const struct symbol_table *table = &binary->image->symbols;
+	const struct symbol *next = symbol_table_next(table, address);
+	const struct symbol *best =
+		next ? symbol_table_find(table, next->start, &binary->owner->names) : NULL;
+
+	return best && (equal(best->mangled, "__libc_start_main") ||
+			equal(best->mangled, "pthread_create"));
+}
+
 /* The kernel and makecontext() put the start of these on a stack, as if they had made a call. */
 static const struct symbol *trampoline_at(const struct symbol_table *table, uint64_t address,
 					  struct names *names)
@@ -49,8 +61,9 @@ static const struct symbol *trampoline_at(const struct symbol_table *table, uint
 	static const char *const trampolines[] = {"__restore_rt", "__restore",
 						  "__kernel_rt_sigreturn", "__kernel_sigreturn",
 						  "__start_context"};
+	const struct symbol *next = symbol_table_next(table, address - 1);
 
-	if (likely(!symbol_table_has_start(table, address)))
+	if (likely(!next || next->start != address))
 		return NULL;
 
 	const struct symbol *symbol = symbol_table_find(table, address, names);

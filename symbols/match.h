@@ -41,3 +41,6 @@ enum start_code {
 enum start_code binary_start_code(const struct binary *binary, uint32_t pid);
 /* Is this address, as it was matched, in the few instructions that a process starts with? */
 bool binary_is_near_entry(const struct binary *binary, uint64_t address);
+/* Of an address without a name in a C library: is it in the function that calls main, or a thread?
+ */
+bool binary_is_nameless_start(const struct binary *binary, uint64_t address);

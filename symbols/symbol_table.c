@@ -131,11 +131,11 @@ static size_t count_up_to(const struct symbol_table *table, uint64_t address)
 	return (size_t)(first - table->all.items) + (count && first->start <= address);
 }
 
-bool symbol_table_has_start(const struct symbol_table *table, uint64_t address)
+const struct symbol *symbol_table_next(const struct symbol_table *table, uint64_t address)
 {
 	const size_t count = table->all.count ? count_up_to(table, address) : 0;
 
-	return count && table->all.items[count - 1].start == address;
+	return count < table->all.count ? &table->all.items[count] : NULL;
 }
 
 void symbol_table_expect(const struct symbol_table *table, uint64_t address)

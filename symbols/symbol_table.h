@@ -44,7 +44,8 @@ void symbol_table_seal(struct symbol_table *table);
 /* The innermost that holds the address, however deep they nest; or NULL. */
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address,
 				       struct names *names);
-bool symbol_table_has_start(const struct symbol_table *table, uint64_t address);
+/* One of the first that start after the address; or NULL. */
+const struct symbol *symbol_table_next(const struct symbol_table *table, uint64_t address);
 /* Asks the CPU for the memory that finding the address will read. */
 void symbol_table_expect(const struct symbol_table *table, uint64_t address);
 const struct name *symbol_name(const struct symbol *symbol, struct names *names);

@@ -40,7 +40,7 @@ static bool take_other(struct recorder *recorder, struct track_ring *ring,
 		return false;
 	}
 	/* One that we made up only tells a reader when the process began. */
-	if (header->type == RECORD_FORK && header->misc & MISC_FORK_EXEC)
+	if (header->type == RECORD_FORK && !trailer.time)
 		return true;
 	objects_note(&recorder->objects, header, trailer.time);
 	jvms_note(recorder, header);

@@ -196,7 +196,7 @@ static struct sift_error *end_file(struct recorder *recorder, bool stopped)
 	if (options->switch_output.on && rename(options->output, path) < 0)
 		return error_os(errno, "can't rename %s to %s", options->output, path);
 	jvms_fetch(recorder);
-	objects_end_file(&recorder->objects, path);
+	objects_end_file(&recorder->objects, path, stopped);
 	return stopped ? objects_finish(&recorder->objects) : NULL;
 }
 

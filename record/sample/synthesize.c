@@ -74,8 +74,26 @@ static bool add_maps(const struct synthesis *synthesis, uint32_t pid, uint32_t t
 	return maps.count != 0;
 }
 
-/* By when a process began, a reader tells its JIT map from that of an earlier one with its pid. */
-static void add_birth(const struct synthesis *synthesis, uint32_t pid)
+static bool has_jit_code(uint32_t pid)
+{
+	scoped(memory) char *text = read_setting("/proc/%u/maps", pid);
+	scoped(memory) code_map_vec maps = {};
+
+	code_maps_parse(text, pid, &maps);
+	vec_each(map, &maps)
+		if (map->protection & PROT_EXEC && path_is_anonymous(map->path))
+			return true;
+	return false;
+}
+
+static void add_process(const struct synthesis *synthesis, struct table *added, uint32_t pid);
+
+/*
+ * By when a process began, a reader tells its JIT map from that of an earlier one with its pid. If
+ * it has its parent's JIT code, whose names are in the parent's map, the fork is told as a real
+ * one.
+ */
+static void add_birth(const struct synthesis *synthesis, struct table *added, uint32_t pid)
 {
 	const uint64_t now = clock_ns(synthesis->side_band->attr.is.clockid);
 	struct task_status status;
@@ -84,22 +102,28 @@ static void add_birth(const struct synthesis *synthesis, uint32_t pid)
 	if (!process_age((pid_t)pid, &age_ns) || !proc_status((pid_t)pid, &status))
 		return;
 
-	const struct task_record fork = {.header = {RECORD_FORK, MISC_FORK_EXEC, 0},
+	const bool inherits = process_is_fork_of_parent((pid_t)pid) && has_jit_code(pid);
+	const struct task_record fork = {.header = {RECORD_FORK, inherits ? 0 : MISC_FORK_EXEC, 0},
 					 .pid = pid,
 					 .parent_pid = (uint32_t)status.parent,
 					 .tid = pid,
 					 .parent_tid = (uint32_t)status.parent,
 					 .time = excess(now, age_ns)};
 
+	if (inherits)
+		add_process(synthesis, added, fork.parent_pid);
 	synthesize_record(synthesis, &fork.header, sizeof(fork), NULL);
 }
 
-static void add_process(const struct synthesis *synthesis, uint32_t pid)
+static void add_process(const struct synthesis *synthesis, struct table *added, uint32_t pid)
 {
 	scoped(memory) u32_vec tids = {};
 	bool has_maps = false;
 
-	add_birth(synthesis, pid);
+	if (table_get(added, pid) != TABLE_NONE)
+		return;
+	table_add(added, pid, 0);
+	add_birth(synthesis, added, pid);
 	proc_threads((pid_t)pid, &tids);
 	vec_each(tid, &tids) {
 		scoped(memory) char *name = read_setting("/proc/%u/task/%u/comm", pid, *tid);
@@ -127,6 +151,7 @@ void synthesize_tasks(const struct synthesis *synthesis, const struct target *ta
 		      const struct family *family)
 {
 	scoped(memory) u32_vec pids = {};
+	scoped(table) struct table added = {};
 	struct build_id vdso = build_id_of_vdso();
 	struct task_status status;
 
@@ -143,10 +168,10 @@ void synthesize_tasks(const struct synthesis *synthesis, const struct target *ta
 		proc_processes(&pids);
 	vec_each(pid, &pids)
 		if (belongs(target, family, *pid))
-			add_process(synthesis, *pid);
+			add_process(synthesis, &added, *pid);
 	vec_each(tid, &target->tids)
 		if (proc_status((pid_t)*tid, &status))
-			add_process(synthesis, (uint32_t)status.pid);
+			add_process(synthesis, &added, (uint32_t)status.pid);
 }
 
 void synthesize_cgroups(const struct synthesis *synthesis)

@@ -4,6 +4,7 @@
 
 /* The default of kernel.perf_event_max_stack. */
 #define KERNEL_MAX_STACK 127
+#define MAX_STRAY_FRAMES 2
 
 /* Says whether some were left out. The first address of each context is where that was stopped. */
 static bool copy_frames(const struct walk *walk, bool kernel_only)
@@ -93,35 +94,40 @@ static const struct binary *code_of(const struct walk *walk, const struct frame 
 	return frame->mode == MODE_USER ? walk_code_at(walk, frame->ip - frame->is_return) : NULL;
 }
 
-/* Of the outermost frame that is code. Start-up code keeps no frame pointer, so chains end in it.
- */
-static enum stack_end judge_caller(const struct walk *walk, const struct frame *last,
-				   const struct binary *binary)
+/* Start-up code keeps no frame pointer, so a whole chain ends in it. */
+static bool is_start(const struct walk *walk, const struct frame *frame,
+		     const struct binary *binary, enum start_code start_code)
 {
-	const enum start_code start_code = binary_start_code(binary, walk->context->scene->pid);
-
-	if (start_code == START_CODE_NONE)
-		return STACK_NO_FRAME_POINTER;
-
-	struct resolved *resolved = frame_resolve(last, walk->context);
+	struct resolved *resolved = frame_resolve(frame, walk->context);
 	const struct location location = resolved->location;
 
 	if (location.function)
 		return role_of(&walk->stack->roles, location.function) == FRAME_START ||
-				       role_at(walk, last - 1) == FRAME_MAIN
-			       ? STACK_WHOLE
-			       : STACK_NO_FRAME_POINTER;
-	if (binary_is_near_entry(binary, location.address))
-		return STACK_WHOLE;
-	if (start_code == START_CODE_C_LIBRARY && walk->architecture) {
-		const struct unwind_rule *rule = walk_facts(walk, resolved)->rule;
+		       role_at(walk, frame - 1) == FRAME_MAIN;
+	if (start_code != START_CODE_C_LIBRARY || !walk->architecture)
+		return binary_is_near_entry(binary, location.address);
 
-		/* The function that starts a thread has no name in a stripped C library. */
-		if (code_of(walk, last - 1) != binary ||
-		    (rule && unwind_rule_traits(rule).is_outermost))
+	const struct unwind_rule *rule = walk_facts(walk, resolved)->rule;
+
+	return (rule && unwind_rule_traits(rule).is_outermost) ||
+	       binary_is_nameless_start(binary, location.address);
+}
+
+/* `last` is the outermost frame that is code, and is in `binary`. */
+static enum stack_end judge_callers(const struct walk *walk, const struct frame *first,
+				    const struct frame *last, const struct binary *binary)
+{
+	const enum start_code start_code = binary_start_code(binary, walk->context->scene->pid);
+
+	/* What start-up code has in that register may lead to a few more addresses in its binary.
+	 */
+	for (const struct frame *frame = last;
+	     start_code && frame > first && last - frame <= MAX_STRAY_FRAMES; frame--)
+		if (code_of(walk, frame) == binary && is_start(walk, frame, binary, start_code))
 			return STACK_WHOLE;
-	}
-	return binary_lacks_file(binary) ? STACK_UNKNOWN : STACK_NO_FRAME_POINTER;
+	return binary_lacks_file(binary) && !frame_resolve(last, walk->context)->location.function
+		       ? STACK_UNKNOWN
+		       : STACK_NO_FRAME_POINTER;
 }
 
 static void judge(const struct walk *walk, size_t leaf, bool is_at_limit)
@@ -139,7 +145,7 @@ static void judge(const struct walk *walk, size_t leaf, bool is_at_limit)
 
 	const enum stack_end end = !binary	   ? STACK_UNKNOWN
 				   : last == first ? STACK_NO_FRAME_POINTER
-						   : judge_caller(walk, last, binary);
+						   : judge_callers(walk, first, last, binary);
 
 	if (end != STACK_WHOLE && last == outermost && is_at_limit)
 		walk_end(walk, STACK_TOO_DEEP, NULL);

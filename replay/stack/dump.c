@@ -1,6 +1,10 @@
 /* The frames of a stack dump, found by unwind rules; and past its end, by the spare chain. */
+#include "base/text.h"
 #include "format/spare_chain.h"
 #include "replay/stack/walk.h"
+
+/* What a signal interrupted lies just above its handler, unless that has a stack of its own. */
+#define SIGNAL_STACK_REACH MIB
 
 struct unwinding {
 	const struct walk *walk;
@@ -10,6 +14,12 @@ struct unwinding {
 	/* Of the last frame. */
 	const struct dwarf_facts *facts; /* NULL: it is no code */
 	const struct name *function;
+	uint64_t frame_pointer; /* 0: unknown */
+
+	/* The last frame that is code, and the last such without a rule; or NULL. */
+	const struct dwarf_facts *last, *guessed;
+	const struct name *guessed_function;
+	bool left_signal_stack;
 };
 
 static void add_frame(struct unwinding *unwinding, uint64_t ip)
@@ -54,10 +64,10 @@ static bool is_at_start(const struct unwinding *unwinding)
 }
 
 /*
- * Where the spare chain has the return address of the frame that this points to; or past its end.
+ * Where the spare chain has the return address of the last frame; or past its end.
  * The kernel's walk is made again in the dump, so the two meet only if it went through that frame.
  */
-static uint32_t find_in_spare(const struct unwinding *unwinding, uint64_t frame_pointer)
+static uint32_t find_in_spare(const struct unwinding *unwinding)
 {
 	const struct walk *walk = unwinding->walk;
 	struct unwind_state state;
@@ -67,91 +77,138 @@ static uint32_t find_in_spare(const struct unwinding *unwinding, uint64_t frame_
 	if (!unwind_begin(&state, walk->architecture, walk->sample))
 		return UINT32_MAX;
 	frame = state.registers[walk->architecture->frame_pointer];
-	for (; frame != frame_pointer && index < unwinding->spare.count; index++)
+	for (; frame != unwinding->frame_pointer && index < unwinding->spare.count; index++)
 		if (!unwind_read(&state, frame, &frame))
 			return UINT32_MAX;
 	return index;
 }
 
 /* For as long as each function keeps a frame pointer, the chain's next entry is its caller. */
-static void follow_spare(struct unwinding *unwinding, uint64_t frame_pointer)
+static void follow_spare(struct unwinding *unwinding)
 {
 	const struct walk *walk = unwinding->walk;
 
-	for (uint32_t i = find_in_spare(unwinding, frame_pointer);
+	for (uint32_t i = find_in_spare(unwinding);
 	     i < unwinding->spare.count && unwinding->depth < walk->stack->limit &&
 	     !is_at_start(unwinding) && traits_of(unwinding->facts).keeps_frame_pointer;
 	     i++) {
 		const uint64_t call = walk_unsigned(walk, unwinding->spare.returns[i]) - 1;
 
-		if (!walk_code_at(walk, call))
+		if (walk_code_at(walk, call))
+			add_frame(unwinding, call);
+		/* Where C calls back into Go, this links in a second frame, with no return address.
+		 */
+		else if (!unwinding->function || !equal(unwinding->function->raw, "crosscall2"))
 			break;
-		add_frame(unwinding, call);
 	}
 }
 
-/* `last` is the last frame that is code, and `guessed` the last such without a rule, or NULL. */
-static void explain(const struct unwinding *unwinding, const struct unwind_state *state,
-		    const struct dwarf_facts *last, const struct dwarf_facts *guessed)
+static enum stack_end why_without_rule(const struct unwinding *unwinding)
+{
+	const struct binary *binary = unwinding->guessed->binary;
+
+	/* The others never give rules. */
+	if (binary->is.kind == BINARY_JIT && !unwinding->guessed_function &&
+	    (binary->is.jit.runtime == RUNTIME_PYTHON ||
+	     (binary->is.jit.runtime == RUNTIME_UNKNOWN && binary->is.jit.dump)))
+		return STACK_UNLISTED;
+	return binary_lacks_file(binary) ? STACK_NO_FILE : STACK_NO_UNWIND_DATA;
+}
+
+/* Frames may have been skipped where a binary's rules were missing. */
+static void arrive(const struct unwinding *unwinding)
+{
+	const bool is_in_doubt =
+		unwinding->guessed && binary_lacks_file(unwinding->guessed->binary);
+
+	walk_end(unwinding->walk, is_in_doubt ? STACK_UNKNOWN : STACK_WHOLE, NULL);
+}
+
+static void explain(const struct unwinding *unwinding, const struct unwind_state *state)
 {
 	const struct walk *walk = unwinding->walk;
+	const struct dwarf_facts *last = unwinding->last;
 	const bool is_full = walk->sample->stack_size == unwinding->spare.dump_room;
 
 	if (is_at_start(unwinding))
-		walk_end(walk, STACK_WHOLE, NULL);
+		arrive(unwinding);
 	else if (unwinding->depth >= walk->stack->limit)
 		walk_end(walk, STACK_TOO_DEEP, NULL);
-	else if (traits_of(last).switches_stack)
-		walk_end(walk, STACK_SWITCHED, last->binary);
+	else if (traits_of(last).switches_stack || unwinding->left_signal_stack)
+		walk_end(walk, STACK_SWITCHED, last ? last->binary : NULL);
 	else if (state->read_past_end && is_full)
 		walk_end(walk, STACK_SMALL_DUMP, NULL);
-	else if (guessed)
-		walk_end(walk,
-			 binary_lacks_file(guessed->binary) ? STACK_NO_FILE : STACK_NO_UNWIND_DATA,
-			 guessed->binary);
+	else if (unwinding->guessed)
+		walk_end(walk, why_without_rule(unwinding), unwinding->guessed->binary);
 	else
 		walk_end(walk, state->read_past_end ? STACK_SHORT_DUMP : STACK_LEFT_CODE,
 			 last ? last->binary : NULL);
 }
 
+/* The rule of a signal's trampoline mostly starts a byte early, as if it had made a call. Not the
+ * vDSO's. */
+static bool is_at_trampoline(const struct walk *walk, const struct unwind_state *state)
+{
+	return !state->pc_is_exact && walk->architecture->word_bytes < sizeof(uint64_t) &&
+	       !context_resolve(walk->context, MODE_USER, state->pc, true)->location.is_return;
+}
+
+static enum unwind_result add_and_step(struct unwinding *unwinding, struct unwind_state *state)
+{
+	const struct architecture *architecture = state->architecture;
+	const bool was_interrupted = unwinding->depth && state->pc_is_exact;
+
+	add_frame(unwinding,
+		  state->pc - !(state->pc_is_exact || is_at_trampoline(unwinding->walk, state)));
+
+	const struct dwarf_facts *facts = unwinding->facts;
+
+	unwinding->last = facts ?: unwinding->last;
+	if (facts && !facts->rule) {
+		unwinding->guessed = facts;
+		unwinding->guessed_function = unwinding->function;
+	}
+	unwinding->frame_pointer = state->known & BIT(architecture->frame_pointer)
+					   ? state->registers[architecture->frame_pointer]
+					   : 0;
+	unwinding->left_signal_stack |=
+		was_interrupted &&
+		state->registers[architecture->stack_pointer] - state->stack_start >
+			SIGNAL_STACK_REACH;
+	state->read_past_end = false;
+	/* A signal at an address that is no code came from a call through a bad pointer. */
+	return !facts && was_interrupted ? unwind_undo_call(state)
+					 : unwind_step(state, facts ? facts->rule : NULL);
+}
+
 void walk_dump(const struct walk *walk)
 {
-	const struct architecture *architecture = walk->architecture;
 	struct unwinding unwinding = {walk, spare_chain_of(walk->sample)};
-	const struct dwarf_facts *last = NULL, *guessed = NULL;
 	enum unwind_result result = UNWIND_STEPPED;
 	struct unwind_state state;
-	uint64_t frame_pointer = 0;
 
-	if (!architecture || !unwind_begin(&state, architecture, walk->sample)) {
+	if (!walk->architecture || !unwind_begin(&state, walk->architecture, walk->sample)) {
 		walk_end(walk, STACK_ARCHITECTURE, NULL);
 		return;
 	}
 	while (result == UNWIND_STEPPED && unwinding.depth < walk->stack->limit) {
-		const bool was_guess = guessed || (unwinding.depth && !unwinding.facts);
+		const bool was_guess = unwinding.guessed || (unwinding.depth && !unwinding.facts);
 
-		if (architecture->has_link_register)
+		if (walk->architecture->has_link_register)
 			state.pc = walk_unsigned(walk, state.pc);
 		/* Code that keeps no frame pointer has something else in that register. */
 		if (was_guess && !walk_code_at(walk, state.pc - !state.pc_is_exact))
 			break;
-		add_frame(&unwinding, state.pc - !state.pc_is_exact);
-		last = unwinding.facts ?: last;
-		guessed = unwinding.facts && !unwinding.facts->rule ? unwinding.facts : guessed;
-		frame_pointer = state.known & BIT(architecture->frame_pointer)
-					? state.registers[architecture->frame_pointer]
-					: 0;
-		state.read_past_end = false;
-		result = unwind_step(&state, unwinding.facts ? unwinding.facts->rule : NULL);
+		result = add_and_step(&unwinding, &state);
 	}
 	/* A return address of 0 ends a stack, if a rule found it. */
 	if (result == UNWIND_OUTERMOST && unwinding.facts && unwinding.facts->rule) {
-		walk_end(walk, STACK_WHOLE, NULL);
+		arrive(&unwinding);
 		return;
 	}
-	if (result == UNWIND_STUCK && frame_pointer)
-		follow_spare(&unwinding, frame_pointer);
-	explain(&unwinding, &state, last, guessed);
+	if (result == UNWIND_STUCK && unwinding.frame_pointer)
+		follow_spare(&unwinding);
+	explain(&unwinding, &state);
 	if (walk->stack->end == STACK_SMALL_DUMP)
 		walk->stack->dump_bytes = unwinding.spare.dump_room;
 }

@@ -82,7 +82,7 @@ void stack_walk(struct stack *stack, const struct context *context, const struct
 		walk_branches(&walk);
 	if (has_dump)
 		walk_dump(&walk);
-	stack->truncated = has_dump && stack->end != STACK_WHOLE;
+	stack->truncated = has_dump && stack->end != STACK_WHOLE && stack->end != STACK_UNKNOWN;
 	stack_ends_count(ends, stack->end, stack->ends_in);
 	ends->largest_dump_bytes = MAX(ends->largest_dump_bytes, stack->dump_bytes);
 }

@@ -9,6 +9,7 @@ const struct stack_end_kind stack_end_kinds[STACK_ENDS] = {
 	[STACK_SMALL_DUMP] = {"small_dump", "are larger than their dump"},
 	[STACK_SHORT_DUMP] = {"short_dump", "stop where the kernel could copy no more of them"},
 	[STACK_NO_FILE] = {"no_file", "stop in a binary that is not at hand"},
+	[STACK_UNLISTED] = {"unlisted", "stop in code that its JIT has not listed"},
 	[STACK_NO_UNWIND_DATA] = {"no_unwind_data", "stop in code without unwind data"},
 	[STACK_LEFT_CODE] = {"left_code", "stop where the unwind data leads to no code"},
 	[STACK_SWITCHED] = {"switched", "go on in a stack that was not dumped"},

@@ -10,6 +10,7 @@ enum stack_end {
 	STACK_SMALL_DUMP,
 	STACK_SHORT_DUMP, /* the kernel could not copy as much as there was room for */
 	STACK_NO_FILE,
+	STACK_UNLISTED, /* in JIT code whose rules would come with its name */
 	STACK_NO_UNWIND_DATA,
 	STACK_LEFT_CODE, /* the rules led to an address that is no code, or nowhere */
 	STACK_SWITCHED,	 /* it goes on in another stack */

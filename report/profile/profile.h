@@ -51,6 +51,7 @@ struct profile_plan {
 	enum nameless nameless;
 	unsigned int details;
 	uint64_t time_quantum_ns;
+	bool merges_namesakes; /* a binary's functions of one name are one place */
 	/* One event on several kinds of core counts as one, unless one of those is `asked_event`.
 	 */
 	bool merges_cores;

@@ -11,7 +11,7 @@ static const char *shown_path(const char *path, const struct names *names)
 void source_line_print(struct out *out, struct source_line line, const struct binary *binary,
 		       uint64_t address)
 {
-	if (line.file) {
+	if (line.file && binary) {
 		out_str(out, shown_path(line.file->text, binaries_names(binary->owner)));
 		out_char(out, ':');
 		out_i64(out, line.number, 0);

@@ -58,13 +58,14 @@ static const char *advice_for(enum stack_end end, const struct binary *worst)
 		return "Raise --max-stack; for -g, also kernel.perf_event_max_stack, which limits "
 		       "the recording";
 	case STACK_NO_FILE:
+	case STACK_UNLISTED:
 		return worst ? binary_explain(worst) : NULL;
 	case STACK_NO_UNWIND_DATA:
 		return "Build it with -fasynchronous-unwind-tables or -fno-omit-frame-pointer";
 	case STACK_SWITCHED:
-		return "Frame pointers lead there, if this is perfsift's recording and the C code "
-		       "keeps them: build "
-		       "with CGO_CFLAGS='-O2 -fno-omit-frame-pointer'";
+		return "Only frame pointers lead there, in perfsift's own recordings, and 32-bit "
+		       "Go has none. Build C code with -fno-omit-frame-pointer, for cgo in "
+		       "CGO_CFLAGS";
 	default:
 		return NULL;
 	}
@@ -92,9 +93,9 @@ static void note_end(struct recordings recordings, const struct stack_ends *ends
 
 	remark(remarks, "%" PRIu64 " of %" PRIu64 " stacks %s%s%s%s%s", ends->counts[end],
 	       ends->all, stack_end_kinds[end].words, out_text(&where), worst ? ")" : "",
-	       !advice		      ? ""
-	       : end == STACK_NO_FILE ? ": "
-				      : ". ",
+	       !advice					       ? ""
+	       : end == STACK_NO_FILE || end == STACK_UNLISTED ? ": "
+							       : ". ",
 	       advice ?: "");
 }
 

@@ -109,6 +109,19 @@ struct slot {
 
 typedef VEC(struct slot) slot_vec;
 
+/* 32-bit x86 has those without an addend. */
+static bool read_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
+{
+	GElf_Rel plain;
+
+	if (data->d_type == ELF_T_RELA)
+		return gelf_getrela(data, index, relocation);
+	if (!gelf_getrel(data, index, &plain))
+		return false;
+	*relocation = (GElf_Rela){plain.r_offset, plain.r_info, 0};
+	return true;
+}
+
 static void add_slots(slot_vec *slots, const struct elf_file *file, const char *section_name,
 		      struct symbol_table *table, struct names *names)
 {
@@ -120,7 +133,7 @@ static void add_slots(slot_vec *slots, const struct elf_file *file, const char *
 
 	if (data && !open_symbols(file->elf, elf_getscn(file->elf, header.sh_link), &symbols))
 		symbols.count = 0;
-	for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
+	for (int i = 0; data && read_relocation(data, i, &relocation); i++) {
 		const char *name = read_symbol(&symbols, GELF_R_SYM(relocation.r_info), &symbol);
 		uint64_t type = GELF_R_TYPE(relocation.r_info);
 
@@ -143,25 +156,38 @@ static void add_stub(struct symbol_table *table, uint64_t start, uint64_t size, 
 			 (struct symbol){start, name, .size = symbol_size(size), .is_stub = true});
 }
 
-/* Whichever linker made it, a stub holds one "jmp *slot(%rip)". */
+/*
+ * Whichever linker made it, a stub holds one jump through its slot: "jmp *slot(%rip)", or with 32
+ * bits "jmp *slot" or "jmp *slot(%ebx)", where that register points at the GOT. 0 if it has none.
+ */
+static uint64_t slot_of_stub(const struct elf_file *file, const uint8_t *stub, size_t size,
+			     uint64_t address)
+{
+	const size_t jump_bytes = 6;
+	const bool is_32_bits = elf_file_machine(file) == EM_386;
+	const uint8_t *jump = memmem(stub, size - jump_bytes + 2, "\xff\x25", 2);
+	uint64_t base = is_32_bits || !jump ? 0 : address + (size_t)(jump - stub) + jump_bytes;
+	GElf_Shdr table;
+
+	if (!jump && is_32_bits &&
+	    (elf_file_section(file, ".got.plt", &table) ||
+	     elf_file_section(file, ".got", &table))) {
+		jump = memmem(stub, size - jump_bytes + 2, "\xff\xa3", 2);
+		base = table.sh_addr;
+	}
+	return jump ? base + (uint64_t)(int32_t)le32toh(*(const unaligned_u32 *)(jump + 2)) : 0;
+}
+
 static void add_x86_stubs(struct symbol_table *table, const struct elf_file *file,
 			  const char *section_name, const slot_vec *slots)
 {
-	const size_t jump_bytes = 6;
 	GElf_Shdr header;
 	const Elf_Data *code = elf_rawdata(elf_file_section(file, section_name, &header), NULL);
 	size_t size = code && header.sh_entsize == 8 ? 8 : PLT_ENTRY_BYTES;
 
 	for (size_t at = 0; code && code->d_buf && at + size <= code->d_size; at += size) {
-		const uint8_t *stub = (const uint8_t *)code->d_buf + at;
-		const uint8_t *jump = memmem(stub, size - jump_bytes + 2, "\xff\x25", 2);
-
-		if (!jump)
-			continue;
-
-		int32_t distance = (int32_t)le32toh(*(const unaligned_u32 *)(jump + 2));
-		uint64_t target = header.sh_addr + at + (size_t)(jump - stub) + jump_bytes +
-				  (uint64_t)distance;
+		const uint64_t target = slot_of_stub(file, (const uint8_t *)code->d_buf + at, size,
+						     header.sh_addr + at);
 		size_t found = vec_count_up_to(slots, address, target);
 
 		if (found && slots->items[found - 1].address == target)
@@ -178,13 +204,14 @@ void elf_symbols_add_stubs(struct symbol_table *table, const struct elf_file *fi
 			   struct names *names)
 {
 	static const char *const x86_sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
+	const bool is_32_bits = elf_file_machine(file) == EM_386;
+	const bool is_x86 = is_32_bits || elf_file_machine(file) == EM_X86_64;
 	scoped(memory) slot_vec slots = {};
 	GElf_Shdr plt;
 
-	add_slots(&slots, file, ".rela.plt", table, names);
-	if (elf_file_machine(file) == EM_X86_64 &&
-	    (elf_file_has(file, ".plt.got") || elf_file_has(file, ".iplt")))
-		add_slots(&slots, file, ".rela.dyn", table, names);
+	add_slots(&slots, file, is_32_bits ? ".rel.plt" : ".rela.plt", table, names);
+	if (is_x86 && (elf_file_has(file, ".plt.got") || elf_file_has(file, ".iplt")))
+		add_slots(&slots, file, is_32_bits ? ".rel.dyn" : ".rela.dyn", table, names);
 	/* The first entry calls the loader. This is perf's name for it. */
 	if (elf_file_has(file, ".dynamic") && elf_file_section(file, ".plt", &plt))
 		vec_push(&table->all,
@@ -196,7 +223,7 @@ void elf_symbols_add_stubs(struct symbol_table *table, const struct elf_file *fi
 		     i++)
 			add_stub(table, plt.sh_addr + ARM64_PLT_HEADER_BYTES + i * PLT_ENTRY_BYTES,
 				 PLT_ENTRY_BYTES, slots.items[i].name);
-	if (elf_file_machine(file) != EM_X86_64)
+	if (!is_x86)
 		return;
 	vec_sort(&slots, by_address);
 	array_each(section, x86_sections)

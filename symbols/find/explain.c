@@ -74,7 +74,8 @@ const char *explain_absent_vdso(const struct binary *binary)
 {
 	if (binary->is.address)
 		return "the recording doesn't say which vDSO its 32-bit processes had. Record with "
-		       "perfsift, as a user who may trace them";
+		       "perfsift, as a user who may trace them, and with --save-objects if they "
+		       "are short";
 	if (!binary->is.id.size && !*binary->origin->release)
 		return "the recording doesn't say which kernel it was made on, as its header is "
 		       "cut "

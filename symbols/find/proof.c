@@ -31,8 +31,8 @@ static bool is_inode_reused(int fd, uint64_t generation)
 static bool seems_the_same(const struct binary *binary, int fd, const struct stat *status)
 {
 	const struct provenance *provenance = &binary->is.provenance;
-	const uint64_t changed_ns =
-		timespec_ns(provenance->was_missed ? status->st_ctim : status->st_mtim);
+	/* Unlike the time of modification, this one can't be copied from an older file. */
+	const uint64_t changed_ns = MAX(timespec_ns(status->st_ctim), timespec_ns(status->st_mtim));
 	struct utsname here = {};
 
 	uname(&here);

@@ -81,7 +81,7 @@ static enum jit_finding read_source(const struct binary *binary, int fd, const s
 	const struct jit_age age = jit_age_of(binary, status->st_mtim, place);
 
 	if (age.is_too_old || age.is_too_new)
-		return age.is_too_old ? JIT_TOO_OLD : JIT_TOO_NEW;
+		return age.is_too_old ? JIT_TOO_OLD : age.is_replaced ? JIT_REPLACED : JIT_TOO_NEW;
 	errno = 0;
 
 	scoped(memory) char *data = read_fd(fd, &size);

@@ -178,9 +178,10 @@ struct jit_age jit_age_of(const struct binary *binary, struct timespec modified,
 
 	age.is_too_old = age.not_after < born;
 	/* A saved copy that is newer than all the records has the time of its copying. */
-	if (end && (place == JIT_IN_PLACE || (place == JIT_SAVED && end->is_succeeded &&
-					      age.not_before <= census->last_time)))
+	if (end &&
+	    (place == JIT_IN_PLACE || (place == JIT_SAVED && age.not_before <= census->last_time)))
 		age.is_too_new = excess(age.not_before, end->time) > NS_PER_MS;
+	age.is_replaced = age.is_too_new && (end->is_succeeded || place == JIT_SAVED);
 	if (place == JIT_IN_PLACE)
 		ask_the_living(binary, modified, started_by(binary, census) + offset.most, &age);
 	return age;

@@ -18,6 +18,7 @@ enum jit_place {
 
 struct jit_age {
 	bool is_too_old, is_too_new;
+	bool is_replaced; /* too new, and surely by a later process */
 	/* It was written last between these, on the clock of the records. */
 	uint64_t not_before, not_after;
 };

@@ -9,13 +9,15 @@ static const struct {
 		{"Have the program write one, and if it runs in a container, record with "
 		 "--save-objects",
 		 "The program must list all the code that it makes, and flush the file"},
-	[RUNTIME_PYTHON] = {"If Python ran with -X perf, its map is gone: record with "
-			    "--save-objects. If not, a library made this code, and must name it",
-			    "Python lists only its own functions, and not what a library compiles"},
+	[RUNTIME_PYTHON] =
+		{"If Python ran with -X perf, its map is gone: record with "
+		 "--save-objects. If not, a library made this code, and must name it",
+		 "Python lists only its own functions, and not what a library compiles. With -X "
+		 "perf_jit it lists them late, and loses some at a fork: use -X perf"},
 	[RUNTIME_NODE] = {"Run node with --perf-basic-prof, and if it runs in a container, record "
 			  "with --save-objects",
-			  "Run node with --perf-basic-prof, which lists all its code, and let it "
-			  "exit before the report"},
+			  "Node lists all its code with --perf-basic-prof, once it has exited, and "
+			  "with large pages only if it also has --no-short-builtin-calls"},
 	[RUNTIME_JVM] = {"A JVM writes one only when asked: record with --jvm-map",
 			 "A JVM lists the code that it has at that moment: record with --jvm-map, "
 			 "which asks at the end"},
@@ -47,6 +49,9 @@ const char *jit_hint(const struct binary *binary, enum jit_finding finding)
 			{"the JIT map was written after the process had ended, so it may be "
 			 "another's",
 			 "If you know it to be the right one, give --symfs /"},
+		[JIT_REPLACED] =
+			{"the JIT map was written anew by a later program with the same pid",
+			 "Record each on its own"},
 		[JIT_UNREADABLE] = {"you may not read the JIT map",
 				    "Report as its owner, or as root"},
 		[JIT_FOREIGN] = {"the JIT map belongs to another user than you or the process",

@@ -27,7 +27,7 @@ static enum unwind_result arrive(struct unwind_state *state, uint64_t old_sp, bo
 
 	if (!(state->known & BIT(architecture->return_address)))
 		return UNWIND_STUCK;
-	if (!pc)
+	if (!pc && !from_signal)
 		return UNWIND_OUTERMOST;
 	if (!from_signal && (sp < old_sp || (sp == old_sp && pc == state->pc)))
 		return UNWIND_STUCK;
@@ -50,6 +50,19 @@ static enum unwind_result follow_frame_pointer(struct unwind_state *state)
 		return UNWIND_STUCK;
 	registers[architecture->stack_pointer] = frame + 2 * word;
 	state->known |= BIT(architecture->return_address);
+	return arrive(state, sp, false);
+}
+
+enum unwind_result unwind_undo_call(struct unwind_state *state)
+{
+	const struct architecture *architecture = state->architecture;
+	const uint64_t sp = state->registers[architecture->stack_pointer];
+
+	if (architecture->has_link_register)
+		return arrive(state, sp, false);
+	if (!unwind_read(state, sp, &state->registers[architecture->return_address]))
+		return UNWIND_STUCK;
+	state->registers[architecture->stack_pointer] += architecture->word_bytes;
 	return arrive(state, sp, false);
 }
 

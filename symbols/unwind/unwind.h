@@ -63,6 +63,8 @@ const struct unwind_rule *unwind_rule_compile(Dwarf_CFI *cfi, uint64_t address,
 					      struct arena *arena);
 /* With no rule, it follows the frame pointer. */
 enum unwind_result unwind_step(struct unwind_state *state, const struct unwind_rule *rule);
+/* Of a frame whose first instruction has not run. */
+enum unwind_result unwind_undo_call(struct unwind_state *state);
 
 static inline bool unwind_read(struct unwind_state *state, uint64_t address, uint64_t *value)
 {

@@ -57,7 +57,7 @@ const struct unwind_rule *unwind_rule_compile(Dwarf_CFI *cfi, uint64_t address,
 					      struct arena *arena)
 {
 	scoped(memory) Dwarf_Frame *frame = NULL;
-	struct formula saved[MAX_UNWIND_REGISTERS];
+	struct formula saved[MAX_UNWIND_REGISTERS] = {};
 	struct unwind_rule rule = {};
 	Dwarf_Op room[3], *operations;
 	size_t count;

@@ -118,6 +118,43 @@ test_a_child_has_the_names_that_its_parent_had_at_the_fork() {
 	same "$(jit_names)" 'inherited own'
 }
 
+test_a_child_that_was_forked_before_the_recording_has_its_parents_names() {
+	needs_jit
+	mkfifo input
+	start sh -c 'exec ./jit map name=parents fork pause run <input >said'
+	exec 3>input
+	wait_for grep -q paused said
+	start perfsift record -q -e cpu-clock:u -p "$(tail -n 1 pids)" 3>&-
+	wait_for test -s perf.data
+	exec 3>&-
+	wait
+	same "$(jit_names)" parents
+}
+
+test_a_saved_map_that_a_later_namespace_wrote_is_refused() {
+	needs_jit
+	needs_root
+	profile --save-objects -- unshare -m sh -c 'mount -t tmpfs none /tmp
+		for name in first second; do unshare -pf ./jit map run name=$name; done'
+	same "$(jit_names)" '- second'
+	has err 'written anew by a later program'
+}
+
+test_a_file_of_switch_output_gets_the_names_that_are_written_after_it() {
+	needs_jit
+	mkfifo input
+	start sh -c 'exec perfsift record -q -e cpu-clock:u --save-objects --switch-output ./jit map run pause name=late <input >said'
+	exec 3>input
+	wait_for grep -q paused said
+	kill -USR2 $!
+	wait_for compgen -G 'perf.data.*[0-9]'
+	exec 3>&-
+	wait
+	rm "/tmp/perf-$(cat pids).map"
+	local files=(perf.data.*[0-9])
+	same "$(jit_names -i "${files[0]}")" late
+}
+
 test_a_jitdumps_unwinding_records_lead_through_its_code() {
 	needs_jit
 	profile --call-graph dwarf -- ./jit dump call

@@ -114,7 +114,7 @@ test_perfs_recording_is_no_more_trusted_once_it_is_converted() {
 	"$PERF" record -q -N -e cpu-clock:u -F 1000 -- ./app
 	perfsift convert -o- >before.data
 	mostly ';old_name ' -i before.data
-	cat next >app
+	cp -p next app # in place, and with a time from before the recording
 	perfsift convert -o- >after.data
 	unnamed '.*/app: .*--symfs /' -i after.data
 	perfsift convert -i after.data -o- | unnamed '.*/app: .*--symfs /' -i-

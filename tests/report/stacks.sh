@@ -94,6 +94,15 @@ test_chains_are_whole_that_end_in_a_stripped_c_library() {
 		profile -N -g -- ./nest $mode
 		ends whole --symfs root
 	done
+	# Not so one that the library's own code ends, unless that keeps frame pointers.
+	build signals
+	cp signals "root$PWD"
+	profile -N -g -- ./signals sort
+	perfsift script --json --symfs root | jq -s 'map(select(.sym == "spin"))' >samples.json
+	holds samples.json 'length > 0 and all(has("stack_end") != any(.callchain[]; .sym == "main"))'
+	build nest -static
+	profile -g -- ./nest
+	ends whole
 }
 
 test_code_without_unwind_data_is_marked_and_advised() {
@@ -149,17 +158,51 @@ test_a_signals_trampoline_keeps_its_name() {
 	mostly ';__restore_rt;real_caller;serve '
 }
 
-test_a_32_bit_program_has_whole_stacks() {
+M32=(-m32 -idirafter /usr/include/x86_64-linux-gnu)
+
+needs_32_bits() {
 	needs_x86
-	local flags
 	cc -m32 -o empty -xc - <<<'int main(void) { return 0; }' 2>/dev/null && ./empty ||
 		skip 'needs a compiler and a kernel for 32-bit x86'
+}
+
+test_dwarf_goes_on_past_a_call_through_a_null_pointer() {
+	build signals -O2 -fomit-frame-pointer
+	profile --call-graph dwarf,16384 -- ./signals null
+	mostly '_start;.*main;crash;\[unknown\];[^;]*;handler;spin '
+}
+
+test_a_handlers_own_stack_is_given_as_the_cause() {
+	build signals -O2 -fomit-frame-pointer
+	profile --call-graph dwarf,16384 -- ./signals other
+	mostly '^signals;\[truncated\];.*handler;spin '
+	ends switched
+}
+
+test_a_32_bit_program_has_stacks_through_signals_and_names_for_its_stubs() {
+	needs_32_bits
+	local layout
+	build nest "${M32[@]}" -O2 -fomit-frame-pointer
+	profile --save-objects --call-graph dwarf,16384 -- ./nest signal
+	mostly '_start;.*main;raise;.*__kernel_vsyscall;[^;]*;handler;outer;middle;helper;leaf '
+	for layout in '-fPIE -pie' '-fno-PIE -no-pie'; do
+		# shellcheck disable=SC2086
+		build cold_code "${M32[@]}" $layout -ldl
+		perfsift record -q -e page-faults:u -c 1 -- ./cold_code
+		perfsift script -F ip,sym,dso >out
+		has out ' clock_gettime@plt \(.*/cold_code\)'
+	done
+}
+
+test_a_32_bit_program_has_whole_stacks() {
+	needs_32_bits
+	local flags
 	for flags in -pie -static; do
-		build nest -m32 -O2 -idirafter /usr/include/x86_64-linux-gnu -fomit-frame-pointer $flags
+		build nest "${M32[@]}" -O2 -fomit-frame-pointer $flags
 		profile --call-graph dwarf -- ./nest
 		mostly '^nest;_start;.*main;outer;middle;helper;leaf '
 	done
-	build nest -m32 -O2 -idirafter /usr/include/x86_64-linux-gnu -g0 -fno-asynchronous-unwind-tables
+	build nest "${M32[@]}" -O2 -g0 -fno-asynchronous-unwind-tables
 	profile --call-graph dwarf -- ./nest
 	mostly ';main;outer;middle;leaf '
 }
@@ -187,10 +230,15 @@ test_source_lines_are_right() {
 }
 
 test_names_can_be_short_or_mangled() {
+	needs c++
 	build nest -DLEAF=_ZN5space5thingIiE4workEv
 	profile --call-graph dwarf -- ./nest
 	mostly 'helper;space::thing<…>::work ' --short-names
 	mostly 'helper;_ZN5space5thingIiE4workEv ' --no-demangle
+	c++ -O0 -xc++ -o twins - <<<'template <int N> void spin() { for (volatile int i = 0; i < 50000000; i++); }
+		int main() { spin<1>(); spin<2>(); }'
+	profile -o twins.data -- ./twins
+	same "$(perfsift report -q -i twins.data --short-names | grep -c 'spin<')" 1
 	perfsift script --short-names -S 'space::thing<…>::work' -G >out
 	has out ' space::thing<…>::work\+0x'
 }

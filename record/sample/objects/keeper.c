@@ -41,6 +41,24 @@ static void carry_out(struct keeper *keeper, const struct chore *chore)
 					 chore->recording, chore->name.text);
 }
 
+/* What was built last is the likeliest to be built again, so of the copies for the cache it is
+ * first. */
+static void bring_newest_forward(struct keeper *keeper)
+{
+	struct chore *const first = &keeper->chores.items[keeper->next], *newest = first;
+
+	for (struct chore *chore = first; chore < keeper->chores.items + keeper->chores.count;
+	     chore++)
+		if (first->kind == CHORE_CACHE && chore->kind == CHORE_CACHE &&
+		    timespec_ns(chore->original.modified) > timespec_ns(newest->original.modified))
+			newest = chore;
+
+	const struct chore displaced = *first;
+
+	*first = *newest;
+	*newest = displaced;
+}
+
 static bool wait_for_chore(struct keeper *keeper, struct chore *chore)
 {
 	hold(&keeper->lock);
@@ -50,6 +68,7 @@ static bool wait_for_chore(struct keeper *keeper, struct chore *chore)
 			return false;
 		pthread_cond_wait(&keeper->wake, &keeper->lock);
 	}
+	bring_newest_forward(keeper);
 	*chore = keeper->chores.items[keeper->next++];
 	return true;
 }

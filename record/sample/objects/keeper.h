@@ -36,7 +36,7 @@ struct keeper {
 };
 
 void keeper_open(struct keeper *keeper);
-/* Chores are done in order, and none before keeper_start(). */
+/* Chores are done in order, but for those of the cache, and none before keeper_start(). */
 void keeper_add(struct keeper *keeper, const struct chore *chore);
 void keeper_start(struct keeper *keeper);
 /* Waits until all are done. */

@@ -8,6 +8,7 @@
 
 /* Of a process that loads and unloads without end. The kernel doesn't tell of unloading. */
 #define MAX_LOADED 4096
+#define MAX_CLOSED 16
 
 struct noted_record {
 	uint64_t time;
@@ -370,7 +371,19 @@ void objects_describe(const struct objects *objects, struct meta *meta)
 			  objects->id_records.size);
 }
 
-void objects_end_file(struct objects *objects, const char *recording)
+/* A JIT writes its names some time after its code has run, so recent files get them again. */
+static void save_jit_files_again(struct objects *objects, size_t files)
+{
+	for (size_t i = excess(objects->closed.count, files); i < objects->closed.count; i++) {
+		scoped(fd) int folder = saved_open(objects->closed.items[i], false);
+
+		if (folder >= 0)
+			jit_files_save(&objects->jit_files, &objects->keeper,
+				       objects->closed.items[i]);
+	}
+}
+
+void objects_end_file(struct objects *objects, const char *recording, bool is_last)
 {
 	const struct record_options *options = objects->options;
 
@@ -379,6 +392,13 @@ void objects_end_file(struct objects *objects, const char *recording)
 							     .recording = xstrdup(recording),
 							     .shared = options->output});
 	jit_files_save(&objects->jit_files, &objects->keeper, recording);
+	save_jit_files_again(objects, is_last ? MAX_CLOSED : 1);
+	if (objects->closed.count == MAX_CLOSED) {
+		free(*objects->closed.items);
+		memmove(objects->closed.items, objects->closed.items + 1,
+			--objects->closed.count * sizeof(char *));
+	}
+	vec_push(&objects->closed, xstrdup(recording));
 }
 
 struct sift_error *objects_finish(struct objects *objects)
@@ -398,6 +418,7 @@ void objects_destroy(struct objects *objects)
 	vec_each(mapper, &objects->mappers)
 		vec_free(&mapper->loaded);
 	vec_free(&objects->mappers);
+	strings_destroy(&objects->closed);
 	vec_free(&objects->exited);
 	vec_free(&objects->order);
 	table_destroy(&objects->mappers_by_pid);

@@ -16,6 +16,7 @@ struct objects {
 	const struct record_options *options;
 	struct catalog catalog;
 	struct jit_files jit_files;
+	string_vec closed; /* the last few files of --switch-output */
 	struct keeper keeper;
 	bool made_folder;
 
@@ -55,7 +56,7 @@ static inline void objects_note_sample(struct objects *objects, uint32_t pid)
 
 void objects_describe(const struct objects *objects, struct meta *meta);
 /* `recording` is the name that the file has ended up with. It doesn't wait for the copies. */
-void objects_end_file(struct objects *objects, const char *recording);
+void objects_end_file(struct objects *objects, const char *recording, bool is_last);
 /* Waits for them. */
 MUST_USE struct sift_error *objects_finish(struct objects *objects);
 void objects_destroy(struct objects *objects);
