@@ -94,7 +94,8 @@ struct worker *replay_worker(struct replay *replay, uint32_t index)
 	worker->stack =
 		(struct stack){.limit = (uint32_t)MIN(replay->options->max_stack, MAX_STACK_FRAMES),
 			       .with_inlines = !replay->options->no_inlines,
-			       .needs_lines = replay->consumer->needs_lines};
+			       .needs_lines = replay->consumer->needs_lines,
+			       .needs_ends = replay->consumer->needs_ends};
 	resolver_open(&worker->resolver);
 	return worker;
 }

@@ -63,7 +63,8 @@ struct consumer {
 	 * pass ends when it fails. */
 	struct out *out;
 	bool needs_symbols, needs_lines, keeps_payloads;
-	bool only_adds; /* so the order of the samples among themselves is nothing to it */
+	bool needs_ends; /* of every stack */
+	bool only_adds;	 /* so the order of the samples among themselves is nothing to it */
 };
 
 /* The threads and the binaries, which any number of replays may share, one after another. */

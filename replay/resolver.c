@@ -1,5 +1,7 @@
 #include "replay/resolver.h"
 
+#define USUAL_ADDRESS_BITS 48
+
 void resolver_open(struct resolver *resolver)
 {
 	*resolver =
@@ -9,9 +11,10 @@ void resolver_open(struct resolver *resolver)
 static inline const struct map *map_at(const struct context *context, bool is_kernel, uint64_t ip)
 {
 	const struct maps *maps = is_kernel ? &context->scene->kernel : &context->scene->user;
+	/* Garbage is mostly far above all maps, and so in one gap. */
+	const uint64_t region = (is_kernel ? ip : MIN(ip, BIT(USUAL_ADDRESS_BITS))) >> REGION_BITS;
 	struct recent_map *recent =
-		&context->resolver
-			 ->recent[cache_index(maps->version, ip >> REGION_BITS, RECENT_MAP_BITS)];
+		&context->resolver->recent[cache_index(maps->version, region, RECENT_MAP_BITS)];
 
 	if (unlikely(recent->version != maps->version ||
 		     ip - recent->map.start >= recent->map.end - recent->map.start)) {
@@ -32,6 +35,15 @@ void context_map(const struct context *context, enum cpu_mode mode, uint64_t ip,
 				      .offset = map ? ip - map->base : 0,
 				      .is_kernel = is_kernel,
 				      .is_return = is_return};
+}
+
+const struct binary *context_code_at(const struct context *context, uint64_t ip)
+{
+	const struct map *map = map_at(context, false, ip);
+
+	if (!map || (map->binary && map->binary->is.kind == BINARY_DATA))
+		return NULL;
+	return map->binary ?: context->scene->jit;
 }
 
 void context_name(const struct context *context, struct location *location)

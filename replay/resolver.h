@@ -110,6 +110,8 @@ static inline struct location context_locate(const struct context *context, enum
 	return context_resolve(context, mode, ip, false)->location;
 }
 
+/* Of an address in user space, without naming it. NULL where there is no code. */
+const struct binary *context_code_at(const struct context *context, uint64_t ip);
 /* For an address that comes with no mode. */
 struct location context_locate_anywhere(const struct context *context, uint64_t address);
 

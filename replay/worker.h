@@ -71,7 +71,7 @@ static inline struct frame hit_frame(const struct hit *hit)
 /* Lasts until the worker's next. */
 static inline const struct stack *hit_stack(const struct hit *hit)
 {
-	stack_walk(&hit->worker->stack, &hit->context, &hit->sample, hit->recording,
+	stack_walk(&hit->worker->stack, &hit->context, &hit->sample, hit->recording, hit->number,
 		   &hit->worker->gaps.ends);
 	return &hit->worker->stack;
 }

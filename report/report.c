@@ -328,6 +328,7 @@ struct sift_error *report_run(const struct report_options *options, const struct
 	consumer.work = reporter.wants_profile	? add_batch
 			: reporter.legibilities ? check_batch
 						: NULL;
+	consumer.needs_ends = options->summary;
 	consumer.needs_symbols = consumer.work;
 	consumer.needs_lines = reporter.profile.plan.grain != GRAIN_FUNCTION;
 	replaying.no_inlines |= options->summary;

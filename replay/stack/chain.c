@@ -81,7 +81,7 @@ static void add_caller_of_leaf(const struct walk *walk, size_t leaf)
 
 	link = walk_unsigned(walk, link);
 	if (!facts || !facts->rule || !unwind_rule_traits(facts->rule).returns_by_register ||
-	    !walk_code_at(walk, link - 1))
+	    !context_code_at(walk->context, link - 1))
 		return;
 	memmove(&frames[leaf + 2], &frames[leaf + 1],
 		(stack->frames.count - leaf - 1) * sizeof(*frames));
@@ -91,7 +91,9 @@ static void add_caller_of_leaf(const struct walk *walk, size_t leaf)
 
 static const struct binary *code_of(const struct walk *walk, const struct frame *frame)
 {
-	return frame->mode == MODE_USER ? walk_code_at(walk, frame->ip - frame->is_return) : NULL;
+	return frame->mode == MODE_USER
+		       ? context_code_at(walk->context, frame->ip - frame->is_return)
+		       : NULL;
 }
 
 /* Start-up code keeps no frame pointer, so a whole chain ends in it. */
@@ -153,7 +155,7 @@ static void judge(const struct walk *walk, size_t leaf, bool is_at_limit)
 		walk_end(walk, end, binary);
 }
 
-void walk_chain(const struct walk *walk, bool kernel_only)
+void walk_chain(const struct walk *walk, bool kernel_only, bool judges)
 {
 	struct stack *stack = walk->stack;
 	const bool is_at_limit = copy_frames(walk, kernel_only) ||
@@ -172,5 +174,6 @@ void walk_chain(const struct walk *walk, bool kernel_only)
 	if (walk->architecture && walk->architecture->has_link_register &&
 	    walk->has_return_addresses)
 		add_caller_of_leaf(walk, leaf);
-	judge(walk, leaf, is_at_limit);
+	if (judges)
+		judge(walk, leaf, is_at_limit);
 }

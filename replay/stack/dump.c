@@ -94,7 +94,7 @@ static void follow_spare(struct unwinding *unwinding)
 	     i++) {
 		const uint64_t call = walk_unsigned(walk, unwinding->spare.returns[i]) - 1;
 
-		if (walk_code_at(walk, call))
+		if (context_code_at(walk->context, call))
 			add_frame(unwinding, call);
 		/* Where C calls back into Go, this links in a second frame, with no return address.
 		 */
@@ -197,7 +197,7 @@ void walk_dump(const struct walk *walk)
 		if (walk->architecture->has_link_register)
 			state.pc = walk_unsigned(walk, state.pc);
 		/* Code that keeps no frame pointer has something else in that register. */
-		if (was_guess && !walk_code_at(walk, state.pc - !state.pc_is_exact))
+		if (was_guess && !context_code_at(walk->context, state.pc - !state.pc_is_exact))
 			break;
 		result = add_and_step(&unwinding, &state);
 	}

@@ -1,13 +1,8 @@
 #include "replay/stack/walk.h"
 #include "symbols/jit/jit.h"
 
-const struct binary *walk_code_at(const struct walk *walk, uint64_t ip)
-{
-	struct location location;
-
-	context_map(walk->context, MODE_USER, ip, false, &location);
-	return location.binary && location.binary->is.kind != BINARY_DATA ? location.binary : NULL;
-}
+#define CHAINS_JUDGED_FIRST 20000
+#define CHAINS_PER_JUDGED 16
 
 /* The signature takes the bits that addresses don't, and no recording says how many those are. */
 uint64_t walk_unsigned(const struct walk *walk, uint64_t ip)
@@ -16,7 +11,7 @@ uint64_t walk_unsigned(const struct walk *walk, uint64_t ip)
 
 	array_each(bits, address_bits)
 		if (walk->architecture->has_link_register &&
-		    walk_code_at(walk, ip & (BIT(*bits) - 1)))
+		    context_code_at(walk->context, ip & (BIT(*bits) - 1)))
 			return ip & (BIT(*bits) - 1);
 	return ip & walk->architecture->code_mask;
 }
@@ -62,8 +57,16 @@ static void walk_branches(const struct walk *walk)
 	walk_end(walk, STACK_UNKNOWN, NULL);
 }
 
+/* Judging a chain adds a tenth to the cost of a sample. For a note, a random few will do. */
+static uint32_t weight_of_chain(const struct stack *stack, uint64_t number)
+{
+	if (stack->needs_ends || (uint32_t)number < CHAINS_JUDGED_FIRST)
+		return 1;
+	return hash_mix(number, 0) % CHAINS_PER_JUDGED ? 0 : CHAINS_PER_JUDGED;
+}
+
 void stack_walk(struct stack *stack, const struct context *context, const struct sample *sample,
-		const struct recording *recording, struct stack_ends *ends)
+		const struct recording *recording, uint64_t number, struct stack_ends *ends)
 {
 	const struct architecture *architecture = recording->unwinder;
 	const struct walk walk = {stack, context, sample,
@@ -75,14 +78,17 @@ void stack_walk(struct stack *stack, const struct context *context, const struct
 	bool has_branches = sample->branch_count &&
 			    sample->decoded_for->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 	bool has_dump = !has_branches && sample->stack_room && sample->user_registers.abi;
+	const uint32_t weight = has_dump ? 1 : weight_of_chain(stack, number);
 
 	vec_reserve(&stack->frames, stack->limit + 1);
-	walk_chain(&walk, has_branches || has_dump);
+	walk_chain(&walk, has_branches || has_dump, weight);
 	if (has_branches)
 		walk_branches(&walk);
 	if (has_dump)
 		walk_dump(&walk);
 	stack->truncated = has_dump && stack->end != STACK_WHOLE && stack->end != STACK_UNKNOWN;
-	stack_ends_count(ends, stack->end, stack->ends_in);
+	if (!weight)
+		return;
+	stack_ends_count(ends, stack->end, stack->ends_in, weight);
 	ends->largest_dump_bytes = MAX(ends->largest_dump_bytes, stack->dump_bytes);
 }

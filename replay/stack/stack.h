@@ -17,10 +17,10 @@ struct frame {
 
 struct stack {
 	uint32_t limit;
-	bool with_inlines, needs_lines;
+	bool with_inlines, needs_lines, needs_ends;
 
-	VEC(struct frame) frames; /* the innermost first */
-	enum stack_end end;
+	VEC(struct frame) frames;     /* the innermost first */
+	enum stack_end end;	      /* of a chain, only with needs_ends */
 	const struct binary *ends_in; /* or NULL */
 	bool truncated;		      /* it was unwound from a dump, and not to its end */
 
@@ -28,8 +28,9 @@ struct stack {
 	struct roles roles;
 };
 
+/* `number` is the sample's, as in a hit. */
 void stack_walk(struct stack *stack, const struct context *context, const struct sample *sample,
-		const struct recording *recording, struct stack_ends *ends);
+		const struct recording *recording, uint64_t number, struct stack_ends *ends);
 
 /* Lasts until the resolver's next call. */
 static inline struct resolved *frame_resolve(const struct frame *frame,

@@ -20,6 +20,7 @@ const struct stack_end_kind stack_end_kinds[STACK_ENDS] = {
 void stack_ends_add(struct stack_ends *sum, const struct stack_ends *part)
 {
 	sum->all += part->all;
+	sum->is_estimate |= part->is_estimate;
 	sum->largest_dump_bytes = MAX(sum->largest_dump_bytes, part->largest_dump_bytes);
 	for (enum stack_end end = 0; end < STACK_ENDS; end++) {
 		sum->counts[end] += part->counts[end];

@@ -31,18 +31,20 @@ struct stack_ends {
 	uint64_t all, counts[STACK_ENDS];
 	u64_vec by_binary[STACK_ENDS];
 	uint64_t largest_dump_bytes;
+	bool is_estimate; /* some chains stood for several */
 };
 
 /* `binary` may be NULL. */
 static inline void stack_ends_count(struct stack_ends *ends, enum stack_end end,
-				    const struct binary *binary)
+				    const struct binary *binary, uint32_t weight)
 {
-	ends->all++;
-	ends->counts[end]++;
+	ends->all += weight;
+	ends->counts[end] += weight;
+	ends->is_estimate |= weight > 1;
 	if (!binary)
 		return;
 	vec_extend(&ends->by_binary[end], binary->index + 1);
-	ends->by_binary[end].items[binary->index]++;
+	ends->by_binary[end].items[binary->index] += weight;
 }
 
 void stack_ends_add(struct stack_ends *sum, const struct stack_ends *part);

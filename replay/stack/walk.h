@@ -20,15 +20,13 @@ static inline void walk_end(const struct walk *walk, enum stack_end end,
 
 /* chain.c */
 /* The frames that the kernel found by their frame pointers. */
-void walk_chain(const struct walk *walk, bool kernel_only);
+void walk_chain(const struct walk *walk, bool kernel_only, bool judges);
 
 /* dump.c */
 /* Adds the frames of user space. */
 void walk_dump(const struct walk *walk);
 
 /* stack.c */
-/* Of an address in user space. NULL where there is no code. */
-const struct binary *walk_code_at(const struct walk *walk, uint64_t ip);
 /* A return address without the signature that arm64's pointer authentication put above it. */
 uint64_t walk_unsigned(const struct walk *walk, uint64_t ip);
 /* With its rule. NULL where there is no code. */

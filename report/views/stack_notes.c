@@ -90,9 +90,13 @@ static void note_end(struct recordings recordings, const struct stack_ends *ends
 	}
 
 	const char *advice = advice_for(end, worst);
+	scoped(memory) char *how_many =
+		ends->is_estimate
+			? xformat("about %.0f%% of", percent_of(ends->counts[end], ends->all))
+			: xformat("%" PRIu64 " of %" PRIu64, ends->counts[end], ends->all);
 
-	remark(remarks, "%" PRIu64 " of %" PRIu64 " stacks %s%s%s%s%s", ends->counts[end],
-	       ends->all, stack_end_kinds[end].words, out_text(&where), worst ? ")" : "",
+	remark(remarks, "%s stacks %s%s%s%s%s", how_many, stack_end_kinds[end].words,
+	       out_text(&where), worst ? ")" : "",
 	       !advice					       ? ""
 	       : end == STACK_NO_FILE || end == STACK_UNLISTED ? ": "
 							       : ". ",

@@ -129,6 +129,15 @@ test_exports_grow_no_faster_than_the_events() {
 	has out 'accounting for 4, '
 }
 
+test_the_note_on_many_chains_is_close_to_the_summarys_count() {
+	make_world
+	scripted busy rounds=90 >perf.data
+	report --summary --json >summary.json
+	report --folded >out 2>err
+	near "$(sed -n 's/.*about \([0-9]*\)% of stacks stop in code without.*/\1/p' err)" \
+		"$(jq '.stacks | 100 * .no_frame_pointer / .samples' summary.json)" 10
+}
+
 test_a_module_listed_at_zero_gets_no_samples() {
 	make_world
 	scripted hidden_modules >perf.data

@@ -298,6 +298,7 @@ struct sift_error *script_run(const struct script_options *options, const struct
 					     .join = join_page,
 					     .out = out,
 					     .needs_symbols = true,
+					     .needs_ends = options->json,
 					     .needs_lines = asks_for_lines(&options->fields)};
 	}
 	TRY(replay_open(&replay, workshop, &options->replay, &consumer));
