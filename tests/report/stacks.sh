@@ -162,7 +162,7 @@ M32=(-m32 -idirafter /usr/include/x86_64-linux-gnu)
 
 needs_32_bits() {
 	needs_x86
-	cc -m32 -o empty -xc - <<<'int main(void) { return 0; }' 2>/dev/null && ./empty ||
+	{ cc -m32 -o empty -xc - <<<'int main(void) { return 0; }' 2>/dev/null && ./empty; } ||
 		skip 'needs a compiler and a kernel for 32-bit x86'
 }
 
