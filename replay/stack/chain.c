@@ -158,9 +158,8 @@ static void judge(const struct walk *walk, size_t leaf, bool is_at_limit)
 void walk_chain(const struct walk *walk, bool kernel_only, bool judges)
 {
 	struct stack *stack = walk->stack;
-	const bool is_at_limit = copy_frames(walk, kernel_only) ||
-				 stack->frames.count == (walk->sample->decoded_for->sample_max_stack
-								 ?: KERNEL_MAX_STACK);
+	const size_t most = walk->sample->decoded_for->sample_max_stack ?: KERNEL_MAX_STACK;
+	const bool is_at_limit = copy_frames(walk, kernel_only) || stack->frames.count == most;
 	const size_t leaf = mend_interrupted(walk);
 
 	if (leaf == stack->frames.count) {
