@@ -53,6 +53,28 @@ bool jvm_is_alive(const struct jvm_address *jvm)
 	return proc_status(jvm->pid, &status) && !status.is_zombie;
 }
 
+/* `word` may name a file of further options. */
+static bool leads_to_option(pid_t pid, const char *word, const char *option)
+{
+	static const char other_form[] = "-XX:VMOptionsFile=";
+	const char *name = *word == '@'			   ? word + 1
+			   : starts_with(word, other_form) ? word + strlen(other_form)
+							   : NULL;
+
+	if (!name)
+		return false;
+
+	scoped(memory) char *path =
+		xformat("/proc/%d/%s/%s", pid, *name == '/' ? "root" : "cwd", name);
+	struct stat status;
+	scoped(fd) int fd = open_regular(path, &status);
+	size_t size;
+	scoped(memory) char *text =
+		fd >= 0 && (uint64_t)status.st_size <= MIB ? read_fd(fd, &size) : NULL;
+
+	return text && strstr(text, option);
+}
+
 static bool has_option(pid_t pid, const char *file, const char *option)
 {
 	static const char *const variables[] = {
@@ -62,7 +84,7 @@ static bool has_option(pid_t pid, const char *file, const char *option)
 	scoped(memory) char *words = read_file(path, &size);
 
 	for (const char *word = words; words && word < words + size; word += strlen(word) + 1) {
-		if (equal(word, option))
+		if (equal(word, option) || leads_to_option(pid, word, option))
 			return true;
 		array_each(variable, variables)
 			if (starts_with(word, *variable) && strstr(word, option))
@@ -95,7 +117,7 @@ static bool counters_deny_attaching(const char *path)
 	return *at == '0';
 }
 
-/* The counters know of options from files too, but they can be turned off. */
+/* The counters know of options from anywhere, but they can be turned off. */
 static bool is_attaching_disabled(const struct jvm_address *jvm)
 {
 	scoped(memory) char *tmp = xformat("/proc/self/fd/%d", jvm->tmp);
