@@ -177,6 +177,11 @@ void counters_enable(const struct counters *counters, uint32_t spec, bool enable
 	}
 }
 
+void counters_enable_again(const struct counters *counters)
+{
+	switch_all(counters, NO_LEADER, true);
+}
+
 bool counter_read(const struct counters *counters, const struct counter *counter,
 		  struct reading *reading)
 {

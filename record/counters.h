@@ -28,6 +28,8 @@ struct site counters_trial_site(const struct target *target, bool per_cpu);
 MUST_USE struct sift_error *counters_open(struct counters *counters);
 /* Whole groups. `spec` is a leader's index, or NO_LEADER for all. */
 void counters_enable(const struct counters *counters, uint32_t spec, bool enable);
+/* All of them, without waiting: a thread that was being cloned may have been passed over. */
+void counters_enable_again(const struct counters *counters);
 void counters_destroy(struct counters *counters);
 
 struct reading {

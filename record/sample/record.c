@@ -10,6 +10,9 @@
 
 /* Within the 100 ms that FILTERED_SAMPLES records are promised at. */
 #define TICK_NS (80 * NS_PER_MS)
+/* With running tasks: in so many ticks, the counters of threads that were born disabled are
+ * enabled. */
+#define ENABLING_TICKS 4
 #define DRAINING_PRIORITY (-20)
 
 static void recorder_destroy(struct recorder *recorder)
@@ -206,6 +209,7 @@ static void start_sampling(struct recorder *recorder)
 	loss_begin(recorder);
 	if (recorder->target.kind != TARGET_COMMAND || recorder->target.workload.started)
 		counters_enable(&recorder->counters, NO_LEADER, true);
+	recorder->enabling_ticks = recorder->target.kind == TARGET_TASKS ? ENABLING_TICKS : 0;
 }
 
 static struct sift_error *recorder_start(struct recorder *recorder)
@@ -260,6 +264,10 @@ static struct spool_status wait_and_drain(struct recorder *recorder, struct poll
 	if (tick) {
 		recorder->next_tick_ns = now + TICK_NS;
 		jvms_tick(recorder);
+	}
+	if (tick && recorder->enabling_ticks) {
+		recorder->enabling_ticks--;
+		counters_enable_again(&recorder->counters);
 	}
 	if (!status.full)
 		recorder_drain(recorder, tick ? DRAIN_TICK : DRAIN_PLAIN);

@@ -97,7 +97,7 @@ struct recorder {
 	size_t next_asked;   /* among the rings */
 	uint64_t next_tick_ns, enable_ns, switch_ns;
 	uint64_t first_sample_ns, last_sample_ns; /* of this file; 0: none yet */
-	unsigned int rounds_owed;
+	unsigned int rounds_owed, enabling_ticks;
 	bool ended_by_itself; /* the command */
 	bool output_was_full; /* since the last drain */
 };
