@@ -5,9 +5,9 @@
 #include "record/target/target.h"
 #include "replay/replay.h"
 
-extern const struct command record_command, report_command, script_command, stat_command,
-	trace_command, convert_command, archive_command, list_command, buildid_list_command,
-	doctor_command, test_command, help_command;
+extern const struct command record_command, report_command, annotate_command, diff_command,
+	top_command, script_command, stat_command, trace_command, convert_command, archive_command,
+	list_command, buildid_list_command, doctor_command, test_command, help_command;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

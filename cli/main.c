@@ -7,27 +7,17 @@
 #include "cli/terminal.h"
 
 const struct command *const commands[] = {
-	&record_command,
-	&report_command,
-	&script_command,
-	&stat_command,
-	&trace_command,
-	&convert_command,
-	&archive_command,
-	&list_command,
-	&buildid_list_command,
-	&doctor_command,
-	&test_command,
-	&help_command,
-	NULL,
+	&record_command,  &report_command,  &annotate_command, &diff_command,
+	&top_command,	  &script_command,  &stat_command,     &trace_command,
+	&convert_command, &archive_command, &list_command,     &buildid_list_command,
+	&doctor_command,  &test_command,    &help_command,     NULL,
 };
 
 struct sift_error *command_find(const char *name, const struct command **command)
 {
 	static const char *const only_in_perf =
-		" annotate bench buildid-cache c2c config daemon data diff evlist ftrace "
-		"inject "
-		"iostat kallsyms kmem kvm kwork lock mem probe sched timechart top ";
+		" bench buildid-cache c2c config daemon data evlist ftrace inject iostat kallsyms "
+		"kmem kvm kwork lock mem probe sched timechart ";
 	scoped(memory) char *padded = xformat(" %s ", name);
 	struct suggestion suggestion = {.typed = name};
 

@@ -116,14 +116,14 @@ static void add_group(struct draft *draft)
 }
 
 static inline void add_frames(struct draft *draft, const struct hit *hit,
-			      const struct frame *frames, size_t count)
+			      const struct frame *frames, size_t count, bool is_own)
 {
 	vec_reserve(&draft->frames, draft->frames.count + count);
 
 	uint32_t *ids = draft->frames.items + draft->frames.count;
 
 	for (size_t i = 0; i < count; i++)
-		ids[i] = places_ask(&draft->places, hit, &frames[i]);
+		ids[i] = places_ask(&draft->places, hit, &frames[i], is_own);
 	draft->frames.count += count;
 }
 
@@ -146,9 +146,9 @@ static inline void add_hit(struct draft *draft, const struct hit *hit)
 	draft->group[draft->grouped++] =
 		(struct grouped){{{1, hit->period}, hit->number, stack && stack->truncated, task},
 				 stack ? (uint32_t)stack->frames.count : 0};
-	add_frames(draft, hit, &own, 1);
+	add_frames(draft, hit, &own, 1, true);
 	if (stack)
-		add_frames(draft, hit, stack->frames.items, stack->frames.count);
+		add_frames(draft, hit, stack->frames.items, stack->frames.count, false);
 }
 
 void profile_add(struct profile *profile, struct worker *worker, const struct batch *batch)

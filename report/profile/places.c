@@ -68,7 +68,7 @@ static const struct place *guess(const struct places *places, uint64_t hash)
 }
 
 uint32_t places_defer(struct places *places, const struct hit *hit, const struct frame *frame,
-		      uint64_t tag)
+		      uint64_t tag, bool is_instruction)
 {
 	const uint32_t id = PENDING_PLACE | (uint32_t)places->pending.count;
 
@@ -80,6 +80,7 @@ uint32_t places_defer(struct places *places, const struct hit *hit, const struct
 	pending->frame = *frame;
 	pending->context = hit->context;
 	pending->tag = tag;
+	pending->is_instruction = is_instruction;
 	pending->seen = hit->number;
 	context_map(&hit->context, frame->mode, frame->ip, frame->is_return, location);
 	/* A JIT may have other code there by the next sample. */
@@ -88,19 +89,20 @@ uint32_t places_defer(struct places *places, const struct hit *hit, const struct
 	return id;
 }
 
-static uint64_t address_of(const struct profile_plan *plan, const struct site *site,
-			   const struct location *location, uint64_t ip)
+static uint64_t address_of(const struct profile_plan *plan, const struct pending_frame *pending)
 {
+	const struct site *site = &pending->site;
+	const struct location *location = &pending->location;
+
 	if (site->function) {
 		bool lacks_line = plan->grain == GRAIN_LINE && !site->file;
 
-		return plan->grain == GRAIN_INSTRUCTION ||
-				       (lacks_line && plan->nameless == NAMELESS_APART)
+		return pending->is_instruction || (lacks_line && plan->nameless == NAMELESS_APART)
 			       ? location->address
 			       : site->function_start;
 	}
 	if (plan->nameless == NAMELESS_APART)
-		return site->binary ? location->offset : ip;
+		return site->binary ? location->offset : pending->frame.ip;
 	return plan->nameless == NAMELESS_IN_CODE && site->binary &&
 			       site->binary->is.kind != BINARY_DATA
 		       ? location->offset
@@ -129,7 +131,7 @@ static void describe(const struct profile_plan *plan, struct pending_frame *pend
 		.line = line.number,
 		.is_kernel = location->is_kernel,
 		.is_inlined = location->is_inlined};
-	pending->address = address_of(plan, &pending->site, location, pending->frame.ip);
+	pending->address = address_of(plan, pending);
 	pending->hash = place_hash(&pending->site, pending->address);
 }
 

@@ -25,6 +25,7 @@ struct pending_frame {
 	struct site site;
 	uint64_t address;
 	uint32_t place;
+	bool is_instruction;
 };
 
 struct places {
@@ -41,26 +42,29 @@ struct places {
 };
 
 uint32_t places_defer(struct places *places, const struct hit *hit, const struct frame *frame,
-		      uint64_t tag);
+		      uint64_t tag, bool is_instruction);
 
 static inline struct known_frame *places_slot(struct places *places, uint64_t tag, uint64_t ip)
 {
 	return &places->known[cache_index(tag, ip, KNOWN_FRAME_BITS)];
 }
 
-/* An id, which may be pending. */
+/* An id, which may be pending. `is_own`: the frame is the sample itself, and not of its stack. */
 static inline uint32_t places_ask(struct places *places, const struct hit *hit,
-				  const struct frame *frame)
+				  const struct frame *frame, bool is_own)
 {
+	const bool is_finer = is_own && places->plan->instructions == INSTRUCTIONS_SAMPLED;
 	/* A level's address tells it from all others, and from all versions, which are made odd. */
 	const uint64_t tag =
 		(uintptr_t)frame->level
-			?: context_version(&hit->context, frame->mode, frame->is_return) << 1 | 1;
+			?: context_version(&hit->context, frame->mode, frame->is_return) << 2 |
+				   (uint64_t)is_finer << 1 | 1;
 	const struct known_frame *known = places_slot(places, tag, frame->ip);
 
 	return likely(known->tag == tag && known->ip == frame->ip)
 		       ? known->place
-		       : places_defer(places, hit, frame, tag);
+		       : places_defer(places, hit, frame, tag,
+				      is_finer || places->plan->instructions == INSTRUCTIONS_ALL);
 }
 
 /* Before the hits' batch goes back. `ids` has all that were given out, and then none is pending. */

@@ -2,8 +2,7 @@
  * A profile is samples, added up. Its nouns:
  *
  * - A *site* is what symbols say of some code: its binary, function and line.
- * - A *place* is a function, a line or an instruction, whichever the plan's grain is, with its
- * site.
+ * - A *place* is a function, a line or an instruction, as the plan asks, with its site.
  * - A *stack* is places, interned by prefix (stacks.h).
  * - A *task* is what else tells samples apart: event, command, thread, CPU, cgroup, time.
  * - A *bucket* has the tally of one task's samples with one stack. So memory follows the variety of
@@ -24,7 +23,13 @@
 enum grain {
 	GRAIN_FUNCTION,
 	GRAIN_LINE,
-	GRAIN_INSTRUCTION,
+};
+
+/* Which places are single instructions, whatever the grain says of their sites. */
+enum instructions {
+	INSTRUCTIONS_NONE,
+	INSTRUCTIONS_SAMPLED, /* the buckets' own places, and not the frames of their stacks */
+	INSTRUCTIONS_ALL,
 };
 
 /* What becomes of addresses for which the grain has no name. Call chains that run into garbage make
@@ -48,6 +53,7 @@ enum profile_detail {
 /* How much a profile keeps. */
 struct profile_plan {
 	enum grain grain;
+	enum instructions instructions;
 	enum nameless nameless;
 	unsigned int details;
 	uint64_t time_quantum_ns;

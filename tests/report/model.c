@@ -88,7 +88,8 @@ static char *table_of(const struct reading_of *reading, const struct table_optio
 	return xstrdup(out_text(&text));
 }
 
-static const struct profile_plan finest = {.grain = GRAIN_INSTRUCTION,
+static const struct profile_plan finest = {.grain = GRAIN_LINE,
+					   .instructions = INSTRUCTIONS_ALL,
 					   .details = DETAIL_COMM | DETAIL_PID | DETAIL_TID |
 						      DETAIL_CPU | DETAIL_STACKS};
 
