@@ -19,7 +19,7 @@ void out_of_memory(void)
 	fputs("perfsift: out of memory. Raise the limit (ulimit -v), select less of the recording, "
 	      "or give --jobs 1.\n",
 	      stderr);
-	_exit(1);
+	quick_exit(1);
 }
 
 static void *checked(void *memory)

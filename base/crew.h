@@ -42,6 +42,7 @@ void crew_wait(struct crew *crew, const struct job *job);
 /*
  * Calls `step` once for each index below `count`, on whichever workers are free, and returns when
  * all calls have. The caller runs nothing else meanwhile, so it may be a job, or hold a lock.
+ * Any threads may call this one at once: in its own loop, each from outside is worker 0.
  */
 typedef void crew_step(void *context, size_t index, uint32_t worker);
 void crew_each(struct crew *crew, size_t count, crew_step *step, void *context);

@@ -48,6 +48,17 @@ uint32_t id_set_add(struct id_set *set, uint64_t hash, id_hasher *hasher, const 
 	return set->count++;
 }
 
+struct id_set id_set_copy(const struct id_set *set)
+{
+	const size_t slots = (size_t)set->mask + 1;
+	struct id_set copy = *set;
+
+	if (set->slots)
+		copy.slots = memcpy(xreallocarray(NULL, slots, sizeof(*set->slots)), set->slots,
+				    slots * sizeof(*set->slots));
+	return copy;
+}
+
 void id_set_destroy(struct id_set *set)
 {
 	free(set->slots);

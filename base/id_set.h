@@ -61,4 +61,5 @@ typedef uint64_t id_hasher(const void *owner, uint32_t id);
 
 /* Returns the new item's id, which is how many there were. */
 uint32_t id_set_add(struct id_set *set, uint64_t hash, id_hasher *hasher, const void *owner);
+struct id_set id_set_copy(const struct id_set *set);
 void id_set_destroy(struct id_set *set);

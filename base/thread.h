@@ -1,9 +1,10 @@
-/* A thread that is meant to run beside its creator. */
+/* Starting and awaiting a thread. */
 #pragma once
 
 #include <pthread.h>
 #include <sched.h>
-#include <stdbool.h>
+
+#include "base/clock.h"
 
 /*
  * False if there is no second CPU, or no thread to be had. The thread is kept off the caller's CPU:
@@ -25,4 +26,13 @@ static inline bool thread_start_beside(pthread_t *thread, void *(*work)(void *),
 
 	pthread_attr_destroy(&attributes);
 	return started;
+}
+
+/* False if it is still running then. */
+static inline bool thread_join_within(pthread_t thread, uint64_t timeout_ns)
+{
+	const uint64_t until_ns = clock_ns(CLOCK_REALTIME) + timeout_ns;
+	const struct timespec until = {(time_t)(until_ns / NS_PER_S), (long)(until_ns % NS_PER_S)};
+
+	return pthread_timedjoin_np(thread, NULL, &until) == 0;
 }

@@ -45,6 +45,16 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 		}                                                                                  \
 	} while (0)
 
+#define vec_append(vec, other)                                                                     \
+	do {                                                                                       \
+		if (!(other)->count)                                                               \
+			break;                                                                     \
+		vec_reserve(vec, (vec)->count + (other)->count);                                   \
+		memcpy((vec)->items + (vec)->count, (other)->items,                                \
+		       (other)->count * vec_item_size(vec));                                       \
+		(vec)->count += (other)->count;                                                    \
+	} while (0)
+
 #define vec_last(vec) ((vec)->items[(vec)->count - 1])
 
 #define vec_each(item, vec)                                                                        \

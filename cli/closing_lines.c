@@ -14,9 +14,7 @@ static void print_event(struct out *out, const struct event *event, struct balan
 	balance_print(out, &balance);
 	if (balance.lost)
 		out_printf(out, " (%s)",
-			   share_text(share_of(balance.lost,
-					       balance.kept + balance.filtered + balance.lost))
-				   .text);
+			   share_text(share_of(balance.lost, balance_taken(&balance))).text);
 	if (balance.throttles)
 		out_printf(out, ", throttled %" PRIu64 " times", balance.throttles);
 	out_str(out, " ]\n");

@@ -131,7 +131,8 @@ static void pass_the_count(struct passage *passage)
 {
 	const struct balance *balance = &passage->balance;
 	const struct perf_event_attr *attr = passage->attr;
-	const double delivered = (double)balance->kept + (double)balance->filtered;
+	const double delivered =
+		(double)balance->kept + (double)balance->expired + (double)balance->filtered;
 	double whole = (double)(balance->has_count ? balance->count : passage->measured->count);
 	double period = (double)attr->sample_period;
 
@@ -146,7 +147,9 @@ static void pass_the_count(struct passage *passage)
 		if (attr->type == PERF_TYPE_SOFTWARE || !balance->has_filtered_period ||
 		    balance->lost || !delivered)
 			return;
-		period = ((double)balance->period + (double)balance->filtered_period) / delivered;
+		period = ((double)balance->period + (double)balance->expired_period +
+			  (double)balance->filtered_period) /
+			 delivered;
 	}
 
 	double rest =
@@ -214,7 +217,8 @@ struct coverage coverage_of(const struct ledger *ledger, const struct event *eve
 		.account = account,
 		.measured = &account->measured,
 		.balance = balance,
-		.taken = (double)balance.kept + (double)balance.filtered + (double)balance.lost,
+		.taken = (double)balance.kept + (double)balance.expired + (double)balance.filtered +
+			 (double)balance.lost,
 		.lacks_a_mode = attr_lacks_a_mode(&event->attr.is, account->measured.flags),
 		.left = 1,
 		.coverage = {.weight = 1,

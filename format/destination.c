@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/time.h>
+#include <time.h>
 
 #include "base/cleanup.h"
 #include "base/text.h"
@@ -66,6 +68,23 @@ struct sift_error *destination_open(struct destination *destination, const char 
 			"a recording is binary, and won't be written to a terminal. Pipe it "
 			"to a reader, or name a file with -o");
 	return NULL;
+}
+
+char *destination_timestamped(const char *path)
+{
+	for (;; usleep(10000)) {
+		struct timeval now;
+		struct tm local;
+		char stamp[32], *name;
+
+		gettimeofday(&now, NULL);
+		strftime(stamp, sizeof(stamp), "%Y%m%d%H%M%S", localtime_r(&now.tv_sec, &local));
+		if (asprintf(&name, "%s.%s%02ld", path, stamp, (long)now.tv_usec / 10000) < 0)
+			return NULL;
+		if (access(name, F_OK) < 0)
+			return name;
+		free(name);
+	}
 }
 
 void destination_open_queue(struct destination *destination, struct queue *queue)

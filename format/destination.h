@@ -17,6 +17,9 @@ struct destination {
 
 /* `path` is "-" for stdout. A terminal is refused. */
 MUST_USE struct sift_error *destination_open(struct destination *destination, const char *path);
+/* As perf names the files of --switch-output: PATH.YYYYMMDDhhmmsscc, one that is free. To be freed.
+ * NULL without memory. */
+char *destination_timestamped(const char *path);
 /* The queue stays the caller's, who also ends its writing. */
 void destination_open_queue(struct destination *destination, struct queue *queue);
 

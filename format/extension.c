@@ -95,3 +95,12 @@ void extension_add_totals(struct bytes *bytes, enum encoding encoding, const str
 		bytes_add(bytes, &clause->drops, sizeof(clause->drops));
 	end(bytes, pending);
 }
+
+void extension_add_closing(struct bytes *bytes, enum encoding encoding, const struct event *event,
+			   const struct account *account)
+{
+	if (account->totals_flags & TOTALS_HAS_LOST)
+		extension_add_closing_loss(bytes, event, account->total_lost);
+	extension_add(bytes, encoding, &account->measured.header, sizeof(account->measured));
+	extension_add_totals(bytes, encoding, event, account);
+}

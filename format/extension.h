@@ -24,5 +24,8 @@ void extension_add_description(struct bytes *bytes, enum encoding encoding,
 /* From the account's totals, kept and clauses. Under misc-flag, also the flagged LOST_SAMPLES. */
 void extension_add_totals(struct bytes *bytes, enum encoding encoding, const struct event *event,
 			  const struct account *account);
+/* All that closes an account of our own recorder: its loss, its coverage and its totals. */
+void extension_add_closing(struct bytes *bytes, enum encoding encoding, const struct event *event,
+			   const struct account *account);
 /* The LOST_SAMPLES record in which perf repeats, at the end, what an event lost. */
 void extension_add_closing_loss(struct bytes *bytes, const struct event *event, uint64_t count);

@@ -154,7 +154,8 @@ struct sift_error *ledger_add(struct ledger *ledger, const struct meta *meta,
 		add_loss_span(account, record_as(loss_span, header));
 		break;
 	case RECORD_EVENT_COVERAGE:
-		account->measured = *record_as(coverage, header);
+		account->measured = (struct coverage_record){};
+		memcpy(&account->measured, header, MIN(header->size, sizeof(account->measured)));
 		break;
 	case RECORD_FILTERED_SAMPLES:
 		account_add_filtered(account, record_as(filtered, header));
@@ -230,6 +231,8 @@ struct balance ledger_balance(const struct ledger *ledger, const struct event *e
 		.kept = account->kept,
 		.period = account->period,
 		.throttles = account->throttles,
+		.expired = account->measured.expired.count,
+		.expired_period = account->measured.expired.period,
 		.filtered = account->closed ? filtered.count : filtered.count + account->flagged,
 		.filtered_period = filtered.period,
 		.count = account->total_count,
@@ -247,8 +250,7 @@ struct balance ledger_balance(const struct ledger *ledger, const struct event *e
 	balance.has_unaccounted = balance.has_count && balance.has_lost && balance.has_filtered &&
 				  !attr->freq && attr->sample_period == 1 && !attr_is_clock(attr);
 	if (balance.has_unaccounted)
-		balance.unaccounted =
-			(int64_t)(balance.count - balance.kept - balance.filtered - balance.lost);
+		balance.unaccounted = (int64_t)(balance.count - balance_taken(&balance));
 	return balance;
 }
 

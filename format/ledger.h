@@ -44,11 +44,24 @@ struct ledger {
 struct balance {
 	uint64_t kept, period, throttles;
 	uint64_t filtered, filtered_period, lost, count;
-	uint64_t lost_to_kernel; /* the part of `lost` that a full buffer didn't cause */
+	uint64_t expired, expired_period; /* were kept, until a rolling recording let them go */
+	uint64_t lost_to_kernel;	  /* the part of `lost` that a full buffer didn't cause */
 	/* What the counter saw and the ledger did not; known only when every event is sampled. */
 	int64_t unaccounted;
 	bool has_filtered, has_filtered_period, has_lost, has_count, has_unaccounted;
 };
+
+/* The samples that reached the recording, whether or not they are still in it. */
+static inline uint64_t balance_arrived(const struct balance *balance)
+{
+	return balance->kept + balance->expired;
+}
+
+/* All samples, whatever became of them. */
+static inline uint64_t balance_taken(const struct balance *balance)
+{
+	return balance_arrived(balance) + balance->filtered + balance->lost;
+}
 
 /* Opens an account for each event that has none yet. */
 MUST_USE struct sift_error *ledger_track_events(struct ledger *ledger, const struct meta *meta);

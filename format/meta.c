@@ -143,3 +143,11 @@ const char *meta_string(const struct meta *meta, enum feature feature)
 
 	return cursor_string(&cursor);
 }
+
+void meta_set_sample_times(struct meta *meta, uint64_t first, uint64_t last)
+{
+	struct bytes *times = meta_set_feature(meta, FEATURE_SAMPLE_TIME);
+
+	bytes_u64(times, first);
+	bytes_u64(times, last);
+}

@@ -65,7 +65,7 @@ static const struct record_kind extended[] = {
 	NAMED("FILTER_DESC", filter_desc, "844"),
 	FIXED("EVENT_TOTALS", totals, "84n88888[88]"),
 	FIXED("LOSS_SPAN", loss_span, "884488"),
-	FIXED("EVENT_COVERAGE", coverage, "844*8"),
+	{"EVENT_COVERAGE", "844*8", offsetof(struct coverage_record, expired), false},
 	FIXED("MAP_IDENTITY", map_identity, "884488888___"),
 	FIXED("RECORDING_DATE", recording_date, "88"),
 };

@@ -361,6 +361,9 @@ struct coverage_record {
 	/* What advice needs to know. */
 	uint64_t tick_ns, most_rate;
 	uint64_t ring_pages, needed_pages, most_pages;
+
+	struct drops
+		expired; /* kept samples that a rolling recording let go. Older records end here. */
 } PACKED;
 
 /* What stands in for a build id. See fingerprint.h. */

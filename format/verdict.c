@@ -67,7 +67,7 @@ static bool is_grave(const struct evidence *evidence, enum cause cause, double s
 	const uint64_t missing = missing_by(&evidence->balance, cause);
 
 	/* Behind a filter that drops most, a small share of all can be most of what was wanted. */
-	if (share_of(missing, evidence->balance.kept + missing) >= WARNING_SHARE)
+	if (share_of(missing, balance_arrived(&evidence->balance) + missing) >= WARNING_SHARE)
 		return true;
 	if (!isnan(share))
 		return share >= WARNING_SHARE;
@@ -76,15 +76,15 @@ static bool is_grave(const struct evidence *evidence, enum cause cause, double s
 		return account->measured.flags & COVERAGE_HAS_TIMES && attr_measures_time(attr);
 	/* A throttle lasts a tick at most, and at a set frequency the samples tell the time. */
 	return !attr->freq || (double)account->throttles * (double)account_tick_ns(account) >=
-				      WARNING_SHARE * (double)account->kept * NS_PER_S /
-					      (double)MAX(attr->sample_freq, 1);
+				      WARNING_SHARE * (double)balance_arrived(&evidence->balance) *
+					      NS_PER_S / (double)MAX(attr->sample_freq, 1);
 }
 
 static struct sift_error *judge_event(struct verdict *verdict, const struct evidence *evidence)
 {
 	const struct coverage *coverage = &verdict->coverages.items[evidence->event->index];
-	const double undecided =
-		share_of(evidence->account->measured.undecided, evidence->balance.kept);
+	const double undecided = share_of(evidence->account->measured.undecided,
+					  balance_arrived(&evidence->balance));
 	uint64_t missing = 0;
 
 	for (enum cause cause = 0; cause < COVERAGE_CAUSES; cause++) {
@@ -99,7 +99,8 @@ static struct sift_error *judge_event(struct verdict *verdict, const struct evid
 		TRY(add(verdict, evidence, CAUSE_UNDECIDED, MIN(undecided, 1),
 			undecided >= WARNING_SHARE));
 	verdict->missing_share =
-		MAX(verdict->missing_share, share_of(missing, evidence->balance.kept + missing));
+		MAX(verdict->missing_share,
+		    share_of(missing, balance_arrived(&evidence->balance) + missing));
 	return NULL;
 }
 
@@ -125,16 +126,16 @@ static struct sift_error *judge_recording(struct verdict *verdict, struct eviden
 	lost -= side_band;
 	verdict->has_filtered = sum.filtered;
 	verdict->missing_share =
-		MAX(verdict->missing_share, share_of(sum.lost + lost, sum.kept + sum.lost + lost));
+		MAX(verdict->missing_share,
+		    share_of(sum.lost + lost, balance_arrived(&sum) + sum.lost + lost));
 	if (!sum.kept)
 		TRY(add(verdict, whole, CAUSE_EMPTY, 1, true));
 	if (!is_complete)
 		TRY(add(verdict, whole, CAUSE_INCOMPLETE, NAN, true));
 	whole->balance.lost = lost;
 	if (lost)
-		TRY(add(verdict, whole, CAUSE_BUFFER,
-			share_of(lost, sum.kept + sum.filtered + sum.lost + lost),
-			share_of(lost, sum.kept + lost) >= WARNING_SHARE));
+		TRY(add(verdict, whole, CAUSE_BUFFER, share_of(lost, balance_taken(&sum) + lost),
+			share_of(lost, balance_arrived(&sum) + lost) >= WARNING_SHARE));
 	whole->balance.lost = side_band;
 	return side_band ? add(verdict, whole, CAUSE_SIDE_BAND, NAN, true) : NULL;
 }
@@ -177,6 +178,7 @@ struct sift_error *verdict_reach(struct verdict *verdict, const struct ledger *l
 			continue;
 		}
 		whole.balance.kept += evidence.balance.kept;
+		whole.balance.expired += evidence.balance.expired;
 		whole.balance.filtered += evidence.balance.filtered;
 		whole.balance.lost += evidence.balance.lost;
 		whole.balance.count += evidence.balance.count;

@@ -127,7 +127,7 @@ static double rate_of(const struct evidence *evidence)
 		return (double)attr->sample_freq;
 	if (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT)
 		return 0;
-	return NS_PER_S * share_of(balance->kept + balance->filtered + balance->lost, free_ns);
+	return NS_PER_S * share_of(balance_taken(balance), free_ns);
 }
 
 static void tell_throttled(struct reason *reason, const struct evidence *evidence)
@@ -205,8 +205,8 @@ static void tell_missing_periods(struct reason *reason, const struct evidence *e
 {
 	const struct balance *balance = &evidence->balance;
 	const double lateness_margin = 4;
-	const double mean =
-		(double)balance->count / (double)MAX(balance->kept + balance->filtered, 1);
+	const double mean = (double)balance->count /
+			    (double)MAX(balance_arrived(balance) + balance->filtered, 1);
 
 	FIND(reason,
 	     "%s of what was counted is in no sample's period, for a cause that is unknown.",
@@ -263,7 +263,9 @@ static void find_loss(struct reason *reason, const struct evidence *evidence, ui
 {
 	FIND(reason, "%" PRIu64 " samples were lost %s, %s of those that should have been kept.",
 	     lost, how,
-	     share_text(share_of(lost, evidence->balance.kept + evidence->balance.lost)).text);
+	     share_text(
+		     share_of(lost, balance_arrived(&evidence->balance) + evidence->balance.lost))
+		     .text);
 }
 
 /* With room for a somewhat worse burst, as far as the user may lock it. 0 if not even this one

@@ -67,7 +67,8 @@ struct sift_drops {
 struct sift_ledger {
 	size_t size;
 	uint64_t kept, filtered, lost, throttles;
-	uint64_t count; /* the kernel's own counter */
+	uint64_t count;	  /* the kernel's own counter */
+	uint64_t expired; /* were kept, until a rolling recording let them go */
 };
 
 /* Reading */

@@ -115,6 +115,7 @@ bool sift_reader_ledger(const struct sift_reader *reader, uint32_t index,
 		.lost = balance.has_lost ? balance.lost : SIFT_UNKNOWN,
 		.throttles = balance.throttles,
 		.count = balance.has_count ? balance.count : SIFT_UNKNOWN,
+		.expired = balance.expired,
 	};
 
 	SIZED_GIVE(ledger, answer);

@@ -1,11 +1,10 @@
-/* The end of a recording: the totals in the file, and its outcome for the listener. */
+/* The end of a file or an interval: the totals, and the outcome for the listener. */
 #include "base/cleanup.h"
 #include "record/sample/recorder.h"
 
 static void close_account(struct recorder *recorder, struct track *track, bool whole_run)
 {
 	const struct event_spec *spec = recorder_spec_of(recorder, track);
-	const enum encoding encoding = recorder->options->encoding;
 	struct account *account = &track->account;
 
 	account->total_filtered = account->filtered;
@@ -16,20 +15,16 @@ static void close_account(struct recorder *recorder, struct track *track, bool w
 	account->measured.flags |= event_spec_counts_hits(spec) ? COVERAGE_HAS_COUNT : 0;
 	if (whole_run && event_spec_counts_hits(spec))
 		account->totals_flags |= TOTALS_HAS_COUNT;
-	if (spec->attr.is.read_format & FORMAT_LOST) {
+	if (spec->attr.is.read_format & FORMAT_LOST)
 		account->totals_flags |= TOTALS_HAS_LOST;
-		extension_add_closing_loss(&recorder->batch, track->event, account->total_lost);
-	}
-	extension_add(&recorder->batch, encoding, &account->measured.header,
-		      sizeof(account->measured));
-	extension_add_totals(&recorder->batch, encoding, track->event, account);
 }
 
 void recorder_close_books(struct recorder *recorder, bool stopped)
 {
+	recorder_drain(recorder, DRAIN_LAST);
+	measure_end(recorder);
 	vec_each(track, &recorder->tracks)
-		close_account(recorder, track, stopped && !recorder->options->switch_output.on);
-	spool_submit(&recorder->spool, &recorder->batch);
+		close_account(recorder, track, stopped && !recorder_has_parts(recorder));
 }
 
 struct sift_error *recorder_tell_outcome(const struct recorder *recorder, const char *path,

@@ -2,17 +2,10 @@
 #include "base/clock.h"
 #include "format/spare_chain.h"
 #include "record/sample/recorder.h"
+#include "record/sample/sample_start.h"
 
 /* A reader lets records go only when the round after theirs has ended too. */
 #define ROUNDS_TO_RELEASE 2
-
-/* Every event of ours begins its samples so. */
-struct sample_start_record {
-	struct record_header header;
-	uint64_t id, ip;
-	uint32_t pid, tid;
-	uint64_t time;
-} PACKED;
 
 static struct track *track_of(const struct recorder *recorder, const struct track_ring *ring,
 			      const struct record_header *header)
@@ -179,5 +172,8 @@ void recorder_drain(struct recorder *recorder, enum drain kind)
 		return;
 	recorder->rounds_owed--;
 	bytes_add(&recorder->batch, &round, sizeof(round));
-	spool_submit(&recorder->spool, &recorder->batch);
+	if (recorder_rolls(recorder))
+		rolling_add(&recorder->rolling, &recorder->batch);
+	else
+		spool_submit(&recorder->spool, &recorder->batch);
 }

@@ -58,7 +58,7 @@ static bool has_waited_for_command(const struct recorder *recorder)
 static bool has_whole_command(const struct recorder *recorder)
 {
 	return has_waited_for_command(recorder) && !recorder->options->target.delay_ms &&
-	       !recorder->options->switch_output.on;
+	       !recorder_has_parts(recorder);
 }
 
 /*

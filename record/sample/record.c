@@ -1,10 +1,10 @@
 /* The course of a recording. */
 #include <errno.h>
 #include <sys/resource.h>
-#include <sys/time.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "format/destination.h"
 #include "record/sample/recorder.h"
 #include "record/sample/synthesize.h"
 
@@ -14,6 +14,9 @@
  * enabled. */
 #define ENABLING_TICKS 4
 #define DRAINING_PRIORITY (-20)
+#define ROLLING_BYTES (32 * MIB)
+/* At most, so that there is soon something to see. */
+#define FIRST_INTERVAL_NS (500 * NS_PER_MS)
 
 static void recorder_destroy(struct recorder *recorder)
 {
@@ -33,6 +36,7 @@ static void recorder_destroy(struct recorder *recorder)
 		vec_free(&ring->feeds);
 	}
 	spool_destroy(&recorder->spool);
+	rolling_destroy(&recorder->rolling);
 	if (recorder->options->queue)
 		queue_end_writing(recorder->options->queue);
 	vec_free(&recorder->tracks);
@@ -65,10 +69,6 @@ static void open_account(struct recorder *recorder, struct track *track)
 		vec_push(&account->clauses,
 			 (struct clause){.text = xstrdup(sieve->filter.clauses.items[i])});
 	account->measured = measure_settings(recorder, track);
-	extension_add_description(&recorder->batch, recorder->options->encoding, track->event,
-				  account);
-	extension_add(&recorder->batch, recorder->options->encoding, &account->measured.header,
-		      sizeof(account->measured));
 }
 
 /* Tells a reader each counter's CPU, which the samples of a task don't hold. */
@@ -125,8 +125,15 @@ static struct sift_error *begin_file(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
 
-	vec_each(track, &recorder->tracks)
+	vec_each(track, &recorder->tracks) {
+		const struct account *account = &track->account;
+
 		open_account(recorder, track);
+		extension_add_description(&recorder->batch, options->encoding, track->event,
+					  account);
+		extension_add(&recorder->batch, options->encoding, &account->measured.header,
+			      sizeof(account->measured));
+	}
 	index_counters(recorder);
 	synthesize(recorder);
 	/* The kernel's and the vDSO's ids are in no record, so even a cut file should have them. */
@@ -145,49 +152,26 @@ static struct sift_error *begin_file(struct recorder *recorder)
 	return NULL;
 }
 
-/* As perf names them: OUTPUT.YYYYMMDDhhmmsscc. */
-static char *timestamped(const char *path)
-{
-	for (;; usleep(10000)) {
-		struct timeval now;
-		struct tm local;
-		char stamp[32];
-
-		gettimeofday(&now, NULL);
-		strftime(stamp, sizeof(stamp), "%Y%m%d%H%M%S", localtime_r(&now.tv_sec, &local));
-
-		char *name = xformat("%s.%s%02ld", path, stamp, (long)now.tv_usec / 10000);
-
-		if (access(name, F_OK) < 0)
-			return name;
-		free(name);
-	}
-}
-
-/* perf needs these for a --time in percent. */
-static void describe_sample_times(struct recorder *recorder)
-{
-	struct bytes *times = meta_set_feature(recorder->meta, FEATURE_SAMPLE_TIME);
-
-	bytes_u64(times, recorder->first_sample_ns);
-	bytes_u64(times, recorder->last_sample_ns);
-	recorder->first_sample_ns = recorder->last_sample_ns = 0;
-}
-
 static struct sift_error *end_file(struct recorder *recorder, bool stopped)
 {
 	const struct record_options *options = recorder->options;
-	scoped(memory) char *path =
-		options->switch_output.on ? timestamped(options->output) : xstrdup(options->output);
+	scoped(memory) char *path = options->switch_output.on
+					    ? destination_timestamped(options->output)
+					    : xstrdup(options->output);
 
-	recorder_drain(recorder, DRAIN_LAST);
-	measure_end(recorder);
+	if (!path)
+		return error_no_memory();
 	recorder_close_books(recorder, stopped);
+	vec_each(track, &recorder->tracks)
+		extension_add_closing(&recorder->batch, options->encoding, track->event,
+				      &track->account);
+	spool_submit(&recorder->spool, &recorder->batch);
 
 	scoped(error) struct sift_error *error = spool_drain(&recorder->spool);
 
 	objects_describe(&recorder->objects, recorder->meta);
-	describe_sample_times(recorder);
+	meta_set_sample_times(recorder->meta, recorder->first_sample_ns, recorder->last_sample_ns);
+	recorder->first_sample_ns = recorder->last_sample_ns = 0;
 	error = error ?: writer_finish(&recorder->spool.writer);
 	TRY(recorder_tell_outcome(recorder, path, !error));
 	if (error && error->errnum == EPIPE)
@@ -201,6 +185,46 @@ static struct sift_error *end_file(struct recorder *recorder, bool stopped)
 	jvms_fetch(recorder);
 	objects_end_file(&recorder->objects, path, stopped);
 	return stopped ? objects_finish(&recorder->objects) : NULL;
+}
+
+static struct sift_error *begin_rolling(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+
+	vec_each(track, &recorder->tracks) {
+		if (track->event->attr.is.sample_type & PERF_SAMPLE_READ)
+			return error_usage(
+				"with :S, each sample weighs what was counted since the one "
+				"before, "
+				"so none can expire. Leave it out, or use 'perfsift record'");
+		open_account(recorder, track);
+	}
+	rolling_open(&recorder->rolling, recorder->meta, ROLLING_BYTES);
+	index_counters(recorder);
+	synthesize(recorder);
+	recorder->switch_ns = clock_ns(CLOCK_MONOTONIC) + options->target.delay_ms * NS_PER_MS +
+			      MIN(options->rolling.interval_ns, FIRST_INTERVAL_NS);
+	return NULL;
+}
+
+static struct sift_error *end_interval(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	scoped(fd) int fd = memfd_create("perf.data", MFD_CLOEXEC);
+
+	if (fd < 0)
+		return error_os(errno, "can't make a file in memory");
+	recorder->switch_ns = clock_ns(CLOCK_MONOTONIC) + options->rolling.interval_ns;
+	recorder_close_books(recorder, false);
+	vec_each(track, &recorder->tracks) {
+		rolling_take_account(&recorder->rolling, track->event, &track->account);
+		open_account(recorder, track);
+	}
+	rolling_turn(&recorder->rolling, clock_ns(options->clock), *options->rolling.forgets);
+	objects_describe(&recorder->objects, recorder->meta);
+	TRY(rolling_write(&recorder->rolling, fd, options->encoding));
+	options->rolling.deliver(options->rolling.context, take_fd(&fd));
+	return NULL;
 }
 
 static void start_sampling(struct recorder *recorder)
@@ -220,7 +244,7 @@ static struct sift_error *recorder_start(struct recorder *recorder)
 	/* The side band runs before /proc is read, so that nothing falls between the two. */
 	if (!starts_at_exec)
 		counters_enable(&recorder->surroundings.counters, NO_LEADER, true);
-	TRY(begin_file(recorder));
+	TRY(recorder_rolls(recorder) ? begin_rolling(recorder) : begin_file(recorder));
 	/* This thread only; the command is already forked, and the writing thread started. */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), DRAINING_PRIORITY);
 	if (!delay_ns)
@@ -245,9 +269,11 @@ static struct sift_error *switch_file(struct recorder *recorder)
 static struct spool_status wait_and_drain(struct recorder *recorder, struct pollfd *fds)
 {
 	struct spool_status status = spool_status(&recorder->spool);
-	uint64_t until_ns = MIN(recorder->next_tick_ns, recorder->enable_ns);
+	uint64_t until_ns =
+		MIN(MIN(recorder->next_tick_ns, recorder->enable_ns), recorder->switch_ns);
 
-	fds[1] = (struct pollfd){.fd = recorder->spool.destination.fd};
+	fds[1] = (struct pollfd){.fd = recorder_rolls(recorder) ? -1
+								: recorder->spool.destination.fd};
 	/* With the queue full, the rings are left to overflow, which the kernel counts. */
 	if (status.full)
 		target_wait(&recorder->target, fds, 2, clock_ns(CLOCK_MONOTONIC) + NS_PER_MS);
@@ -295,6 +321,9 @@ static struct sift_error *recorder_follow(struct recorder *recorder)
 			       "the recording has reached --max-size, and ends here");
 		if (status.failed || is_big_enough)
 			recorder->target.interrupted = true;
+		else if (recorder_rolls(recorder) && target_is_running(&recorder->target) &&
+			 clock_ns(CLOCK_MONOTONIC) >= recorder->switch_ns)
+			TRY(end_interval(recorder));
 		else if (when->on && (recorder->target.wants_switch ||
 				      (when->bytes && status.size_bytes >= when->bytes) ||
 				      clock_ns(CLOCK_MONOTONIC) >= recorder->switch_ns))
@@ -305,7 +334,8 @@ static struct sift_error *recorder_follow(struct recorder *recorder)
 
 struct sift_error *record_run(struct record_options *options, int *exit_status)
 {
-	scoped(recorder) struct recorder recorder = {.options = options};
+	scoped(recorder) struct recorder recorder = {.options = options,
+						     .spool.lock = PTHREAD_MUTEX_INITIALIZER};
 
 	objects_open(&recorder.objects, options);
 	TRY(jvms_open(&recorder));
@@ -323,5 +353,8 @@ struct sift_error *record_run(struct record_options *options, int *exit_status)
 		jvms_fetch(&recorder);
 	}
 	*exit_status = target_finish(&recorder.target);
-	return end_file(&recorder, true);
+	if (!recorder_rolls(&recorder))
+		return end_file(&recorder, true);
+	TRY(end_interval(&recorder));
+	return objects_finish(&recorder.objects);
 }

@@ -1,6 +1,8 @@
 /* `perfsift record`: samples events on a target into perf.data. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "format/extension.h"
 #include "format/queue.h"
 #include "format/verdict.h"
@@ -17,6 +19,16 @@ enum filter_engine {
 struct switch_output {
 	bool on;
 	uint64_t bytes, interval_ns; /* besides on request */
+};
+
+/* In the place of an output: see rolling/rolling.h. */
+struct rolling_options {
+	uint64_t interval_ns;
+	const atomic_bool *forgets; /* all but the last interval. Any thread may change it. */
+	/* After each interval, on the recorder's thread: it gets the recording so far, as a file in
+	 * memory to close. NULL: the recording doesn't roll. */
+	void (*deliver)(void *context, int fd);
+	void *context;
 };
 
 #define MAX_FREQUENCY UINT64_MAX
@@ -58,6 +70,7 @@ struct record_options {
 	uint64_t ring_pages, max_bytes;
 	int zstd_level;
 	struct switch_output switch_output;
+	struct rolling_options rolling;
 	bool save_objects, jvm_map, no_bpf_events, quiet;
 	bool no_cache; /* of the binaries that were sampled */
 	struct record_listener listener;

@@ -6,6 +6,7 @@
 #include "record/sample/jvm/jvms.h"
 #include "record/sample/modules.h"
 #include "record/sample/objects/objects.h"
+#include "record/sample/rolling/rolling.h"
 #include "record/sample/sieve.h"
 #include "record/sample/spool.h"
 #include "record/sample/synthesize.h"
@@ -92,6 +93,7 @@ struct recorder {
 	struct usage_before before;
 
 	struct spool spool;
+	struct rolling rolling; /* in its place */
 	struct bytes batch;
 	struct bytes losses; /* records that wait while the batch is being sifted */
 	size_t next_asked;   /* among the rings */
@@ -101,6 +103,17 @@ struct recorder {
 	bool ended_by_itself; /* the command */
 	bool output_was_full; /* since the last drain */
 };
+
+static inline bool recorder_rolls(const struct recorder *recorder)
+{
+	return recorder->options->rolling.deliver;
+}
+
+/* Are its accounts closed and opened again while the counters run? */
+static inline bool recorder_has_parts(const struct recorder *recorder)
+{
+	return recorder->options->switch_output.on || recorder_rolls(recorder);
+}
 
 static inline struct track *recorder_side_band(const struct recorder *recorder)
 {
@@ -162,7 +175,7 @@ void measure_read(struct recorder *recorder);
 void measure_end(struct recorder *recorder);
 
 /* closing.c */
-/* Writes the totals. The counters can be read against the file only if `stopped`. */
+/* Drains, and completes the accounts. The counters can be held against them only if `stopped`. */
 void recorder_close_books(struct recorder *recorder, bool stopped);
 /* Tells the listener what the output took. */
 MUST_USE struct sift_error *recorder_tell_outcome(const struct recorder *recorder, const char *path,

@@ -133,6 +133,7 @@ static void add_balance(struct balance *sum, struct balance part)
 	sum->kept += part.kept;
 	sum->filtered += part.filtered;
 	sum->lost += part.lost;
+	sum->expired += part.expired;
 	sum->throttles += part.throttles;
 	sum->has_filtered &= part.has_filtered;
 	sum->has_lost &= part.has_lost;

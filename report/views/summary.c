@@ -58,7 +58,7 @@ static void print_event(const struct recording *recording, const struct event *e
 {
 	const struct ledger *ledger = recording->ledger;
 	struct balance balance = ledger_balance(ledger, event);
-	uint64_t total = balance.kept + balance.filtered + balance.lost;
+	uint64_t total = balance_taken(&balance);
 	scoped(out) struct out name = {};
 
 	out_safe_str(&name, event->name);
@@ -69,6 +69,11 @@ static void print_event(const struct recording *recording, const struct event *e
 	out_u64(out, balance.throttles, FIGURE_WIDTH);
 	out_printf(out, "%*s\n", COVERAGE_WIDTH,
 		   share_text(recording->verdict.coverages.items[event->index].covered).text);
+	if (balance.expired)
+		out_printf(out,
+			   "  %" PRIu64
+			   " more (%s) had expired, as the recording was a rolling one\n",
+			   balance.expired, share_text(share_of(balance.expired, total)).text);
 	print_filter(out, &ledger->accounts.items[event->index], &balance);
 	if (balance.has_unaccounted && !balance.unaccounted)
 		out_printf(out, "  the kernel counted %" PRIu64 ", and all are accounted for\n",
@@ -145,7 +150,7 @@ static void json_event(const struct recording *recording, const struct event *ev
 	json_u64(json, "kernel", balance.lost_to_kernel);
 	json_end_object(json);
 	json_u64_or_null(json, "throttled_ns", coverage->has_throttled_ns, coverage->throttled_ns);
-	json_u64(json, "expired", 0); /* only a rolling recording lets samples expire */
+	json_u64(json, "expired", balance.expired);
 }
 
 void summary_print_json(const struct recording *recording, const struct timeline *timeline,

@@ -203,7 +203,8 @@ void jvms_tick(struct recorder *recorder)
 			continue;
 		if (!jvm_is_alive(&jvm->address) ||
 		    (jvm->has_news &&
-		     is_due(jvm, recorder->spool.destination.is_stream, clock_ns(CLOCK_MONOTONIC))))
+		     is_due(jvm, recorder->spool.destination.is_stream || recorder_rolls(recorder),
+			    clock_ns(CLOCK_MONOTONIC))))
 			begin_request(jvm);
 	}
 	retire_the_ended(jvms);

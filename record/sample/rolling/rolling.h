@@ -1,0 +1,45 @@
+/*
+ * A rolling recording stays in bounded memory, and can be written at the end of any *interval* as a
+ * whole recording of the last few. Its samples fade: at each interval's end, one in eight of the
+ * older ones expires, by chance. So an interval weighs 7/8 of the next, yet all that is written is
+ * real samples, and the ledger balances with the expired ones.
+ */
+#pragma once
+
+#include "format/extension.h"
+#include "record/sample/rolling/side_log.h"
+
+/* Of the oldest, 1.6% is left. */
+#define ROLLING_INTERVALS 32
+
+struct interval {
+	struct bytes samples;
+	struct bytes others;	  /* all that is neither a sample nor in the side log */
+	struct account *accounts; /* by event */
+	struct drops *expired;	  /* by event */
+	uint64_t end_time;
+};
+
+struct rolling {
+	struct meta *meta;
+	size_t max_bytes;     /* of samples */
+	struct bytes opening; /* the records that describe the counters */
+	struct side_log side_log;
+	VEC(struct interval) intervals; /* the last is still open */
+	size_t sample_bytes;
+	/* Where samples come too fast for the memory, this share of them expires on arrival. */
+	double shed_share;
+	uint64_t dice;
+};
+
+void rolling_open(struct rolling *rolling, struct meta *meta, size_t max_bytes);
+/* Whole records in native order, but none that opens or closes an account. Empties the batch. */
+void rolling_add(struct rolling *rolling, struct bytes *batch);
+/* Takes an event's account of the open interval, and leaves an empty one. */
+void rolling_take_account(struct rolling *rolling, const struct event *event,
+			  struct account *account);
+/* Ends the open interval, and lets the older ones fade; or with `forgets`, go. */
+void rolling_turn(struct rolling *rolling, uint64_t time, bool forgets);
+/* Writes the intervals that have ended into an empty file. */
+MUST_USE struct sift_error *rolling_write(struct rolling *rolling, int fd, enum encoding encoding);
+void rolling_destroy(struct rolling *rolling);
