@@ -56,7 +56,8 @@ static void join_oldest(struct conveyor *conveyor)
 static struct batch *close_batch(struct conveyor *conveyor)
 {
 	conveyor->next_number += conveyor->open->samples.count;
-	conveyor->open->closed_ns = clock_ns(CLOCK_MONOTONIC);
+	conveyor->open->closed_ns =
+		conveyor->replay->options->rolling.written_ns ?: clock_ns(CLOCK_MONOTONIC);
 	conveyor->sent++;
 	return take(conveyor->open);
 }

@@ -83,7 +83,8 @@ static bool is_same_origin(const struct origin *a, const struct origin *b)
 
 static void learn_origin(struct describer *describer)
 {
-	struct binaries *binaries = describer->conveyor->replay->workshop.binaries;
+	const struct replay *replay = describer->conveyor->replay;
+	struct binaries *binaries = replay->workshop.binaries;
 	const struct meta *meta = describer->meta;
 	struct recording *recording = describer->recording;
 	const struct origin *known = describer->machine->origin;
@@ -100,7 +101,8 @@ static void learn_origin(struct describer *describer)
 				      .owner = status.st_uid,
 				      .anchor = anchor_of(meta),
 				      .has_other_clock = has_other_clock(meta),
-				      .fetches_jvm_maps = was_given(meta, "--jvm-map")};
+				      .fetches_jvm_maps = was_given(meta, "--jvm-map"),
+				      .is_rolling = replay->options->rolling.written_ns};
 	const char *architecture = meta_string(meta, FEATURE_ARCH);
 
 	if (!known || !is_same_origin(known, &origin))

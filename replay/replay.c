@@ -74,7 +74,8 @@ struct sift_error *replay_open(struct replay *replay, const struct workshop *wor
 uint32_t replay_slots(const struct replay *replay)
 {
 	uint32_t workers = crew_size(replay->workshop.crew);
-	size_t at_once = replay->consumer->out ? 1 : replay->options->inputs.count;
+	size_t at_once =
+		consumer_reads_in_turn(replay->consumer) ? 1 : replay->options->inputs.count;
 
 	/* With an input for each thread, a batch is best left where its records are in the cache.
 	 */
@@ -117,12 +118,13 @@ struct sift_error *replay_run(struct replay *replay)
 	const struct progress *progress = &replay->options->progress;
 	const size_t count = replay->sequencers.count;
 	scoped(memory) struct sift_error **errors = xcalloc(count, sizeof(*errors));
+	const bool in_turn = consumer_reads_in_turn(replay->consumer);
 	struct pass pass = {replay, errors};
 	struct sift_error *first = NULL;
 
-	if (!replay->consumer->out)
+	if (!in_turn)
 		crew_each(replay->workshop.crew, count, run_sequencer, &pass);
-	for (size_t i = 0; replay->consumer->out && i < count && !(i && errors[i - 1]); i++)
+	for (size_t i = 0; in_turn && i < count && !(i && errors[i - 1]); i++)
 		run_sequencer(&pass, i, 0);
 	if (progress->end)
 		progress->end(progress->context);

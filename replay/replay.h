@@ -19,9 +19,16 @@ struct progress {
 	void *context;
 };
 
+/* What a rolling recording held at one moment. It is read in the place of the only input, "-". */
+struct rolling_input {
+	int fd;
+	uint64_t written_ns; /* on our monotonic clock; 0: there is none */
+};
+
 struct replay_options {
 	string_vec inputs;
 	struct queue *queue; /* or NULL; it is read in the place of the only input, which is "-" */
+	struct rolling_input rolling;
 	struct selection_options selection;
 	const char *filter;
 	struct symbol_options symbols;
@@ -52,6 +59,9 @@ struct consumer {
 	/* Before an event's first sample of a chosen task goes into a batch. */
 	struct sift_error *(*admit)(void *context, struct sequencer *sequencer,
 				    const struct event *event);
+	/* Often, and while input is awaited. With this, the inputs are read in turn. False ends the
+	 * pass. */
+	bool (*pause)(void *context, struct sequencer *sequencer);
 
 	/* On any worker, which gets one recording's in order. Without it there are no batches, and
 	 * no machine. */
@@ -102,6 +112,11 @@ struct gaps replay_gaps(const struct replay *replay);
 /* A SIFT_ERROR_DAMAGED if a recording was not whole. Ask last, after printing what there is. */
 MUST_USE struct sift_error *replay_damage(const struct replay *replay);
 void replay_destroy(struct replay *replay);
+
+static inline bool consumer_reads_in_turn(const struct consumer *consumer)
+{
+	return consumer->out || consumer->pause;
+}
 
 static inline struct recordings replay_recordings(const struct replay *replay)
 {

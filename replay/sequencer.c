@@ -1,5 +1,7 @@
 #include "replay/sequencer.h"
 
+#include <fcntl.h>
+
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "replay/conveyor.h"
@@ -23,6 +25,7 @@ struct sequencer {
 	struct describer describer;
 
 	bool follows_machine;
+	bool is_called_off;
 	bool is_picky;	       /* there is a filter, a time range or a CPU list */
 	bool shares_jit_clock; /* see struct batch */
 	VEC(bool) admitted;    /* by event */
@@ -64,12 +67,22 @@ void sequencer_drain(struct sequencer *sequencer)
 	conveyor_drain(&sequencer->conveyor);
 }
 
+static void pause_for_consumer(struct sequencer *sequencer)
+{
+	const struct consumer *consumer = sequencer->consumer;
+
+	if (consumer->pause && !consumer->pause(consumer->context, sequencer))
+		sequencer->is_called_off = true;
+}
+
 static void catch_up(void *context)
 {
 	struct sequencer *sequencer = context;
 
 	sequencer_drain(sequencer);
-	out_flush(sequencer->consumer->out);
+	if (sequencer->consumer->out)
+		out_flush(sequencer->consumer->out);
+	pause_for_consumer(sequencer);
 }
 
 struct sequencer *sequencer_new(struct replay *replay, uint32_t index)
@@ -87,6 +100,24 @@ struct sequencer *sequencer_new(struct replay *replay, uint32_t index)
 		     index);
 	sequencer->machine.prefetches = replay->consumer->needs_symbols;
 	return sequencer;
+}
+
+static struct sift_error *open_reader(struct sequencer *sequencer, const char *path,
+				      const struct reader_options *reading)
+{
+	const struct replay_options *options = sequencer->replay->options;
+
+	if (options->queue)
+		return reader_open_source(&sequencer->reader, source_of_queue(options->queue),
+					  reading);
+	if (!options->rolling.written_ns)
+		return reader_open(&sequencer->reader, path, reading);
+
+	const int fd = fcntl(options->rolling.fd, F_DUPFD_CLOEXEC, 0);
+
+	sequencer->recording.name = "top";
+	return fd < 0 ? error_os(errno, "can't read the recording")
+		      : reader_open_source(&sequencer->reader, source_of_fd(fd), reading);
 }
 
 struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path)
@@ -108,13 +139,10 @@ struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path)
 	sequencer->is_picky = options->filter || recording->selection.by_moment;
 	sequencer->follows_machine = consumer->work || refilter_needs_machine(&sequencer->refilter);
 	reading.ordered = sequencer->follows_machine;
-	if (consumer->out)
+	if (consumer_reads_in_turn(consumer))
 		reading.idle = (struct idle_hook){catch_up, sequencer};
 
-	struct sift_error *error =
-		options->queue ? reader_open_source(&sequencer->reader,
-						    source_of_queue(options->queue), &reading)
-			       : reader_open(&sequencer->reader, path, &reading);
+	struct sift_error *error = open_reader(sequencer, path, &reading);
 
 	if (error)
 		return error_context(error, "%s", recording->name);
@@ -122,9 +150,9 @@ struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path)
 	recording->modified = sequencer->reader.input.modified;
 	reader_progress(&sequencer->reader, &total_bytes);
 	sequencer->replay->total_bytes += total_bytes;
-	sequencer->describer =
-		(struct describer){recording, &sequencer->reader.meta, &sequencer->machine,
-				   &sequencer->conveyor, sequencer->reader.input.seekable};
+	sequencer->describer = (struct describer){
+		recording, &sequencer->reader.meta, &sequencer->machine, &sequencer->conveyor,
+		sequencer->reader.input.seekable && !options->rolling.written_ns};
 	embedded_add(workshop->binaries, recording->path, &sequencer->reader.meta);
 	describer_begin(&sequencer->describer);
 	return NULL;
@@ -308,8 +336,12 @@ static struct sift_error *read_all(struct sequencer *sequencer, bool shows_progr
 			deferred_hold(&sequencer->deferred, record);
 		else
 			TRY(take_sample(sequencer, record, reader_chunk(&sequencer->reader)));
-		if (unlikely(count % RECORDS_BETWEEN_CHECKS == 0))
-			note_progress(sequencer, shows_progress);
+		if (likely(count % RECORDS_BETWEEN_CHECKS))
+			continue;
+		note_progress(sequencer, shows_progress);
+		pause_for_consumer(sequencer);
+		if (sequencer->is_called_off)
+			return error_new("the reading was called off");
 	}
 	if (sequencer->describer.has_news)
 		describer_catch_up(&sequencer->describer);

@@ -27,15 +27,27 @@ struct names *binaries_names(struct binaries *binaries)
 
 const struct origin *binaries_add_origin(struct binaries *binaries, const struct origin *origin)
 {
+	hold(&binaries->lock);
+	/* Each reading of a rolling recording finds the binaries of the last. */
+	if (origin->is_rolling && binaries->origins.count)
+		return vec_last(&binaries->origins);
+
 	struct origin *copy = xnew(struct origin);
 
 	*copy = *origin;
 	copy->path = origin->path ? names_intern(&binaries->names, origin->path)->raw : NULL;
 	copy->hostname = names_intern(&binaries->names, origin->hostname)->raw;
 	copy->release = names_intern(&binaries->names, origin->release)->raw;
-	hold(&binaries->lock);
 	vec_push(&binaries->origins, copy);
 	return copy;
+}
+
+size_t binaries_bulk(struct binaries *binaries)
+{
+	const size_t names_per_binary = 64;
+
+	hold(&binaries->lock);
+	return names_count(&binaries->names) + binaries->all.count * names_per_binary;
 }
 
 const char *binaries_recording(struct binaries *binaries, size_t index)

@@ -70,15 +70,39 @@ COMPARISON(alphabetically, const struct name *)
 	return strcmp((*a)->raw, (*b)->raw);
 }
 
+size_t names_count(struct names *names)
+{
+	hold(&names->lock);
+	return names->all.count;
+}
+
+/* Sorts the names that are new, and merges them in from the end. */
+static void catch_up(struct names *names)
+{
+	scoped(memory) name_vec added = {};
+	size_t old = names->sorted.count;
+
+	for (size_t i = old; i < names->all.count; i++)
+		vec_push(&added, names->all.items[i]);
+	vec_sort(&added, alphabetically);
+	vec_extend(&names->sorted, names->all.count);
+	for (const struct name **sorted = names->sorted.items; added.count;) {
+		const size_t to = old + added.count - 1;
+
+		sorted[to] = old && alphabetically_typed(&sorted[old - 1], &vec_last(&added)) > 0
+				     ? sorted[--old]
+				     : added.items[--added.count];
+	}
+}
+
 struct alphabet names_sort(struct names *names)
 {
 	hold(&names->lock);
 
 	struct alphabet alphabet = {.ranks = xcalloc(names->all.count, sizeof(uint32_t))};
 
-	vec_each(name, &names->all)
-		vec_push(&alphabet.sorted, *name);
-	vec_sort(&alphabet.sorted, alphabetically);
+	catch_up(names);
+	vec_append(&alphabet.sorted, &names->sorted);
 	for (uint32_t rank = 0; rank < alphabet.sorted.count; rank++)
 		alphabet.ranks[alphabet.sorted.items[rank]->id] = rank;
 	return alphabet;
@@ -95,4 +119,5 @@ void names_destroy(struct names *names)
 	arena_destroy(&names->arena);
 	table_destroy(&names->by_hash);
 	vec_free(&names->all);
+	vec_free(&names->sorted);
 }

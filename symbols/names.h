@@ -23,12 +23,15 @@ struct name_style {
 	bool has_full_paths; /* of source files */
 };
 
+typedef VEC(const struct name *) name_vec;
+
 struct names {
 	struct name_style style;
 	pthread_mutex_t lock;
 	struct arena arena;
 	struct table by_hash;
-	VEC(const struct name *) all;
+	name_vec all;
+	name_vec sorted; /* the first so many of them */
 };
 
 /* Stops at a NUL, or after `room` bytes. */
@@ -38,10 +41,11 @@ PRINTF(2, 3) const struct name *names_format(struct names *names, const char *fo
 const struct name *names_demangle(struct names *names, const char *mangled);
 
 struct alphabet {
-	VEC(const struct name *) sorted;
+	name_vec sorted;
 	uint32_t *ranks; /* by id: the index in `sorted` */
 };
 
+size_t names_count(struct names *names);
 /* Of all the names so far. */
 struct alphabet names_sort(struct names *names);
 void alphabet_destroy(struct alphabet *alphabet);

@@ -20,4 +20,5 @@ struct origin {
 	struct clock_anchor anchor;
 	bool has_other_clock;  /* than one that counts from the boot and stops in a suspend */
 	bool fetches_jvm_maps; /* its recorder does */
+	bool is_rolling;       /* it is live, and is read again and again */
 };

@@ -1,6 +1,6 @@
-/* Gives each row that has a graph the stacks that it is on. The crew takes a sheet each. */
+/* Finds the stacks that rows are on. For all that have a graph, the crew takes a sheet each. */
 #include "base/cleanup.h"
-#include "report/profile/histogram.h"
+#include "report/profile/call_tree.h"
 
 struct gathering {
 	const struct histogram *histogram;
@@ -62,6 +62,8 @@ static void gather_sheet(void *context, size_t index, uint32_t worker)
 	vec_each(bucket, &buckets) {
 		const uint32_t depth = histogram->plan.children ? bucket->stack.depth : 0;
 
+		if (!histogram_counts(histogram, bucket))
+			continue;
 		add_chain(&gatherer, bucket->own, (struct chain){bucket, (uint32_t)index, 0});
 		if (depth)
 			bucket_read(sheet, bucket, &places);
@@ -79,9 +81,7 @@ static void append(chain_vec *whole, chain_vec *part)
 		*whole = *part;
 		return;
 	}
-	vec_reserve(whole, whole->count + part->count);
-	vec_each(chain, part)
-		whole->items[whole->count++] = *chain;
+	vec_append(whole, part);
 	vec_free(part);
 }
 
@@ -101,4 +101,98 @@ void histogram_gather_chains(struct histogram *histogram)
 		append(&histogram->graphs.items[i % graphs], &gathering.chains[i]);
 	table_destroy(&gathering.graphs);
 	free(gathering.chains);
+}
+
+/* Where in a stack a shape is, from the outermost. `outer` is TABLE_NONE if nowhere. */
+struct span {
+	uint32_t outer, inner;
+};
+
+static struct span find_shape(const bool *is_shape, const u32_vec *places)
+{
+	struct span span = {TABLE_NONE, 0};
+
+	for (uint32_t i = 0; i < places->count; i++)
+		if (is_shape[places->items[i]])
+			span = (struct span){MIN(span.outer, i), i};
+	return span;
+}
+
+/* By run: is the shape in it, or outside it? Most stacks can then be passed over unread. */
+static bool *mark_runs(const struct stacks *stacks, const bool *is_shape)
+{
+	bool *marks = xcalloc(stacks->runs.count, sizeof(*marks));
+
+	for (size_t i = 0; i < stacks->runs.count; i++) {
+		const struct run *run = &stacks->runs.items[i];
+		const size_t end = i + 1 < stacks->runs.count ? run[1].first : stacks->places.count;
+
+		marks[i] = run->depth && marks[run->parent];
+		for (size_t at = run->first; at < end && !marks[i]; at++)
+			marks[i] = is_shape[stacks->places.items[at]];
+	}
+	return marks;
+}
+
+void histogram_entry_chains(const struct histogram *histogram, uint32_t entry, chain_vec *callers,
+			    chain_vec *callees)
+{
+	const struct profile *profile = histogram->profile;
+	const uint32_t row_task = histogram->row_tasks[histogram->entries.items[entry].task];
+	const bool is_function = histogram->plan.aspects & ~ASPECT_BINARY;
+	const bool children = histogram->plan.children;
+	scoped(memory) bool *is_shape = xcalloc(profile->places.count, sizeof(*is_shape));
+	scoped(memory) u32_vec places = {};
+
+	for (size_t i = 0; i < profile->places.count; i++)
+		is_shape[i] = histogram->memos[i].shape == histogram->entries.items[entry].place;
+	for (uint32_t index = 0; index < profile->sheets.count; index++) {
+		const struct sheet *sheet = &profile->sheets.items[index];
+		const struct buckets all = sheet_buckets(profile, sheet, *histogram->columns.items);
+		scoped(memory) bool *marks = children ? mark_runs(&sheet->stacks, is_shape) : NULL;
+
+		vec_each(bucket, &all) {
+			const bool is_own = is_shape[bucket->own];
+
+			if (!(is_own ||
+			      (marks && bucket->stack.depth && marks[bucket->stack.run])) ||
+			    histogram->row_tasks[bucket->task] != row_task ||
+			    !histogram_counts(histogram, bucket))
+				continue;
+			bucket_read(sheet, bucket, &places);
+
+			const struct span span = find_shape(is_shape, &places);
+			const bool is_on_stack = span.outer != TABLE_NONE;
+
+			if (!is_on_stack && !is_own)
+				continue;
+			if (!is_function) {
+				vec_push(callees, (struct chain){bucket, index, 0});
+				continue;
+			}
+			/* A sample's own frame may be missing from its chain, or be less fine
+			 * there. */
+			vec_push(callers,
+				 (struct chain){bucket, index,
+						is_on_stack ? (uint32_t)places.count - span.inner
+							    : 0});
+			if (children && is_on_stack)
+				vec_push(callees, (struct chain){bucket, index, span.outer + 1});
+		}
+	}
+}
+
+void histogram_all_chains(const struct histogram *histogram, chain_vec *chains)
+{
+	const struct profile *profile = histogram->profile;
+
+	for (uint32_t index = 0; index < profile->sheets.count; index++) {
+		const struct buckets all = sheet_buckets(profile, &profile->sheets.items[index],
+							 *histogram->columns.items);
+
+		vec_each(bucket, &all)
+			if (histogram_counts(histogram, bucket) &&
+			    histogram->memos[bucket->own].shape != HIDDEN)
+				vec_push(chains, (struct chain){bucket, index, 0});
+	}
 }

@@ -20,11 +20,12 @@ static uint32_t find_task(struct draft *draft, const struct task *task, uint32_t
 	return (uint32_t)draft->tasks.count - 1;
 }
 
-/* The samples that were not chosen count only toward their event's total. */
+/* The samples that were not chosen count only toward the totals of their event and time. */
 static inline uint32_t task_of(struct draft *draft, const struct hit *hit)
 {
 	const struct sample *sample = &hit->sample;
-	const unsigned int details = hit->is_chosen_task ? draft->places.plan->details : 0;
+	const unsigned int details =
+		draft->places.plan->details & (hit->is_chosen_task ? ~0U : DETAIL_TIME);
 	const struct task task = {
 		.comm = details & DETAIL_COMM ? hit->context.scene->comm : NULL,
 		.cgroup = details & DETAIL_CGROUP ? hit->context.scene->cgroup : NULL,
@@ -132,7 +133,7 @@ static inline void add_hit(struct draft *draft, const struct hit *hit)
 	const uint32_t task = task_of(draft, hit);
 	const struct frame own = hit_frame(hit);
 
-	tally_add(&draft->tasks.items[task].total, (struct tally){1, hit->period});
+	tally_add(&draft->tasks.items[task].is.total, (struct tally){1, hit->period});
 	draft->tasks.items[task].is.last_seen = hit->number;
 	if (unlikely(!hit->is_chosen_task))
 		return;
@@ -165,6 +166,21 @@ void profile_add(struct profile *profile, struct worker *worker, const struct ba
 			add_group(draft);
 	}
 	add_group(draft);
+}
+
+struct draft *draft_copy(const struct draft *draft)
+{
+	struct draft *copy = xnew(struct draft);
+
+	vec_append(&copy->sheet.buckets, &draft->sheet.buckets);
+	vec_append(&copy->sheet.stacks.runs, &draft->sheet.stacks.runs);
+	vec_append(&copy->sheet.stacks.places, &draft->sheet.stacks.places);
+	vec_append(&copy->tasks, &draft->tasks);
+	vec_append(&copy->places.all, &draft->places.all);
+	vec_append(&copy->places.first_seen, &draft->places.first_seen);
+	copy->places.last_seen = draft->places.last_seen;
+	copy->places.ids = id_set_copy(&draft->places.ids);
+	return copy;
 }
 
 void draft_close(struct draft *draft)

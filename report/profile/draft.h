@@ -10,7 +10,6 @@
 struct draft_task {
 	struct task is;
 	uint32_t recording;
-	struct tally total;
 };
 
 struct draft {
@@ -29,6 +28,8 @@ struct draft {
 	u32_vec frames; /* of each in the group: its own place, and then its stack's */
 };
 
+/* Of all that finishing needs. The sites stay the original's. */
+struct draft *draft_copy(const struct draft *draft);
 /* Frees what only adding samples needed. */
 void draft_close(struct draft *draft);
 void draft_free(struct draft *draft);

@@ -22,7 +22,7 @@ static struct shape shape_of(const struct histogram *histogram, uint32_t index)
 		.function = by_function ? site->function : NULL,
 		.line = aspects & ASPECT_LINE ? histogram->sources[index].line : NULL,
 		.file = aspects & ASPECT_FILE ? histogram->sources[index].file : NULL,
-		.address = by_function ? place_start(place) : 0,
+		.address = by_function ? histogram_address(histogram, place) : 0,
 		.flags = by_function ? site->is_inlined << 1 | site->is_kernel : 0,
 	};
 }
@@ -67,10 +67,21 @@ static void find_namesakes(const struct profile *profile, struct table *namesake
 	}
 }
 
+static bool has_rows(const struct histogram *histogram, uint32_t place)
+{
+	const struct histogram_plan *plan = &histogram->plan;
+	const struct site *site = profile_site(histogram->profile, place);
+
+	if (plan->only_binary && !equal(plan->only_binary, site_binary_text(site)))
+		return false;
+	return !histogram_hides(histogram, place) &&
+	       (!plan->selection->by_place ||
+		selection_has_place(plan->selection, site->binary, site->function));
+}
+
 static void find_shapes(struct histogram *histogram)
 {
 	const struct profile *profile = histogram->profile;
-	const struct selection *selection = histogram->plan.selection;
 	scoped(table) struct table shapes = {};
 	scoped(table) struct table namesakes = {};
 
@@ -84,8 +95,7 @@ static void find_shapes(struct histogram *histogram)
 			(!site->binary ||
 			 table_get(&namesakes, site->binary->short_name->id) == TABLE_NONE);
 
-		if (selection->by_place &&
-		    !selection_has_place(selection, site->binary, site->function))
+		if (!has_rows(histogram, i))
 			histogram->memos[i].shape = HIDDEN;
 		else
 			histogram->memos[i].shape =
@@ -303,13 +313,15 @@ void histogram_fill(struct histogram *histogram)
 
 			vec_each(bucket, &buckets) {
 				fetch_buckets_ahead(histogram, sheet, &buckets, bucket);
-				add_bucket(&filling, sheet, bucket, column);
+				if (histogram_counts(histogram, bucket))
+					add_bucket(&filling, sheet, bucket, column);
 			}
 		}
 	}
 	table_destroy(&filling.further_entries);
 	choose_rows(histogram);
 	crew_each(profile->crew, histogram->graphs.count ? 2 : 1, finish_rows, histogram);
+	histogram->rows.count = MIN(histogram->rows.count, histogram->plan.max_rows ?: SIZE_MAX);
 }
 
 void histogram_destroy(struct histogram *histogram)

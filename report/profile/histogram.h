@@ -12,13 +12,25 @@ enum place_aspect {
 	ASPECT_FUNCTION = 1 << 1,
 	ASPECT_LINE = 1 << 2,
 	ASPECT_FILE = 1 << 3,
+	ASPECT_INSTRUCTION = 1 << 4,
+};
+
+/* Neither its samples count, nor has its code rows. */
+enum hidden_mode {
+	HIDE_NOTHING,
+	HIDE_KERNEL,
+	HIDE_USER,
 };
 
 struct histogram_plan {
 	unsigned int details, aspects; /* that tell rows apart */
 	const struct selection *selection;
+	const bool *tasks;	 /* by task: those whose samples count. NULL: all */
+	const char *only_binary; /* the short name of the one whose code has rows; or NULL */
+	enum hidden_mode hidden;
 	bool children, relative;
 	double percent_limit;
+	size_t max_rows; /* 0: no limit */
 	bool has_graphs, from_callers;
 	double graph_percent; /* the least share of a row that has a graph */
 };
@@ -99,8 +111,24 @@ static inline uint64_t entry_period(const struct histogram *histogram, uint32_t 
 	return histogram->plan.children ? figures->with_children : figures->self.period;
 }
 
-/* What ASPECT_FUNCTION takes for a place's address. */
-static inline uint64_t place_start(const struct place *place)
+/* What the keys take for a place's address. */
+static inline uint64_t histogram_address(const struct histogram *histogram,
+					 const struct place *place)
 {
-	return place->site->function ? place->site->function_start : place->address;
+	if (!place->site->function || histogram->plan.aspects & ASPECT_INSTRUCTION)
+		return place->address;
+	return histogram->profile->plan.merges_namesakes ? 0 : place->site->function_start;
+}
+
+static inline bool histogram_hides(const struct histogram *histogram, uint32_t place)
+{
+	return unlikely(histogram->plan.hidden) &&
+	       profile_site(histogram->profile, place)->is_kernel ==
+		       (histogram->plan.hidden == HIDE_KERNEL);
+}
+
+static inline bool histogram_counts(const struct histogram *histogram, const struct bucket *bucket)
+{
+	return (likely(!histogram->plan.tasks) || histogram->plan.tasks[bucket->task]) &&
+	       !histogram_hides(histogram, bucket->own);
 }

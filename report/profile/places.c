@@ -124,9 +124,10 @@ static void describe(const struct profile_plan *plan, struct pending_frame *pend
 	pending->site = (struct site){
 		.binary = location->binary,
 		.function = location->function,
-		.function_start = location->function && !plan->merges_namesakes
-					  ? location->address - location->function_offset
-					  : 0,
+		.function_start =
+			location->function && (!plan->merges_namesakes || pending->is_instruction)
+				? location->address - location->function_offset
+				: 0,
 		.file = line.file,
 		.line = line.number,
 		.is_kernel = location->is_kernel,

@@ -28,6 +28,13 @@ void profile_open(struct profile *profile, const struct profile_plan *plan, stru
 				    .drafts = xcalloc(crew_size(crew), sizeof(*profile->drafts))};
 }
 
+void profile_copy(struct profile *copy, const struct profile *growing)
+{
+	profile_open(copy, &growing->plan, growing->names, growing->crew);
+	for (uint32_t i = 0; i < crew_size(growing->crew); i++)
+		copy->drafts[i] = growing->drafts[i] ? draft_copy(growing->drafts[i]) : NULL;
+}
+
 static uint32_t intern_task(struct profile *profile, struct table *ids, const struct task *task)
 {
 	struct table_walk walk;
@@ -38,6 +45,7 @@ static uint32_t intern_task(struct profile *profile, struct table *ids, const st
 
 		if (same_task(known, task)) {
 			known->last_seen = MAX(known->last_seen, task->last_seen);
+			tally_add(&known->total, task->total);
 			return id;
 		}
 	}
@@ -59,7 +67,7 @@ static void merge_tasks(struct merge *merge, struct recordings recordings)
 			struct draft_task task = each->draft->tasks.items[i];
 
 			task.is.event = event_index_find(&events, task.recording, task.is.event);
-			tally_add(&profile->events.items[task.is.event].total, task.total);
+			tally_add(&profile->events.items[task.is.event].total, task.is.total);
 			each->tasks[i] = intern_task(profile, &ids, &task.is);
 		}
 	}

@@ -67,8 +67,8 @@ struct profile_plan {
 struct site {
 	const struct binary *binary; /* NULL: unknown */
 	const struct name *function; /* NULL: unknown */
-	uint64_t function_start;
-	const struct name *file; /* NULL: unknown, or finer than the grain */
+	uint64_t function_start;     /* 0 where namesakes are one place */
+	const struct name *file;     /* NULL: unknown, or finer than the grain */
 	int line;
 	bool is_kernel, is_inlined;
 };
@@ -81,6 +81,10 @@ struct place {
 	uint64_t ip; /* of one without a function: as it was first sampled */
 };
 
+struct tally {
+	uint64_t samples, period;
+};
+
 /* What the plan doesn't keep is zero. */
 struct task {
 	const struct name *comm, *cgroup;
@@ -88,10 +92,7 @@ struct task {
 	uint32_t pid, tid, cpu;
 	uint32_t event;
 	uint64_t last_seen; /* see struct hit */
-};
-
-struct tally {
-	uint64_t samples, period;
+	struct tally total;
 };
 
 struct bucket {
@@ -144,6 +145,8 @@ void profile_open(struct profile *profile, const struct profile_plan *plan, stru
 void profile_add(struct profile *profile, struct worker *worker, const struct batch *batch);
 /* After the last batch. Counts the samples without names into `gaps`. */
 void profile_finish(struct profile *profile, struct recordings recordings, struct gaps *gaps);
+/* While no batch is out: what it has so far, to be finished. The copy must be destroyed first. */
+void profile_copy(struct profile *copy, const struct profile *growing);
 void profile_destroy(struct profile *profile);
 
 /* Those of one event. */
@@ -162,6 +165,11 @@ const struct name *site_label(const struct site *site, struct names *names);
 static inline const struct site *profile_site(const struct profile *profile, uint32_t place)
 {
 	return profile->places.items[place].site;
+}
+
+static inline const char *site_binary_text(const struct site *site)
+{
+	return site->binary ? site->binary->short_name->text : "[unknown]";
 }
 
 static inline void tally_add(struct tally *sum, struct tally part)

@@ -78,7 +78,7 @@ static inline uint64_t key_of(const struct histogram *histogram, uint32_t index,
 	case BY_KIND:
 		return place->site->is_inlined << 1 | place->site->is_kernel;
 	case BY_ADDRESS:
-		return place_start(place);
+		return histogram_address(histogram, place);
 	case BY_FUNCTION:
 		return rank_of(histogram, place->site->function)
 			       ?: histogram->alphabet.sorted.count + 1;

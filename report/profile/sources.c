@@ -25,30 +25,57 @@ void source_line_print(struct out *out, struct source_line line, const struct bi
 	}
 }
 
+/* By place: was a sample taken there? */
+static bool *find_own(const struct profile *profile)
+{
+	bool *is_own = xcalloc(profile->places.count, sizeof(*is_own));
+
+	vec_each(sheet, &profile->sheets) {
+		vec_each(bucket, &sheet->buckets)
+			is_own[bucket->own] = true;
+	}
+	return is_own;
+}
+
+static struct source_line look_up(const struct place *place)
+{
+	const struct binary *binary = place->site->binary;
+
+	if (!binary || !debug_info_may_exist(binary))
+		return (struct source_line){};
+	return debug_info_line(binary, place->site->function
+					       ? place->address
+					       : binary_address(binary, place->address));
+}
+
 struct source_labels *sources_label(const struct profile *profile)
 {
 	struct source_labels *labels = xcalloc(profile->places.count, sizeof(*labels));
 	const struct name *no_file = names_intern(profile->names, "");
+	scoped(memory) bool *is_own = profile->plan.grain == GRAIN_LINE ? NULL : find_own(profile);
 	scoped(out) struct out text = {};
 
 	for (size_t i = 0; i < profile->places.count; i++) {
 		const struct place *place = &profile->places.items[i];
 		const struct site *site = place->site;
+		const struct source_line line =
+			is_own && is_own[i] ? look_up(place)
+					    : (struct source_line){site->file, site->line};
 
 		text.size = 0;
-		if (site->function && !site->file) {
+		if (site->function && !line.file) {
 			out_str(&text, site->function->raw);
 			out_char(&text, '+');
 			out_u64(&text, place->address - site->function_start, 0);
 		} else {
 			source_line_print(
-				&text, (struct source_line){site->file, site->line}, site->binary,
+				&text, line, site->binary,
 				site->binary ? binary_address(site->binary, place->address) : 0);
 		}
 		labels[i].line = names_intern(profile->names, out_text(&text));
-		labels[i].file = site->file
+		labels[i].file = line.file
 					 ? names_intern(profile->names,
-							shown_path(site->file->raw, profile->names))
+							shown_path(line.file->raw, profile->names))
 					 : no_file;
 	}
 	return labels;

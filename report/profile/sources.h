@@ -6,5 +6,5 @@
 /* "file.c:12", or else the binary and the address. */
 void source_line_print(struct out *out, struct source_line line, const struct binary *binary,
 		       uint64_t address);
-/* By place, of a profile whose grain is no coarser than lines. To be freed. */
+/* By place. Of a profile that has no lines, those of the sampled instructions. To be freed. */
 struct source_labels *sources_label(const struct profile *profile);

@@ -18,10 +18,17 @@ static void note_verdict(const struct recording *recording, const struct remarks
 
 void notes_on_recordings(struct recordings recordings, const struct remarks *remarks)
 {
+	vec_each(recording, &recordings) {
+		note_verdict(*recording, remarks);
+		notes_on_oddities((struct recordings){recording, 1}, remarks);
+	}
+}
+
+void notes_on_oddities(struct recordings recordings, const struct remarks *remarks)
+{
 	vec_each(each, &recordings) {
 		const struct recording *recording = *each;
 
-		note_verdict(recording, remarks);
 		if (recording->aux_bytes)
 			remark(remarks,
 			       "%s: %" PRIu64 " bytes of AUX data (a hardware trace) were skipped. "

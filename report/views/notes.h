@@ -5,7 +5,9 @@
 
 #define NOTEWORTHY_PERCENT 1.0
 
-/* The verdict's warnings, skipped data and disorder. */
+/* Skipped data and disorder. */
+void notes_on_oddities(struct recordings recordings, const struct remarks *remarks);
+/* The verdict's warnings, and those. */
 void notes_on_recordings(struct recordings recordings, const struct remarks *remarks);
 /* Missing names and truncated stacks. */
 void notes_on_gaps(struct recordings recordings, const struct gaps *gaps,

@@ -6,18 +6,6 @@
 #define MARGIN 12
 #define INDENT 10
 
-/* Chains that have had the same `depth` frames so far. */
-struct part {
-	struct chain *chains;
-	size_t count;
-	uint32_t depth;
-	struct tally tally;
-	const struct place *place; /* that it was split off by; or NULL */
-	uint64_t first_seen;
-};
-
-typedef VEC(struct part) part_vec;
-
 static bool apply_word(struct graph_options *options, const char *word)
 {
 	static const char *const styles[] = {"graph", "fractal", "flat", "folded", "none"};
@@ -84,104 +72,6 @@ void print_percent(struct out *out, double percent, int width)
 		out_colour(out, COLOUR_NONE);
 }
 
-/* TABLE_NONE where the chain has ended. */
-static uint32_t place_at(const struct graph *graph, const struct chain *chain, uint32_t depth)
-{
-	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no part is empty */
-	const struct bucket *bucket = chain->bucket;
-	const uint32_t at = chain->start + depth, whole = bucket_depth(bucket);
-
-	if (at >= whole)
-		return TABLE_NONE;
-	if (!bucket->stack.depth)
-		return bucket->own;
-	return stacks_place(&graph->profile->sheets.items[chain->sheet].stacks, bucket->stack,
-			    graph->options->from_callers ? at : whole - 1 - at);
-}
-
-/* No sample is in two parts, so this order is total even where two binaries are named alike. */
-COMPARISON(by_weight, struct part)
-{
-	return COMPARE(b->tally.period, a->tally.period)
-		?: (a->place ? place_compare(a->place, b->place) : 0)
-		?: COMPARE(a->first_seen, b->first_seen);
-}
-
-static void add_to_part(struct part *part, const struct bucket *bucket)
-{
-	if (!part->count++ || bucket->first_seen < part->first_seen)
-		part->first_seen = bucket->first_seen;
-	tally_add(&part->tally, bucket->tally);
-}
-
-/* A part's buckets, and their stacks, are all over memory. */
-static void fetch_chains_ahead(const struct graph *graph, const struct part *part, size_t index)
-{
-	const struct sheet *sheets = graph->profile->sheets.items;
-	const size_t gap = 6;
-
-	if (index + 3 * gap >= part->count)
-		return;
-
-	const struct chain *chain = &part->chains[index];
-
-	__builtin_prefetch(chain[3 * gap].bucket);
-	__builtin_prefetch(&chain[3 * gap].bucket->stack.depth);
-	stacks_prefetch_run(&sheets[chain[2 * gap].sheet].stacks, chain[2 * gap].bucket->stack);
-	stacks_prefetch_places(&sheets[chain[gap].sheet].stacks, chain[gap].bucket->stack);
-}
-
-/* Splits a part by its next frame. Returns the chains that end here. */
-static struct part split_part(struct graph *graph, const struct part *whole, part_vec *parts)
-{
-	scoped(memory) struct chain *sorted = xreallocarray(NULL, whole->count, sizeof(*sorted));
-	scoped(memory) uint32_t *homes = xreallocarray(NULL, whole->count, sizeof(*homes));
-	struct chain *next = whole->chains;
-
-	vec_push(parts, (struct part){.depth = whole->depth});
-	for (size_t i = 0; i < whole->count; i++) {
-		fetch_chains_ahead(graph, whole, i);
-
-		uint32_t place = place_at(graph, &whole->chains[i], whole->depth);
-
-		if (place != TABLE_NONE && !graph->slots[place]) {
-			graph->slots[place] = (uint32_t)parts->count;
-			vec_push(parts,
-				 (struct part){.depth = whole->depth + 1,
-					       .place = &graph->profile->places.items[place]});
-		}
-		homes[i] = place == TABLE_NONE ? 0 : graph->slots[place];
-		add_to_part(&parts->items[homes[i]], whole->chains[i].bucket);
-		sorted[i] = whole->chains[i];
-	}
-	vec_each(part, parts) {
-		part->chains = next;
-		next += part->count;
-		part->count = 0;
-	}
-	for (size_t i = 0; i < whole->count; i++)
-		parts->items[homes[i]].chains[parts->items[homes[i]].count++] = sorted[i];
-
-	struct part ended = parts->items[0];
-
-	parts->items[0] = parts->items[--parts->count];
-	vec_each(part, parts)
-		graph->slots[part->place - graph->profile->places.items] = 0;
-	return ended;
-}
-
-/* The heaviest first. */
-static void keep_heavy(part_vec *parts, uint64_t least)
-{
-	size_t kept = 0;
-
-	vec_each(part, parts)
-		if (part->tally.period >= least)
-			parts->items[kept++] = *part;
-	parts->count = kept;
-	vec_sort(parts, by_weight);
-}
-
 /* The chain's frames in the graph's order. */
 struct reading {
 	const uint32_t *first;
@@ -192,7 +82,7 @@ struct reading {
 static struct reading read_chain(const struct graph *graph, const struct chain *chain,
 				 u32_vec *places)
 {
-	bucket_read(&graph->profile->sheets.items[chain->sheet], chain->bucket, places);
+	bucket_read(&graph->splitter.profile->sheets.items[chain->sheet], chain->bucket, places);
 
 	const uint32_t count = (uint32_t)places->count - chain->start;
 
@@ -208,7 +98,7 @@ static void extend(struct graph *graph, struct part *part)
 	uint32_t end = leader.count;
 
 	for (size_t i = 1; i < part->count && end > part->depth; i++) {
-		fetch_chains_ahead(graph, part, i);
+		part_fetch_ahead(graph->splitter.profile, part, i);
 
 		const struct reading other = read_chain(graph, &part->chains[i], &graph->other);
 		uint32_t depth = part->depth;
@@ -225,7 +115,8 @@ static void extend(struct graph *graph, struct part *part)
 static void print_frame(const struct graph *graph, const struct part *part, uint32_t depth)
 {
 	const struct place *place =
-		&graph->profile->places.items[place_at(graph, part->chains, depth)];
+		&graph->splitter.profile->places
+			 .items[splitter_place(&graph->splitter, part->chains, depth)];
 
 	if (place->site->function) {
 		out_name(graph->out, place->site->function);
@@ -250,13 +141,13 @@ static void print_value(const struct graph *graph, struct tally tally, uint64_t 
 static struct tally heavy_parts(struct graph *graph, const struct part *whole, part_vec *parts)
 {
 	bool is_fractal = graph->options->style == GRAPH_FRACTAL;
-	struct part ended = split_part(graph, whole, parts);
+	struct part ended = splitter_split(&graph->splitter, whole, parts);
 	struct tally rest = {whole->tally.samples - ended.tally.samples,
 			     whole->tally.period - ended.tally.period};
 	uint64_t least =
 		graph_threshold(graph->options, is_fractal ? rest.period : graph->total_period);
 
-	keep_heavy(parts, least);
+	parts_keep_heavy(parts, least);
 	vec_each(part, parts) {
 		rest.samples -= part->tally.samples;
 		rest.period -= part->tally.period;
@@ -339,12 +230,12 @@ static void find_ends(struct graph *graph, struct part *whole, part_vec *ends)
 
 	extend(graph, whole);
 
-	struct part ended = split_part(graph, whole, &parts);
+	struct part ended = splitter_split(&graph->splitter, whole, &parts);
 
 	ended.first_seen = ends->count; /* so that ties keep the order of the tree */
 	if (ended.count && ended.tally.period >= least)
 		vec_push(ends, ended);
-	keep_heavy(&parts, least);
+	parts_keep_heavy(&parts, least);
 	vec_each(part, &parts)
 		find_ends(graph, part, ends);
 }
@@ -355,7 +246,7 @@ static void print_whole_stacks(struct graph *graph, struct part *all)
 	scoped(memory) part_vec ends = {};
 
 	find_ends(graph, all, &ends);
-	vec_sort(&ends, by_weight);
+	parts_keep_heavy(&ends, 0);
 	vec_each(end, &ends) {
 		out_repeat(graph->out, ' ', is_flat ? MARGIN - 1 : 0);
 		print_value(graph, end->tally, graph->total_period);
@@ -369,14 +260,10 @@ static void print_whole_stacks(struct graph *graph, struct part *all)
 
 void graph_print(struct graph *graph, chain_vec *chains)
 {
-	struct part all = {.chains = chains->items};
+	struct part all = part_of_chains(chains);
 
 	if (!chains->count)
 		return;
-	if (!graph->slots)
-		graph->slots = xcalloc(graph->profile->places.count, sizeof(*graph->slots));
-	vec_each(chain, chains)
-		add_to_part(&all, chain->bucket);
 	if (graph->options->style <= GRAPH_FRACTAL)
 		print_tree(graph, &all);
 	else
@@ -385,7 +272,7 @@ void graph_print(struct graph *graph, chain_vec *chains)
 
 void graph_destroy(struct graph *graph)
 {
-	free(graph->slots);
+	splitter_destroy(&graph->splitter);
 	vec_free(&graph->leading);
 	vec_free(&graph->other);
 }

@@ -1,10 +1,7 @@
-/*
- * The call graph under a row. No tree is built: the row's stacks are split by their next frame, and
- * only the parts above the threshold are split further, so the work follows what is printed.
- */
+/* The call graph under a row. Only the parts above the threshold are split further. */
 #pragma once
 
-#include "report/profile/histogram.h"
+#include "report/profile/parts.h"
 
 enum graph_style {
 	GRAPH_TREE,
@@ -30,10 +27,9 @@ struct graph_options {
 /* One thread's. */
 struct graph {
 	const struct graph_options *options;
-	const struct profile *profile;
+	struct splitter splitter;
 	struct out *out;
 	uint64_t total_period;
-	uint32_t *slots;	/* by place, for splitting */
 	u32_vec leading, other; /* two stacks, for comparing */
 };
 

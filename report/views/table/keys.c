@@ -54,10 +54,7 @@ static void json_tgid(struct json *json, struct key_value value)
 
 static void print_dso(struct out *out, struct key_value value)
 {
-	if (value.place->site->binary)
-		out_name(out, value.place->site->binary->short_name);
-	else
-		out_str(out, "[unknown]");
+	out_str(out, site_binary_text(value.place->site));
 }
 
 static void json_dso(struct json *json, struct key_value value)
@@ -94,6 +91,28 @@ static void json_symbol(struct json *json, struct key_value value)
 		json_hex(json, "address", value.place->address);
 	if (value.place->site->is_inlined)
 		json_bool(json, "inlined", true);
+}
+
+static void print_instruction(struct out *out, struct key_value value)
+{
+	const struct place *place = value.place;
+
+	print_symbol(out, value);
+	if (place->site->function && !place->site->is_inlined) {
+		out_str(out, "+0x");
+		out_hex(out, place->address - place->site->function_start, 0);
+	}
+}
+
+static void json_instruction(struct json *json, struct key_value value)
+{
+	const struct place *place = value.place;
+	const struct name *function = place->site->function;
+	scoped(memory) char *text = function ? xformat("%s+0x%" PRIx64, function->raw,
+						       place->address - place->site->function_start)
+					     : xformat("0x%" PRIx64, place->address);
+
+	json_string(json, "symoff", text);
 }
 
 static void print_cpu(struct out *out, struct key_value value)
@@ -155,6 +174,8 @@ const struct sort_key sort_keys[] = {
 	{"tgid", "tgid", "   Tgid:Command", DETAIL_PID, 0, print_tgid, json_tgid},
 	{"dso", "dso", "Shared Object", 0, ASPECT_BINARY, print_dso, json_dso},
 	{"sym", "symbol", "Symbol", 0, ASPECT_BINARY | ASPECT_FUNCTION, print_symbol, json_symbol},
+	{"symoff", "symoff", "Symbol Offset", 0,
+	 ASPECT_BINARY | ASPECT_FUNCTION | ASPECT_INSTRUCTION, print_instruction, json_instruction},
 	{"cpu", "cpu", "CPU", DETAIL_CPU, 0, print_cpu, json_cpu},
 	{"cgroup", "cgroup", "Cgroup", DETAIL_CGROUP, 0, print_cgroup, json_cgroup},
 	{"time", "time", "Time        ", DETAIL_TIME, 0, print_time, json_time},

@@ -210,7 +210,8 @@ static void print_page(void *context, size_t page, uint32_t worker, struct out *
 	struct row_writer writer = rows->writers.items[worker];
 
 	writer.graph.options = &rows->options->graph;
-	writer.graph.profile = histogram->profile;
+	writer.graph.splitter.profile = histogram->profile;
+	writer.graph.splitter.from_callers = rows->options->graph.from_callers;
 	writer.graph.total_period = histogram->totals.items->period;
 	writer.graph.out = out;
 	for (size_t row = rows->page_starts.items[page]; row < rows->page_starts.items[page + 1];

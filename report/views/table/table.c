@@ -7,10 +7,12 @@
 #include "report/views/summary.h"
 #include "report/views/table/rows.h"
 
-static struct histogram_plan plan_histogram(const struct table_options *options)
+struct histogram_plan tables_plan(const struct table_options *options)
 {
 	struct histogram_plan plan = {.children = options->children,
 				      .relative = options->relative,
+				      .hidden = options->hidden,
+				      .max_rows = options->max_rows,
 				      .percent_limit = options->percent_limit,
 				      .has_graphs = !options->as_json &&
 						    options->graph.style != GRAPH_NONE,
@@ -28,13 +30,17 @@ static struct histogram_plan plan_histogram(const struct table_options *options)
 
 struct profile_plan tables_need(const struct table_options *options)
 {
-	const struct histogram_plan histogram = plan_histogram(options);
+	const struct histogram_plan histogram = tables_plan(options);
 	const bool by_line = histogram.aspects & (ASPECT_LINE | ASPECT_FILE);
 	const bool shows_addresses =
 		histogram.has_graphs || histogram.aspects & (ASPECT_FUNCTION | ASPECT_LINE);
 
 	return (struct profile_plan){
 		.grain = by_line ? GRAIN_LINE : GRAIN_FUNCTION,
+		.instructions =
+			histogram.aspects & ASPECT_INSTRUCTION
+				? histogram.children ? INSTRUCTIONS_ALL : INSTRUCTIONS_SAMPLED
+				: INSTRUCTIONS_NONE,
 		.nameless = shows_addresses ? NAMELESS_APART : NAMELESS_TOGETHER,
 		.details = histogram.details |
 			   (histogram.details & (DETAIL_PID | DETAIL_TID) ? DETAIL_COMM : 0) |
@@ -144,12 +150,23 @@ static void open_json(const struct profile *profile, struct recordings recording
 	json_array(json, "events");
 }
 
-/* The events that have a column, each under the one that starts its table, in order. */
-static struct keyed *assign_tables(const struct profile *profile,
-				   const struct table_options *options, size_t *count)
+static bool had_samples(const struct profile *profile, const u32_vec *columns)
 {
-	struct keyed *columns = xcalloc(2 * profile->events.count, sizeof(*columns));
+	vec_each(column, columns) {
+		const struct profile_event *event = &profile->events.items[*column];
+
+		if (event->total.samples || event->balance.filtered || event->balance.lost)
+			return true;
+	}
+	return false;
+}
+
+void table_list_make(struct table_list *list, const struct profile *profile,
+		     const struct table_options *options)
+{
+	scoped(memory) struct keyed *columns = xcalloc(2 * profile->events.count, sizeof(*columns));
 	bool has_groups = false;
+	size_t count = 0;
 
 	vec_each(event, &profile->events)
 		has_groups |= event->leader != event - profile->events.items;
@@ -160,32 +177,31 @@ static struct keyed *assign_tables(const struct profile *profile,
 									      : event->leader;
 
 		if (!event->is_dummy || event->total.samples)
-			columns[(*count)++] = (struct keyed){leader, i};
+			columns[count++] = (struct keyed){leader, i};
 	}
-	keyed_sort(columns, columns + *count, *count);
-	return columns;
+	keyed_sort(columns, columns + count, count);
+	for (size_t i = 0; i < count; i++) {
+		if (!i || columns[i].key != columns[i - 1].key)
+			vec_push(&list->all, (u32_vec){});
+		vec_push(&vec_last(&list->all), columns[i].index);
+	}
 }
 
-static bool had_samples(const struct histogram *histogram)
+void table_list_destroy(struct table_list *list)
 {
-	vec_each(column, &histogram->columns) {
-		const struct profile_event *event = &histogram->profile->events.items[*column];
-
-		if (event->total.samples || event->balance.filtered || event->balance.lost)
-			return true;
-	}
-	return false;
+	vec_each(columns, &list->all)
+		vec_free(columns);
+	vec_free(&list->all);
 }
 
 void tables_print(const struct profile *profile, struct recordings recordings,
 		  const struct table_options *options, const struct replay_options *reading,
 		  struct out *out)
 {
-	struct histogram_plan plan = plan_histogram(options);
+	struct histogram_plan plan = tables_plan(options);
 	scoped(histogram) struct histogram histogram = {};
 	scoped(rows) struct rows rows = {options, reading, &histogram};
-	size_t count = 0;
-	scoped(memory) struct keyed *columns = assign_tables(profile, options, &count);
+	scoped(table_list) struct table_list tables = {};
 	struct json json = {out, false};
 	bool any_stacks = false;
 
@@ -198,12 +214,12 @@ void tables_print(const struct profile *profile, struct recordings recordings,
 		open_json(profile, recordings, &json);
 	else if (!reading->quiet)
 		print_preamble(&rows, recordings, out);
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		for (histogram.columns.count = 0;
-		     end < count && columns[end].key == columns[first].key; end++)
-			vec_push(&histogram.columns, columns[end].index);
-		if (!had_samples(&histogram))
+	table_list_make(&tables, profile, options);
+	vec_each(columns, &tables.all) {
+		if (!had_samples(profile, columns))
 			continue;
+		histogram.columns.count = 0;
+		vec_append(&histogram.columns, columns);
 		histogram_fill(&histogram);
 		if (options->as_json)
 			print_json(&histogram, &options->keys, &json);
