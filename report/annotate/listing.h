@@ -1,0 +1,169 @@
+/*
+ * A listing is one function's instructions with their samples, among its source lines. It prints
+ * nothing: the text, the JSON and the browser are views of it. It only reads the profile, whose
+ * plan must keep the sampled instructions, and it never uses the crew, so any thread may make one.
+ *
+ * A function whose code can't be had still has a listing: its sampled addresses, and the cause.
+ */
+#pragma once
+
+#include "report/profile/profile.h"
+#include "symbols/code/decoder.h"
+#include "symbols/dwarf/debug_info.h"
+
+#define NO_ROW UINT32_MAX
+
+struct listing_options {
+	bool no_source;	       /* only instructions are rows */
+	bool no_inlines;       /* no headings */
+	const char *prefix;    /* or NULL: it goes before the paths of source files, */
+	uint64_t prefix_strip; /* in the place of so many of their folders */
+	enum syntax syntax;
+};
+
+struct listing_request {
+	const struct profile *profile;
+	const struct site *site;
+	uint64_t address;	/* of one of that site's places */
+	const uint32_t *events; /* the columns, as indexes of the profile's */
+	size_t event_count;
+	const bool *tasks; /* by the profile's task: those that count. NULL: all */
+	struct listing_options options;
+	struct source_files *sources; /* or NULL; one thread's, kept from listing to listing */
+};
+
+/* The samples of one event at one address. */
+struct spot {
+	uint64_t address;
+	uint32_t column;
+	struct tally tally;
+};
+
+/* One run of code with a name. A site that merges namesakes may stand for several. */
+struct sampled_function {
+	const struct site *site; /* this and `address` are what a request takes */
+	uint64_t address, start;
+	uint64_t samples; /* of all the columns */
+	double heat;	  /* the samples, each weighed by its period against its event's mean */
+	VEC(struct spot) spots;
+};
+
+typedef VEC(struct sampled_function) sampled_function_vec;
+
+/* Those behind the request's site, or without a site all of the profile's. The hottest first. */
+void sampled_functions_find(sampled_function_vec *functions, const struct listing_request *request);
+void sampled_functions_destroy(sampled_function_vec *functions);
+
+enum listing_row_kind {
+	LISTING_HEADING, /* what follows is of another inlined function, or of none again */
+	LISTING_SOURCE,
+	LISTING_INSTRUCTION,
+};
+
+/* A source row and a heading have the address, line and inlines of the instruction after them. */
+struct listing_row {
+	enum listing_row_kind kind;
+	const char *text; /* safe on a terminal. Empty where the code or the source is missing. */
+	uint64_t address;
+	struct source_line line;
+	const struct inlines *inlines; /* or NULL */
+	const char *gutter;	       /* see listing_print_gutter() */
+	bool is_stale;		       /* a source row, of a file that has changed since */
+
+	/* The rest is of instructions. */
+	const struct tally *tallies; /* by column; NULL without samples */
+	double heat;
+	const uint8_t *bytes;
+	uint32_t size_bytes; /* 0: the code is missing */
+	bool is_inside;	     /* it was sampled, but starts within the instruction before */
+	enum flow flow;
+	uint32_t target_row; /* of a jump within the function; otherwise NO_ROW */
+	/* Of a call, or a jump out of the function; NULL if unknown. Through the PLT, it is the
+	 * stub. `target_address` is as the profile's places have it. */
+	const struct name *target;
+	const struct binary *target_binary;
+	uint64_t target_address;
+};
+
+struct listing_column {
+	const struct profile_event *event;
+	struct tally total; /* in this function */
+};
+
+/* The samples of one source line. */
+struct listing_line {
+	uint32_t row; /* its hottest instruction */
+	const struct tally *tallies;
+	double heat;
+	const char *text; /* as a source row's */
+	bool is_stale;
+};
+
+enum source_state {
+	SOURCE_MISSING,
+	SOURCE_PRESUMED, /* nothing says that it has changed */
+	SOURCE_PROVEN,	 /* it has the checksum that the compiler noted */
+	SOURCE_NEWER,	 /* it was written after the binary */
+	SOURCE_CHANGED,	 /* it has another checksum or size, or too few lines */
+};
+
+struct listing_source {
+	const struct name *file; /* as the rows have it */
+	const struct name *path; /* where it was looked for */
+	enum source_state state;
+};
+
+struct listing {
+	const struct name *function;
+	const struct binary *binary;
+	uint64_t start;	     /* as the rows have it */
+	const char *trouble; /* why there is no code, and the fix; or NULL */
+	VEC(struct listing_column) columns;
+	VEC(const char *) notes; /* safe on a terminal. The trouble is the first. */
+	VEC(struct listing_row) rows;
+	u32_vec hottest;		  /* the rows with samples, the hottest first */
+	VEC(struct listing_line) lines;	  /* likewise */
+	VEC(struct listing_source) files; /* in the order of their first rows */
+	uint32_t gutter_width;
+	struct arena arena;
+};
+
+/* Fails only if the site has no function, or none of the chosen samples is in that one. */
+MUST_USE struct sift_error *listing_open(struct listing *listing,
+					 const struct listing_request *request);
+/* The same for one that has been found. The request's site and address are not looked at. */
+void listing_fill(struct listing *listing, const struct sampled_function *function,
+		  const struct listing_request *request);
+void listing_destroy(struct listing *listing);
+
+/*
+ * arrows.c. A row's gutter has `gutter_width` characters of ASCII, which draw the jumps that pass
+ * it. This prints them, or else the lines of Unicode that they stand for.
+ */
+void listing_print_gutter(const struct listing_row *row, bool as_unicode, struct out *out);
+
+enum listing_figure {
+	FIGURE_PERCENT,
+	FIGURE_SAMPLES,
+	FIGURE_PERIOD,
+};
+
+enum percent_type {
+	PERCENT_LOCAL_PERIOD,
+	PERCENT_LOCAL_HITS,
+	PERCENT_GLOBAL_PERIOD,
+	PERCENT_GLOBAL_HITS,
+};
+
+/* All zero is what `annotate --stdio` prints by default. */
+struct listing_style {
+	enum listing_figure figure;
+	enum percent_type percent_type;
+	bool shows_lines, shows_bytes, has_full_paths, is_unicode;
+};
+
+/* text.c */
+double listing_percent(const struct listing_column *column, struct tally tally,
+		       enum percent_type type);
+void listing_print(const struct listing *listing, const struct listing_style *style,
+		   struct out *out);
