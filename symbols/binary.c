@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "symbols/code/kernel_code.h"
 #include "symbols/find/locate.h"
 #include "symbols/image.h"
 #include "symbols/simpleperf/embedded.h"
@@ -15,6 +16,7 @@ struct binaries *binaries_new(const struct symbol_options *options, struct crew 
 				      .names.style = options->style,
 				      .running_kernel.lock = PTHREAD_MUTEX_INITIALIZER,
 				      .lock = PTHREAD_MUTEX_INITIALIZER,
+				      .decoder_lock = PTHREAD_MUTEX_INITIALIZER,
 				      .debuginfod_lock = PTHREAD_MUTEX_INITIALIZER};
 	elf_version(EV_CURRENT);
 	return binaries;
@@ -117,6 +119,7 @@ void binaries_free(struct binaries *binaries)
 	vec_free(&binaries->all);
 	vec_free(&binaries->origins);
 	table_destroy(&binaries->by_identity);
+	kcore_free(binaries->kcore);
 	embedded_free(binaries->embedded);
 	kallsyms_destroy(&binaries->running_kernel);
 	locate_close_debuginfod(binaries->debuginfod);

@@ -43,7 +43,7 @@ struct binary_identity {
 	uint64_t address;
 	const struct name *reference; /* the kernel: its reference symbol */
 	struct jit_process jit;
-	const struct binary *kernel; /* of a module */
+	const struct binary *kernel; /* of a module; or the kernel that this is the image of */
 };
 
 struct binary {

@@ -82,6 +82,11 @@ void image_load(const struct binary *binary, uint32_t pid)
 	image->is_loaded = true;
 }
 
+struct crew *image_crew(const struct binary *binary)
+{
+	return binary->image->is_read_alone ? NULL : binary->owner->crew;
+}
+
 static Dwarf *open_dwarf(const struct elf_file *file, struct elf_file *inflated, struct crew *crew)
 {
 	Dwarf *dwarf =
@@ -105,7 +110,7 @@ static void add_shared_dwarf(const struct binary *binary, const struct elf_file 
 		return;
 	if (locate_shared_file(binary, file, path, build_id_from(id, (size_t)size)))
 		image->shared_dwarf = open_dwarf(&image->shared_file, &image->inflated_shared_file,
-						 binary->owner->crew);
+						 image_crew(binary));
 	/* Otherwise libdw would go looking for the other half by itself, and trust what it found.
 	 */
 	if (image->shared_dwarf)
@@ -122,7 +127,7 @@ Dwarf *image_dwarf(const struct binary *binary)
 	if (image->dwarf_opened || !file->elf)
 		return image->dwarf;
 	image->dwarf_opened = true;
-	image->dwarf = open_dwarf(file, &image->inflated_file, binary->owner->crew);
+	image->dwarf = open_dwarf(file, &image->inflated_file, image_crew(binary));
 	if (image->dwarf)
 		add_shared_dwarf(binary, file);
 	image->is_without_dwarf = !image->dwarf && !image->go;
@@ -151,6 +156,7 @@ void image_free(const struct binary *binary)
 	kernel_forget_kallsyms(binary);
 	table_destroy(&image->rules_by_address);
 	vec_free(&image->rules);
+	vec_free(&image->slots);
 	arena_destroy(&image->answers);
 	free(image);
 }

@@ -6,6 +6,7 @@
 
 #include "base/lock.h"
 #include "symbols/binary.h"
+#include "symbols/code/file_code.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/go/go_table.h"
 #include "symbols/jit/jit.h"
@@ -39,6 +40,9 @@ struct image {
 	struct table rules_by_address;
 	VEC(const struct unwind_rule *) rules;
 	struct arena answers;
+	bool slots_read;
+	VEC(struct linked_slot) slots; /* by address */
+	bool is_read_alone;	       /* its debug info, without the crew */
 };
 
 struct binaries {
@@ -53,7 +57,9 @@ struct binaries {
 	VEC(struct binary *) all;
 	VEC(struct origin *) origins;
 	struct embedded *embedded; /* or NULL */
+	struct kcore *kcore;	   /* or NULL */
 
+	pthread_mutex_t decoder_lock; /* over making one */
 	pthread_mutex_t debuginfod_lock;
 	struct debuginfod *debuginfod;
 };
@@ -62,6 +68,8 @@ struct binaries {
 void image_load(const struct binary *binary, uint32_t pid);
 /* With the lock. NULL without debug info. */
 Dwarf *image_dwarf(const struct binary *binary);
+/* With the lock. The crew that may help to inflate its debug info; or NULL. */
+struct crew *image_crew(const struct binary *binary);
 void image_free(const struct binary *binary);
 /* The path of the nth recording, which is "" for stdin; NULL after the last. */
 const char *binaries_recording(struct binaries *binaries, size_t index);

@@ -20,6 +20,8 @@ struct symbol_match {
 	uint64_t address, function_start;
 	bool is_return;	  /* as was asked, unless no call came before it */
 	bool is_fleeting; /* the answer may be another at another time */
+	/* Tells the code that a JIT had there then from what it had at other times. 0: unknown. */
+	uint16_t code_tag;
 };
 
 struct symbol_match binary_match(const struct binary *binary, const struct code_point *point);

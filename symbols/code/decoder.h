@@ -24,7 +24,7 @@ enum flow {
 
 enum reference {
 	REFERS_TO_NOTHING,
-	REFERS_TO_CODE, /* the text ends with that address */
+	REFERS_TO_CODE, /* or to a constant in it. The text ends with that address. */
 	REFERS_TO_DATA, /* with an indirect call or jump: to where its target is kept */
 };
 
@@ -39,7 +39,10 @@ struct instruction {
 
 struct decoder;
 
-/* For an EM_* of ELF. NULL with what is lacking, and the fix, in `trouble`. */
+/*
+ * For an EM_* of ELF. NULL with what is lacking, and the fix, in `trouble`. Only one thread at a
+ * time may call it, as LLVM registers its targets without a lock.
+ */
 struct decoder *decoder_new(uint16_t machine, enum syntax syntax, const char **trouble);
 /* `size` is not 0. */
 void decoder_read(struct decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,

@@ -6,9 +6,12 @@
 
 #include <dwarf.h>
 
+#include "base/text.h"
+#include "symbols/dwarf/line_header.h"
 #include "symbols/dwarf/split_dwarf.h"
 #include "symbols/dwarf/split_unit.h"
 #include "symbols/dwarf/unit_lines.h"
+#include "symbols/elf/encoding.h"
 #include "symbols/image.h"
 
 #define MAX_DIE_DEPTH 256
@@ -351,6 +354,67 @@ const struct inlines *debug_info_inlines(const struct binary *binary, uint64_t a
 	vec_push(&index->answers, find_inlines(binary, address, with_lines));
 	check_memory();
 	return vec_last(&index->answers);
+}
+
+/* Copies are made later, but never earlier. */
+static uint64_t build_time(const struct binary *binary)
+{
+	const struct timespec times[] = {binary->image->file.status.st_mtim,
+					 binary->image->debug_file.status.st_mtim,
+					 binary->image->jit.modified};
+	uint64_t earliest = 0;
+
+	array_each(time, times) {
+		const uint64_t ns = (uint64_t)time->tv_sec * NS_PER_S + (uint64_t)time->tv_nsec;
+
+		earliest = earliest && ns ? MIN(earliest, ns) : earliest | ns;
+	}
+	return earliest;
+}
+
+/* From the unit's table on. libdw has inflated the section by now. */
+static struct cursor line_table_of(struct span *unit)
+{
+	const struct elf_file file = {dwarf_getelf(dwarf_cu_getdwarf(unit->die.cu))};
+	const char *identity = elf_getident(file.elf, NULL);
+	GElf_Shdr header;
+	const Elf_Data *data = elf_getdata(elf_file_section(&file, ".debug_line", &header), NULL);
+
+	if (!data || !data->d_buf || !identity || identity[EI_DATA] != ELF_NATIVE_ORDER)
+		return cursor_over(NULL, 0);
+	return cursor_from(cursor_over(data->d_buf, data->d_size),
+			   number_attribute(&unit->die, DW_AT_stmt_list));
+}
+
+struct source_facts debug_info_source(const struct binary *binary, uint64_t address,
+				      const struct name *file)
+{
+	hold(&binary->image->lock);
+
+	struct source_facts facts = {.built_ns = build_time(binary)};
+	struct span *unit = find_unit(binary, address);
+	Dwarf_Files *files = unit ? lines_of(binary->image->debug_index, unit)->files : NULL;
+	Dwarf_Word size = 0;
+	const char *name;
+
+	if (!files)
+		return facts;
+	facts.folder = text_attribute(&unit->die, DW_AT_comp_dir);
+	for (size_t i = 0; !facts.has_checksum && (name = dwarf_filesrc(files, i, NULL, &size));
+	     i++) {
+		if (!ends_with(file->raw, name) ||
+		    line_in(&binary->owner->names, unit, name, 0).file != file)
+			continue;
+		facts.size_bytes = size;
+		facts.has_checksum = line_header_checksum(line_table_of(unit), i, &facts.checksum);
+	}
+	return facts;
+}
+
+void debug_info_spare_crew(const struct binary *binary)
+{
+	hold(&binary->image->lock);
+	binary->image->is_read_alone = true;
 }
 
 void debug_index_free(struct debug_index *index)

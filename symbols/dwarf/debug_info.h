@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/md5.h"
 #include "symbols/binary.h"
 
 struct source_line {
@@ -30,6 +31,21 @@ struct source_line debug_info_line(const struct binary *binary, uint64_t address
 /* Lasts as long as the binary. NULL without debug info. */
 const struct inlines *debug_info_inlines(const struct binary *binary, uint64_t address,
 					 bool with_lines);
+
+/* What is known of a source file as it was compiled. */
+struct source_facts {
+	const char *folder; /* that the compiler ran in; or NULL */
+	bool has_checksum;
+	struct md5 checksum;
+	uint64_t size_bytes; /* 0: unknown */
+	uint64_t built_ns;   /* on the wall clock: the code had been made by then. 0: unknown. */
+};
+
+/* Of the file of the line at this address. */
+struct source_facts debug_info_source(const struct binary *binary, uint64_t address,
+				      const struct name *file);
+/* From now on its debug info is read without the crew, which only some threads may call. */
+void debug_info_spare_crew(const struct binary *binary);
 
 struct debug_index;
 void debug_index_free(struct debug_index *index);

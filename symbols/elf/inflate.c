@@ -125,7 +125,10 @@ bool elf_file_inflate(const struct elf_file *file, struct elf_file *inflated, st
 		       sizeof(Elf64_Shdr));
 		parts[i].into = image + parts[i].header.sh_offset;
 	}
-	crew_each(crew, header.e_shnum, fill_step, parts);
+	if (crew)
+		crew_each(crew, header.e_shnum, fill_step, parts);
+	for (size_t i = 0; !crew && i < header.e_shnum; i++)
+		fill_step(parts, i, 0);
 	errno = 0; /* a thread that couldn't be started has cost nothing */
 	for (size_t i = 1; i < header.e_shnum; i++)
 		if (!parts[i].is_filled)

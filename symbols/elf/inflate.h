@@ -7,5 +7,8 @@
 #include "base/crew.h"
 #include "symbols/elf/elf_file.h"
 
-/* Makes a file in memory of the debug sections that we read. False if `file` will do as it is. */
+/*
+ * Makes a file in memory of the debug sections that we read. False if `file` will do as it is.
+ * `crew` may be NULL.
+ */
 bool elf_file_inflate(const struct elf_file *file, struct elf_file *inflated, struct crew *crew);

@@ -101,6 +101,7 @@ static enum jit_finding read_source(const struct binary *binary, int fd, const s
 		jit_parse_dump(jit, (const uint8_t *)data, size);
 	else
 		jit_parse_map(jit, data);
+	jit->dump = is_dump ? take(data) : NULL;
 	return jit->code.count ? JIT_FOUND : JIT_EMPTY;
 }
 
@@ -232,6 +233,8 @@ static bool answer(const struct binary *binary, struct question *question)
 		return false;
 	question->match.function = symbol_name(&code->symbol, &binary->owner->names);
 	question->match.function_start = code->symbol.start;
+	question->match.code_tag =
+		jit->is_timed && point->time != UINT64_MAX ? jit_code_tag(code) : 0;
 	if (question->architecture)
 		question->rule =
 			jit_code_rule(binary->image, code, point->offset, question->architecture);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "format/cursor.h"
 #include "symbols/jit/jit_age.h"
 #include "symbols/jit/jit_census.h"
 #include "symbols/jit/jit_hints.h"
@@ -23,11 +24,16 @@ struct jit_code {
 	uint64_t since;			 /* a time, or a line number */
 	uint64_t reach;			 /* the highest end of this and all code below it */
 	const struct jit_frames *frames; /* or NULL */
+	/* These two point into the jitdump. */
+	const uint8_t *bytes; /* or NULL */
+	struct cursor lines;  /* the body of its record of source lines; or empty */
 };
 
 struct jit {
 	VEC(struct jit_code) code; /* by start */
 	struct arena arena;	   /* its names and frames */
+	char *dump;		   /* the bytes of the jitdump, if they are ours to free */
+	uint16_t machine;	   /* of a jitdump, as an EM_* of ELF */
 	bool is_timed;
 	uint64_t last_since; /* of the code that the file named last */
 
@@ -45,7 +51,7 @@ struct jit {
 	struct jit_census *census; /* in one binary of a recording; see jit_age.c */
 };
 
-/* These replace what it held. */
+/* These replace what it held. `data` must last for as long as the code is read. */
 void jit_parse_map(struct jit *jit, char *text);
 void jit_parse_dump(struct jit *jit, const uint8_t *data, size_t size);
 /* The code that was at this address at that time; or NULL. */
@@ -56,6 +62,12 @@ const struct jit_code *jit_find(const struct jit *jit, uint64_t address, uint64_
  */
 const struct jit_code *jit_find_at_fork(const struct jit *jit, uint64_t address, uint64_t time,
 					bool is_on_clock);
+/* Never 0. */
+uint16_t jit_code_tag(const struct jit_code *code);
+/* The code at this address that has this tag, or with 0 the latest; or NULL. */
+const struct jit_code *jit_find_tagged(const struct jit *jit, uint64_t address, uint16_t tag);
+/* Whether samples of other bytes, within this code's addresses, could have got this tag. */
+bool jit_is_ambiguous(const struct jit *jit, const struct jit_code *code, uint16_t tag);
 void jit_destroy(struct jit *jit);
 
 /* With the binary's lock. */

@@ -16,6 +16,7 @@
 enum {
 	JIT_CODE_LOAD,
 	JIT_CODE_MOVE,
+	JIT_CODE_DEBUG_INFO,
 	JIT_CODE_UNWINDING_INFO = 4,
 };
 
@@ -34,6 +35,7 @@ static void forget_code(struct jit *jit)
 {
 	jit->code.count = 0;
 	jit->is_timed = false;
+	free(take(jit->dump));
 	arena_destroy(&jit->arena);
 }
 
@@ -115,28 +117,42 @@ static const struct jit_frames *keep_frames(struct jit *jit, struct dump body)
 	return frames;
 }
 
+/* `ahead` has what earlier records said of the next code to be loaded. */
 static void add_record(struct jit *jit, struct table *by_index, uint32_t kind, uint64_t time,
-		       struct dump body, const struct jit_frames *frames)
+		       struct dump body, struct jit_code *ahead)
 {
 	cursor_take(&body.cursor, kind == JIT_CODE_MOVE ? 24 : 16); /* pid, tid, vma, old address */
 
 	uint64_t address = dump_u64(&body), size = dump_u64(&body), index = dump_u64(&body);
 	uint32_t loaded = table_get(by_index, index);
 	size_t before = jit->code.count;
+	const struct jit_code said = *ahead;
 
-	if (kind == JIT_CODE_LOAD)
+	if (kind == JIT_CODE_LOAD) {
+		*ahead = (struct jit_code){};
 		add_code(jit, address, size, cursor_text(&body.cursor), time);
-	else if (loaded != TABLE_NONE && !body.cursor.overrun)
+	} else if (loaded != TABLE_NONE && !body.cursor.overrun) {
 		vec_push(&jit->code,
 			 (struct jit_code){{.start = address,
 					    .size = symbol_size(size),
 					    .mangled = jit->code.items[loaded].symbol.mangled},
 					   time,
 					   0});
+	}
 	if (jit->code.count == before)
 		return;
-	vec_last(&jit->code).frames =
-		kind == JIT_CODE_LOAD ? frames : jit->code.items[loaded].frames;
+
+	const struct jit_code *known = kind == JIT_CODE_LOAD ? &said : &jit->code.items[loaded];
+	struct jit_code *code = &vec_last(&jit->code);
+	struct cursor lines = known->lines;
+
+	code->frames = known->frames;
+	if (kind != JIT_CODE_LOAD || cursor_u64(&lines) == address)
+		code->lines = known->lines;
+	if (kind == JIT_CODE_LOAD)
+		code->bytes = cursor_take(&body.cursor, size);
+	else if (size <= known->symbol.size)
+		code->bytes = known->bytes;
 	table_put(by_index, index, (uint32_t)before);
 }
 
@@ -145,7 +161,7 @@ void jit_parse_dump(struct jit *jit, const uint8_t *data, size_t size)
 {
 	struct dump dump = {cursor_over(data, size), false};
 	uint32_t magic = dump_u32(&dump);
-	const struct jit_frames *frames = NULL; /* for the next code that is loaded */
+	struct jit_code ahead = {};
 	struct table by_index = {};
 
 	forget_code(jit);
@@ -156,7 +172,8 @@ void jit_parse_dump(struct jit *jit, const uint8_t *data, size_t size)
 
 	if ((magic != JITDUMP_MAGIC && !dump.swapped) || header_size < JITDUMP_HEADER_BYTES)
 		return;
-	cursor_take(&dump.cursor, 20); /* machine, padding, pid, time */
+	jit->machine = (uint16_t)dump_u32(&dump);
+	cursor_take(&dump.cursor, 16); /* padding, pid, time */
 	jit->is_timed = !(dump_u64(&dump) & JITDUMP_ARCH_TIMESTAMPS);
 	cursor_take(&dump.cursor, header_size - JITDUMP_HEADER_BYTES);
 	while (cursor_left(&dump.cursor)) {
@@ -171,10 +188,11 @@ void jit_parse_dump(struct jit *jit, const uint8_t *data, size_t size)
 		const struct dump record = {cursor_over(body, body_size), dump.swapped};
 
 		if (kind == JIT_CODE_UNWINDING_INFO)
-			frames = keep_frames(jit, record);
+			ahead.frames = keep_frames(jit, record);
+		else if (kind == JIT_CODE_DEBUG_INFO && !dump.swapped)
+			ahead.lines = record.cursor;
 		else if (kind <= JIT_CODE_MOVE)
-			add_record(jit, &by_index, kind, time, record,
-				   kind == JIT_CODE_LOAD ? take(frames) : NULL);
+			add_record(jit, &by_index, kind, time, record, &ahead);
 	}
 	table_destroy(&by_index);
 	index_code(jit);
@@ -249,8 +267,49 @@ const struct jit_code *jit_find_at_fork(const struct jit *jit, uint64_t address,
 	return agreed ?: last;
 }
 
+uint16_t jit_code_tag(const struct jit_code *code)
+{
+	return (uint16_t)(hash_mix(code->symbol.start, code->since) % UINT16_MAX + 1);
+}
+
+const struct jit_code *jit_find_tagged(const struct jit *jit, uint64_t address, uint16_t tag)
+{
+	struct overlaps walk = overlaps_at(jit, address);
+	const struct jit_code *code;
+
+	if (!tag)
+		return jit_find(jit, address, UINT64_MAX);
+	while ((code = overlaps_next(&walk)) && jit_code_tag(code) != tag) {
+	}
+	return code;
+}
+
+static bool is_same_code(const struct jit_code *a, const struct jit_code *b)
+{
+	return a->symbol.start == b->symbol.start && a->symbol.size == b->symbol.size && a->bytes &&
+	       b->bytes && memcmp(a->bytes, b->bytes, a->symbol.size) == 0;
+}
+
+bool jit_is_ambiguous(const struct jit *jit, const struct jit_code *code, uint16_t tag)
+{
+	const uint64_t start = code->symbol.start;
+	size_t left = vec_count_up_to(&jit->code, symbol.start, start + code->symbol.size - 1);
+
+	for (size_t steps = 0; left && jit->code.items[left - 1].reach > start; steps++) {
+		const struct jit_code *other = &jit->code.items[--left];
+
+		if (steps == MAX_OVERLAPS)
+			return !tag;
+		if (other->symbol.start + other->symbol.size > start &&
+		    (!tag || jit_code_tag(other) == tag) && !is_same_code(code, other))
+			return true;
+	}
+	return false;
+}
+
 void jit_destroy(struct jit *jit)
 {
+	free(take(jit->dump));
 	vec_free(&jit->code);
 	arena_destroy(&jit->arena);
 	jit_census_free(take(jit->census));

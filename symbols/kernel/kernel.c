@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "format/identity.h"
 #include "symbols/elf/elf_symbols.h"
@@ -144,12 +145,14 @@ static void load_kernel(const struct binary *kernel)
 {
 	const char *vmlinux = kernel->owner->options.vmlinux;
 	struct image *image = kernel->image;
+	const bool is_image = kernel->is.kernel;
 
-	start_kallsyms(kernel);
+	if (!is_image)
+		start_kallsyms(kernel);
 	if (use_kallsyms(kernel))
 		return;
 	kernel_forget_kallsyms(kernel);
-	if (!vmlinux && is_running(kernel)) {
+	if (!vmlinux && !is_image && is_running(kernel)) {
 		image->kallsyms = running_table(kernel->owner);
 		if (use_kallsyms(kernel))
 			return;
@@ -209,12 +212,19 @@ static bool take_module_text(const struct binary *module, const struct symbol_ta
 	return image->symbols.all.count != 0;
 }
 
-static void load_running_module(const struct binary *module)
+/* Of the module of that name that is loaded now. */
+static struct build_id id_of_loaded(const struct binary *module)
 {
 	const struct name *name = module->short_name;
 	scoped(memory) char *bare =
 		xstrndup(name->raw + (name->length > 2), MAX(name->length, 2) - 2);
-	const struct build_id loaded = build_id_of_kernel(bare);
+
+	return build_id_of_kernel(bare);
+}
+
+static void load_running_module(const struct binary *module)
+{
+	const struct build_id loaded = id_of_loaded(module);
 	struct image *image = module->image;
 
 	if (module->is.id.size && !build_id_equal(&module->is.id, &loaded)) {
@@ -291,4 +301,57 @@ const struct symbol *kernel_symbol(const struct binary *binary, uint64_t address
 
 	/* What is loaded at such an address now says nothing of what was there then. */
 	return symbol && (!*kallsyms_module(symbol) || binaries->options.kallsyms) ? symbol : NULL;
+}
+
+const struct binary *kernel_image(const struct binary *kernel)
+{
+	struct binary_identity identity = kernel->is;
+
+	identity.kernel = kernel;
+	if (kernel->image->kallsyms) {
+		kernel = binaries_get(kernel->owner, &identity, kernel->origin, 0);
+		image_load(kernel, 0);
+	}
+	return kernel->image->file.elf && !kernel->image->trouble ? kernel : NULL;
+}
+
+/* Without its clocks, a recording is known only to be no later than its file. */
+bool kernel_is_of_this_boot(const struct binary *binary)
+{
+	const uint64_t boot_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
+	const struct binary *kernel = binary->is.kind == BINARY_KERNEL ? binary : binary->is.kernel;
+	const struct origin *origin = binary->origin;
+	const uint64_t recorded_ns =
+		origin->anchor.wall_ns ?: (uint64_t)origin->modified * NS_PER_S;
+	struct utsname here = {};
+
+	uname(&here);
+	return (kernel ? is_running(kernel) : equal(origin->release, here.release)) &&
+	       equal(origin->hostname, here.nodename) && (!recorded_ns || recorded_ns >= boot_ns);
+}
+
+const struct symbol *kernel_symbol_now(const struct binary *binary, uint64_t address)
+{
+	const struct symbol *then = kernel_symbol(binary, address);
+	struct kallsyms *running = running_table(binary->owner);
+	const uint64_t slide = binary->image->slide;
+
+	if (!then || !kallsyms_wait(running))
+		return NULL;
+	if (binary->is.kind == BINARY_MODULE && binary->is.id.size) {
+		const struct build_id loaded = id_of_loaded(binary);
+
+		if (!build_id_equal(&binary->is.id, &loaded))
+			return NULL;
+	}
+
+	/* The two tables may prefer different aliases. */
+	const struct symbol *now =
+		symbol_table_find(&running->table, address - slide, &binary->owner->names);
+
+	for (const struct symbol *alias = now; alias && alias->start == then->start - slide;
+	     alias = alias > running->table.all.items ? alias - 1 : NULL)
+		if (equal(alias->mangled, then->mangled))
+			return now;
+	return NULL;
 }

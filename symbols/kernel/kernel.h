@@ -11,3 +11,10 @@ const struct symbol *kernel_symbol(const struct binary *binary, uint64_t address
  * one. */
 void kernel_print_table(const struct binary *kernel, struct out *out);
 void kernel_forget_kallsyms(const struct binary *kernel);
+
+/* The loaded kernel as its vmlinux describes it, which may be itself; NULL if none is found. */
+const struct binary *kernel_image(const struct binary *kernel);
+/* These two are of the kernel, a module or a BPF program. */
+bool kernel_is_of_this_boot(const struct binary *binary);
+/* The running kernel's symbol for a matched address, if that code is still where it was sampled. */
+const struct symbol *kernel_symbol_now(const struct binary *binary, uint64_t address);
