@@ -46,15 +46,28 @@ const struct binary *context_code_at(const struct context *context, uint64_t ip)
 	return map->binary ?: context->scene->jit;
 }
 
+static inline struct symbol_match match_location(const struct context *context,
+						 const struct location *location)
+{
+	return binary_match(location->binary,
+			    &(struct code_point){location->offset, context->time,
+						 context->received_ns, context->scene->pid,
+						 location->is_return});
+}
+
+uint16_t context_code_tag(const struct context *context, const struct location *location)
+{
+	return location->function && location->binary->is.kind == BINARY_JIT
+		       ? match_location(context, location).code_tag
+		       : 0;
+}
+
 void context_name(const struct context *context, struct location *location)
 {
 	if (!location->binary)
 		return;
 
-	const struct symbol_match match = binary_match(
-		location->binary,
-		&(struct code_point){location->offset, context->time, context->received_ns,
-				     context->scene->pid, location->is_return});
+	const struct symbol_match match = match_location(context, location);
 
 	location->function = match.function;
 	location->address = match.address;

@@ -87,6 +87,9 @@ void context_map(const struct context *context, enum cpu_mode mode, uint64_t ip,
 		 struct location *location);
 void context_name(const struct context *context, struct location *location);
 
+/* Of a location that has been named. See struct symbol_match. */
+uint16_t context_code_tag(const struct context *context, const struct location *location);
+
 /* Lasts until the next call. */
 static inline struct resolved *context_resolve(const struct context *context, enum cpu_mode mode,
 					       uint64_t ip, bool is_return)

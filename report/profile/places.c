@@ -6,7 +6,8 @@ static bool same_site(const struct site *a, const struct site *b)
 {
 	return a->binary == b->binary && a->function == b->function &&
 	       a->function_start == b->function_start && a->file == b->file && a->line == b->line &&
-	       a->is_inlined == b->is_inlined && a->is_kernel == b->is_kernel;
+	       a->is_inlined == b->is_inlined && a->is_kernel == b->is_kernel &&
+	       a->code_tag == b->code_tag;
 }
 
 static uint64_t place_hash(const struct site *site, uint64_t address)
@@ -130,7 +131,9 @@ static void describe(const struct profile_plan *plan, struct pending_frame *pend
 		.file = line.file,
 		.line = line.number,
 		.is_kernel = location->is_kernel,
-		.is_inlined = location->is_inlined};
+		.is_inlined = location->is_inlined,
+		.code_tag = pending->is_instruction ? context_code_tag(&pending->context, location)
+						    : 0};
 	pending->address = address_of(plan, pending);
 	pending->hash = place_hash(&pending->site, pending->address);
 }

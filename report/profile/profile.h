@@ -71,6 +71,7 @@ struct site {
 	const struct name *file; /* NULL: unknown, or finer than the grain */
 	int line;
 	bool is_kernel, is_inlined;
+	uint16_t code_tag; /* of an instruction of a JIT's; see struct symbol_match */
 };
 
 struct place {
