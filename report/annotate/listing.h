@@ -7,9 +7,10 @@
  */
 #pragma once
 
+#include "base/json.h"
+#include "report/annotate/source_files.h"
 #include "report/profile/profile.h"
-#include "symbols/code/decoder.h"
-#include "symbols/dwarf/debug_info.h"
+#include "symbols/code/code.h"
 
 #define NO_ROW UINT32_MAX
 
@@ -21,6 +22,14 @@ struct listing_options {
 	enum syntax syntax;
 };
 
+/* What one thread keeps from listing to listing, if it makes many. It starts as zero. */
+struct listing_kit {
+	struct decoders decoders;
+	struct source_files files;
+};
+
+void listing_kit_destroy(struct listing_kit *kit);
+
 struct listing_request {
 	const struct profile *profile;
 	const struct site *site;
@@ -29,7 +38,8 @@ struct listing_request {
 	size_t event_count;
 	const bool *tasks; /* by the profile's task: those that count. NULL: all */
 	struct listing_options options;
-	struct source_files *sources; /* or NULL; one thread's, kept from listing to listing */
+	const bool *places;	 /* likewise by its place; NULL: all */
+	struct listing_kit *kit; /* or NULL */
 };
 
 /* The samples of one event at one address. */
@@ -39,12 +49,17 @@ struct spot {
 	struct tally tally;
 };
 
-/* One run of code with a name. A site that merges namesakes may stand for several. */
+/*
+ * One run of code that a symbol spans, or for want of one an entry of the unwind table. A site may
+ * stand for several: if it merges namesakes, if it has no function, or if a JIT replaced its code.
+ */
 struct sampled_function {
 	const struct site *site; /* this and `address` are what a request takes */
 	uint64_t address, start;
-	uint64_t samples; /* of all the columns */
-	double heat;	  /* the samples, each weighed by its period against its event's mean */
+	uint64_t samples;    /* of all the columns */
+	double heat;	     /* the samples, each weighed by its period against its event's mean */
+	double percent;	     /* of all of an event's period, in the column where that is most */
+	uint64_t first_seen; /* see struct hit */
 	VEC(struct spot) spots;
 };
 
@@ -68,7 +83,8 @@ struct listing_row {
 	struct source_line line;
 	const struct inlines *inlines; /* or NULL */
 	const char *gutter;	       /* see listing_print_gutter() */
-	bool is_stale;		       /* a source row, of a file that has changed since */
+	const char *source;	       /* the text of its line; or NULL */
+	bool is_stale;		       /* that is from a file that may have changed since */
 
 	/* The rest is of instructions. */
 	const struct tally *tallies; /* by column; NULL without samples */
@@ -77,9 +93,11 @@ struct listing_row {
 	uint32_t size_bytes; /* 0: the code is missing */
 	bool is_inside;	     /* it was sampled, but starts within the instruction before */
 	enum flow flow;
-	uint32_t target_row; /* of a jump within the function; otherwise NO_ROW */
+	uint64_t destination; /* of a jump or a call that holds it; otherwise 0 */
+	uint32_t target_row;  /* of a jump within the function; otherwise NO_ROW */
 	/* Of a call, or a jump out of the function; NULL if unknown. Through the PLT, it is the
-	 * stub. `target_address` is as the profile's places have it. */
+	 * stub. `target_address` is as the profile's places have it. The binary is NULL for a
+	 * function that the loader finds in another file. */
 	const struct name *target;
 	const struct binary *target_binary;
 	uint64_t target_address;
@@ -93,18 +111,8 @@ struct listing_column {
 /* The samples of one source line. */
 struct listing_line {
 	uint32_t row; /* its hottest instruction */
-	const struct tally *tallies;
+	struct tally *tallies;
 	double heat;
-	const char *text; /* as a source row's */
-	bool is_stale;
-};
-
-enum source_state {
-	SOURCE_MISSING,
-	SOURCE_PRESUMED, /* nothing says that it has changed */
-	SOURCE_PROVEN,	 /* it has the checksum that the compiler noted */
-	SOURCE_NEWER,	 /* it was written after the binary */
-	SOURCE_CHANGED,	 /* it has another checksum or size, or too few lines */
 };
 
 struct listing_source {
@@ -114,7 +122,8 @@ struct listing_source {
 };
 
 struct listing {
-	const struct name *function;
+	const struct name *function; /* NULL: it has no name */
+	const struct name *label;    /* that, or else its address */
 	const struct binary *binary;
 	uint64_t start;	     /* as the rows have it */
 	const char *trouble; /* why there is no code, and the fix; or NULL */
@@ -128,7 +137,8 @@ struct listing {
 	struct arena arena;
 };
 
-/* Fails only if the site has no function, or none of the chosen samples is in that one. */
+/* Fails only if no function is known at the address, or none of the chosen samples is in that one.
+ */
 MUST_USE struct sift_error *listing_open(struct listing *listing,
 					 const struct listing_request *request);
 /* The same for one that has been found. The request's site and address are not looked at. */
@@ -167,3 +177,6 @@ double listing_percent(const struct listing_column *column, struct tally tally,
 		       enum percent_type type);
 void listing_print(const struct listing *listing, const struct listing_style *style,
 		   struct out *out);
+/* json.c */
+void listing_print_json(const struct listing *listing, const struct listing_style *style,
+			struct json *json);
