@@ -26,7 +26,8 @@ static const struct option options[] = {
 	{'F', "fields", "LIST",
 	 "[TYPE:]FIELD,... or +FIELD,-FIELD: comm, pid, tid, cpu, time, event, period, ip, sym, "
 	 "symoff, dso, srcline, addr, trace, flags, misc, weight, ins_lat, retire_lat, data_src, "
-	 "phys_addr, data_page_size, code_page_size, cgroup, brstack, brstacksym, iregs, uregs",
+	 "phys_addr, data_page_size, code_page_size, cgroup, brstack, brstacksym, iregs, uregs, "
+	 "insn, insnlen, disasm",
 	 CALLS(choose_fields)},
 	{0, "json", NULL, "print one JSON object a line", SETS(script.json)},
 	{0, "ns", NULL, "print times in nanoseconds", SETS(script.nanoseconds)},

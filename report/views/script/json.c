@@ -60,13 +60,31 @@ static void add_rare_fields(struct json *json, const struct hit *hit)
 		json_string(json, "trace", hit_trace_text(hit));
 }
 
-void script_json_sample(struct out *out, const struct line_plan *plan, const struct hit *hit,
-			const struct location *location)
+static void add_instruction(struct json *json, const struct sampled_instruction *instruction,
+			    uint64_t fields, struct out *text)
+{
+	const bool is_known = instruction->size_bytes;
+
+	if (PRINTS(fields, INSNLEN))
+		json_u64_or_null(json, "insnlen", is_known, instruction->size_bytes);
+	text->size = 0;
+	script_print_bytes(text, instruction);
+	if (PRINTS(fields, INSN))
+		json_string(json, "insn", is_known ? out_text(text) : NULL);
+	text->size = 0;
+	if (is_known)
+		out_bytes(text, instruction->text.data, instruction->text.size);
+	if (PRINTS(fields, DISASM))
+		json_string(json, "disasm", is_known ? out_text(text) : NULL);
+}
+
+void script_json_sample(struct printer *printer, const struct line_plan *plan,
+			const struct hit *hit, const struct location *location)
 {
 	const struct sample *sample = &hit->sample;
 	const struct perf_event_attr *attr = &hit->event->attr.is;
 	const struct frame own = hit_frame(hit);
-	struct json json = {out, false};
+	struct json json = {&printer->out, false};
 
 	json_object(&json, NULL);
 	json_string(&json, "type", "sample");
@@ -81,6 +99,9 @@ void script_json_sample(struct out *out, const struct line_plan *plan, const str
 	if (attr->sample_type & PERF_SAMPLE_IP)
 		add_location(&json, hit, &own, location, plan->fields);
 	add_rare_fields(&json, hit);
+	if (plan->fields & INSTRUCTION_FIELDS)
+		add_instruction(&json, script_instruction(printer, hit, location), plan->fields,
+				&printer->scratch);
 	if (plan->with_stack) {
 		const struct stack *stack = hit_stack(hit);
 

@@ -234,7 +234,25 @@ static void print_page_size(struct out *out, uint64_t bytes)
 		out_str(out, " N/A");
 }
 
-static void print_after_ip(struct printer *printer, const struct hit *hit, uint64_t fields)
+static void print_instruction(struct out *out, const struct sampled_instruction *instruction,
+			      uint64_t fields)
+{
+	if (PRINTS(fields, INSNLEN)) {
+		out_str(out, " ilen: ");
+		out_u64(out, instruction->size_bytes, 0);
+	}
+	if (PRINTS(fields, INSN) && instruction->size_bytes) {
+		out_str(out, " insn: ");
+		script_print_bytes(out, instruction);
+	}
+	if (PRINTS(fields, DISASM) && instruction->size_bytes) {
+		out_str(out, "\t\t");
+		out_bytes(out, instruction->text.data, instruction->text.size);
+	}
+}
+
+static void print_after_ip(struct printer *printer, const struct hit *hit,
+			   const struct location *location, uint64_t fields)
 {
 	const struct sample *sample = &hit->sample;
 	const char *architecture = hit->recording->architecture;
@@ -253,6 +271,8 @@ static void print_after_ip(struct printer *printer, const struct hit *hit, uint6
 		print_branch_end(printer, hit, sample->branches[i].to, fields);
 		script_print_branch_flags(out, &sample->branches[i]);
 	}
+	if (fields & INSTRUCTION_FIELDS)
+		print_instruction(out, script_instruction(printer, hit, location), fields);
 	if (PRINTS(fields, PHYS_ADDR))
 		out_hex(out, sample->phys_addr, 16);
 	if (PRINTS(fields, DATA_PAGE_SIZE))
@@ -284,6 +304,6 @@ void script_print_sample(struct printer *printer, const struct line_plan *plan,
 		print_frame(out, hit, &own, location, fields);
 	}
 	if (unlikely(fields & RARE_AFTER_IP))
-		print_after_ip(printer, hit, fields);
+		print_after_ip(printer, hit, location, fields);
 	out_char(out, '\n');
 }

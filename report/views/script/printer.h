@@ -2,8 +2,10 @@
 #pragma once
 
 #include "report/views/script/script.h"
+#include "symbols/code/code.h"
 
 #define NAMING_FIELDS (BIT(PRINT_SYM) | BIT(PRINT_DSO) | BIT(PRINT_SRCLINE))
+#define INSTRUCTION_FIELDS (BIT(PRINT_INSNLEN) | BIT(PRINT_INSN) | BIT(PRINT_DISASM))
 
 /* How one event's lines look. */
 struct line_plan {
@@ -29,6 +31,26 @@ struct insertion {
 
 typedef VEC(struct insertion) insertion_vec;
 
+struct sampled_instruction {
+	struct code_address at;
+	uint32_t size_bytes; /* 0: unknown */
+	uint8_t bytes[MAX_INSTRUCTION_BYTES];
+	struct out text; /* safe on a terminal */
+	const char *trouble;
+};
+
+/* The samples of one binary whose instruction is unknown, and why that of the first is. */
+struct instruction_gap {
+	uint64_t samples, first_seen;
+	const char *trouble;
+};
+
+struct instruction_cache {
+	struct decoders decoders;
+	VEC(struct sampled_instruction) known;
+	VEC(struct instruction_gap) gaps; /* by binary */
+};
+
 /* One thread's. */
 struct printer {
 	const struct script_options *options;
@@ -36,6 +58,7 @@ struct printer {
 	insertion_vec insertions;
 	struct out scratch;
 	struct task_text tasks[64];
+	struct instruction_cache instructions;
 };
 
 /* line.c */
@@ -52,6 +75,15 @@ void script_print_registers(struct out *out, const char *architecture,
 			    const struct registers *registers);
 void script_print_branch_flags(struct out *out, const struct branch *branch);
 
+/* instruction.c */
+/* Lasts until the printer's next. */
+const struct sampled_instruction *script_instruction(struct printer *printer, const struct hit *hit,
+						     const struct location *location);
+void script_print_bytes(struct out *out, const struct sampled_instruction *instruction);
+void instruction_gaps_add(struct instruction_gap *sum, const struct instruction_cache *cache,
+			  const struct binary *binary);
+void instruction_cache_destroy(struct instruction_cache *cache);
+
 /* side_band.c */
 bool script_shows(const struct script_options *options, const struct record_header *header);
 /* "PERF_RECORD_..." and what the record holds. */
@@ -61,6 +93,6 @@ void script_print_record(struct out *out, const struct record *record);
 void script_dump(struct out *out, const struct record *record);
 
 /* json.c */
-void script_json_sample(struct out *out, const struct line_plan *plan, const struct hit *hit,
-			const struct location *location);
+void script_json_sample(struct printer *printer, const struct line_plan *plan,
+			const struct hit *hit, const struct location *location);
 void script_json_record(struct out *out, const struct record *record);

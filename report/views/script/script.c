@@ -2,6 +2,8 @@
  * Each batch becomes a page of text on a worker, and the pages are joined in order. The lines of
  * other records are written by the sequencer, as asides that the worker puts among the samples'.
  */
+#include <inttypes.h>
+
 #include "base/cleanup.h"
 #include "replay/sequencer.h"
 #include "report/views/header.h"
@@ -44,8 +46,10 @@ static void script_destroy(struct script *script)
 		vec_free(&page->insertions);
 	}
 	vec_each(printer, &script->printers) {
-		if (*printer)
-			out_destroy(&(*printer)->scratch);
+		if (!*printer)
+			continue;
+		out_destroy(&(*printer)->scratch);
+		instruction_cache_destroy(&(*printer)->instructions);
 		free(*printer);
 	}
 	vec_free(&script->pages);
@@ -120,7 +124,8 @@ static inline void print_hit(const struct script *script, struct printer *printe
 	const struct selection *selection = &hit->recording->selection;
 	struct location location = {};
 
-	if (plan->fields & NAMING_FIELDS || script->options->json || selection->by_place) {
+	if (plan->fields & (NAMING_FIELDS | INSTRUCTION_FIELDS) || script->options->json ||
+	    selection->by_place) {
 		location = context_locate(&hit->context, record_mode(hit->header), hit->sample.ip);
 		gaps_count(&hit->worker->gaps, location.binary, location.function,
 			   location.is_kernel, 1);
@@ -129,7 +134,7 @@ static inline void print_hit(const struct script *script, struct printer *printe
 	    !selection_has_place(selection, location.binary, location.function))
 		return;
 	if (script->options->json)
-		script_json_sample(&printer->out, plan, hit, &location);
+		script_json_sample(printer, plan, hit, &location);
 	else if (plan->fields)
 		script_print_sample(printer, plan, hit, &location);
 }
@@ -280,6 +285,28 @@ static bool asks_for_lines(const struct field_choice *choice)
 	return false;
 }
 
+static void note_instructions(const struct script *script, struct recordings recordings)
+{
+	scoped(table) struct table noted = {};
+
+	vec_each(recording, &recordings) {
+		vec_each(binary, &(*recording)->binaries) {
+			struct instruction_gap gap = {};
+
+			vec_each(printer, &script->printers)
+				if (*printer)
+					instruction_gaps_add(&gap, &(*printer)->instructions,
+							     *binary);
+			if (!gap.samples || table_get(&noted, (*binary)->index) != TABLE_NONE)
+				continue;
+			table_add(&noted, (*binary)->index, 0);
+			remark(&script->options->replay.remarks,
+			       "the instructions of %" PRIu64 " samples in %s are unknown: %s",
+			       gap.samples, (*binary)->is.path->raw, gap.trouble);
+		}
+	}
+}
+
 struct sift_error *script_run(const struct script_options *options, const struct workshop *workshop,
 			      struct out *out)
 {
@@ -314,6 +341,7 @@ struct sift_error *script_run(const struct script_options *options, const struct
 
 		notes_on_recordings(replay_recordings(&replay), &options->replay.remarks);
 		notes_on_gaps(replay_recordings(&replay), &gaps, &options->replay.remarks);
+		note_instructions(&script, replay_recordings(&replay));
 	}
 	return replay_damage(&replay);
 }
