@@ -73,7 +73,7 @@ static struct listing_source *source_of(struct weaver *weaver, const struct list
 		return &listing->files.items[known];
 
 	const struct source_facts facts =
-		debug_info_source(weaver->code->described_by, row->address, name);
+		debug_info_source(weaver->code->described_by, row->address);
 	struct source_file *file = find_file(weaver, facts.folder, name->raw);
 
 	table_add(&weaver->indexes, name->id, (uint32_t)listing->files.count);

@@ -68,11 +68,11 @@ enum source_state source_file_judge(struct source_file *file, const struct sourc
 {
 	if (!file->text)
 		return SOURCE_MISSING;
-	if (facts->has_checksum) {
+	if (facts->checksum) {
 		if (!file->has_checksum)
 			file->checksum = md5_of(file->text, file->size_bytes);
 		file->has_checksum = true;
-		return memcmp(&file->checksum, &facts->checksum, sizeof(struct md5)) == 0
+		return memcmp(&file->checksum, facts->checksum, sizeof(struct md5)) == 0
 			       ? SOURCE_PROVEN
 			       : SOURCE_CHANGED;
 	}

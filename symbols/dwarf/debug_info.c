@@ -6,11 +6,9 @@
 
 #include <dwarf.h>
 
-#include "base/text.h"
-#include "symbols/dwarf/line_header.h"
+#include "symbols/dwarf/line_table.h"
 #include "symbols/dwarf/split_dwarf.h"
 #include "symbols/dwarf/split_unit.h"
-#include "symbols/dwarf/unit_lines.h"
 #include "symbols/elf/encoding.h"
 #include "symbols/image.h"
 
@@ -28,11 +26,17 @@ struct spans {
 	struct split_unit *split; /* that their DIEs are of; or NULL */
 };
 
+struct unit_lines {
+	struct line_table table;
+	const char *folder;	   /* that it was compiled in; or NULL */
+	const struct name **paths; /* by file, once asked for */
+};
+
 struct debug_index {
 	bool has_units; /* they have been listed */
 	struct spans units;
 	struct table lines_by_unit;
-	VEC(struct unit_lines) lines;
+	VEC(struct unit_lines *) lines;
 	struct table opened; /* a DIE may have many spans, which share what is inside it */
 	VEC(struct spans *) owned;
 	struct table answered[2]; /* by address, without lines and with them */
@@ -194,45 +198,86 @@ static struct span *find_unit(const struct binary *binary, uint64_t address)
 	return find(&index->units, address);
 }
 
-static struct source_line line_in(struct names *names, struct span *unit, const char *file,
-				  int number)
+static const char *text_attribute(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
 
-	if (!file)
-		return (struct source_line){};
-
-	const char *folder =
-		names->style.has_full_paths && *file != '/'
-			? dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute))
-			: NULL;
-
-	return (struct source_line){folder && *folder == '/'
-					    ? names_format(names, "%s/%s", folder, file)
-					    : names_intern(names, file),
-				    number};
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static const struct unit_lines *lines_of(struct debug_index *index, struct span *unit)
+static uint64_t number_attribute(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word value;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? UINT64_MAX : value;
+}
+
+/* libdw has inflated it by now, also if it is packed in the old way, under another name. */
+static struct cursor section_of(const struct elf_file *file, const char *name)
+{
+	scoped(memory) char *old_name = xformat(".z%s", name + 1);
+	GElf_Shdr header;
+	const Elf_Data *data = elf_getdata(elf_file_section(file, name, &header)
+						   ?: elf_file_section(file, old_name, &header),
+					   NULL);
+
+	return data && data->d_buf ? cursor_over(data->d_buf, data->d_size) : cursor_over(NULL, 0);
+}
+
+static struct unit_lines *lines_of(struct debug_index *index, struct span *unit)
 {
 	const uint32_t known = table_get(&index->lines_by_unit, (uintptr_t)unit->die.addr);
 
 	if (known != TABLE_NONE)
-		return &index->lines.items[known];
+		return index->lines.items[known];
+
+	const struct elf_file file = {dwarf_getelf(dwarf_cu_getdwarf(unit->die.cu))};
+	const char *identity = elf_getident(file.elf, NULL);
+	const struct line_sections sections = {
+		cursor_from(section_of(&file, ".debug_line"),
+			    number_attribute(&unit->die, DW_AT_stmt_list)),
+		section_of(&file, ".debug_str"), section_of(&file, ".debug_line_str"),
+		identity && identity[EI_DATA] != ELF_NATIVE_ORDER};
+	struct unit_lines *lines = xnew(struct unit_lines);
+
+	lines->folder = text_attribute(&unit->die, DW_AT_comp_dir);
+	line_table_open(&lines->table, &sections, lines->folder);
+	lines->paths = xcalloc(lines->table.files.count, sizeof(*lines->paths));
 	table_add(&index->lines_by_unit, (uintptr_t)unit->die.addr, (uint32_t)index->lines.count);
-	vec_push(&index->lines, unit_lines_read(&unit->die));
-	return &vec_last(&index->lines);
+	vec_push(&index->lines, lines);
+	return lines;
+}
+
+static struct source_line line_in(const struct binary *binary, struct unit_lines *lines,
+				  uint64_t index, int number)
+{
+	const struct line_file *file =
+		index < lines->table.files.count ? &lines->table.files.items[index] : NULL;
+	struct names *names = &binary->owner->names;
+
+	if (!file || !file->name)
+		return (struct source_line){};
+	if (!lines->paths[index]) {
+		const bool needs_root = names->style.has_full_paths &&
+					*(file->folder ?: file->name) != '/' && lines->folder &&
+					*lines->folder == '/';
+
+		lines->paths[index] = names_format(
+			names, "%s%s%s%s%s", needs_root ? lines->folder : "", needs_root ? "/" : "",
+			file->folder ?: "", file->folder ? "/" : "", file->name);
+	}
+	return (struct source_line){lines->paths[index], number};
 }
 
 static struct source_line line_at(const struct binary *binary, struct span *unit, uint64_t address)
 {
-	Dwarf_Line *line =
-		unit ? unit_lines_find(lines_of(binary->image->debug_index, unit), address) : NULL;
-	int number;
+	struct unit_lines *lines = unit ? lines_of(binary->image->debug_index, unit) : NULL;
+	struct line_row row;
 
-	if (!line || dwarf_lineno(line, &number))
+	if (!lines || !line_table_find(&lines->table, address, &row))
 		return (struct source_line){};
-	return line_in(&binary->owner->names, unit, dwarf_linesrc(line, NULL, NULL), number);
+	return line_in(binary, lines, row.file, (int)row.number);
 }
 
 bool debug_info_may_exist(const struct binary *binary)
@@ -252,21 +297,6 @@ struct source_line debug_info_line(const struct binary *binary, uint64_t address
 	line = line_at(binary, find_unit(binary, address), address);
 	check_memory();
 	return line;
-}
-
-static const char *text_attribute(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static uint64_t number_attribute(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? UINT64_MAX : value;
 }
 
 static bool is_c(Dwarf_Die *unit)
@@ -290,10 +320,8 @@ static const struct name *function_name(struct names *names, struct span *unit, 
 
 static struct source_line call_site(const struct binary *binary, struct span *unit, Dwarf_Die *call)
 {
-	Dwarf_Files *files = lines_of(binary->image->debug_index, unit)->files;
-
-	return line_in(&binary->owner->names, unit,
-		       dwarf_filesrc(files, number_attribute(call, DW_AT_call_file), NULL, NULL),
+	return line_in(binary, lines_of(binary->image->debug_index, unit),
+		       number_attribute(call, DW_AT_call_file),
 		       (int)number_attribute(call, DW_AT_call_line));
 }
 
@@ -372,42 +400,23 @@ static uint64_t build_time(const struct binary *binary)
 	return earliest;
 }
 
-/* From the unit's table on. libdw has inflated the section by now. */
-static struct cursor line_table_of(struct span *unit)
-{
-	const struct elf_file file = {dwarf_getelf(dwarf_cu_getdwarf(unit->die.cu))};
-	const char *identity = elf_getident(file.elf, NULL);
-	GElf_Shdr header;
-	const Elf_Data *data = elf_getdata(elf_file_section(&file, ".debug_line", &header), NULL);
-
-	if (!data || !data->d_buf || !identity || identity[EI_DATA] != ELF_NATIVE_ORDER)
-		return cursor_over(NULL, 0);
-	return cursor_from(cursor_over(data->d_buf, data->d_size),
-			   number_attribute(&unit->die, DW_AT_stmt_list));
-}
-
-struct source_facts debug_info_source(const struct binary *binary, uint64_t address,
-				      const struct name *file)
+struct source_facts debug_info_source(const struct binary *binary, uint64_t address)
 {
 	hold(&binary->image->lock);
 
 	struct source_facts facts = {.built_ns = build_time(binary)};
-	struct span *unit = find_unit(binary, address);
-	Dwarf_Files *files = unit ? lines_of(binary->image->debug_index, unit)->files : NULL;
-	Dwarf_Word size = 0;
-	const char *name;
+	struct span *unit = go_table_frame(binary->image->go, address).is_known
+				    ? NULL
+				    : find_unit(binary, address);
+	const struct unit_lines *lines = unit ? lines_of(binary->image->debug_index, unit) : NULL;
+	struct line_row row;
 
-	if (!files)
+	if (!lines || !line_table_find(&lines->table, address, &row) ||
+	    row.file >= lines->table.files.count)
 		return facts;
-	facts.folder = text_attribute(&unit->die, DW_AT_comp_dir);
-	for (size_t i = 0; !facts.has_checksum && (name = dwarf_filesrc(files, i, NULL, &size));
-	     i++) {
-		if (!ends_with(file->raw, name) ||
-		    line_in(&binary->owner->names, unit, name, 0).file != file)
-			continue;
-		facts.size_bytes = size;
-		facts.has_checksum = line_header_checksum(line_table_of(unit), i, &facts.checksum);
-	}
+	facts.folder = lines->folder;
+	facts.size_bytes = lines->table.files.items[row.file].size_bytes;
+	facts.checksum = lines->table.files.items[row.file].checksum;
 	return facts;
 }
 
@@ -428,6 +437,11 @@ void debug_index_free(struct debug_index *index)
 	vec_free(&index->owned);
 	vec_free(&index->units.all);
 	table_destroy(&index->lines_by_unit);
+	vec_each(lines, &index->lines) {
+		line_table_destroy(&(*lines)->table);
+		free((*lines)->paths);
+		free(*lines);
+	}
 	vec_free(&index->lines);
 	table_destroy(&index->opened);
 	array_each(table, index->answered)

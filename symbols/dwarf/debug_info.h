@@ -34,16 +34,14 @@ const struct inlines *debug_info_inlines(const struct binary *binary, uint64_t a
 
 /* What is known of a source file as it was compiled. */
 struct source_facts {
-	const char *folder; /* that the compiler ran in; or NULL */
-	bool has_checksum;
-	struct md5 checksum;
-	uint64_t size_bytes; /* 0: unknown */
-	uint64_t built_ns;   /* on the wall clock: the code had been made by then. 0: unknown. */
+	const char *folder;	    /* that the compiler ran in; or NULL */
+	const struct md5 *checksum; /* or NULL */
+	uint64_t size_bytes;	    /* 0: unknown */
+	uint64_t built_ns; /* on the wall clock: the code had been made by then. 0: unknown. */
 };
 
 /* Of the file of the line at this address. */
-struct source_facts debug_info_source(const struct binary *binary, uint64_t address,
-				      const struct name *file);
+struct source_facts debug_info_source(const struct binary *binary, uint64_t address);
 /* From now on its debug info is read without the crew, which only some threads may call. */
 void debug_info_spare_crew(const struct binary *binary);
 
