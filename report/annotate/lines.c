@@ -22,8 +22,9 @@ static void find_lines(struct listing *listing, const struct code *code)
 	const struct binary *binary = code->described_by;
 	scoped(memory) jit_line_vec of_jit = {};
 
-	if (binary->is.kind == BINARY_JIT)
-		jit_code_lines(code, &of_jit);
+	if (binary->is.kind == BINARY_JIT && !jit_code_lines(code, &of_jit))
+		listing_note(listing,
+			     "the source lines that its JIT wrote are garbled, and left out");
 	debug_info_spare_crew(binary);
 	vec_each(row, &listing->rows) {
 		const size_t before = vec_count_up_to(&of_jit, address, row->address);

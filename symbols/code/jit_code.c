@@ -86,9 +86,11 @@ COMPARISON(by_address, struct jit_line)
 	return COMPARE(a->address, b->address) ?: COMPARE(a->line.number, b->line.number);
 }
 
-/* The record has the code's address and a count. Each entry has an address, a line, a column and a
- * file, which is "\xff" if it is the one before. */
-void jit_code_lines(const struct code *code, jit_line_vec *lines)
+/*
+ * The record has the code's address and a count. Each entry has an address, a line, a column and a
+ * file, which is "\xff" if it is the one before. Some versions of V8 write freed memory for a file.
+ */
+bool jit_code_lines(const struct code *code, jit_line_vec *lines)
 {
 	const struct binary *owner = owner_of(code->at);
 
@@ -107,14 +109,19 @@ void jit_code_lines(const struct code *code, jit_line_vec *lines)
 		cursor_u32(&record);
 
 		const char *path = cursor_text(&record);
+		const bool is_same = equal(path, "\xff");
 
-		if (record.overrun)
-			break;
-		if (!equal(path, "\xff"))
-			file = names_intern(&owner->owner->names,
-					    path + (starts_with(path, "file://") ? 7 : 0));
-		if (offset < code->size_bytes)
-			vec_push(lines, (struct jit_line){code->start + offset, {file, number}});
+		if (record.overrun || offset > code->size_bytes ||
+		    (!is_same && path[printable_prefix(path, strlen(path))])) {
+			lines->count = 0;
+			return false;
+		}
+		if (!is_same)
+			file = names_intern(
+				&owner->owner->names,
+				path + (starts_with(path, "file://") ? strlen("file://") : 0));
+		vec_push(lines, (struct jit_line){code->start + offset, {file, number}});
 	}
 	vec_sort(lines, by_address);
+	return true;
 }

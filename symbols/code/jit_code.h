@@ -16,5 +16,5 @@ struct jit_line {
 
 typedef VEC(struct jit_line) jit_line_vec;
 
-/* Appends those that the JIT gave, by address. */
-void jit_code_lines(const struct code *code, jit_line_vec *lines);
+/* Those that the JIT gave, by address. False, and none, if its record of them is not sound. */
+MUST_USE bool jit_code_lines(const struct code *code, jit_line_vec *lines);

@@ -10,6 +10,10 @@ static void look_up_all(const struct jit *jit, uint64_t time)
 
 		if (found && !strlen(found->symbol.mangled))
 			abort();
+		/* It reads the bytes of all the code there. */
+		if (found && found->bytes && !jit_is_ambiguous(jit, found, 0) &&
+		    jit_is_ambiguous(jit, found, jit_code_tag(found)))
+			abort();
 	}
 }
 

@@ -5,6 +5,8 @@
  *
  *   name=NAME     names the code
  *   run           runs it
+ *   lines=FILE    says that the code to be named is of lines 7 and 8 of the file
+ *   rewrite       puts other code in its place, which counts up
  *   fork          the child goes on, and the parent waits for it
  *   rename=NAME   the same, but after the fork the parent gives its code another name
  *   diverge=NAME  the same, but each then makes new code, which only the parent names
@@ -109,6 +111,22 @@ static void announce(struct jit *jit, const uint8_t *code, size_t size, const ch
 	fflush(jit->file);
 }
 
+static void give_lines(struct jit *jit, const char *file)
+{
+	const uint64_t start[] = {(uintptr_t)jit->code, 2};
+	const struct {
+		uint64_t address;
+		uint32_t line, column;
+	} first = {start[0], 7, 0}, second = {start[0] + 5, 8, 0};
+
+	begin_record(jit, 2, sizeof(start) + 2 * sizeof(first) + strlen(file) + 1 + 2);
+	fwrite(start, sizeof(start), 1, jit->file);
+	fwrite(&first, sizeof(first), 1, jit->file);
+	fwrite(file, strlen(file) + 1, 1, jit->file);
+	fwrite(&second, sizeof(second), 1, jit->file);
+	fwrite("\xff", 2, 1, jit->file);
+}
+
 static void run(const struct jit *jit)
 {
 	((void (*)(void))jit->code)();
@@ -171,6 +189,11 @@ static void take_step(struct jit *jit, char **words)
 		announce(jit, jit->code, sizeof(loop), value);
 	} else if (!strcmp(step, "run")) {
 		run(jit);
+	} else if (!strcmp(step, "lines")) {
+		give_lines(jit, value);
+	} else if (!strcmp(step, "rewrite")) {
+		jit->code[4] = 0xf8;
+		jit->code[6] = 0xc1;
 	} else if (!strcmp(step, "call")) {
 		call(jit);
 	} else if (!strcmp(step, "pid")) {
