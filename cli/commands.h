@@ -20,6 +20,8 @@ void help_print_command(const struct command *command, struct out *out);
 extern const struct option target_option_table[];
 /* For a struct replay_options. */
 extern const struct option input_option_table[], selection_option_table[];
+/* Those of both that diff has, with its letters. */
+extern const struct option comparing_option_table[];
 
 /* Without -i: a recording on a pipe at stdin, or else perf.data. Also opens the workshop. */
 MUST_USE struct sift_error *settle_inputs(struct replay_options *options, bool several,

@@ -19,40 +19,59 @@ OPTION_HANDLER(add_input)
 	return NULL;
 }
 
+// clang-format off
+#define READING_OPTIONS                                                                            \
+	{'f', "force", NULL, "use JIT maps whoever owns them", SETS(symbols.force)},               \
+	{'q', "quiet", NULL, "print no notes and no headings", SETS(quiet)},                       \
+	{0, "jobs", "N", "how many threads work (default, or 0: the CPUs that may be used)",       \
+	 NUMBER(jobs, MAX_WORKERS)}
+
+/* perf's commands don't agree on these two letters. */
+#define CHOOSING_OPTIONS(comms_letter, cpu_letter)                                                 \
+	{0, "filter", "EXPR",                                                                      \
+	 "keep the samples that pass this filter, and count the others as filtered", TEXT(filter)},\
+	{comms_letter, "comms", "LIST", "only these commands", TEXT(selection.comms)},             \
+	{0, "pid", "LIST", "only these processes", TEXT(selection.pids)},                          \
+	{0, "tid", "LIST", "only these threads", TEXT(selection.tids)},                            \
+	{'d', "dsos", "LIST", "only these binaries", TEXT(selection.dsos)},                        \
+	{'S', "symbols", "LIST", "only these functions", TEXT(selection.symbols)},                 \
+	{cpu_letter, "cpu", "LIST", "only these CPUs", TEXT(selection.cpus)},                      \
+	{0, "time", "RANGES", "only START,END in seconds, or a share such as 10%/2 or 20%-50%",    \
+	 TEXT(selection.time)}
+
+#define NAMING_OPTIONS                                                                             \
+	{0, "short-names", NULL, "fold template arguments and Rust's hashes out of names",         \
+	 SETS(symbols.style.is_short)},                                                            \
+	{0, "no-demangle", NULL, "show C++ and Rust names as the linker has them",                 \
+	 SETS(symbols.style.is_mangled)},                                                          \
+	{0, "demangle", NULL, NULL, CLEARS(symbols.style.is_mangled)},                             \
+	{0, "full-source-path", NULL, "show source files with their folders",                      \
+	 SETS(symbols.style.has_full_paths)},                                                      \
+	{0, "symfs", "DIR", "look for binaries under this root", TEXT(symbols.symfs)},             \
+	{0, "kallsyms", "FILE", "the recorded kernel's symbol table", TEXT(symbols.kallsyms)},     \
+	{'k', "vmlinux", "FILE", "the recorded kernel's image", TEXT(symbols.vmlinux)}
+// clang-format on
+
 const struct option input_option_table[] = {
 	{'i', "input", "FILE", "the recording, or - for stdin (default: perf.data)",
 	 CALLS(add_input)},
-	{'f', "force", NULL, "use JIT maps whoever owns them", SETS(symbols.force)},
-	{'q', "quiet", NULL, "print no notes and no headings", SETS(quiet)},
-	{0, "jobs", "N", "how many threads work (default, or 0: the CPUs that may be used)",
-	 NUMBER(jobs, MAX_WORKERS)},
+	READING_OPTIONS,
 	{},
 };
 
 const struct option selection_option_table[] = {
-	{0, "filter", "EXPR",
-	 "keep the samples that pass this filter, and count the others as filtered", TEXT(filter)},
-	{'c', "comms", "LIST", "only these commands", TEXT(selection.comms)},
-	{0, "pid", "LIST", "only these processes", TEXT(selection.pids)},
-	{0, "tid", "LIST", "only these threads", TEXT(selection.tids)},
-	{'d', "dsos", "LIST", "only these binaries", TEXT(selection.dsos)},
-	{'S', "symbols", "LIST", "only these functions", TEXT(selection.symbols)},
-	{'C', "cpu", "LIST", "only these CPUs", TEXT(selection.cpus)},
-	{0, "time", "RANGES", "only START,END in seconds, or a share such as 10%/2 or 20%-50%",
-	 TEXT(selection.time)},
+	CHOOSING_OPTIONS('c', 'C'),
 	{0, "max-stack", "N", "frames of each stack (default: 127)",
 	 NUMBER(max_stack, MAX_STACK_FRAMES)},
 	{0, "no-inline", NULL, "leave inlined functions out of DWARF stacks", SETS(no_inlines)},
-	{0, "short-names", NULL, "fold template arguments and Rust's hashes out of names",
-	 SETS(symbols.style.is_short)},
-	{0, "no-demangle", NULL, "show C++ and Rust names as the linker has them",
-	 SETS(symbols.style.is_mangled)},
-	{0, "demangle", NULL, NULL, CLEARS(symbols.style.is_mangled)},
-	{0, "full-source-path", NULL, "show source files with their folders",
-	 SETS(symbols.style.has_full_paths)},
-	{0, "symfs", "DIR", "look for binaries under this root", TEXT(symbols.symfs)},
-	{0, "kallsyms", "FILE", "the recorded kernel's symbol table", TEXT(symbols.kallsyms)},
-	{'k', "vmlinux", "FILE", "the recorded kernel's image", TEXT(symbols.vmlinux)},
+	NAMING_OPTIONS,
+	{},
+};
+
+const struct option comparing_option_table[] = {
+	READING_OPTIONS,
+	CHOOSING_OPTIONS('C', 0),
+	NAMING_OPTIONS,
 	{},
 };
 

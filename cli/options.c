@@ -175,13 +175,24 @@ static struct sift_error *parse_long(struct parser *parser, const char *word)
 
 static struct sift_error *parse(struct parser *parser)
 {
-	while (*parser->next && **parser->next == '-' && (*parser->next)[1]) {
-		const char *word = *parser->next++;
+	const struct command *command = parser->command;
+	bool has_options = true;
 
-		if (equal(word, "--"))
+	while (*parser->next) {
+		const char *word = *parser->next;
+		const bool is_option = has_options && *word == '-' && word[1];
+
+		if (!is_option && !command->take_operand)
 			break;
-		TRY(word[1] == '-' ? parse_long(parser, word + 2)
-				   : parse_letters(parser, word + 1));
+		parser->next++;
+		if (!is_option)
+			TRY(parser->settings ? command->take_operand(parser->settings, word)
+					     : NULL);
+		else if (equal(word, "--"))
+			has_options = false;
+		else
+			TRY(word[1] == '-' ? parse_long(parser, word + 2)
+					   : parse_letters(parser, word + 1));
 	}
 	return NULL;
 }

@@ -1,7 +1,8 @@
 /*
  * Commands and their options, as tables. The parser, --help, the man pages and the shell
  * completions are all driven by them. The syntax is perf's: -abc, -ofile, --name=value, --no-name,
- * and any prefix of a long name that is unique. Options end at the first word that is not one.
+ * and any prefix of a long name that is unique. Options end at the first word that is not one,
+ * unless the command takes its operands among them.
  */
 #pragma once
 
@@ -86,6 +87,8 @@ struct command {
 	struct example examples[MAX_EXAMPLES + 1];
 	const char *lacking; /* perf's options that we don't have, each between blanks */
 	struct sift_error *(*run)(struct invocation *invocation);
+	/* With this, operands may stand among the options, and it gets each in its turn. */
+	struct sift_error *(*take_operand)(void *settings, const char *word);
 };
 
 #define options_each(option, group, command)                                                       \

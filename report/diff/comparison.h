@@ -1,0 +1,87 @@
+/*
+ * A comparison is the table of one event: rows that all the sides share, and a column for each
+ * side, which is judged against the baseline's. Its orders are by content, so none depends on the
+ * workers.
+ */
+#pragma once
+
+#include "report/diff/kinship.h"
+#include "report/diff/noise.h"
+
+#define NO_EVENT UINT32_MAX
+
+/* What the keys see of a place. The rest is NULL. */
+struct row_place {
+	const struct name *binary, *function;
+	struct source_labels source;
+	bool is_kernel;
+	/* By -d and -S. The others are not shown, but they too tell of the drift. */
+	bool is_chosen;
+};
+
+struct diff_row {
+	struct row_place place;
+	struct task task;
+};
+
+struct side {
+	struct side_evidence evidence;
+	struct judgement judgement; /* empty for the baseline, and if either lacks samples */
+	struct tally whole;	    /* what the shares are of */
+	struct tally chosen;
+	uint64_t nameless_period; /* of the chosen */
+};
+
+struct comparison {
+	const struct profile_event *event; /* of the first run that has it */
+	u32_vec events;			   /* by run: the index in its profile, or NO_EVENT */
+	VEC(struct diff_row) rows;
+	VEC(struct side) sides;
+	u32_vec shown; /* rows, in order */
+};
+
+typedef VEC(struct comparison) comparison_vec;
+
+/* Everything that the views are made from. */
+struct diff {
+	const struct diff_options *options;
+	struct runs runs;
+	struct kinship kinship;
+	const struct name *unknown_line; /* the label of code with no line and no function */
+	comparison_vec comparisons;
+};
+
+/* events.c: a comparison, still empty, for each event that has samples. */
+void comparisons_plan(comparison_vec *comparisons, const struct runs *runs);
+/* rows.c: its rows, and the evidence of each side. */
+void comparison_fill(struct comparison *comparison, struct diff *diff);
+/* Judges each side, and ranks the rows. */
+void comparison_judge(struct comparison *comparison, const struct diff_options *options,
+		      double risk);
+void comparison_destroy(struct comparison *comparison);
+
+/* The figures of one row on one side. What is unknown is NaN. */
+struct row_reading {
+	struct tally tally; /* of all its recordings */
+	double share, time; /* in percent; and the period of a mean recording */
+	double delta, ratio;
+	struct time_change change;
+	double cost; /* the time that `change` stands for, in percent of the baseline's */
+};
+
+struct row_reading comparison_read(const struct comparison *comparison, uint32_t row, size_t side);
+/* As the key prints it in a table. */
+void row_print_key(const struct diff_row *row, const struct sort_key *key, struct out *out);
+void row_print_key_json(const struct diff_row *row, const struct sort_key *key, struct json *json);
+
+static inline bool is_judged(const struct comparison *comparison, size_t side)
+{
+	return side && comparison->sides.items[0].evidence.runs &&
+	       comparison->sides.items[side].evidence.runs;
+}
+
+/* The period of a side's mean recording. */
+static inline double mean_period(const struct side *side, uint64_t period)
+{
+	return side->evidence.runs ? (double)period / side->evidence.runs : NAN;
+}

@@ -1,0 +1,403 @@
+#include "report/diff/noise.h"
+
+#include <math.h>
+
+#include "base/cleanup.h"
+
+static double knob(const char *name, double otherwise)
+{
+	return getenv(name) ? atof(getenv(name)) : otherwise;
+}
+
+/* Runs differ in ways that none of them shows, such as where their memory lies. So no row is taken
+ * to vary less than this many times as much as independent samples would. */
+#define LEAST_DISPERSION knob("K_DISP", 1.5)
+/* The slices can't tell a long stretch of new work from a burst, so they may blur a row by no more
+ * than this share of its side's total. */
+#define WIDEST_BLUR knob("K_BLUR", 0.03)
+/* A row whose waves are this alike on both sides, and which has this share of each, follows the
+ * program's own schedule. */
+#define SCHEDULE_CORRELATION 0.8
+#define SCHEDULE_SHARE 0.01
+/* With fewer on its heavier side, a row's counts are too far from normal. */
+#define FEWEST_SAMPLES 10
+
+/* A witness is a row with enough samples on both sides to tell of the drift. */
+#define WITNESS_SAMPLES 20
+#define FEWEST_WITNESSES 4
+/* However large it is, a witness counts as if it might be off by this much. */
+#define WITNESS_DOUBT 0.03
+#define OUTLIER_SIGMAS 3
+/* More scatter than this among the witnesses is no longer put down to the machine. */
+#define MOST_SCATTER knob("K_SCAT", 0.1)
+/* How many times their scatter a row may lag behind the witnesses. */
+#define LAG_SCATTERS knob("K_LAG", 4)
+#define NORMAL_QUARTILE 0.6745
+#define BISECTIONS 24
+
+/* A row on one side, as the mean of its recordings. */
+struct amount {
+	double time, total;
+	double step;	  /* what a sample adds to `time` */
+	double mean_step; /* the same, of all the side's samples */
+};
+
+/* A row's variance, as a multiple of what independent samples would have. */
+struct dispersion {
+	double factor, freedom;
+};
+
+struct witness {
+	uint32_t row;
+	double shift, variance; /* of the logarithm of its ratio */
+	bool is_outlier;
+};
+
+struct inquiry {
+	const struct side_evidence *sides[2];
+	VEC(struct witness) witnesses;
+	bool *is_outlier; /* by row */
+	double steady[2]; /* by side: the time of all but the outliers */
+	double scatter;	  /* of the witnesses' shifts, beyond their samples' noise */
+	double most_lag;  /* behind the drift, of the logarithm of an unchanged row's ratio */
+	double anchor;	  /* the ratio of a row that the drift doesn't touch */
+	double risk;
+};
+
+static void inquiry_destroy(struct inquiry *inquiry)
+{
+	vec_free(&inquiry->witnesses);
+	free(inquiry->is_outlier);
+}
+
+static double square(double value)
+{
+	return value * value;
+}
+
+static double clamp(double value, double low, double high)
+{
+	return fmin(fmax(value, low), high);
+}
+
+/* Newton's method on the logarithm of the tail, which is concave, so it closes in from above. */
+static double normal_bound(double chance)
+{
+	double z = sqrt(-2 * log(chance));
+
+	for (int step = 0; step < 4; step++) {
+		const double tail = erfc(z / M_SQRT2);
+
+		z += log(tail / chance) * tail / (sqrt(M_2_PI) * exp(-z * z / 2));
+	}
+	return z;
+}
+
+/* Wallace's approximation. */
+double student_bound(double chance, double freedom)
+{
+	const double z = normal_bound(chance);
+
+	if (isinf(freedom))
+		return z;
+	return sqrt(freedom * expm1(square(z * (8 * freedom + 3) / (8 * freedom + 1)) / freedom));
+}
+
+static struct amount amount_of(const struct side_evidence *side, size_t index)
+{
+	const struct row_evidence *row = &side->rows.items[index];
+	const double runs = side->runs, period = (double)row->tally.period;
+	const double total = (double)side->total.period / runs;
+	const double mean_step = total / (double)side->total.samples;
+
+	return (struct amount){period / runs, total,
+			       period > 0 ? row->squares / period / runs : mean_step, mean_step};
+}
+
+static bool follows_schedule(const struct inquiry *inquiry, size_t index)
+{
+	const float *one = inquiry->sides[0]->rows.items[index].waves,
+		    *other = inquiry->sides[1]->rows.items[index].waves;
+	double product = 0, energies[2] = {};
+
+	array_each(side, inquiry->sides)
+		if ((double)(*side)->rows.items[index].tally.period <
+		    SCHEDULE_SHARE * (double)(*side)->total.period)
+			return false;
+	for (size_t i = 0; i < WAVES; i++) {
+		product += (double)one[i] * other[i];
+		energies[0] += square(one[i]);
+		energies[1] += square(other[i]);
+	}
+	return product > SCHEDULE_CORRELATION * sqrt(energies[0] * energies[1]);
+}
+
+/* The largest of three: the least that we assume, the one along the recordings, and the one between
+ * them. Only what it has beyond the first is an estimate, which gives Satterthwaite's freedom. */
+static struct dispersion dispersion_of(const struct inquiry *inquiry, size_t index)
+{
+	double independent = 0, blur = 0, misfit = 0, repeats = 0, waves = 0;
+
+	array_each(each, inquiry->sides) {
+		const struct side_evidence *side = *each;
+		const struct row_evidence *row = &side->rows.items[index];
+		const double period = (double)row->tally.period, total = (double)side->total.period;
+		const double variance = row->squares * (1 - period / total);
+
+		if (!(variance > 0))
+			continue;
+		/* In samples, so that each side weighs as much as it knows. */
+		const double unit = square(row->squares / period);
+
+		independent += variance / unit;
+		blur += fmin(row->wave_energy, square(WIDEST_BLUR) * side->total_squares) / unit;
+		misfit += (row->run_squares - square(period) / total) * total / variance;
+		repeats += side->runs - 1;
+		waves += WAVES * side->runs;
+	}
+
+	const double along = waves && !follows_schedule(inquiry, index) ? blur / independent : 0;
+	const double between = repeats ? misfit / repeats : 0;
+	const double factor = fmax(along, between);
+
+	if (factor <= LEAST_DISPERSION)
+		return (struct dispersion){LEAST_DISPERSION, INFINITY};
+	return (struct dispersion){factor, (between > along ? repeats : waves) *
+						   square(factor / (factor - LEAST_DISPERSION))};
+}
+
+COMPARISON(by_shift, struct witness)
+{
+	return COMPARE(a->shift, b->shift) ?: COMPARE(a->row, b->row);
+}
+
+static void find_witnesses(struct inquiry *inquiry)
+{
+	for (uint32_t i = 0; i < inquiry->sides[0]->rows.count; i++) {
+		const struct amount a = amount_of(inquiry->sides[0], i),
+				    b = amount_of(inquiry->sides[1], i);
+
+		if (a.time >= WITNESS_SAMPLES * a.step && b.time >= WITNESS_SAMPLES * b.step)
+			vec_push(&inquiry->witnesses,
+				 (struct witness){i, log(b.time / a.time),
+						  a.step / a.time + b.step / b.time});
+	}
+	vec_sort(&inquiry->witnesses, by_shift);
+}
+
+static double weight_of(const struct witness *witness)
+{
+	return 1 / (witness->variance + square(WITNESS_DOUBT));
+}
+
+/* Where the witnesses are split about evenly, those that moved least are believed. */
+static double median_shift(const struct inquiry *inquiry)
+{
+	double all = 0, below = 0, low = 0, high = 0;
+
+	vec_each(witness, &inquiry->witnesses)
+		all += weight_of(witness);
+	vec_each(witness, &inquiry->witnesses) {
+		low = below <= 0.4 * all ? witness->shift : low;
+		high = below <= 0.6 * all ? witness->shift : high;
+		below += weight_of(witness);
+	}
+	return clamp(0, low, high);
+}
+
+/* The least scatter that puts half of the witnesses within their quartiles. */
+static double rough_scatter(const struct inquiry *inquiry, double centre)
+{
+	double low = 0, high = MOST_SCATTER;
+
+	for (int step = 0; step < BISECTIONS; step++) {
+		const double scatter = (low + high) / 2;
+		double balance = 0;
+
+		vec_each(witness, &inquiry->witnesses)
+			balance += copysign(
+				weight_of(witness),
+				NORMAL_QUARTILE * sqrt(witness->variance + square(scatter)) -
+					fabs(witness->shift - centre));
+		*(balance >= 0 ? &high : &low) = scatter;
+	}
+	return low;
+}
+
+/* The scatter at which the steady witnesses' chi-square is `wanted`, as Paule and Mandel fit it. */
+static double fit_scatter(const struct inquiry *inquiry, double wanted)
+{
+	double low = 0, high = 1;
+
+	for (int step = 0; step < BISECTIONS; step++) {
+		const double scatter = (low + high) / 2;
+		double weights = 0, sum = 0, squares = 0;
+
+		vec_each(witness, &inquiry->witnesses) {
+			const double weight =
+				witness->is_outlier ? 0 : 1 / (witness->variance + square(scatter));
+
+			weights += weight;
+			sum += weight * witness->shift;
+			squares += weight * square(witness->shift);
+		}
+		*(squares - square(sum) / weights <= wanted ? &high : &low) = scatter;
+	}
+	return low;
+}
+
+static void measure_drift(struct inquiry *inquiry)
+{
+	const double centre = median_shift(inquiry);
+	const double rough =
+		inquiry->witnesses.count >= FEWEST_WITNESSES ? rough_scatter(inquiry, centre) : 0;
+	const struct side_evidence *before = inquiry->sides[0], *after = inquiry->sides[1];
+	double freedom = -1;
+
+	vec_each(witness, &inquiry->witnesses) {
+		witness->is_outlier = inquiry->is_outlier[witness->row] =
+			fabs(witness->shift - centre) >
+			OUTLIER_SIGMAS * sqrt(witness->variance + square(rough));
+		freedom += !witness->is_outlier;
+	}
+	for (size_t i = 0; i < before->rows.count; i++) {
+		const struct amount a = amount_of(before, i), b = amount_of(after, i);
+		const double expected = a.time * exp(centre);
+
+		/* Such as a function that is new or gone. */
+		inquiry->is_outlier[i] |=
+			fmax(b.time / b.step, a.time / a.step) >= WITNESS_SAMPLES &&
+			fmax(expected, b.time) > 4 * fmin(expected, b.time);
+		inquiry->steady[0] += inquiry->is_outlier[i] ? 0 : a.time;
+		inquiry->steady[1] += inquiry->is_outlier[i] ? 0 : b.time;
+	}
+	inquiry->anchor = 1;
+	inquiry->most_lag = INFINITY;
+	if (freedom + 1 < FEWEST_WITNESSES)
+		return;
+
+	const double lengths = length_ratio(before, after);
+
+	if (fabs(log(lengths) - centre) < fabs(centre))
+		inquiry->anchor = lengths;
+	inquiry->scatter = fmin(fit_scatter(inquiry, freedom), MOST_SCATTER) * knob("K_TAU", 1);
+	/* The witnesses may have looked more alike than they are: this is a low chi-square. */
+	inquiry->most_lag =
+		LAG_SCATTERS *
+		fit_scatter(inquiry, freedom * exp(-knob("K_UP", 1) * sqrt(2 / freedom)));
+}
+
+/* What a row is held against: the other steady rows, or all the others if those are too little. */
+static void find_rest(const struct inquiry *inquiry, size_t index, const struct amount amounts[2],
+		      double rest[2])
+{
+	const double least_share = 0.2;
+	bool is_enough = true;
+
+	for (size_t side = 0; side < 2; side++) {
+		rest[side] = inquiry->steady[side] -
+			     (inquiry->is_outlier[index] ? 0 : amounts[side].time);
+		is_enough &=
+			rest[side] > least_share * (amounts[side].total - amounts[side].time) ||
+			rest[side] > 10 * WITNESS_SAMPLES * amounts[side].mean_step;
+	}
+	for (size_t side = 0; side < 2; side++)
+		rest[side] = fmax(is_enough ? rest[side] : amounts[side].total - amounts[side].time,
+				  amounts[side].mean_step);
+}
+
+static struct finding judge_row(const struct inquiry *inquiry, size_t index)
+{
+	const struct amount amounts[2] = {amount_of(inquiry->sides[0], index),
+					  amount_of(inquiry->sides[1], index)};
+	const struct amount a = amounts[0], b = amounts[1];
+	const double ratio = b.time / a.time;
+	double rest[2];
+
+	if (isnan(ratio))
+		return (struct finding){{NAN, NAN, NAN}, 0};
+	find_rest(inquiry, index, amounts, rest);
+
+	const double drift = rest[1] / rest[0];
+	const double lagging = drift * exp(clamp(log(inquiry->anchor / drift), -inquiry->most_lag,
+						 inquiry->most_lag));
+	const double least = fmin(drift, lagging), most = fmax(drift, lagging);
+	const struct dispersion dispersion = dispersion_of(inquiry, index);
+	/* The risk is shared out by weight, so a long tail of small rows costs the others little.
+	 */
+	const double share = (a.time / a.total + b.time / b.total) / 2;
+	const double bound = student_bound(inquiry->risk * share, dispersion.freedom);
+	/* Wilson's interval: the r for which (b - r a)^2 is at most bound^2 r spread. */
+	const double spread =
+		dispersion.factor *
+			(a.time * b.step + b.time * a.step +
+			 a.time * b.time * (a.mean_step / rest[0] + b.mean_step / rest[1])) +
+		a.time * b.time * square(inquiry->scatter);
+	const double half = square(bound) * spread / 2, product = a.time * b.time;
+	const double root = product + half + sqrt(half * (half + 2 * product));
+	const double explained = clamp(ratio, least, most);
+	const struct time_change change = {
+		.ratio = ratio / explained,
+		.low = b.time >= FEWEST_SAMPLES * b.step ? square(b.time) / root / most : 0,
+		.high = a.time >= FEWEST_SAMPLES * a.step ? root / square(a.time) / least
+							  : INFINITY};
+
+	return (struct finding){change, b.time / explained - a.time};
+}
+
+/* Welch's test on the recordings' totals, which are no more exact than one sample. */
+static struct time_change judge_total(const struct inquiry *inquiry)
+{
+	double means[2], variance = 0, doubt = 0;
+	bool has_repeats = true;
+
+	for (size_t i = 0; i < 2; i++) {
+		const struct side_evidence *side = inquiry->sides[i];
+		const double runs = side->runs;
+
+		means[i] = (double)side->total.period / runs;
+		has_repeats &= side->runs > 1;
+		if (side->runs == 1)
+			continue;
+
+		const double part =
+			fmax((side->total_squares / runs / square(means[i]) - 1) / (runs - 1),
+			     runs / square((double)side->total.samples));
+
+		variance += part;
+		doubt += square(part) / (runs - 1);
+	}
+
+	const double ratio = means[1] / means[0];
+
+	if (!has_repeats)
+		return (struct time_change){ratio, NAN, NAN};
+
+	const double factor =
+		exp(student_bound(inquiry->risk, square(variance) / doubt) * sqrt(variance));
+
+	return (struct time_change){ratio, ratio / factor, ratio * factor};
+}
+
+void noise_judge(struct judgement *judgement, const struct side_evidence *before,
+		 const struct side_evidence *after, double risk)
+{
+	scoped(inquiry) struct inquiry inquiry = {.sides = {before, after},
+						  .is_outlier =
+							  xcalloc(before->rows.count, sizeof(bool)),
+						  .risk = risk};
+
+	find_witnesses(&inquiry);
+	measure_drift(&inquiry);
+	judgement->total = judge_total(&inquiry);
+	judgement->drift = inquiry.witnesses.count > 1 && inquiry.steady[0] > 0
+				   ? inquiry.steady[1] / inquiry.steady[0]
+				   : NAN;
+	for (size_t i = 0; i < before->rows.count; i++)
+		vec_push(&judgement->rows, judge_row(&inquiry, i));
+}
+
+void judgement_destroy(struct judgement *judgement)
+{
+	vec_free(&judgement->rows);
+}

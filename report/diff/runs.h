@@ -1,0 +1,34 @@
+/* A run is one recording of one side, read into a profile of its own, in slices of time. */
+#pragma once
+
+#include "report/diff/options.h"
+
+struct recorded_run {
+	uint32_t side;
+	struct replay_options options;
+	struct consumer consumer;
+	struct replay replay;
+	struct profile profile;
+	struct source_labels *sources; /* by place, if a key looks at them */
+};
+
+struct runs {
+	VEC(struct recorded_run *) all; /* by side */
+	VEC(const struct recording *) recordings;
+	struct gaps gaps;
+	unsigned int details, aspects; /* that the keys look at */
+};
+
+MUST_USE struct sift_error *runs_read(struct runs *runs, const struct diff_options *options,
+				      const struct workshop *workshop);
+void runs_destroy(struct runs *runs);
+
+static inline const struct recording *run_recording(const struct recorded_run *run)
+{
+	return run->replay.recordings.items[0];
+}
+
+static inline struct recordings runs_recordings(const struct runs *runs)
+{
+	return (struct recordings){runs->recordings.items, runs->recordings.count};
+}

@@ -1,0 +1,10 @@
+/*
+ * A function's stem: its name without what a compiler adds when it clones or splits it, and without
+ * the hashes that change from one build to the next. So it is the same in two builds of one source.
+ */
+#pragma once
+
+#include "base/out.h"
+
+/* "parse.isra.0.cold" is "parse". Not for Go or a JIT, where "main.cold" is a name of its own. */
+void stem_print(struct out *out, const char *name);
