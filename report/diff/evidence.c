@@ -41,7 +41,8 @@ static void add_row(struct row_evidence *row, const struct slice_tally *cell,
 		for (size_t wave = 0; wave < WAVES; wave++)
 			waves[wave] += period * cosines[(size_t)cell->slice * WAVES + wave];
 	}
-	row->run_squares += sum * sum / total;
+	row->run_squares += sum * sum;
+	row->run_products += sum * total;
 	for (size_t wave = 0; wave < WAVES; wave++) {
 		row->wave_energy += waves[wave] * waves[wave] / WAVES;
 		row->waves[wave] += (float)waves[wave];

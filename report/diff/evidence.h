@@ -22,7 +22,7 @@ struct row_evidence {
 	struct tally tally;
 	double squares;	    /* of the samples' periods: the variance, if they were independent */
 	double wave_energy; /* the mean square of the waves: the variance, as the slices have it */
-	double run_squares; /* the square of its period in a recording, over that one's total */
+	double run_squares, run_products; /* its period in each, times itself and times the total */
 	float waves[WAVES];
 };
 

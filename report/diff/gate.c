@@ -26,35 +26,52 @@ static struct sift_error *check_sight(const struct diff *diff, const struct comp
 	return NULL;
 }
 
+/* The rows that cost more than the gate allows. */
+struct offenders {
+	size_t count;
+	const struct diff_row *worst;
+	double cost;
+};
+
 static struct sift_error *check_rows(const struct diff *diff, const struct comparison *comparison,
 				     size_t side)
 {
-	scoped(out) struct out name = {};
-	double most = diff->options->fail_above;
-	const struct diff_row *worst = NULL;
-	size_t count = 0;
+	const double limit = diff->options->fail_above;
+	struct offenders proven = {}, suspected = {};
+	scoped(out) struct out text = {};
 
 	vec_each(row, &comparison->shown) {
 		const struct row_reading reading = comparison_read(comparison, *row, side);
+		struct offenders *kind = reading.change.low > 1 ? &proven : &suspected;
 
-		if (!(reading.change.low > 1 && reading.cost > diff->options->fail_above))
-			continue;
-		count++;
-		worst = reading.cost > most ? &comparison->rows.items[*row] : worst;
-		most = fmax(most, reading.cost);
+		kind->count += reading.cost > limit;
+		if (reading.cost > fmax(limit, kind->cost))
+			*kind = (struct offenders){kind->count, &comparison->rows.items[*row],
+						   reading.cost};
 	}
-	if (!worst)
+
+	const struct offenders told = proven.count ? proven : suspected;
+
+	if (!told.worst)
 		return NULL;
+	out_printf(&text, "in %s,", side_name(diff, side));
 	vec_each(key, &diff->options->keys) {
-		out_str(&name, name.size ? " " : "");
-		row_print_key(worst, *key, &name);
+		out_char(&text, ' ');
+		row_print_key(told.worst, *key, &text);
 	}
-	if (count > 1)
-		out_printf(&name, ", the worst of %zu rows,", count);
-	return error_new("in %s, %s grew by %.2f%% of the baseline's '%s', which is more than "
-			 "--fail-above %g allows",
-			 side_name(diff, side), out_text(&name), most, comparison->event->name->raw,
-			 diff->options->fail_above);
+	if (told.count > 1)
+		out_printf(&text, ", the worst of %zu rows,", told.count);
+	out_printf(&text, " grew by %.2f%% of the baseline's '%s'", told.cost,
+		   comparison->event->name->raw);
+	if (proven.count)
+		return error_new("%s, which is more than --fail-above %g allows", out_text(&text),
+				 limit);
+	remark(&diff->options->replay.remarks,
+	       "%s. That may be noise, so --fail-above lets it pass. To tell, give more recordings "
+	       "of "
+	       "each side",
+	       out_text(&text));
+	return NULL;
 }
 
 /* If all the rows grow alike, none stands out. */
@@ -77,9 +94,8 @@ static struct sift_error *check_total(const struct diff *diff, const struct comp
 				 side_name(diff, side), comparison->event->name->raw, growth,
 				 diff->options->fail_above);
 	remark(&diff->options->replay.remarks,
-	       "--fail-above passes, but in %s the total of '%s' grew by %.2f%%. The machine or "
-	       "the "
-	       "length of the run may have done that. To tell, give %s recordings of each side",
+	       "in %s, the total of '%s' grew by %.2f%%. That may be the machine or the length of "
+	       "the run, so --fail-above lets it pass. To tell, give %s recordings of each side",
 	       side_name(diff, side), comparison->event->name->raw, growth,
 	       isnan(total.low) ? "several" : "more");
 	return NULL;

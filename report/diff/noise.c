@@ -4,17 +4,17 @@
 
 #include "base/cleanup.h"
 
-static double knob(const char *name, double otherwise)
-{
-	return getenv(name) ? atof(getenv(name)) : otherwise;
-}
-
-/* Runs differ in ways that none of them shows, such as where their memory lies. So no row is taken
- * to vary less than this many times as much as independent samples would. */
-#define LEAST_DISPERSION knob("K_DISP", 1.5)
+/*
+ * Runs differ in ways that none of them shows, such as where their memory lies and which interrupts
+ * they meet. So with one recording a side, a row is taken to vary at least this many times as much
+ * as independent samples would, and besides by this share of the total. Both shrink with more
+ * recordings, which show it. They were chosen on real runs: tests/bench/diff checks them.
+ */
+#define LEAST_DISPERSION 3
+#define DISTURBANCE 0.002
 /* The slices can't tell a long stretch of new work from a burst, so they may blur a row by no more
  * than this share of its side's total. */
-#define WIDEST_BLUR knob("K_BLUR", 0.03)
+#define WIDEST_BLUR 0.03
 /* A row whose waves are this alike on both sides, and which has this share of each, follows the
  * program's own schedule. */
 #define SCHEDULE_CORRELATION 0.8
@@ -28,10 +28,12 @@ static double knob(const char *name, double otherwise)
 /* However large it is, a witness counts as if it might be off by this much. */
 #define WITNESS_DOUBT 0.03
 #define OUTLIER_SIGMAS 3
+#define OUTLIER_RATIO 4
 /* More scatter than this among the witnesses is no longer put down to the machine. */
-#define MOST_SCATTER knob("K_SCAT", 0.1)
-/* How many times their scatter a row may lag behind the witnesses. */
-#define LAG_SCATTERS knob("K_LAG", 4)
+#define MOST_SCATTER 0.2
+/* A busy machine slows some code more than other code. This is the standard deviation of how much
+ * of the drift a row follows, around 1, until its recordings tell more. */
+#define SENSITIVITY_DOUBT 0.4
 #define NORMAL_QUARTILE 0.6745
 #define BISECTIONS 24
 
@@ -47,6 +49,12 @@ struct dispersion {
 	double factor, freedom;
 };
 
+/* How a row varies from one recording of a side to the next, along with the rest. */
+struct response {
+	double sensitivity, variance; /* the power of the drift that it follows, and of that */
+	struct dispersion left;	      /* around that line */
+};
+
 struct witness {
 	uint32_t row;
 	double shift, variance; /* of the logarithm of its ratio */
@@ -55,13 +63,14 @@ struct witness {
 
 struct inquiry {
 	const struct side_evidence *sides[2];
+	double risk_per_weight, least_dispersion, disturbance;
 	VEC(struct witness) witnesses;
 	bool *is_outlier; /* by row */
 	double steady[2]; /* by side: the time of all but the outliers */
-	double scatter;	  /* of the witnesses' shifts, beyond their samples' noise */
-	double most_lag;  /* behind the drift, of the logarithm of an unchanged row's ratio */
-	double anchor;	  /* the ratio of a row that the drift doesn't touch */
-	double risk;
+	double anchor;	  /* the ratio of a row that follows none of the drift */
+	/* Of the witnesses' shifts, beyond their samples' noise: as it seems, and as it may be. */
+	double scatter, most_scatter;
+	bool is_unanimous; /* the witnesses are enough, and agree well enough, to be believed */
 };
 
 static void inquiry_destroy(struct inquiry *inquiry)
@@ -132,17 +141,53 @@ static bool follows_schedule(const struct inquiry *inquiry, size_t index)
 	return product > SCHEDULE_CORRELATION * sqrt(energies[0] * energies[1]);
 }
 
-/* The largest of three: the least that we assume, the one along the recordings, and the one between
- * them. Only what it has beyond the first is an estimate, which gives Satterthwaite's freedom. */
-static struct dispersion dispersion_of(const struct inquiry *inquiry, size_t index)
+/* A regression of the row on the rest, both relative to their side's mean, from a prior of 1. */
+static struct response response_of(const struct inquiry *inquiry, size_t index)
 {
-	double independent = 0, blur = 0, misfit = 0, repeats = 0, waves = 0;
+	double own = 0, mixed = 0, others = 0, repeats = 0;
 
 	array_each(each, inquiry->sides) {
 		const struct side_evidence *side = *each;
 		const struct row_evidence *row = &side->rows.items[index];
-		const double period = (double)row->tally.period, total = (double)side->total.period;
-		const double variance = row->squares * (1 - period / total);
+		const struct amount amount = amount_of(side, index);
+		const double runs = side->runs, rest = amount.total - amount.time;
+
+		if (side->runs == 1 || !(amount.time > 0 && rest > 0))
+			continue;
+
+		const double variance =
+			runs * (amount.step / amount.time + amount.mean_step / rest);
+		const double products = row->run_products - row->run_squares;
+		const double rest_squares = side->total_squares - row->run_products - products;
+
+		own += (row->run_squares / square(amount.time) - runs) / variance;
+		mixed += (products / (amount.time * rest) - runs) / variance;
+		others += (rest_squares / square(rest) - runs) / variance;
+		repeats += runs - 1;
+	}
+
+	const double prior = inquiry->least_dispersion / square(SENSITIVITY_DOUBT);
+	const double slope = (prior + mixed) / (prior + others);
+	const double freedom = repeats - others / (prior + others);
+	const double misfit = own - 2 * slope * mixed + square(slope) * others;
+	const struct dispersion left = {repeats ? misfit / fmax(freedom, 1) : 0, fmax(freedom, 1)};
+
+	return (struct response){
+		slope,
+		fmin(square(SENSITIVITY_DOUBT),
+		     fmax(left.factor, inquiry->least_dispersion) / (prior + others)),
+		left};
+}
+
+static struct dispersion dispersion_along(const struct inquiry *inquiry, size_t index)
+{
+	double independent = 0, blur = 0, waves = 0;
+
+	array_each(each, inquiry->sides) {
+		const struct side_evidence *side = *each;
+		const struct row_evidence *row = &side->rows.items[index];
+		const double period = (double)row->tally.period;
+		const double variance = row->squares * (1 - period / (double)side->total.period);
 
 		if (!(variance > 0))
 			continue;
@@ -151,19 +196,25 @@ static struct dispersion dispersion_of(const struct inquiry *inquiry, size_t ind
 
 		independent += variance / unit;
 		blur += fmin(row->wave_energy, square(WIDEST_BLUR) * side->total_squares) / unit;
-		misfit += (row->run_squares - square(period) / total) * total / variance;
-		repeats += side->runs - 1;
 		waves += WAVES * side->runs;
 	}
+	return (struct dispersion){
+		waves && !follows_schedule(inquiry, index) ? blur / independent : 0, waves};
+}
 
-	const double along = waves && !follows_schedule(inquiry, index) ? blur / independent : 0;
-	const double between = repeats ? misfit / repeats : 0;
-	const double factor = fmax(along, between);
+/* The largest of three: the least that we assume, the one along the recordings, and the one between
+ * them. Only what it has beyond the first is an estimate, which gives Satterthwaite's freedom. */
+static struct dispersion dispersion_of(const struct inquiry *inquiry, size_t index,
+				       struct dispersion between)
+{
+	const struct dispersion along = dispersion_along(inquiry, index);
+	const struct dispersion most = between.factor > along.factor ? between : along;
+	const double least = inquiry->least_dispersion;
 
-	if (factor <= LEAST_DISPERSION)
-		return (struct dispersion){LEAST_DISPERSION, INFINITY};
-	return (struct dispersion){factor, (between > along ? repeats : waves) *
-						   square(factor / (factor - LEAST_DISPERSION))};
+	if (most.factor <= least)
+		return (struct dispersion){least, INFINITY};
+	return (struct dispersion){most.factor,
+				   most.freedom * square(most.factor / (most.factor - least))};
 }
 
 COMPARISON(by_shift, struct witness)
@@ -246,45 +297,57 @@ static double fit_scatter(const struct inquiry *inquiry, double wanted)
 	return low;
 }
 
-static void measure_drift(struct inquiry *inquiry)
+/* Returns how many witnesses are left. */
+static size_t set_outliers_aside(struct inquiry *inquiry, double centre)
 {
-	const double centre = median_shift(inquiry);
 	const double rough =
 		inquiry->witnesses.count >= FEWEST_WITNESSES ? rough_scatter(inquiry, centre) : 0;
-	const struct side_evidence *before = inquiry->sides[0], *after = inquiry->sides[1];
-	double freedom = -1;
+	size_t left = 0;
 
 	vec_each(witness, &inquiry->witnesses) {
 		witness->is_outlier = inquiry->is_outlier[witness->row] =
 			fabs(witness->shift - centre) >
 			OUTLIER_SIGMAS * sqrt(witness->variance + square(rough));
-		freedom += !witness->is_outlier;
+		left += !witness->is_outlier;
 	}
-	for (size_t i = 0; i < before->rows.count; i++) {
-		const struct amount a = amount_of(before, i), b = amount_of(after, i);
+	for (size_t i = 0; i < inquiry->sides[0]->rows.count; i++) {
+		const struct amount a = amount_of(inquiry->sides[0], i),
+				    b = amount_of(inquiry->sides[1], i);
 		const double expected = a.time * exp(centre);
 
-		/* Such as a function that is new or gone. */
+		/* Such as a function that is new or gone, and so is no witness. */
 		inquiry->is_outlier[i] |=
 			fmax(b.time / b.step, a.time / a.step) >= WITNESS_SAMPLES &&
-			fmax(expected, b.time) > 4 * fmin(expected, b.time);
+			fmax(expected, b.time) > OUTLIER_RATIO * fmin(expected, b.time);
 		inquiry->steady[0] += inquiry->is_outlier[i] ? 0 : a.time;
 		inquiry->steady[1] += inquiry->is_outlier[i] ? 0 : b.time;
 	}
-	inquiry->anchor = 1;
-	inquiry->most_lag = INFINITY;
-	if (freedom + 1 < FEWEST_WITNESSES)
+	return left;
+}
+
+static void measure_drift(struct inquiry *inquiry)
+{
+	const double centre = median_shift(inquiry);
+	const double lengths = length_ratio(inquiry->sides[0], inquiry->sides[1]);
+	const bool by_length = inquiry->witnesses.count >= FEWEST_WITNESSES &&
+			       fabs(log(lengths) - centre) < fabs(centre);
+
+	inquiry->anchor = by_length ? lengths : 1;
+	vec_each(witness, &inquiry->witnesses)
+		witness->shift -= (response_of(inquiry, witness->row).sensitivity - 1) *
+				  (centre - log(inquiry->anchor));
+
+	const size_t count = set_outliers_aside(inquiry, centre);
+
+	if (count < FEWEST_WITNESSES)
 		return;
 
-	const double lengths = length_ratio(before, after);
+	const double freedom = (double)count - 1, scatter = fit_scatter(inquiry, freedom);
 
-	if (fabs(log(lengths) - centre) < fabs(centre))
-		inquiry->anchor = lengths;
-	inquiry->scatter = fmin(fit_scatter(inquiry, freedom), MOST_SCATTER) * knob("K_TAU", 1);
-	/* The witnesses may have looked more alike than they are: this is a low chi-square. */
-	inquiry->most_lag =
-		LAG_SCATTERS *
-		fit_scatter(inquiry, freedom * exp(-knob("K_UP", 1) * sqrt(2 / freedom)));
+	inquiry->is_unanimous = scatter <= MOST_SCATTER;
+	inquiry->scatter = fmin(scatter, MOST_SCATTER);
+	/* They may have looked more alike than they are: this chi-square is a sigma too low. */
+	inquiry->most_scatter = fit_scatter(inquiry, freedom * exp(-sqrt(2 / freedom)));
 }
 
 /* What a row is held against: the other steady rows, or all the others if those are too little. */
@@ -306,47 +369,74 @@ static void find_rest(const struct inquiry *inquiry, size_t index, const struct 
 				  amounts[side].mean_step);
 }
 
+/* The risk is shared out by this, so a long tail of small rows costs the large ones little. */
+static double weight_of_row(const struct inquiry *inquiry, size_t index)
+{
+	const struct amount a = amount_of(inquiry->sides[0], index),
+			    b = amount_of(inquiry->sides[1], index);
+
+	return square(a.time / a.total + b.time / b.total);
+}
+
+/* What the ratio of an unchanged row would be, without the noise of its own samples. */
+struct expectation {
+	double least, most;
+	double variance; /* of their logarithms */
+};
+
+static struct expectation expect(const struct inquiry *inquiry, struct response response,
+				 double drift)
+{
+	const double shift = log(drift / inquiry->anchor);
+	const double ratio = inquiry->anchor * exp(response.sensitivity * shift);
+	const double variance = square(inquiry->scatter);
+
+	/* Then the rest may be what has changed, and only a row's own time can tell. */
+	if (!inquiry->is_unanimous)
+		return (struct expectation){fmin(ratio, inquiry->anchor),
+					    fmax(ratio, inquiry->anchor), variance};
+	return (struct expectation){ratio, ratio,
+				    fmax(variance, fmin(square(shift) * response.variance,
+							square(inquiry->most_scatter)))};
+}
+
 static struct finding judge_row(const struct inquiry *inquiry, size_t index)
 {
 	const struct amount amounts[2] = {amount_of(inquiry->sides[0], index),
 					  amount_of(inquiry->sides[1], index)};
 	const struct amount a = amounts[0], b = amounts[1];
-	const double ratio = b.time / a.time;
+	const double ratio = b.time / a.time, product = a.time * b.time;
 	double rest[2];
 
 	if (isnan(ratio))
 		return (struct finding){{NAN, NAN, NAN}, 0};
 	find_rest(inquiry, index, amounts, rest);
 
-	const double drift = rest[1] / rest[0];
-	const double lagging = drift * exp(clamp(log(inquiry->anchor / drift), -inquiry->most_lag,
-						 inquiry->most_lag));
-	const double least = fmin(drift, lagging), most = fmax(drift, lagging);
-	const struct dispersion dispersion = dispersion_of(inquiry, index);
-	/* The risk is shared out by weight, so a long tail of small rows costs the others little.
-	 */
-	const double share = (a.time / a.total + b.time / b.total) / 2;
-	const double bound = student_bound(inquiry->risk * share, dispersion.freedom);
+	const struct response response = response_of(inquiry, index);
+	const struct expectation expected = expect(inquiry, response, rest[1] / rest[0]);
+	const struct dispersion dispersion = dispersion_of(inquiry, index, response.left);
+	const double bound = student_bound(inquiry->risk_per_weight * weight_of_row(inquiry, index),
+					   dispersion.freedom);
 	/* Wilson's interval: the r for which (b - r a)^2 is at most bound^2 r spread. */
+	const double independent = a.time * b.step + b.time * a.step +
+				   product * (a.mean_step / rest[0] + b.mean_step / rest[1]);
 	const double spread =
-		dispersion.factor *
-			(a.time * b.step + b.time * a.step +
-			 a.time * b.time * (a.mean_step / rest[0] + b.mean_step / rest[1])) +
-		a.time * b.time * square(inquiry->scatter);
-	const double half = square(bound) * spread / 2, product = a.time * b.time;
+		fmax(dispersion.factor * independent, independent + product * expected.variance) +
+		square(inquiry->disturbance) * a.total * b.total;
+	const double half = square(bound) * spread / 2;
 	const double root = product + half + sqrt(half * (half + 2 * product));
-	const double explained = clamp(ratio, least, most);
-	const struct time_change change = {
-		.ratio = ratio / explained,
-		.low = b.time >= FEWEST_SAMPLES * b.step ? square(b.time) / root / most : 0,
-		.high = a.time >= FEWEST_SAMPLES * a.step ? root / square(a.time) / least
-							  : INFINITY};
+	const double explained = clamp(ratio, expected.least, expected.most);
+	struct time_change change = {ratio / explained, 0, INFINITY};
 
+	if (b.time >= FEWEST_SAMPLES * b.step)
+		change.low = square(b.time) / root / expected.most;
+	if (a.time >= FEWEST_SAMPLES * a.step)
+		change.high = root / square(a.time) / expected.least;
 	return (struct finding){change, b.time / explained - a.time};
 }
 
 /* Welch's test on the recordings' totals, which are no more exact than one sample. */
-static struct time_change judge_total(const struct inquiry *inquiry)
+static struct time_change judge_total(const struct inquiry *inquiry, double risk)
 {
 	double means[2], variance = 0, doubt = 0;
 	bool has_repeats = true;
@@ -373,8 +463,7 @@ static struct time_change judge_total(const struct inquiry *inquiry)
 	if (!has_repeats)
 		return (struct time_change){ratio, NAN, NAN};
 
-	const double factor =
-		exp(student_bound(inquiry->risk, square(variance) / doubt) * sqrt(variance));
+	const double factor = exp(student_bound(risk, square(variance) / doubt) * sqrt(variance));
 
 	return (struct time_change){ratio, ratio / factor, ratio * factor};
 }
@@ -382,14 +471,20 @@ static struct time_change judge_total(const struct inquiry *inquiry)
 void noise_judge(struct judgement *judgement, const struct side_evidence *before,
 		 const struct side_evidence *after, double risk)
 {
-	scoped(inquiry) struct inquiry inquiry = {.sides = {before, after},
-						  .is_outlier =
-							  xcalloc(before->rows.count, sizeof(bool)),
-						  .risk = risk};
+	const double unseen = 1 / sqrt(before->runs + after->runs - 1);
+	scoped(inquiry) struct inquiry inquiry = {
+		.sides = {before, after},
+		.is_outlier = xcalloc(before->rows.count, sizeof(bool)),
+		.least_dispersion = 1 + (LEAST_DISPERSION - 1) * unseen,
+		.disturbance = DISTURBANCE * unseen};
+	double weights = 0;
 
+	for (size_t i = 0; i < before->rows.count; i++)
+		weights += weight_of_row(&inquiry, i);
+	inquiry.risk_per_weight = risk / weights;
 	find_witnesses(&inquiry);
 	measure_drift(&inquiry);
-	judgement->total = judge_total(&inquiry);
+	judgement->total = judge_total(&inquiry, risk);
 	judgement->drift = inquiry.witnesses.count > 1 && inquiry.steady[0] > 0
 				   ? inquiry.steady[1] / inquiry.steady[0]
 				   : NAN;

@@ -3,8 +3,8 @@
  *
  * A row's time is multiplied by some ratio from one side to the other, and so is that of the rest
  * of the program: the *drift*, which a busy machine or a longer recording causes. An unchanged row
- * follows the drift wholly, in part or not at all. So a row has changed only if its ratio is
- * outside that band, by more than its samples could be off.
+ * follows the drift, more or less closely. So a row has changed only if its ratio is further from
+ * the drift than its samples, its recordings and the other rows make plausible.
  */
 #pragma once
 
