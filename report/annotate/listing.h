@@ -177,6 +177,11 @@ double listing_percent(const struct listing_column *column, struct tally tally,
 		       enum percent_type type);
 void listing_print(const struct listing *listing, const struct listing_style *style,
 		   struct out *out);
+/* Its parts: what comes before the rows, and one of those. */
+void listing_print_summary(const struct listing *listing, const struct listing_style *style,
+			   struct out *out);
+void listing_print_row(const struct listing *listing, const struct listing_style *style,
+		       const struct listing_row *row, struct out *out);
 /* json.c */
 void listing_print_json(const struct listing *listing, const struct listing_style *style,
 			struct json *json);

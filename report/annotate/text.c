@@ -198,8 +198,8 @@ static void print_row(const struct page *page, const struct listing_row *row)
 	out_char(out, '\n');
 }
 
-void listing_print(const struct listing *listing, const struct listing_style *style,
-		   struct out *out)
+static struct page page_of(const struct listing *listing, const struct listing_style *style,
+			   struct out *out)
 {
 	struct page page = {listing, style, out, 8,
 			    snprintf(NULL, 0, "%" PRIx64, vec_last(&listing->rows).address)};
@@ -211,11 +211,35 @@ void listing_print(const struct listing *listing, const struct listing_style *st
 								style->figure == FIGURE_PERIOD
 									? column->total.period
 									: column->total.samples));
+	return page;
+}
+
+void listing_print_summary(const struct listing *listing, const struct listing_style *style,
+			   struct out *out)
+{
+	const struct page page = page_of(listing, style, out);
+
 	print_title(&page);
 	if (listing->lines.count)
 		print_hottest_lines(&page);
 	else
 		print_hottest_instructions(&page);
+}
+
+void listing_print_row(const struct listing *listing, const struct listing_style *style,
+		       const struct listing_row *row, struct out *out)
+{
+	const struct page page = page_of(listing, style, out);
+
+	print_row(&page, row);
+}
+
+void listing_print(const struct listing *listing, const struct listing_style *style,
+		   struct out *out)
+{
+	const struct page page = page_of(listing, style, out);
+
+	listing_print_summary(listing, style, out);
 	print_heading(&page);
 	vec_each(row, &listing->rows)
 		print_row(&page, row);

@@ -41,6 +41,22 @@ void canvas_reset(struct canvas *canvas, int width, int height)
 		vec_push(&canvas->cells, (struct glyph){L" "});
 }
 
+void canvas_print_row(const struct canvas *canvas, int row, struct out *out)
+{
+	const struct glyph *first = &canvas->cells.items[row * canvas->width];
+	const struct glyph *end = first + canvas->width;
+
+	while (end > first && *end[-1].text == ' ')
+		end--;
+	for (const struct glyph *cell = first; cell < end; cell++) {
+		if (*cell->text >= ' ' && *cell->text < 0x7f && !cell->text[1])
+			out_char(out, (char)*cell->text);
+		else
+			out_printf(out, "%ls", cell->text);
+	}
+	out_char(out, '\n');
+}
+
 void canvas_destroy(struct canvas *canvas)
 {
 	vec_free(&canvas->cells);
@@ -165,4 +181,12 @@ size_t text_fitting(const char *text, int width)
 		size += character.size_bytes;
 	}
 	return size;
+}
+
+size_t text_wrap(const char *text, int width)
+{
+	const size_t size = MAX(text_fitting(text, width), 1);
+	const char *blank = text[size] ? memrchr(text, ' ', size) : NULL;
+
+	return blank && (size_t)(blank - text) > size / 2 ? (size_t)(blank - text) + 1 : size;
 }

@@ -6,6 +6,7 @@
 
 #include <wchar.h>
 
+#include "base/out.h"
 #include "base/vec.h"
 
 /* What something is. Its colour, or without colours its weight, is the screen's choice. */
@@ -52,6 +53,8 @@ struct pen {
 
 /* Blanks it, at this size. */
 void canvas_reset(struct canvas *canvas, int width, int height);
+/* As a line of text. */
+void canvas_print_row(const struct canvas *canvas, int row, struct out *out);
 void canvas_destroy(struct canvas *canvas);
 
 /* At the start of a row. One outside the canvas writes nothing. */
@@ -70,6 +73,8 @@ void pen_mark(const struct pen *pen, int column, enum ink ink);
 int text_width(const char *text);
 /* How many bytes from the start take up to that many columns. */
 size_t text_fitting(const char *text, int width);
+/* The same, but at least one, and ending after a blank if one is near enough. */
+size_t text_wrap(const char *text, int width);
 
 static inline enum ink ink_of_percent(double percent)
 {

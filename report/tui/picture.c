@@ -62,6 +62,15 @@ void picture_finish(struct picture *picture, const struct replay *replay)
 	notes_on_gaps(picture->recordings, &gaps, &notes);
 }
 
+void picture_remark(const struct picture *picture, const struct remarks *remarks)
+{
+	const struct out *texts[] = {picture->warns ? &picture->verdict : NULL, &picture->notes};
+
+	array_each(text, texts)
+		if (*text && (*text)->size)
+			remark(remarks, "%.*s", (int)(*text)->size - 1, (*text)->data);
+}
+
 void picture_destroy(struct picture *picture)
 {
 	profile_destroy(&picture->profile);

@@ -36,6 +36,8 @@ struct picture {
 struct profile_plan picture_plan(struct profile_plan least, const struct replay_options *options);
 /* After the replay has run: finishes the profile, and puts the rest into words. */
 void picture_finish(struct picture *picture, const struct replay *replay);
+/* The warnings and the notes, as the text report has them. */
+void picture_remark(const struct picture *picture, const struct remarks *remarks);
 /* For `release`. */
 void picture_destroy(struct picture *picture);
 
