@@ -110,12 +110,12 @@ test_lines_and_inlines_are_those_of_addr2line() {
 	needs clang llvm-addr2line llvm-objdump
 	local compiler
 	for compiler in 'cc -no-pie' 'cc -gdwarf-4 -gz' 'cc -gdwarf-3 -flto' 'cc -gsplit-dwarf' 'cc -m32' \
-		'cc -gdwarf64 -gno-as-loc-support' 'clang -gdwarf-5' 'clang -gdwarf-4 -ffunction-sections -Wl,--gc-sections'; do
+		'cc -gdwarf64 -gno-as-loc-support' 'clang -gdwarf-5 -gdwarf64' 'clang -gdwarf-4 -ffunction-sections -Wl,--gc-sections'; do
 		$compiler -g -O2 -o app "$SOURCE/tests/programs/inlined.c"
 		sample_all_of app outer
 		annotate --json outer >out
 		jq -r '.functions[0].instructions[] | .srcline // "none", .inlined[]?.srcline' out >ours
-		addresses_in app outer | sed 's/^/0x/' | llvm-addr2line -ise app | sed 's/ (disc.*//; s/.*:0$/none/' >theirs
+		addresses_in app outer | sed 's/^/0x/' | llvm-addr2line -ie app | sed 's,.*/,,; s/ (disc.*//; s/.*:0$/none/' >theirs
 		same_files ours theirs
 		holds out '.functions[0] | all(.instructions[]; .samples == 1) and any(.instructions[]; .inlined[0].sym == "inner")'
 	done
