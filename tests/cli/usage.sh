@@ -9,7 +9,7 @@ test_a_mistyped_word_suggests_the_right_one() {
 }
 
 test_what_only_perf_has_is_named() {
-	refuses 2 'command of perf' annotate
+	refuses 2 'command of perf' c2c
 	refuses 2 'perf' record --aio true
 	refuses 2 'perf' script --itrace
 }

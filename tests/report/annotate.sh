@@ -105,6 +105,20 @@ test_each_file_is_decoded_for_its_own_machine() {
 	holds out '.functions[0].instructions | length == 1 and .[0].text == null and .[0].samples == 1'
 }
 
+# A build without Zydis runs this too.
+test_without_the_disassembler_the_lines_remain_and_the_lack_is_named() {
+	needs_x86
+	needs cc objdump readelf
+	build inlined
+	sample_all_of inlined outer
+	for version in 0 1 2; do cc -shared -x c /dev/null -o libZydis.so.4.$version; done
+	LD_LIBRARY_PATH=$PWD exits 1 annotate outer
+	has err "can't disassemble outer in inlined: .*Zydis.*[Ii]nstall"
+	has out 'the rare line'
+	LD_LIBRARY_PATH=$PWD exits 0 perfsift script --symfs / -F ip,insn
+	has err 'instructions of [0-9]+ samples in .*inlined are unknown: .*Zydis'
+}
+
 test_lines_and_inlines_are_those_of_addr2line() {
 	needs_disassembler
 	needs clang llvm-addr2line llvm-objdump
