@@ -105,17 +105,31 @@ test_each_file_is_decoded_for_its_own_machine() {
 	holds out '.functions[0].instructions | length == 1 and .[0].text == null and .[0].samples == 1'
 }
 
+# A build without Zydis runs this too.
+test_without_the_disassembler_the_lines_remain_and_the_lack_is_named() {
+	needs_x86
+	needs cc objdump readelf
+	build inlined
+	sample_all_of inlined outer
+	for version in 0 1 2; do cc -shared -x c /dev/null -o libZydis.so.4.$version; done
+	LD_LIBRARY_PATH=$PWD exits 1 annotate outer
+	has err "can't disassemble outer in inlined: .*Zydis.*[Ii]nstall"
+	has out 'the rare line'
+	LD_LIBRARY_PATH=$PWD exits 0 perfsift script --symfs / -F ip,insn
+	has err 'instructions of [0-9]+ samples in .*inlined are unknown: .*Zydis'
+}
+
 test_lines_and_inlines_are_those_of_addr2line() {
 	needs_disassembler
 	needs clang llvm-addr2line llvm-objdump
 	local compiler
 	for compiler in 'cc -no-pie' 'cc -gdwarf-4 -gz' 'cc -gdwarf-3 -flto' 'cc -gsplit-dwarf' 'cc -m32' \
-		'cc -gdwarf64 -gno-as-loc-support' 'clang -gdwarf-5' 'clang -gdwarf-4 -ffunction-sections -Wl,--gc-sections'; do
+		'cc -gdwarf64 -gno-as-loc-support' 'clang -gdwarf-5 -gdwarf64' 'clang -gdwarf-4 -ffunction-sections -Wl,--gc-sections'; do
 		$compiler -g -O2 -o app "$SOURCE/tests/programs/inlined.c"
 		sample_all_of app outer
 		annotate --json outer >out
 		jq -r '.functions[0].instructions[] | .srcline // "none", .inlined[]?.srcline' out >ours
-		addresses_in app outer | sed 's/^/0x/' | llvm-addr2line -ise app | sed 's/ (disc.*//; s/.*:0$/none/' >theirs
+		addresses_in app outer | sed 's/^/0x/' | llvm-addr2line -ie app | sed 's,.*/,,; s/ (disc.*//; s/.*:0$/none/' >theirs
 		same_files ours theirs
 		holds out '.functions[0] | all(.instructions[]; .samples == 1) and any(.instructions[]; .inlined[0].sym == "inner")'
 	done
