@@ -30,15 +30,13 @@ static void compare(struct diff *diff)
 		comparison_judge(comparison, diff->options, RISK / (double)MAX(columns, 1));
 }
 
-static void print_notes(const struct diff *diff, const mismatch_vec *mismatches)
+static void print_notes(const struct diff *diff)
 {
 	const struct remarks *remarks = &diff->options->replay.remarks;
 
 	if (!diff->comparisons.count)
 		remark(remarks, "there are no samples to compare. Record for longer, or check the "
 				"filter and the selection");
-	vec_each(mismatch, mismatches)
-		remark(remarks, "Warning: %s", mismatch->text);
 	notes_on_recordings(runs_recordings(&diff->runs), remarks);
 	notes_on_gaps(runs_recordings(&diff->runs), &diff->runs.gaps, remarks);
 }
@@ -56,8 +54,11 @@ struct sift_error *diff_run(const struct diff_options *options, const struct wor
 	mismatches_find(&mismatches, &diff);
 	(options->as_json ? diff_print_json : diff_print_text)(&diff, &mismatches, out);
 	out_flush(out);
+	vec_each(mismatch, &mismatches)
+		if (!options->replay.quiet || options->fail_above >= 0)
+			remark(&options->replay.remarks, "Warning: %s", mismatch->text);
 	if (!options->replay.quiet)
-		print_notes(&diff, &mismatches);
+		print_notes(&diff);
 	/* A gate's answer means nothing if part of a recording is missing. */
 	vec_each(run, &diff.runs.all)
 		TRY(replay_damage(&(*run)->replay));

@@ -21,10 +21,13 @@
 #define SCHEDULE_SHARE 0.01
 /* With fewer on its heavier side, a row's counts are too far from normal. */
 #define FEWEST_SAMPLES 10
+#define HEAVIEST_SHARE 0.2
+/* A row with this share of both sides leaves too little to be held against. */
+#define WHOLE_SHARE 0.9
 
 /* A witness is a row with enough samples on both sides to tell of the drift. */
 #define WITNESS_SAMPLES 20
-#define FEWEST_WITNESSES 4
+#define FEWEST_WITNESSES 3
 /* However large it is, a witness counts as if it might be off by this much. */
 #define WITNESS_DOUBT 0.03
 #define OUTLIER_SIGMAS 3
@@ -369,13 +372,13 @@ static void find_rest(const struct inquiry *inquiry, size_t index, const struct 
 				  amounts[side].mean_step);
 }
 
-/* The risk is shared out by this, so a long tail of small rows costs the large ones little. */
+/* The risk is shared out by this, so neither a long tail nor one giant costs a large row much. */
 static double weight_of_row(const struct inquiry *inquiry, size_t index)
 {
 	const struct amount a = amount_of(inquiry->sides[0], index),
 			    b = amount_of(inquiry->sides[1], index);
 
-	return square(a.time / a.total + b.time / b.total);
+	return square(fmin((a.time / a.total + b.time / b.total) / 2, HEAVIEST_SHARE));
 }
 
 /* What the ratio of an unchanged row would be, without the noise of its own samples. */
@@ -468,6 +471,23 @@ static struct time_change judge_total(const struct inquiry *inquiry, double risk
 	return (struct time_change){ratio, ratio / factor, ratio * factor};
 }
 
+/* A row that is nearly the whole program has changed if the total has. */
+static struct finding judge_as_whole(const struct inquiry *inquiry, size_t index,
+				     struct time_change total, struct finding otherwise)
+{
+	const struct amount a = amount_of(inquiry->sides[0], index),
+			    b = amount_of(inquiry->sides[1], index);
+	const double ratio = b.time / a.time;
+
+	if (is_significant(otherwise.change) || !is_significant(total) ||
+	    fmin(a.time / a.total, b.time / b.total) < WHOLE_SHARE ||
+	    !isnan(length_ratio(inquiry->sides[0], inquiry->sides[1])) || inquiry->is_unanimous)
+		return otherwise;
+	return (struct finding){
+		{ratio, ratio * total.low / total.ratio, ratio * total.high / total.ratio},
+		b.time - a.time};
+}
+
 void noise_judge(struct judgement *judgement, const struct side_evidence *before,
 		 const struct side_evidence *after, double risk)
 {
@@ -489,7 +509,8 @@ void noise_judge(struct judgement *judgement, const struct side_evidence *before
 				   ? inquiry.steady[1] / inquiry.steady[0]
 				   : NAN;
 	for (size_t i = 0; i < before->rows.count; i++)
-		vec_push(&judgement->rows, judge_row(&inquiry, i));
+		vec_push(&judgement->rows,
+			 judge_as_whole(&inquiry, i, judgement->total, judge_row(&inquiry, i)));
 }
 
 void judgement_destroy(struct judgement *judgement)

@@ -1,0 +1,229 @@
+# shellcheck shell=bash
+# diff, on scripted recordings, on real builds and against perf. noise.c has its statistics.
+
+# shellcheck source=tests/report/views/commands
+. "$SOURCE/tests/report/views/commands"
+
+make_builds() {
+	make_world
+	cp root/opt/app root/opt/app-v1
+	link_binary clones.s /opt/app-v2 a2
+}
+
+# changes [NAME=NUMBER...]
+changes() {
+	scripted changes rounds=100 evals=5 extras=1 extra=0x100 version=1 build=0xa1 "$@"
+}
+
+# edited SED_SCRIPT [NAME=NUMBER...]: the same, from a script that is changed so.
+edited() {
+	sed "$1" "$VIEWS/changes.script" >edited.script
+	./scripted "$VIEWS/world.script" edited.script rounds=100 evals=5 extras=1 extra=0x100 version=1 build=0xa1 "${@:2}"
+}
+
+compare() {
+	perfsift diff "${JOBS[@]}" --symfs root --kallsyms kallsyms "$@"
+}
+
+# finds JQ_EXPRESSION ARGUMENT...
+finds() {
+	exits 0 compare --json "${@:2}"
+	holds out "$1"
+}
+
+test_the_table_has_each_column_and_order() {
+	make_builds
+	follows diff
+}
+
+test_no_byte_depends_on_the_number_of_workers() {
+	local view jobs
+	make_builds
+	scripted busy rounds=20 >perf.data.old
+	scripted busy rounds=30 seed=2 >perf.data
+	for view in '' '--json -s comm,srcline' '-s pid,cpu,sym -c ratio'; do
+		for jobs in 1 3; do
+			# shellcheck disable=SC2086
+			compare $view --jobs $jobs >"out$jobs" 2>&1
+		done
+		same_files out1 out3
+	done
+}
+
+test_figures_are_those_of_perf() {
+	needs_peer
+	local options
+	build pipeline
+	profile -F 5000 -o perf.data.old -- ./pipeline 500
+	profile -F 5000 -o new.data -- ./pipeline 500 200
+	for options in '' '-c delta -p' '-c ratio' '-d pipeline' '-C pipeline -s comm,dso' \
+		'-S checksum,pack --percentage relative'; do
+		# shellcheck disable=SC2086
+		"$PERF" diff -q -t '|' $options perf.data.old new.data | sed 's/ *| */|/g; s/ *$//' >peer
+		# shellcheck disable=SC2086
+		perfsift diff -q -t '|' $options perf.data.old new.data | sed -E 's/(\|[^|]*){3}$//' >own
+		# perf leaves the change of what is gone blank, and keeps clones apart.
+		grep -E '^[0-9.]+\|[-+0-9].*(checksum|pack|tree_insert|search|\|pipeline)$' peer | sort >expected
+		grep -Fx -f expected own | sort >found
+		same_files expected found
+	done
+}
+
+test_a_function_is_itself_after_optimization_in_place() {
+	cat >app.c <<-'EOF'
+		static __attribute__((noinline)) void hot(long step, long unused) {
+			for (volatile long i = 0; i < 40000000; i += step);
+		}
+		int main(int argc, char **argv) { hot(1, argc); hot(1, argc); }
+	EOF
+	needs gcc nm
+	gcc -o app app.c
+	profile -- ./app
+	gcc -O3 -o app app.c
+	nm app >symbols
+	has symbols ' hot\.(constprop|isra)'
+	profile -- ./app
+	perfsift diff --json >diff.json
+	holds diff.json '[.rows[] | select(.sym // "" | startswith("hot"))] | length == 1 and .[0].sym == "hot" and .[0].before > 50 and .[0].after > 50'
+}
+
+test_rust_functions_match_across_their_hashes() {
+	local home mangling style
+	home=$(getent passwd "$(id -u)" | cut -d: -f6) || home=$HOME
+	export PATH=$PATH:$home/.cargo/bin RUSTUP_HOME=${RUSTUP_HOME:-$home/.rustup}
+	rustc --version >out 2>err || skip 'needs rustc'
+	echo '#[inline(never)] fn hot() { for i in 0..60000000u64 { unsafe { std::ptr::read_volatile(&i); } } } fn main() { hot() }' >app.rs
+	for mangling in '' v0; do
+		rustc -O -C metadata=1 ${mangling:+-C symbol-mangling-version=$mangling} -o before app.rs
+		rustc -O -C metadata=2 ${mangling:+-C symbol-mangling-version=$mangling} -o after app.rs
+		profile -F 5000 -- ./before
+		profile -F 5000 -- ./after
+		for style in --demangle --no-demangle; do
+			perfsift diff --json $style >diff.json
+			holds diff.json 'any(.rows[]; (.sym // "" | test("hot")) and .before > 50 and .after > 50)'
+		done
+	done
+}
+
+test_different_programs_and_go_names_stay_apart() {
+	make_builds
+	changes >perf.data.old
+	cp root/opt/plugin.so root/opt/app-v3
+	edited 's/ip=\(eval\|parse\|emit\)/ip=APP/' version=3 build=0xc3 >perf.data
+	finds '.renamed == [] and any(.rows[]; .dso == "app-v3" and .before == 0)'
+	sed 's/parse.constprop.0/main.cold/; s/emit.llvm.1234/runtime.mallocgc/' "$VIEWS/clones.s" >go.s
+	cp "$VIEWS/binaries.ld" .
+	VIEWS=. link_binary go.s /opt/app-v4 a4
+	changes version=4 build=0xa4 >perf.data
+	finds 'any(.rows[]; .sym == "main.cold")' perf.data perf.data
+}
+
+test_it_warns_of_what_was_recorded_differently() {
+	make_builds
+	changes >perf.data.old
+	changes evals=6 >perf.data
+	finds '.warnings == []'
+	edited 's/cpu-clock/cpu-clock:u/' >perf.data
+	finds '[.warnings[].cause] == ["events"] and all(.rows[]; .delta == 0)'
+	has err "events differ.*'cpu-clock:u'"
+	edited 's/^event.*/&\nfilter flags=1 clauses=1 text="cpu < 2" first="cpu < 2"/' >perf.data
+	finds 'any(.warnings[]; .cause == "filters")'
+	has err "filters differ.*'cpu < 2'"
+	edited '$ a lost count=500' >perf.data
+	finds '[.warnings[].cause] == ["coverage"] and .verdict == "warning"'
+	has err 'coverage differs: 100.0% .* 83.9%'
+	changes build=0x77 >perf.data
+	finds '[.warnings[].cause] == ["names"]'
+}
+
+test_the_gate_never_passes_blind() {
+	make_builds
+	changes >perf.data.old
+	changes >perf.data
+	exits 0 compare --fail-above 0
+	edited 's/name=cpu-clock type=1 config=0/name=page-faults type=1 config=2/' >perf.data
+	finds '(.rows | length > 0 and all(.after == null and .significant == null)) and .others[0].event == "page-faults"'
+	exits 1 compare --fail-above 50
+	has err 'no event has samples in both'
+	edited '/sample/d' >perf.data
+	exits 1 compare --fail-above 50
+	finds '.rows == []' perf.data perf.data
+	changes rounds=2 >perf.data
+	exits 1 compare --fail-above 50
+	has err 'only 52 samples'
+	changes build=0x77 >perf.data
+	exits 1 compare --fail-above 100
+	has err 'have no name'
+}
+
+test_the_gate_sees_everything_slower_in_several_runs() {
+	needs_events
+	local run
+	mkdir old new
+	for run in 1 2 3; do
+		perfsift record -q -e page-faults:u -c 1 -m 1024 -o old/$run.data -- perfsift test -w faults 2000
+		perfsift record -q -e page-faults:u -c 1 -m 1024 -o new/$run.data -- perfsift test -w faults 4000
+	done
+	exits 1 perfsift diff -s comm --fail-above 20 --json old new
+	holds out '.total.significant and .rows[0].significant and .rows[0].change > 80'
+	exits 0 perfsift diff -q -s comm --fail-above 20 old/1.data new/1.data
+	has err 'the total of .* lets it pass'
+}
+
+test_the_gate_adds_up_rows_that_all_grow_a_little() {
+	local run
+	make_builds
+	mkdir old new
+	for run in 1 2 3; do
+		changes rounds=$((100 + run)) >old/$run.data
+		# As long by the clock, on a busier CPU.
+		changes rounds=$((125 + run)) step=800000 >new/$run.data
+		changes rounds=$((125 + run)) >long$run.data
+	done
+	exits 1 compare --fail-above 20 old new
+	has err 'the total of .* grew by 24'
+	exits 0 compare --fail-above 20 --before old --after long?.data
+}
+
+test_a_damaged_recording_is_compared_and_then_reported() {
+	make_builds
+	changes >perf.data.old
+	scripted changes --pipe rounds=100 evals=10 extras=1 extra=0x100 version=1 build=0xa1 >whole.data
+	finds 'any(.rows[]; .sym == "eval" and .significant)' perf.data.old - <whole.data
+	head -c 100003 whole.data >perf.data
+	exits 3 compare --json
+	holds out '.complete == false and any(.rows[]; .sym == "eval" and .after > 30)'
+}
+
+test_names_never_reach_the_terminal_raw() {
+	local view name=$'a\e[2Jb'
+	make_builds
+	printf '7e0000000000 100 %s\n' "$name" >root/tmp/perf-5000000.map
+	cp root/opt/app "root/opt/$name-v1"
+	changes >perf.data.old
+	edited "s/app-v/${name}-v/; s/name=cpu-clock/name=$name/; s/pid=100/pid=jit_pid/; s/ip=APP+extra/ip=JIT/
+		s|^comm.*|&\nmmap2 start=JIT offset=0 path=//anon|" extras=9 >"$name.data"
+	edited "s/name=cpu-clock/name=$name/" >plain.data
+	for view in '' '-s comm,sym' --json '-t ,' '--fail-above 1'; do
+		# shellcheck disable=SC2086
+		compare $view plain.data "$name.data" perf.data.old >out 2>&1 || true
+		has out 'a\\(x1b|u001b)\[2Jb'
+		lacks out $'\e'
+	done
+}
+
+test_bad_usage_is_explained() {
+	mkdir empty
+	cp "$SOURCE/tests/recordings/bare.data" a
+	refuses 1 "can't open 'perf.data.old'.*record' twice" diff
+	refuses 1 'has no \*.data' diff a empty
+	refuses 2 'both --before and --after' diff --before a
+	refuses 2 'both --before and --after' diff a --before a --after a
+	refuses 2 'on one side twice' diff --before a ./a --after a
+	refuses 2 'names no side' diff a a -o 2
+	refuses 2 "don't match" diff a a -s time
+	refuses 2 'delta-abs, delta, ratio' diff a a -c wdiff:1,2
+	refuses 2 'option of perf' diff a a --stream
+	refuses 2 'only once' diff - -
+	refuses 1 "can't open '-q'" diff a -- -q
+}
