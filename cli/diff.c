@@ -95,13 +95,13 @@ static struct sift_error *add_recordings(string_vec *inputs, const char *path)
 	scoped(memory) char *threads_header = xformat("%s/data", path);
 	scoped(strings) string_vec names = {};
 	const size_t known = inputs->count;
-	struct stat status;
+	struct stat status = {};
 
 	if (!equal(path, "-") && stat(path, &status) < 0)
 		return error_advise(error_os(errno, "can't open '%s'", path),
 				    "diff compares two recordings: name them, or run 'perfsift "
 				    "record' twice");
-	if (equal(path, "-") || !S_ISDIR(status.st_mode) || access(threads_header, F_OK) == 0) {
+	if (!S_ISDIR(status.st_mode) || access(threads_header, F_OK) == 0) {
 		vec_push(inputs, xstrdup(path));
 		return NULL;
 	}

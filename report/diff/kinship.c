@@ -6,9 +6,13 @@
 #include "base/text.h"
 #include "symbols/stem.h"
 
-/* Of a binary's time, how much must be in functions that another has too, if their names differ by
- * more than a version. */
+/*
+ * If two binaries' names differ by more than a version: how much of one's time must be in functions
+ * that both have, and how much of the other's. Inlining takes from the second. A program that has a
+ * library linked in is not that library.
+ */
 #define LEAST_OVERLAP 0.5
+#define LEAST_OTHER_OVERLAP 0.2
 
 /* A JIT's is named after its process, which no two runs share. */
 static const struct name *name_of(const struct kinship *kinship, const struct binary *binary)
@@ -130,11 +134,12 @@ static double likeness(const struct kinship *kinship, const struct kin *old, con
 	const bool is_version = differ_in_version(old->name->raw, new->name->raw);
 	/* Any two programs have that in common. */
 	const struct name *ignored = is_version ? NULL : names_intern(kinship->names, "main");
-	const double shared = fmax(overlap(old, new, ignored), overlap(new, old, ignored));
+	const double of_old = overlap(old, new, ignored), of_new = overlap(new, old, ignored);
+	const double shared = fmax(of_old, of_new);
 
 	if (is_version)
 		return shared > 0 || !old->named_period || !new->named_period ? 1 + shared : 0;
-	return shared >= LEAST_OVERLAP ? shared : 0;
+	return shared >= LEAST_OVERLAP && fmin(of_old, of_new) >= LEAST_OTHER_OVERLAP ? shared : 0;
 }
 
 /* Among those of the baseline that its own side lacks. A tie is no answer. */

@@ -192,8 +192,9 @@ static struct dispersion dispersion_along(const struct inquiry *inquiry, size_t 
 		const double period = (double)row->tally.period;
 		const double variance = row->squares * (1 - period / (double)side->total.period);
 
+		/* What one side lacks altogether is news, even if it came in one piece. */
 		if (!(variance > 0))
-			continue;
+			return (struct dispersion){0, INFINITY};
 		/* In samples, so that each side weighs as much as it knows. */
 		const double unit = square(row->squares / period);
 
@@ -201,8 +202,8 @@ static struct dispersion dispersion_along(const struct inquiry *inquiry, size_t 
 		blur += fmin(row->wave_energy, square(WIDEST_BLUR) * side->total_squares) / unit;
 		waves += WAVES * side->runs;
 	}
-	return (struct dispersion){
-		waves && !follows_schedule(inquiry, index) ? blur / independent : 0, waves};
+	return (struct dispersion){follows_schedule(inquiry, index) ? 0 : blur / independent,
+				   waves};
 }
 
 /* The largest of three: the least that we assume, the one along the recordings, and the one between

@@ -11,8 +11,8 @@ struct matcher {
 	VEC(struct task) tasks;
 	struct table place_ids, task_ids, row_ids;
 
-	/* Of the run at hand, by the ids of its profile. */
-	u32_vec place_of, task_of, slice_of;
+	/* Of the run at hand, by the ids of its tasks. */
+	u32_vec slice_of;
 	uint32_t slices;
 	uint64_t duration_ns;
 };
@@ -26,8 +26,6 @@ static void matcher_destroy(struct matcher *matcher)
 	table_destroy(&matcher->place_ids);
 	table_destroy(&matcher->task_ids);
 	table_destroy(&matcher->row_ids);
-	vec_free(&matcher->place_of);
-	vec_free(&matcher->task_of);
 	vec_free(&matcher->slice_of);
 }
 
@@ -143,10 +141,8 @@ static uint32_t intern_task(struct matcher *matcher, const struct recorded_run *
 	return (uint32_t)matcher->tasks.count - 1;
 }
 
-static uint32_t intern_row(struct matcher *matcher, const struct bucket *bucket)
+static uint32_t intern_row(struct matcher *matcher, uint32_t place, uint32_t task)
 {
-	const uint32_t place = matcher->place_of.items[bucket->own];
-	const uint32_t task = matcher->task_of.items[bucket->task];
 	const uint64_t key = (uint64_t)task << 32 | place;
 	const uint32_t known = table_get(&matcher->row_ids, key);
 
@@ -209,18 +205,20 @@ static void add_run(struct matcher *matcher, const struct recorded_run *run, uin
 	const struct profile *profile = &run->profile;
 	struct side *side = &matcher->comparison->sides.items[run->side];
 	scoped(memory) VEC(struct slice_tally) cells = {};
+	scoped(memory) uint32_t *places = xcalloc(profile->places.count, sizeof(*places));
+	scoped(memory) uint32_t *tasks = xcalloc(profile->tasks.count, sizeof(*tasks));
 
-	matcher->place_of.count = matcher->task_of.count = 0;
 	for (uint32_t i = 0; i < profile->places.count; i++)
-		vec_push(&matcher->place_of, intern_place(matcher, see_place(matcher, run, i)));
-	vec_each(task, &profile->tasks)
-		vec_push(&matcher->task_of, intern_task(matcher, run, *task));
+		places[i] = intern_place(matcher, see_place(matcher, run, i));
+	for (uint32_t i = 0; i < profile->tasks.count; i++)
+		tasks[i] = intern_task(matcher, run, profile->tasks.items[i]);
 	number_slices(matcher, profile);
 	vec_each(sheet, &profile->sheets) {
 		const struct buckets buckets = sheet_buckets(profile, sheet, event);
 
 		vec_each(bucket, &buckets) {
-			const uint32_t row = intern_row(matcher, bucket);
+			const uint32_t row =
+				intern_row(matcher, places[bucket->own], tasks[bucket->task]);
 
 			vec_push(&cells,
 				 (struct slice_tally){row, matcher->slice_of.items[bucket->task],

@@ -214,8 +214,9 @@ static void measure_columns(struct typesetter *text)
 			fill_cell(text, column, *row);
 			column->width = MAX(column->width, (int)text->cell.size);
 		}
+		if (column == &vec_last(&text->columns))
+			column->width = MIN(column->width, MOST_IN_LAST_HEADING);
 	}
-	vec_last(&text->columns).width = MIN(vec_last(&text->columns).width, MOST_IN_LAST_HEADING);
 }
 
 static void print_headings(const struct typesetter *text, struct out *out)

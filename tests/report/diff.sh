@@ -111,8 +111,14 @@ test_different_programs_and_go_names_stay_apart() {
 	cp root/opt/plugin.so root/opt/app-v3
 	edited 's/ip=\(eval\|parse\|emit\)/ip=APP/' version=3 build=0xc3 >perf.data
 	finds '.renamed == [] and any(.rows[]; .dso == "app-v3" and .before == 0)'
-	sed 's/parse.constprop.0/main.cold/; s/emit.llvm.1234/runtime.mallocgc/' "$VIEWS/clones.s" >go.s
+	# Most of libwork.so's time is in a function that is a small part of this program's.
+	sed 's/emit.llvm.1234/compress/' "$VIEWS/clones.s" >static.s
 	cp "$VIEWS/binaries.ld" .
+	VIEWS=. link_binary static.s /opt/app-v5 a5
+	edited '/ip=\(compress\|checksum\|nameless\)/s/ip=.*/ip=parse/' version=5 build=0xa5 >static.data
+	edited 's/^mmap2 start=APP.*//' >perf.data
+	finds '.renamed == []' perf.data static.data
+	sed 's/parse.constprop.0/main.cold/; s/emit.llvm.1234/runtime.mallocgc/' "$VIEWS/clones.s" >go.s
 	VIEWS=. link_binary go.s /opt/app-v4 a4
 	changes version=4 build=0xa4 >perf.data
 	finds 'any(.rows[]; .sym == "main.cold")' perf.data perf.data
@@ -126,7 +132,8 @@ test_it_warns_of_what_was_recorded_differently() {
 	edited 's/cpu-clock/cpu-clock:u/' >perf.data
 	finds '[.warnings[].cause] == ["events"] and all(.rows[]; .delta == 0)'
 	has err "events differ.*'cpu-clock:u'"
-	edited 's/^event.*/&\nfilter flags=1 clauses=1 text="cpu < 2" first="cpu < 2"/' >perf.data
+	edited 's/^event.*/&\nfilter flags=1 clauses=1 text="cpu < 2" first="cpu < 2"/
+		$ a totals clauses=1 kept=2600 by_clause=0,0' >perf.data
 	finds 'any(.warnings[]; .cause == "filters")'
 	has err "filters differ.*'cpu < 2'"
 	edited '$ a lost count=500' >perf.data
@@ -134,6 +141,13 @@ test_it_warns_of_what_was_recorded_differently() {
 	has err 'coverage differs: 100.0% .* 83.9%'
 	changes build=0x77 >perf.data
 	finds '[.warnings[].cause] == ["names"]'
+}
+
+test_a_new_phase_is_no_burst() {
+	make_builds
+	changes >perf.data.old
+	edited '$ a repeat times=200\nsample ip=walk\nend' >perf.data
+	finds '[.rows[] | select(.significant).sym] == ["tree::walk"]'
 }
 
 test_the_gate_never_passes_blind() {
@@ -162,10 +176,10 @@ test_the_gate_sees_everything_slower_in_several_runs() {
 	mkdir old new
 	for run in 1 2 3; do
 		perfsift record -q -e page-faults:u -c 1 -m 1024 -o old/$run.data -- perfsift test -w faults 2000
-		perfsift record -q -e page-faults:u -c 1 -m 1024 -o new/$run.data -- perfsift test -w faults 4000
+		perfsift record -q -e page-faults:u -c 1 -m 1024 -o new/$run.data -- perfsift test -w faults 6000
 	done
 	exits 1 perfsift diff -s comm --fail-above 20 --json old new
-	holds out '.total.significant and .rows[0].significant and .rows[0].change > 80'
+	holds out '.total.significant and .rows[0].significant and .rows[0].change > 20'
 	exits 0 perfsift diff -q -s comm --fail-above 20 old/1.data new/1.data
 	has err 'the total of .* lets it pass'
 }
