@@ -13,8 +13,9 @@
 #define LEAST_DISPERSION 3
 #define DISTURBANCE 0.002
 /* The slices can't tell a long stretch of new work from a burst, so they may blur a row by no more
- * than this share of its side's total. */
+ * than this share of its side's total. It is less for one that a side lacks altogether. */
 #define WIDEST_BLUR 0.03
+#define WIDEST_BLUR_OF_NEW 0.01
 /* A row whose waves are this alike on both sides, and which has this share of each, follows the
  * program's own schedule. */
 #define SCHEDULE_CORRELATION 0.8
@@ -184,6 +185,9 @@ static struct response response_of(const struct inquiry *inquiry, size_t index)
 
 static struct dispersion dispersion_along(const struct inquiry *inquiry, size_t index)
 {
+	const bool is_on_both = inquiry->sides[0]->rows.items[index].tally.samples &&
+				inquiry->sides[1]->rows.items[index].tally.samples;
+	const double widest = is_on_both ? WIDEST_BLUR : WIDEST_BLUR_OF_NEW;
 	double independent = 0, blur = 0, waves = 0;
 
 	array_each(each, inquiry->sides) {
@@ -192,18 +196,17 @@ static struct dispersion dispersion_along(const struct inquiry *inquiry, size_t 
 		const double period = (double)row->tally.period;
 		const double variance = row->squares * (1 - period / (double)side->total.period);
 
-		/* What one side lacks altogether is news, even if it came in one piece. */
 		if (!(variance > 0))
-			return (struct dispersion){0, INFINITY};
+			continue;
 		/* In samples, so that each side weighs as much as it knows. */
 		const double unit = square(row->squares / period);
 
 		independent += variance / unit;
-		blur += fmin(row->wave_energy, square(WIDEST_BLUR) * side->total_squares) / unit;
+		blur += fmin(row->wave_energy, square(widest) * side->total_squares) / unit;
 		waves += WAVES * side->runs;
 	}
-	return (struct dispersion){follows_schedule(inquiry, index) ? 0 : blur / independent,
-				   waves};
+	return (struct dispersion){
+		waves && !follows_schedule(inquiry, index) ? blur / independent : 0, waves};
 }
 
 /* The largest of three: the least that we assume, the one along the recordings, and the one between
