@@ -16,9 +16,7 @@ struct arena_block {
 
 void out_of_memory(void)
 {
-	fputs("perfsift: out of memory. Raise the limit (ulimit -v), select less of the recording, "
-	      "or give --jobs 1.\n",
-	      stderr);
+	fputs(OUT_OF_MEMORY_MESSAGE, stderr);
 	quick_exit(1);
 }
 

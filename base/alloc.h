@@ -11,6 +11,11 @@
 
 #define ALLOCATOR MUST_USE __attribute__((returns_nonnull))
 
+#define OUT_OF_MEMORY_MESSAGE                                                                      \
+	"perfsift: out of memory. Raise the limit (ulimit -v), select less of the recording, or "  \
+	"give --jobs 1.\n"
+
+/* Ends with quick_exit(). */
 __attribute__((noreturn)) void out_of_memory(void);
 
 /*

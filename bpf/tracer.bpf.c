@@ -35,7 +35,7 @@ SHARED_ARRAY(state, struct tracer_state);
 SHARED_ARRAY(cpus, struct tracer_cpu);
 WANTED_MAP(wanted);
 MAP(cgroups, HASH, __u64, __u32, 1 << 16, BPF_F_NO_PREALLOC);
-MAP(tallies, HASH, struct tally_key, struct tally, 1, 0);
+MAP(tallies, HASH, struct tally_key, struct call_tally, 1, 0);
 TASK_STORAGE(members, struct member);
 TASK_STORAGE(calls, struct call);
 
@@ -266,20 +266,20 @@ INLINED int send_line(struct call *call, const struct member *member,
 	return size <= sizeof(*call) && !bpf_ringbuf_output(&ring, call, size, BPF_RB_NO_WAKEUP);
 }
 
-INLINED struct tally *tally_at(const struct tally_key *key)
+INLINED struct call_tally *tally_at(const struct tally_key *key)
 {
-	struct tally *tally = bpf_map_lookup_elem(&tallies, key);
+	struct call_tally *tally = bpf_map_lookup_elem(&tallies, key);
 
 	if (tally)
 		return tally;
 
-	struct tally fresh = {.min_ns = ~0ULL};
+	struct call_tally fresh = {.min_ns = ~0ULL};
 	bpf_map_update_elem(&tallies, key, &fresh, BPF_NOEXIST);
 	return bpf_map_lookup_elem(&tallies, key);
 }
 
 /* The square of 4.3 seconds in nanoseconds is already too large for 64 bits. */
-INLINED void add_square(struct tally *tally, __u64 value)
+INLINED void add_square(struct call_tally *tally, __u64 value)
 {
 	__u64 low = (__u32)value, high = value >> 32, cross = low * high;
 	__u64 carry = ((low * low >> 32) + ((cross << 1) & 0xffffffff)) >> 32;
@@ -305,7 +305,7 @@ INLINED int count_call(const struct member *member, const struct task_struct *ta
 {
 	struct tally_key key = {
 		.code = member->code, .cpu = bpf_get_smp_processor_id(), .epoch = epoch};
-	struct tally *tally, *by_errno = NULL, *by_bucket = NULL;
+	struct call_tally *tally, *by_errno = NULL, *by_bucket = NULL;
 	__u64 duration = now - member->start_ns;
 
 	if (constants.grouping == GROUP_BY_THREAD)

@@ -120,7 +120,8 @@ struct sift_error *tracer_read_tallies(struct tracer *tracer)
 {
 	uint16_t epoch = (uint16_t)__atomic_fetch_add(&tracer->state->epoch, 1, __ATOMIC_SEQ_CST);
 	scoped(memory) struct tally_key *keys = xcalloc(tracer->options.tallies, sizeof(*keys));
-	scoped(memory) struct tally *tallies = xcalloc(tracer->options.tallies, sizeof(*tallies));
+	scoped(memory) struct call_tally *tallies =
+		xcalloc(tracer->options.tallies, sizeof(*tallies));
 	int map = object_map_fd(&tracer->object, "tallies");
 	uint32_t count = tracer->options.tallies, position;
 

@@ -17,7 +17,8 @@ struct tracer_options {
 	const u64_vec *cgroup_ids;
 	uint32_t ring_bytes, tallies;
 	void (*on_call)(void *context, const struct call *call);
-	void (*on_tally)(void *context, const struct tally_key *key, const struct tally *tally);
+	void (*on_tally)(void *context, const struct tally_key *key,
+			 const struct call_tally *tally);
 	void *context;
 };
 

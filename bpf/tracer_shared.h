@@ -111,7 +111,7 @@ struct tally_key {
 	__u16 epoch, detail;
 };
 
-struct tally {
+struct call_tally {
 	__u64 calls, errors, total_ns, min_ns, max_ns;
 	__u64 squares_low, squares_high;
 	__u64 last_ns, comm[2]; /* of a thread, as of its last call */

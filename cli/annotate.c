@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "cli/browse.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
@@ -9,6 +10,7 @@
 struct settings {
 	struct annotate_options annotate;
 	enum colour_when colour;
+	enum interface interface;
 	bool shows_samples, shows_period, no_pager;
 };
 
@@ -58,9 +60,10 @@ static const struct option options[] = {
 	{0, "addr2line", "PATH", NULL, IGNORED},
 	{0, "group", NULL, "accepted, as events are always side by side", IGNORED},
 	{0, "skip-empty", NULL, NULL, IGNORED},
-	{0, "stdio", NULL, "print text", IGNORED},
-	{0, "stdio2", NULL, NULL, IGNORED},
-	{0, "tui", NULL, NULL, IGNORED},
+	{0, "stdio", NULL, "print text, as into a pipe", BECOMES(interface, INTERFACE_TEXT)},
+	{0, "stdio2", NULL, NULL, BECOMES(interface, INTERFACE_TEXT)},
+	{0, "tui", NULL, "browse, as is the default on a terminal",
+	 BECOMES(interface, INTERFACE_BROWSER)},
 	{0, "stdio-color", "auto|always|never", "when to use colour; NO_COLOR is honoured",
 	 CHOICE(colour, colour_when_names)},
 	{0, "no-pager", NULL, "don't page on a terminal", SETS(no_pager)},
@@ -103,6 +106,24 @@ static bool speaks_utf8(void)
 	return false;
 }
 
+/* Below the listing is the table of functions, to choose the next from. */
+static struct sift_error *browse(struct annotate_options *annotate)
+{
+	struct browser_options browsing = {.listing = annotate->listing,
+					   .style = annotate->style,
+					   .annotated = annotate->symbol ?: ""};
+	scoped(memory) sort_key_vec keys = {};
+
+	TRY(sort_keys_parse(&keys, "dso,sym"));
+	TRY(query_from_table(&browsing.query,
+			     &(struct table_options){keys, .graph.threshold_percent = 0.5,
+						     .group = true,
+						     .percent_limit = annotate->percent_limit}));
+	if (!annotate->symbol)
+		shorten_names_by_default(&annotate->replay);
+	return browse_recordings(&browsing, &annotate->replay, (struct profile_plan){});
+}
+
 static struct sift_error *run(struct invocation *invocation)
 {
 	scoped(settings) struct settings settings = {};
@@ -112,14 +133,22 @@ static struct sift_error *run(struct invocation *invocation)
 	struct progress_line progress;
 
 	TRY(parse(invocation, &settings));
-	TRY(settle_inputs(&annotate->replay, true, &workshop));
-	progress_line_attach(&progress, &annotate->replay, false);
+	TRY(settle_inputs(&annotate->replay, true, NULL));
 	annotate->listing.no_inlines = annotate->replay.no_inlines;
 	annotate->style.figure = settings.shows_period	  ? FIGURE_PERIOD
 				 : settings.shows_samples ? FIGURE_SAMPLES
 							  : FIGURE_PERCENT;
 	annotate->style.has_full_paths = annotate->replay.symbols.style.has_full_paths;
 	annotate->style.is_unicode = isatty(STDOUT_FILENO) && speaks_utf8();
+	if (annotate->json)
+		settings.interface = INTERFACE_TEXT;
+	TRY(interface_settle(&settings.interface,
+			     settings.no_pager || settings.colour ||
+				     inputs_have_pipe(&annotate->replay.inputs)));
+	if (settings.interface == INTERFACE_BROWSER)
+		return browse(annotate);
+	workshop_open(&workshop, &annotate->replay);
+	progress_line_attach(&progress, &annotate->replay, false);
 	terminal_open(&terminal, settings.colour, !settings.no_pager);
 	return terminal_finish(&terminal, annotate_run(annotate, &workshop, &terminal.out));
 }

@@ -44,87 +44,88 @@ struct sift_error *query_from_table(struct query *query, const struct table_opti
 		       : error_usage("the browser takes %d sort keys at most", MAX_KEYS);
 }
 
-struct seat {
+struct console {
 	const struct session *session;
 	int keys_fd;
 	struct screen *screen;
 	struct browser *browser;
 };
 
-static void seat_destroy(struct seat *seat)
+static void console_destroy(struct console *console)
 {
-	screen_close(seat->screen);
-	if (seat->browser && !seat->session->is_quiet)
-		browser_last_words(seat->browser, &remarks_on_stderr);
-	browser_free(seat->browser);
-	fd_destroy(&seat->keys_fd);
+	screen_close(console->screen);
+	if (console->browser && !console->session->is_quiet)
+		browser_last_words(console->browser, &remarks_on_stderr);
+	browser_free(console->browser);
+	fd_destroy(&console->keys_fd);
 }
 
 static void show(void *context)
 {
-	const struct seat *seat = context;
+	const struct console *console = context;
 
-	browser_draw(seat->browser, screen_begin(seat->screen));
-	screen_show(seat->screen);
+	browser_draw(console->browser, screen_begin(console->screen));
+	screen_show(console->screen);
 }
 
 /* False at the end. */
-static bool heed_alarms(const struct seat *seat)
+static bool heed_alarms(const struct console *console)
 {
-	const struct session *session = seat->session;
+	const struct session *session = console->session;
 	const unsigned int alarms = alarms_take();
 
 	if (alarms & ALARM_CHILD && session->on_child)
 		session->on_child(session->context);
 	if (alarms & ALARM_SAVE && session->options.save_stem)
-		browser_save(seat->browser);
+		browser_save(console->browser);
 	if (alarms & ALARM_STOP && !(alarms & ALARM_END)) {
-		screen_leave(seat->screen);
+		screen_leave(console->screen);
 		alarms_stop();
 	}
 	return !(alarms & ALARM_END);
 }
 
 /* Of keys that come faster than the screen can be drawn, only the last is drawn. */
-static bool heed_keys(const struct seat *seat)
+static bool heed_keys(const struct console *console)
 {
-	for (uint32_t press; (press = screen_read(seat->screen));)
-		if (!browser_press(seat->browser, press))
+	for (uint32_t press; (press = screen_read(console->screen));)
+		if (!browser_press(console->browser, press))
 			return false;
 	return true;
 }
 
 struct sift_error *session_run(const struct session *session, struct picture *first)
 {
-	scoped(seat) struct seat seat = {
+	scoped(console) struct console console = {
 		session, isatty(STDIN_FILENO) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 					      : open("/dev/tty", O_RDONLY | O_CLOEXEC)};
 	const int errnum = errno;
 	struct browser_options options = session->options;
 
 	options.show = show;
-	options.context = &seat;
-	seat.browser = browser_new(&options, session->mailbox, first);
-	if (seat.keys_fd < 0)
+	options.context = &console;
+	console.browser = browser_new(&options, session->mailbox, first);
+	if (console.keys_fd < 0)
 		return error_advise(error_os(errnum, "can't read the keyboard"), "Give --stdio");
-	TRY(screen_open(&seat.screen, seat.keys_fd, colour_is_wanted()));
-	browser_check_mail(seat.browser);
+	TRY(screen_open(&console.screen, console.keys_fd, colour_is_wanted()));
+	browser_check_mail(console.browser);
 	for (;;) {
 		struct pollfd fds[] = {{session->alarms_fd, POLLIN},
-				       {seat.keys_fd, POLLIN},
+				       {console.keys_fd, POLLIN},
 				       {session->mailbox->fd, POLLIN}};
 
-		show(&seat);
+		show(&console);
 		poll(fds, ARRAY_SIZE(fds), -1);
-		if (!heed_alarms(&seat) || fds[1].revents & (POLLHUP | POLLERR | POLLNVAL) ||
-		    (fds[1].revents && !heed_keys(&seat)))
+		if (!heed_alarms(&console) || fds[1].revents & (POLLHUP | POLLERR | POLLNVAL) ||
+		    (fds[1].revents && !heed_keys(&console)))
 			return NULL;
 		if (fds[2].revents)
-			browser_check_mail(seat.browser);
+			browser_check_mail(console.browser);
 	}
 }
 
-static struct sift_error *browse_loading(const struct browser_options *options, struct loader *loader)
+static struct sift_error *browse_loading(const struct browser_options *options,
+					 struct loader *loader)
 {
 	struct session session = {*options, loader->mailbox, .is_quiet = loader->options.quiet};
 	scoped(delivery) struct delivery first = {loader_picture(loader)};

@@ -17,7 +17,8 @@ MUST_USE struct sift_error *interface_settle(enum interface *interface, bool is_
 /* Is one of these no file, but a pipe? */
 bool inputs_have_pipe(const string_vec *inputs);
 /* The first query, from the options of the text. */
-MUST_USE struct sift_error *query_from_table(struct query *query, const struct table_options *table);
+MUST_USE struct sift_error *query_from_table(struct query *query,
+					     const struct table_options *table);
 
 struct session {
 	struct browser_options options;

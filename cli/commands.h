@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/options.h"
-#include "record/target/target.h"
-#include "replay/replay.h"
+#include "record/sample/record.h"
+#include "report/views/table/table.h"
 
 extern const struct command record_command, report_command, annotate_command, diff_command,
 	top_command, script_command, stat_command, trace_command, convert_command, archive_command,
@@ -16,16 +16,49 @@ MUST_USE struct sift_error *command_find(const char *name, const struct command 
 void help_print_overview(struct out *out);
 void help_print_command(const struct command *command, struct out *out);
 
-/* For a struct target_options. */
-extern const struct option target_option_table[];
+/* For a struct target_options. In top, the names of the second's mean something else. */
+extern const struct option target_option_table[], start_option_table[];
 /* For a struct replay_options. */
 extern const struct option input_option_table[], selection_option_table[];
 /* Those of both that diff has, with its letters. */
 extern const struct option comparing_option_table[];
+/* Those that top has: of stacks and names. */
+extern const struct option stack_option_table[];
 
-/* Without -i: a recording on a pipe at stdin, or else perf.data. Also opens the workshop. */
+struct sampling_settings {
+	struct record_options record;
+	size_t last_events; /* where those of the last -e start */
+};
+
+extern const struct option sampling_option_table[];
+
+/* Checks them, and supplies the default event. */
+MUST_USE struct sift_error *sampling_settle(struct sampling_settings *settings);
+
+struct table_settings {
+	struct table_options options;
+	const char *sort;
+	unsigned int percentage;
+	bool asks_for_graph;
+};
+
+#define TABLE_SETTINGS(default_sort)                                                               \
+	{                                                                                          \
+		.options = {.children = true, .graph.threshold_percent = 0.5},                     \
+		.sort = (default_sort)                                                             \
+	}
+
+extern const struct option table_option_table[];
+
+/* Completes the options. */
+MUST_USE struct sift_error *table_settle(struct table_settings *settings);
+
+/* Without -i: a recording on a pipe at stdin, or else perf.data. Also opens `workshop`, unless that
+ * is NULL. */
 MUST_USE struct sift_error *settle_inputs(struct replay_options *options, bool several,
 					  struct workshop *workshop);
+/* For the browser, unless an option speaks of names. */
+void shorten_names_by_default(struct replay_options *options);
 /* The argument of -z. */
 MUST_USE struct sift_error *parse_zstd_level(const char *value, int *level);
 /* "500ms", "2s", "5m", "1h" or "1d". */

@@ -19,6 +19,13 @@ OPTION_HANDLER(add_input)
 	return NULL;
 }
 
+OPTION_HANDLER(keep_names_whole)
+{
+	settings->symbols.style.is_short = false;
+	settings->symbols.style.is_whole = true;
+	return NULL;
+}
+
 // clang-format off
 #define READING_OPTIONS                                                                            \
 	{'f', "force", NULL, "use JIT maps whoever owns them", SETS(symbols.force)},               \
@@ -39,9 +46,15 @@ OPTION_HANDLER(add_input)
 	{0, "time", "RANGES", "only START,END in seconds, or a share such as 10%/2 or 20%-50%",    \
 	 TEXT(selection.time)}
 
+#define STACK_OPTIONS                                                                              \
+	{0, "max-stack", "N", "frames of each stack (default: 127)",                               \
+	 NUMBER(max_stack, MAX_STACK_FRAMES)},                                                     \
+	{0, "no-inline", NULL, "leave inlined functions out of DWARF stacks", SETS(no_inlines)}
+
 #define NAMING_OPTIONS                                                                             \
 	{0, "short-names", NULL, "fold template arguments and Rust's hashes out of names",         \
 	 SETS(symbols.style.is_short)},                                                            \
+	{0, "no-short-names", NULL, "keep names whole in the browser too", CALLS(keep_names_whole)},\
 	{0, "no-demangle", NULL, "show C++ and Rust names as the linker has them",                 \
 	 SETS(symbols.style.is_mangled)},                                                          \
 	{0, "demangle", NULL, NULL, CLEARS(symbols.style.is_mangled)},                             \
@@ -61,9 +74,13 @@ const struct option input_option_table[] = {
 
 const struct option selection_option_table[] = {
 	CHOOSING_OPTIONS('c', 'C'),
-	{0, "max-stack", "N", "frames of each stack (default: 127)",
-	 NUMBER(max_stack, MAX_STACK_FRAMES)},
-	{0, "no-inline", NULL, "leave inlined functions out of DWARF stacks", SETS(no_inlines)},
+	STACK_OPTIONS,
+	NAMING_OPTIONS,
+	{},
+};
+
+const struct option stack_option_table[] = {
+	STACK_OPTIONS,
 	NAMING_OPTIONS,
 	{},
 };
@@ -129,6 +146,14 @@ struct sift_error *settle_inputs(struct replay_options *options, bool several,
 	if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
 		mallopt(M_ARENA_MAX, 1);
 	options->remarks = remarks_on_stderr;
-	workshop_open(workshop, options);
+	if (workshop)
+		workshop_open(workshop, options);
 	return NULL;
+}
+
+void shorten_names_by_default(struct replay_options *options)
+{
+	struct name_style *style = &options->symbols.style;
+
+	style->is_short |= !style->is_whole && !style->is_mangled && !options->selection.symbols;
 }

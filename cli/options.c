@@ -73,6 +73,9 @@ static struct sift_error *apply(const struct parser *parser, struct match match,
 		return parse_percent(option, value, member);
 	case OPTION_CHOICE:
 		return choose(option, value, member);
+	case OPTION_BECOME:
+		*(unsigned int *)member = match.negated ? 0 : (unsigned int)option->bits;
+		return NULL;
 	case OPTION_CALL:
 		return option->call(member, value);
 	default:

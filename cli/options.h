@@ -18,6 +18,7 @@ enum option_kind {
 	OPTION_NUMBER,	/* uint64_t, at most `bits` */
 	OPTION_PERCENT, /* double */
 	OPTION_CHOICE,	/* an enum: the index in `choices` */
+	OPTION_BECOME,	/* an enum, which becomes `bits` */
 	OPTION_CALL,
 	OPTION_IGNORED,
 };
@@ -46,6 +47,7 @@ struct option {
 #define NUMBER(member, most) OPTION_MEMBER(OPTION_NUMBER, member, uint64_t), .bits = (most)
 #define PERCENT(member) OPTION_MEMBER(OPTION_PERCENT, member, double)
 #define CHOICE(member, names) OPTION_MEMBER(OPTION_CHOICE, member, unsigned int), .choices = (names)
+#define BECOMES(member, value) OPTION_MEMBER(OPTION_BECOME, member, unsigned int), .bits = (value)
 #define CALLS(function) .kind = OPTION_CALL, .call = (function)
 #define IGNORED .kind = OPTION_IGNORED
 
@@ -69,7 +71,7 @@ struct example {
 	const char *purpose, *command;
 };
 
-#define MAX_GROUPS 4
+#define MAX_GROUPS 5
 #define MAX_EXAMPLES 5
 
 struct invocation {

@@ -9,8 +9,7 @@
 #include "record/sample/configure.h"
 
 struct settings {
-	struct record_options record;
-	size_t last_events; /* where those of the last -e start */
+	struct sampling_settings sampling;
 	const char *setup_action, *setup_user, *setup_group;
 	uint64_t setup_slots;
 };
@@ -20,52 +19,12 @@ struct settings {
 
 static void settings_destroy(struct settings *settings)
 {
-	event_specs_destroy(&settings->record.events);
-}
-
-OPTION_HANDLER(add_events)
-{
-	settings->last_events = settings->record.events.count;
-	return event_specs_parse(&settings->record.events, value);
-}
-
-OPTION_HANDLER(add_filter)
-{
-	return event_specs_add_filter(&settings->record.events, settings->last_events, value);
-}
-
-OPTION_HANDLER(set_period)
-{
-	if (!parse_u64(value, &settings->record.period) || !settings->record.period ||
-	    settings->record.period > INT64_MAX)
-		return error_usage("-c takes a period of 1 or more, not '%s'", value);
-	return NULL;
-}
-
-OPTION_HANDLER(set_frequency)
-{
-	settings->record.frequency = MAX_FREQUENCY;
-	if (!equal(value, "max") &&
-	    (!parse_u64(value, &settings->record.frequency) || !settings->record.frequency))
-		return error_usage("-F takes samples a second, or max, not '%s'", value);
-	return NULL;
-}
-
-OPTION_HANDLER(set_call_graph)
-{
-	if (!value && settings->record.call_graph.kind)
-		return NULL;
-	return call_graph_parse(&settings->record.call_graph, value ?: "fp");
-}
-
-OPTION_HANDLER(set_ring_size)
-{
-	return parse_pages(value, UINT64_C(4096) * MIB, &settings->record.ring_pages);
+	event_specs_destroy(&settings->sampling.record.events);
 }
 
 OPTION_HANDLER(set_compression)
 {
-	return parse_zstd_level(value, &settings->record.zstd_level);
+	return parse_zstd_level(value, &settings->sampling.record.zstd_level);
 }
 
 OPTION_HANDLER(set_clock)
@@ -83,7 +42,7 @@ OPTION_HANDLER(set_clock)
 	uint64_t number;
 
 	array_each(known, clocks) {
-		settings->record.clock = known->clock;
+		settings->sampling.record.clock = known->clock;
 		if (!strcasecmp(name, known->name) || !strcasecmp(name, known->other_name) ||
 		    (parse_u64(name, &number) && number == (uint64_t)known->clock))
 			return NULL;
@@ -95,7 +54,7 @@ OPTION_HANDLER(set_clock)
 
 OPTION_HANDLER(set_branches)
 {
-	return branch_filter_parse(&settings->record.branch_sample_type, value ?: "any");
+	return branch_filter_parse(&settings->sampling.record.branch_sample_type, value ?: "any");
 }
 
 static struct sift_error *all_or_refuse(const char *value, uint64_t *mask)
@@ -107,24 +66,24 @@ static struct sift_error *all_or_refuse(const char *value, uint64_t *mask)
 
 OPTION_HANDLER(set_user_registers)
 {
-	return all_or_refuse(value, &settings->record.user_registers);
+	return all_or_refuse(value, &settings->sampling.record.user_registers);
 }
 
 OPTION_HANDLER(set_interrupt_registers)
 {
-	return all_or_refuse(value, &settings->record.interrupt_registers);
+	return all_or_refuse(value, &settings->sampling.record.interrupt_registers);
 }
 
 OPTION_HANDLER(set_max_size)
 {
-	if (!parse_size(value, &settings->record.max_bytes))
+	if (!parse_size(value, &settings->sampling.record.max_bytes))
 		return error_usage("--max-size takes a size such as 100M, not '%s'", value);
 	return NULL;
 }
 
 OPTION_HANDLER(set_switch_output)
 {
-	struct switch_output *when = &settings->record.switch_output;
+	struct switch_output *when = &settings->sampling.record.switch_output;
 
 	when->on = true;
 	if (!value || equal(value, "signal") || parse_duration(value, &when->interval_ns) ||
@@ -135,75 +94,44 @@ OPTION_HANDLER(set_switch_output)
 		value);
 }
 
-static const char *const engines[] = {"auto", "bpf", "user", NULL};
-
 static const struct option options[] = {
-	{'e', "event", "LIST", "events to sample (default: cycles); see 'perfsift list'",
-	 CALLS(add_events)},
-	{0, "filter", "EXPR", "keep only these samples of the events of the last -e",
-	 CALLS(add_filter)},
-	{0, "filter-engine", "auto|bpf|user",
-	 "where filters run; auto is BPF where that is allowed", CHOICE(record.engine, engines)},
 	{0, "filtered-record", "wrapped|bare|misc-flag",
 	 "how filtered samples are stored (default: wrapped)",
-	 CHOICE(record.encoding, encoding_names)},
-	{'c', "count", "N", "take a sample every N events", CALLS(set_period)},
-	{'F', "freq", "HZ", "take this many samples a second, or max (default: 4000)",
-	 CALLS(set_frequency)},
+	 CHOICE(sampling.record.encoding, encoding_names)},
 	{'o', "output", "FILE", "where to write, or - for stdout (default: perf.data)",
-	 TEXT(record.output)},
-	{'g', "frame-pointers", NULL, "record call chains by frame pointer", CALLS(set_call_graph)},
-	{0, "call-graph", "fp|dwarf[,SIZE]|lbr", "record call chains this way",
-	 CALLS(set_call_graph)},
-	{0, "user-callchains", NULL, "leave the kernel's frames out of call chains",
-	 SETS(record.user_callchains)},
-	{0, "kernel-callchains", NULL, "leave the frames of user space out of call chains",
-	 SETS(record.kernel_callchains)},
+	 TEXT(sampling.record.output)},
 	{'d', "data", NULL, "record data addresses",
-	 ADDS(record.sample_type, PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC)},
+	 ADDS(sampling.record.sample_type, PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC)},
 	{'W', "weight", NULL, "record weights",
-	 ADDS(record.sample_type, PERF_SAMPLE_WEIGHT_STRUCT)},
-	{'P', "period", NULL, "record periods", ADDS(record.sample_type, PERF_SAMPLE_PERIOD)},
+	 ADDS(sampling.record.sample_type, PERF_SAMPLE_WEIGHT_STRUCT)},
+	{'P', "period", NULL, "record periods",
+	 ADDS(sampling.record.sample_type, PERF_SAMPLE_PERIOD)},
 	{0, "phys-data", NULL, "record physical addresses",
-	 ADDS(record.sample_type, PERF_SAMPLE_PHYS_ADDR)},
+	 ADDS(sampling.record.sample_type, PERF_SAMPLE_PHYS_ADDR)},
 	{0, "data-page-size", NULL, "record the size of the data's page",
-	 ADDS(record.sample_type, PERF_SAMPLE_DATA_PAGE_SIZE)},
+	 ADDS(sampling.record.sample_type, PERF_SAMPLE_DATA_PAGE_SIZE)},
 	{0, "code-page-size", NULL, "record the size of the code's page",
-	 ADDS(record.sample_type, PERF_SAMPLE_CODE_PAGE_SIZE)},
-	{0, "sample-cpu", NULL, "record the CPU", ADDS(record.sample_type, PERF_SAMPLE_CPU)},
+	 ADDS(sampling.record.sample_type, PERF_SAMPLE_CODE_PAGE_SIZE)},
 	{0, "transaction", NULL, "record transaction flags",
-	 ADDS(record.sample_type, PERF_SAMPLE_TRANSACTION)},
+	 ADDS(sampling.record.sample_type, PERF_SAMPLE_TRANSACTION)},
 	{'R', "raw-samples", NULL, "record raw data",
-	 ADDS(record.sample_type, PERF_SAMPLE_RAW | PERF_SAMPLE_CPU)},
+	 ADDS(sampling.record.sample_type, PERF_SAMPLE_RAW | PERF_SAMPLE_CPU)},
 	{0, "user-regs", "[]", "record the registers of user space", CALLS(set_user_registers)},
 	{'I', "intr-regs", "[]", "record the registers at the interrupt",
 	 CALLS(set_interrupt_registers)},
 	{'b', "branch-any", NULL, "record the last branches", CALLS(set_branches)},
 	{'j', "branch-filter", "LIST", "record the last branches of these kinds",
 	 CALLS(set_branches)},
-	{0, "all-cgroups", NULL, "record each sample's cgroup", SETS(record.all_cgroups)},
-	{0, "namespaces", NULL, "record changes of namespace", SETS(record.namespaces)},
-	{0, "switch-events", NULL, "record context switches", SETS(record.switch_events)},
-	{0, "all-user", NULL, "sample only user space", SETS(record.all_user)},
-	{0, "all-kernel", NULL, "sample only the kernel", SETS(record.all_kernel)},
+	{0, "namespaces", NULL, "record changes of namespace", SETS(sampling.record.namespaces)},
+	{0, "switch-events", NULL, "record context switches", SETS(sampling.record.switch_events)},
 	{'k', "clockid", "CLOCK", "the clock of the times (default: monotonic)", CALLS(set_clock)},
-	{'m', "mmap-pages", "PAGES",
-	 "the size of each buffer (default: by the rate and the size of samples)",
-	 CALLS(set_ring_size)},
 	{'z', "compression-level", "[LEVEL]", "compress with zstd", CALLS(set_compression)},
 	{0, "max-size", "SIZE", "stop when the recording is this large", CALLS(set_max_size)},
 	{0, "switch-output", "[signal|SIZE|TIME]",
 	 "go on in a new file on SIGUSR2, and at this size or age", CALLS(set_switch_output)},
 	{0, "save-objects", NULL, "copy the binaries and JIT maps to FILE.objects",
-	 SETS(record.save_objects)},
-	{'N', "no-buildid-cache", NULL, "don't keep the sampled binaries in the cache",
-	 SETS(record.no_cache)},
-	{'B', "no-buildid", NULL, NULL, SETS(record.no_cache)},
-	{0, "jvm-map", NULL, "have each sampled JVM write the map of its code",
-	 SETS(record.jvm_map)},
-	{0, "no-bpf-event", NULL, "don't list the BPF programs that are loaded",
-	 SETS(record.no_bpf_events)},
-	{'q', "quiet", NULL, "print no notices and no totals", SETS(record.quiet)},
+	 SETS(sampling.record.save_objects)},
+	{'q', "quiet", NULL, "print no notices and no totals", SETS(sampling.record.quiet)},
 	{0, "setup-filter", "pin|unpin|status", "manage the slots that let users filter in BPF",
 	 TEXT(setup_action)},
 	{0, "user", "USER", "whose slots to pin or unpin", TEXT(setup_user)},
@@ -220,12 +148,12 @@ static const struct option options[] = {
 static struct sift_error *run(struct invocation *invocation)
 {
 	scoped(settings) struct settings settings = {
-		.record = {.output = "perf.data",
-			   .clock = CLOCK_MONOTONIC,
-			   .command_line = invocation->command_line},
+		.sampling.record = {.output = "perf.data",
+				    .clock = CLOCK_MONOTONIC,
+				    .command_line = invocation->command_line},
 		.setup_slots = DEFAULT_SLOTS,
 	};
-	struct record_options *record = &settings.record;
+	struct record_options *record = &settings.sampling.record;
 	scoped(signals) struct control signals = {};
 
 	TRY(options_parse(invocation, &settings));
@@ -235,19 +163,10 @@ static struct sift_error *run(struct invocation *invocation)
 	if (settings.setup_user || settings.setup_group)
 		return error_usage("--user and --group belong to --setup-filter. To record a "
 				   "user's tasks, give -u");
-	if (record->period && record->frequency)
-		return error_usage("-c and -F both set the rate. Give one of them");
-	if (record->all_user && record->all_kernel)
-		return error_usage(
-			"--all-user and --all-kernel leave nothing to sample. Give one of them");
-	if (record->user_callchains && record->kernel_callchains)
-		return error_usage("--user-callchains and --kernel-callchains leave no frames. For "
-				   "both halves, give neither");
-	if (!record->events.count)
-		TRY(event_specs_parse(&record->events, "cycles:P"));
+	TRY(sampling_settle(&settings.sampling));
 	record->target.command = invocation->words;
-	record->target.stdout_to_stderr =
-		equal(record->output, "-") || equal(record->output, "/dev/stdout");
+	if (equal(record->output, "-") || equal(record->output, "/dev/stdout"))
+		record->target.streams = STREAMS_STDOUT_TO_STDERR;
 	if (!record->quiet)
 		record->listener = record_closing_lines;
 	record->target.remarks = remarks_on_stderr;
@@ -265,7 +184,10 @@ const struct command record_command = {
 		       "sample is kept, filtered on purpose by --filter, or lost to a full buffer, "
 		       "and the "
 		       "recording says which and when. The exit status is the command's.",
-	.groups = {{options, 0}, {target_option_table, offsetof(struct settings, record.target)}},
+	.groups = {{sampling_option_table, offsetof(struct settings, sampling)},
+		   {options, 0},
+		   {target_option_table, offsetof(struct settings, sampling.record.target)},
+		   {start_option_table, offsetof(struct settings, sampling.record.target)}},
 	.examples = {{"Profile a command, with call chains",
 		      "perfsift record -g -- perfsift test -w noploop 0.2"},
 		     {"Keep only the faults on odd pages",

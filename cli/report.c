@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "cli/browse.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
@@ -9,9 +10,9 @@
 
 struct settings {
 	struct report_options report;
-	const char *sort;
+	struct table_settings table;
 	enum colour_when colour;
-	unsigned int percentage;
+	enum interface interface;
 	bool dump, no_pager;
 };
 
@@ -20,19 +21,19 @@ struct settings {
 static void settings_destroy(struct settings *settings)
 {
 	strings_destroy(&settings->report.replay.inputs);
-	vec_free(&settings->report.table.keys);
+	vec_free(&settings->table.options.keys);
 }
 
 OPTION_HANDLER(set_graph)
 {
-	TRY(graph_options_parse(&settings->report.table.graph, value ?: "graph"));
-	settings->report.asks_for_graph = settings->report.table.graph.style != GRAPH_NONE;
+	TRY(graph_options_parse(&settings->table.options.graph, value ?: "graph"));
+	settings->table.asks_for_graph = settings->table.options.graph.style != GRAPH_NONE;
 	return NULL;
 }
 
 OPTION_HANDLER(invert_graph)
 {
-	return graph_options_parse(&settings->report.table.graph, "caller");
+	return graph_options_parse(&settings->table.options.graph, "caller");
 }
 
 OPTION_HANDLER(set_quantum)
@@ -51,8 +52,6 @@ OPTION_HANDLER(set_weight)
 	return NULL;
 }
 
-static const char *const percentages[] = {"absolute", "relative", NULL};
-
 static const struct option options[] = {
 	{0, "summary", NULL,
 	 "the ledger, the coverage, the shares of names and whole stacks, and the verdict",
@@ -68,25 +67,12 @@ static const struct option options[] = {
 	 PERCENT(report.gates.min_coverage)},
 	{0, "json", NULL, "print the table, the ledger or the statistics as JSON",
 	 SETS(report.json)},
-	{'s', "sort", "KEYS",
-	 "rows by comm, pid, tid, tgid, dso, sym, cpu, cgroup, time, srcline, srcfile", TEXT(sort)},
-	{'n', "show-nr-samples", NULL, "add a column of samples", SETS(report.table.show_samples)},
-	{0, "show-total-period", NULL, "add a column of periods", SETS(report.table.show_period)},
-	{0, "percent-limit", "PERCENT", "leave out the rows below this",
-	 PERCENT(report.table.percent_limit)},
-	{0, "percentage", "absolute|relative",
-	 "of all samples, or of the chosen binaries and functions",
-	 CHOICE(percentage, percentages)},
 	{'t', "field-separator", "TEXT", "put this between the columns",
-	 TEXT(report.table.separator)},
-	{0, "no-children", NULL, "don't add what functions call to their own share",
-	 CLEARS(report.table.children)},
+	 TEXT(table.options.separator)},
 	{'g', "call-graph", "{STYLE,THRESHOLD,ORDER,VALUE}",
 	 "graph, fractal, flat, folded or none; 0.5; caller or callee; percent, period or count",
 	 CALLS(set_graph)},
 	{'G', "inverted", NULL, "the same as -g caller", CALLS(invert_graph)},
-	{0, "group", NULL, "show the events side by side", SETS(report.table.group)},
-	{0, "no-group", NULL, "show the events of a group apart", SETS(report.table.no_group)},
 	{0, "time-quantum", "TIME", "the step of --sort time (default: 100ms)", CALLS(set_quantum)},
 	{0, "folded", NULL, "print folded stacks, for flame graph tools", SETS(report.folded)},
 	{'e', "event", "NAME",
@@ -100,7 +86,9 @@ static const struct option options[] = {
 	{0, "header", NULL, "start with the recording's header", SETS(report.header)},
 	{0, "header-only", NULL, "print only the header", SETS(report.header_only)},
 	{'D', "dump-raw-trace", NULL, "the same as script -D", SETS(dump)},
-	{0, "stdio", NULL, "print text, which is the only way there is", IGNORED},
+	{0, "stdio", NULL, "print text, as into a pipe", BECOMES(interface, INTERFACE_TEXT)},
+	{0, "tui", NULL, "browse, as is the default on a terminal",
+	 BECOMES(interface, INTERFACE_BROWSER)},
 	{0, "stdio-color", "auto|always|never", "when to use colour; NO_COLOR is honoured",
 	 CHOICE(colour, colour_when_names)},
 	{0, "no-pager", NULL, "don't page on a terminal", SETS(no_pager)},
@@ -136,32 +124,66 @@ static struct sift_error *check_modes(struct report_options *report)
 	return NULL;
 }
 
+/* Is the table all that is asked for? */
+static bool is_browsable(const struct settings *settings)
+{
+	const struct report_options *report = &settings->report;
+
+	return !(report->summary || report->stats || report->header_only || report->json ||
+		 report->folded || report->flamegraph || report->pprof || settings->dump);
+}
+
+static bool asks_for_text(const struct settings *settings)
+{
+	const struct report_options *report = &settings->report;
+
+	return report->header || report->table.separator || settings->no_pager ||
+	       settings->colour || report->table.graph.style == GRAPH_FLAT ||
+	       report->table.graph.style == GRAPH_FOLDED ||
+	       inputs_have_pipe(&report->replay.inputs);
+}
+
+static struct sift_error *browse(struct report_options *report)
+{
+	struct profile_plan least = tables_need(&report->table);
+	struct browser_options browsing = {.listing.no_inlines = report->replay.no_inlines,
+					   .style.has_full_paths =
+						   report->replay.symbols.style.has_full_paths};
+
+	least.time_quantum_ns = report->time_quantum_ns
+					?: least.details & DETAIL_TIME ? DEFAULT_QUANTUM_NS
+								       : 0;
+	shorten_names_by_default(&report->replay);
+	TRY(query_from_table(&browsing.query, &report->table));
+	return browse_recordings(&browsing, &report->replay, least);
+}
+
 static struct sift_error *run(struct invocation *invocation)
 {
 	scoped(settings) struct settings settings = {
-		.report = {.replay.max_stack = DEFAULT_MAX_STACK,
-			   .table = {.children = true, .graph.threshold_percent = 0.5},
-			   .time_quantum_ns = 100 * NS_PER_MS,
-			   .gates = {-1, -1}},
-		.sort = "comm,dso,sym",
+		.report = {.replay.max_stack = DEFAULT_MAX_STACK, .gates = {-1, -1}},
+		.table = TABLE_SETTINGS("comm,dso,sym"),
 	};
 	struct report_options *report = &settings.report;
-	struct table_options *table = &report->table;
 	scoped(terminal) struct terminal terminal = {};
 	scoped(workshop) struct workshop workshop = {};
 	struct progress_line progress;
 
 	TRY(options_parse(invocation, &settings));
-	TRY(sort_keys_parse(&table->keys, settings.sort));
+	TRY(table_settle(&settings.table));
+	report->table = settings.table.options;
+	report->table.as_json = report->json;
+	report->asks_for_graph = settings.table.asks_for_graph;
 	TRY(check_modes(report));
-	TRY(settle_inputs(&report->replay, true, &workshop));
+	TRY(settle_inputs(&report->replay, true, NULL));
+	if (!is_browsable(&settings))
+		settings.interface = INTERFACE_TEXT;
+	TRY(interface_settle(&settings.interface, asks_for_text(&settings)));
+	if (settings.interface == INTERFACE_BROWSER)
+		return browse(report);
+	report->time_quantum_ns = report->time_quantum_ns ?: DEFAULT_QUANTUM_NS;
+	workshop_open(&workshop, &report->replay);
 	progress_line_attach(&progress, &report->replay, settings.dump);
-	table->as_json = report->json;
-	table->relative = settings.percentage;
-	if (!table->graph.has_order)
-		table->graph.from_callers = table->children;
-	if (table->percent_limit > 0 && !report->asks_for_graph)
-		table->graph.threshold_percent = table->percent_limit;
 	terminal_open(&terminal, settings.colour,
 		      !settings.no_pager && !report->flamegraph && !report->pprof);
 	if (settings.dump)
@@ -175,12 +197,14 @@ static struct sift_error *run(struct invocation *invocation)
 const struct command report_command = {
 	.name = "report",
 	.summary = "show where the samples of a recording fell, and whether to trust them",
-	.description = "Prints the overhead table of a recording, its ledger, or an export. "
+	.description = "Shows the overhead table of a recording, its ledger, or an export. On a "
+		       "terminal the table is a browser, in which ? lists the keys. "
 		       "Several -i are merged "
 		       "into one profile. Notes on stderr give the verdict's warnings, and tell of "
 		       "binaries "
 		       "whose names are missing.",
 	.groups = {{options, 0},
+		   {table_option_table, offsetof(struct settings, table)},
 		   {input_option_table, offsetof(struct settings, report.replay)},
 		   {selection_option_table, offsetof(struct settings, report.replay)}},
 	.examples = {{"Was anything lost, and when?", "perfsift report --summary --interval 100"},
@@ -190,7 +214,7 @@ const struct command report_command = {
 		   "--disassembler-style -m --modules "
 		   "-p --parent -T --threads -U --hide-unresolved -v --verbose -w --column-widths "
 		   "-x --exclude-other --gtk "
-		   "--tui --hierarchy -H --itrace --mem-mode --mmaps --tasks --raw-trace --samples "
+		   "--hierarchy -H --itrace --mem-mode --mmaps --tasks --raw-trace --samples "
 		   "--socket-filter "
 		   "--stitch-lbr --symbol-filter --total-cycles "
 		   "--show-cpu-utilization "

@@ -204,7 +204,9 @@ const struct command stat_command = {
 		       "stat.bpf-counter-events in ~/.perfconfig, "
 		       "any number of runs share one kernel counter for each event and CPU, so "
 		       "none is multiplexed.",
-	.groups = {{options, 0}, {target_option_table, offsetof(struct settings, stat.target)}},
+	.groups = {{options, 0},
+		   {target_option_table, offsetof(struct settings, stat.target)},
+		   {start_option_table, offsetof(struct settings, stat.target)}},
 	.examples = {{"Count the default events of a command",
 		      "perfsift stat -- perfsift test -w faults"},
 		     {"Count through a shared counter",

@@ -1,4 +1,4 @@
-/* The options that choose whom record, stat and trace measure. */
+/* The options that choose whom record, top, stat and trace measure. */
 #include "cli/commands.h"
 
 #define SETTINGS struct target_options
@@ -8,13 +8,17 @@ const struct option target_option_table[] = {
 	 SETS(all_cpus)},
 	{'C', "cpu", "LIST", "only these CPUs, such as 0,2-3", TEXT(cpus)},
 	{'p', "pid", "LIST", "these running processes", TEXT(pids)},
-	{0, "children", NULL, "with -p, also the children that already run, and theirs",
-	 SETS(children)},
 	{'t', "tid", "LIST", "these running threads", TEXT(tids)},
 	{'u', "uid", "USER", "the tasks of this user", TEXT(user)},
 	{'G', "cgroup", "LIST", "the tasks in these cgroups and below them", TEXT(cgroups)},
 	{'i', "no-inherit", NULL, "don't follow new threads and children", SETS(no_inherit)},
-	{'D', "delay", "MS", "start measuring after this long", NUMBER(delay_ms, MAX_MS)},
 	{0, "timeout", "MS", "stop after this long", NUMBER(timeout_ms, MAX_MS)},
+	{},
+};
+
+const struct option start_option_table[] = {
+	{0, "children", NULL, "with -p, also the children that already run, and theirs",
+	 SETS(children)},
+	{'D', "delay", "MS", "start measuring after this long", NUMBER(delay_ms, MAX_MS)},
 	{},
 };

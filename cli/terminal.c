@@ -56,15 +56,19 @@ static void start_pager(struct terminal *terminal, const char *pager)
 	terminal->out.fd = ends[1];
 }
 
+bool colour_is_wanted(void)
+{
+	return !*(getenv("NO_COLOR") ?: "");
+}
+
 void terminal_open(struct terminal *terminal, enum colour_when colour, bool with_pager)
 {
 	bool is_terminal = isatty(STDOUT_FILENO);
-	const char *no_colour = getenv("NO_COLOR") ?: "";
 	const char *pager = is_terminal && with_pager ? choose_pager() : NULL;
 
 	out_open(&terminal->out, STDOUT_FILENO);
 	terminal->out.colour = colour == COLOUR_WHEN_ALWAYS ||
-			       (colour == COLOUR_WHEN_AUTO && is_terminal && !*no_colour &&
+			       (colour == COLOUR_WHEN_AUTO && is_terminal && colour_is_wanted() &&
 				!equal(getenv("TERM") ?: "", "dumb"));
 	if (pager)
 		start_pager(terminal, pager);

@@ -19,6 +19,9 @@ struct terminal {
 	pid_t pager;
 };
 
+/* Unless NO_COLOR says otherwise. */
+bool colour_is_wanted(void);
+
 void terminal_open(struct terminal *terminal, enum colour_when colour, bool with_pager);
 /* Flushes, and waits for the pager. Returns `error`, or else a failure to write. */
 MUST_USE struct sift_error *terminal_finish(struct terminal *terminal, struct sift_error *error);

@@ -52,15 +52,18 @@ OPTION_HANDLER(set_interval)
 
 static const struct option options[] = {
 	{'d', "delay", "SECONDS", "between refreshes (default: 2)", CALLS(set_interval)},
-	{'z', "zero", NULL, "start each refresh from nothing; otherwise old samples fade", SETS(forgets)},
+	{'z', "zero", NULL, "start each refresh from nothing; otherwise old samples fade",
+	 SETS(forgets)},
 	{'E', "entries", "N", "rows of text (default: what fits a terminal, or else 15)",
 	 NUMBER(table.options.max_rows, UINT32_MAX)},
 	{'K', "hide_kernel_symbols", NULL, "leave out the kernel", SETS(hides_kernel)},
 	{'U', "hide_user_symbols", NULL, "leave out user space", SETS(hides_user)},
 	{'o', "output", "FILE", "the key w and SIGUSR2 save to FILE.TIME (default: perf.data)",
 	 TEXT(save_stem)},
-	{0, "stdio", NULL, "print text at each refresh, as into a pipe", BECOMES(interface, INTERFACE_TEXT)},
-	{0, "tui", NULL, "browse, as is the default on a terminal", BECOMES(interface, INTERFACE_BROWSER)},
+	{0, "stdio", NULL, "print text at each refresh, as into a pipe",
+	 BECOMES(interface, INTERFACE_TEXT)},
+	{0, "tui", NULL, "browse, as is the default on a terminal",
+	 BECOMES(interface, INTERFACE_BROWSER)},
 	{0, "comms", "LIST", "only these commands", TEXT(replay.selection.comms)},
 	{0, "dsos", "LIST", "only these binaries", TEXT(replay.selection.dsos)},
 	{0, "symbols", "LIST", "only these functions", TEXT(replay.selection.symbols)},
@@ -133,8 +136,9 @@ static void save(const struct viewer *viewer)
 {
 	scoped(memory) char *path = NULL;
 	scoped(error) struct sift_error *error =
-		viewer->latest.picture ? live_save(viewer->latest.picture, viewer->settings->save_stem, &path)
-				       : error_new("there is nothing to save yet");
+		viewer->latest.picture
+			? live_save(viewer->latest.picture, viewer->settings->save_stem, &path)
+			: error_new("there is nothing to save yet");
 
 	notice(error ? "%s" : "wrote %s", error ? error->message : path);
 }
@@ -205,7 +209,8 @@ static void print_picture(struct viewer *viewer)
 	if (viewer->has_screen)
 		ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
 	table.max_rows = table.max_rows ?: size.ws_row ?: PIPED_ROWS;
-	tables_print(&picture->profile, picture->recordings, &table, &viewer->settings->replay, &text);
+	tables_print(&picture->profile, picture->recordings, &table, &viewer->settings->replay,
+		     &text);
 
 	const char *end = out_text(&text);
 
@@ -255,8 +260,8 @@ static struct sift_error *view(const struct settings *settings, struct session s
 		return error_os(errnum, "can't start the recording thread");
 	}
 
-	struct sift_error *error =
-		settings->interface == INTERFACE_BROWSER ? view_browser(&viewer) : view_text(&viewer);
+	struct sift_error *error = settings->interface == INTERFACE_BROWSER ? view_browser(&viewer)
+									    : view_text(&viewer);
 
 	stop(recording);
 	rescue_disarm();
@@ -275,11 +280,14 @@ static struct sift_error *settle(struct settings *settings, struct invocation *i
 	TRY(interface_settle(&settings->interface, false));
 	if (settings->hides_kernel && settings->hides_user)
 		return error_usage("-K and -U leave nothing to show. Give one of them");
-	table->hidden = settings->hides_kernel ? HIDE_KERNEL : settings->hides_user ? HIDE_USER : HIDE_NOTHING;
+	table->hidden = settings->hides_kernel ? HIDE_KERNEL
+			: settings->hides_user ? HIDE_USER
+					       : HIDE_NOTHING;
 	table->relative |= table->hidden != HIDE_NOTHING;
 	record->command_line = invocation->command_line;
 	record->target.command = invocation->words;
-	record->target.streams = settings->interface == INTERFACE_BROWSER ? STREAMS_NONE : STREAMS_OURS;
+	record->target.streams =
+		settings->interface == INTERFACE_BROWSER ? STREAMS_NONE : STREAMS_OURS;
 	if (settings->interface == INTERFACE_BROWSER)
 		shorten_names_by_default(&settings->replay);
 	vec_push(&settings->replay.inputs, xstrdup("-"));
@@ -290,7 +298,9 @@ static struct sift_error *settle(struct settings *settings, struct invocation *i
 static struct sift_error *run(struct invocation *invocation)
 {
 	scoped(settings) struct settings settings = {
-		.sampling.record = {.output = "top", .clock = CLOCK_MONOTONIC, .rolling.interval_ns = DEFAULT_INTERVAL_NS},
+		.sampling.record = {.output = "top",
+				    .clock = CLOCK_MONOTONIC,
+				    .rolling.interval_ns = DEFAULT_INTERVAL_NS},
 		.table = TABLE_SETTINGS("dso,sym"),
 		.replay.max_stack = DEFAULT_MAX_STACK,
 		.save_stem = "perf.data",
@@ -313,12 +323,14 @@ static struct sift_error *run(struct invocation *invocation)
 	atomic_bool forgets = settings.forgets;
 
 	plan.time_quantum_ns = TIME_QUANTUM_NS;
-	plan.merges_namesakes = settings.replay.symbols.style.is_short && plan.grain == GRAIN_FUNCTION;
+	plan.merges_namesakes =
+		settings.replay.symbols.style.is_short && plan.grain == GRAIN_FUNCTION;
 	if (settings.interface == INTERFACE_BROWSER)
 		plan = picture_plan(plan, &settings.replay);
 	session.options.save_stem = settings.save_stem;
 	session.options.forgets = &forgets;
-	record->rolling = (struct rolling_options){record->rolling.interval_ns, &forgets, live_add, &live};
+	record->rolling =
+		(struct rolling_options){record->rolling.interval_ns, &forgets, live_add, &live};
 	record->target.remarks = settings.replay.remarks = mailbox_remarks(&mailbox);
 	record->target.control = &recording.control;
 	TRY(alarms_open(&session.alarms_fd));
@@ -344,15 +356,17 @@ const struct command top_command = {
 		   {target_option_table, offsetof(struct settings, sampling.record.target)},
 		   {table_option_table, offsetof(struct settings, table)},
 		   {stack_option_table, offsetof(struct settings, replay)}},
-	.examples = {{"The whole machine, for a second", "perfsift top --stdio -d 0.5 --timeout 1000"},
+	.examples = {{"The whole machine, for a second",
+		      "perfsift top --stdio -d 0.5 --timeout 1000"},
 		     {"A command, with call chains",
 		      "perfsift top --stdio -g -- perfsift test -w noploop 0.2"}},
-	.lacking = " -b --branch-any -D --dump-symtab -f --count-filter -H --hierarchy -j "
-		   "--branch-filter -M --disassembler-style -r --realtime -v --verbose -w "
-		   "--column-widths --addr2line --asm-raw --branch-history --demangle-kernel --fields "
-		   "--group-sort-idx --ignore-callees --ignore-vmlinux --namespaces "
-		   "--num-thread-synthesize --overwrite --prefix --prefix-strip --proc-map-timeout "
-		   "--raw-trace --show-on-off-events --source --stitch-lbr --switch-off --switch-on "
-		   "--sym-annotate ",
+	.lacking =
+		" -b --branch-any -D --dump-symtab -f --count-filter -H --hierarchy -j "
+		"--branch-filter -M --disassembler-style -r --realtime -v --verbose -w "
+		"--column-widths --addr2line --asm-raw --branch-history --demangle-kernel --fields "
+		"--group-sort-idx --ignore-callees --ignore-vmlinux --namespaces "
+		"--num-thread-synthesize --overwrite --prefix --prefix-strip --proc-map-timeout "
+		"--raw-trace --show-on-off-events --source --stitch-lbr --switch-off --switch-on "
+		"--sym-annotate ",
 	.run = run,
 };

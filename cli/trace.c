@@ -117,7 +117,9 @@ const struct command trace_command = {
 		       "whole machine. A line is printed, and timed, when its call returns. The "
 		       "closing line says how many "
 		       "calls were shown, filtered by the options, and lost.",
-	.groups = {{options, 0}, {target_option_table, offsetof(struct settings, trace.target)}},
+	.groups = {{options, 0},
+		   {target_option_table, offsetof(struct settings, trace.target)},
+		   {start_option_table, offsetof(struct settings, trace.target)}},
 	.examples = {{"Find the files that a command fails to open",
 		      "perfsift trace --failure -e 'open*' -- perfsift test -w syscalls 10"},
 		     {"Sum up a command's calls",

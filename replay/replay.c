@@ -33,6 +33,13 @@ static struct sift_error *check_readable(const char *path, const char *option)
 	return NULL;
 }
 
+struct sift_error *replay_check_options(const struct replay_options *options)
+{
+	TRY(check_readable(options->symbols.kallsyms, "--kallsyms"));
+	TRY(check_readable(options->symbols.vmlinux, "-k"));
+	return check_readable(options->symbols.symfs, "--symfs");
+}
+
 static struct sift_error *open_input(struct replay *replay, struct sequencer *sequencer,
 				     const char *path)
 {
@@ -59,9 +66,7 @@ struct sift_error *replay_open(struct replay *replay, const struct workshop *wor
 		.workshop = *workshop,
 		.workers = xcalloc(crew_size(workshop->crew), sizeof(*replay->workers)),
 		.parser_lock = PTHREAD_MUTEX_INITIALIZER};
-	TRY(check_readable(options->symbols.kallsyms, "--kallsyms"));
-	TRY(check_readable(options->symbols.vmlinux, "-k"));
-	TRY(check_readable(options->symbols.symfs, "--symfs"));
+	TRY(replay_check_options(options));
 	vec_each(path, &options->inputs) {
 		vec_push(&replay->sequencers,
 			 sequencer_new(replay, (uint32_t)replay->sequencers.count));

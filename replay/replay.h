@@ -98,6 +98,8 @@ struct replay {
 	_Atomic uint64_t done_bytes, total_bytes;
 };
 
+/* Opening does this too. */
+MUST_USE struct sift_error *replay_check_options(const struct replay_options *options);
 /* After this, the recordings have what their headers say. The replay must not be moved. */
 MUST_USE struct sift_error *replay_open(struct replay *replay, const struct workshop *workshop,
 					const struct replay_options *options,

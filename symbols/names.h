@@ -20,6 +20,7 @@ struct name {
 /* How functions and source files are shown. */
 struct name_style {
 	bool is_short, is_mangled;
+	bool is_whole;	     /* was asked for, also where short is the default */
 	bool has_full_paths; /* of source files */
 };
 

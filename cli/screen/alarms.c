@@ -9,9 +9,15 @@
 static const struct {
 	int number;
 	unsigned int alarm;
-} meanings[] = {{SIGINT, ALARM_END},	{SIGTERM, ALARM_END},	  {SIGHUP, ALARM_END},
-		{SIGTSTP, ALARM_STOP},	{SIGUSR2, ALARM_SAVE},	  {SIGCHLD, ALARM_CHILD},
-		{SIGWINCH, ALARM_REDRAW}, {SIGCONT, ALARM_REDRAW}, {SIGPIPE, 0},
+} meanings[] = {{SIGINT, ALARM_END},
+		{SIGTERM, ALARM_END},
+		{SIGHUP, ALARM_END},
+		{SIGTSTP, ALARM_STOP},
+		{SIGUSR2, ALARM_SAVE},
+		{SIGCHLD, ALARM_CHILD},
+		{SIGWINCH, ALARM_REDRAW},
+		{SIGCONT, ALARM_REDRAW},
+		{SIGPIPE, 0},
 		{SIGXFSZ, 0}};
 
 /* For the handler. */
@@ -31,7 +37,8 @@ static void on_signal(int number)
 
 static void catch_signal(int number)
 {
-	sigaction(number, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
+	sigaction(number, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART},
+		  NULL);
 }
 
 struct sift_error *alarms_open(int *fd)

@@ -90,7 +90,9 @@ static void mix_inks(struct screen *screen, bool wants_colours)
 		screen->attributes[ink] = has_colours ? look->coloured : look->plain;
 		if (has_colours && ink)
 			init_pair(ink, look->foreground,
-				  (short)(COLORS >= 256 && look->rich_background ? look->rich_background : look->background));
+				  (short)(COLORS >= 256 && look->rich_background
+						  ? look->rich_background
+						  : look->background));
 	}
 }
 

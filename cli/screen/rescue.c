@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <termios.h>
 
+#include "base/alloc.h"
 #include "base/cleanup.h"
 #include "base/file.h"
 

@@ -1,4 +1,5 @@
-/* The whole terminal, for the browser: it shows a canvas, and gives keys. There is one at a time. */
+/* The whole terminal, for the browser: it shows a canvas, and gives keys. There is one at a time.
+ */
 #pragma once
 
 #include "base/error.h"

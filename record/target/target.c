@@ -112,7 +112,7 @@ struct sift_error *target_open(struct target *target, const struct target_option
 	*target = (struct target){.options = options, .deadline_ns = UINT64_MAX};
 	TRY(choose(target, options));
 	if (*options->command)
-		TRY(workload_fork(&target->workload, options->command, options->stdout_to_stderr));
+		TRY(workload_fork(&target->workload, options->command, options->streams));
 	options->control->reach_stage(options->control, RUN_BEGUN);
 	return NULL;
 }

@@ -15,7 +15,7 @@ struct target_options {
 	bool all_cpus, no_inherit;
 	bool children;	      /* of `pids`, that already run */
 	bool cgroup_patterns; /* `cgroups` may hold regular expressions */
-	bool stdout_to_stderr;
+	enum streams streams;
 	uint64_t delay_ms, timeout_ms;
 	const struct control *control;
 	struct remarks remarks; /* of the whole run */

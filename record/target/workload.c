@@ -1,6 +1,7 @@
 #include "record/target/workload.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -11,15 +12,17 @@
 #define STATUS_NOT_RUN 127
 
 /* If the parent dies before it says go, the channel closes and nothing is run. */
-_Noreturn static void run_when_told(int channel, char *const *command, bool stdout_to_stderr)
+_Noreturn static void run_when_told(int channel, char *const *command, enum streams streams)
 {
 	sigset_t none;
 	char go;
 
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	if (stdout_to_stderr)
+	if (streams == STREAMS_STDOUT_TO_STDERR)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
+	for (int fd = STDIN_FILENO; streams == STREAMS_NONE && fd <= STDERR_FILENO; fd++)
+		dup2(open("/dev/null", O_RDWR | O_CLOEXEC), fd);
 	if (TEMP_FAILURE_RETRY(read(channel, &go, sizeof(go))) == sizeof(go)) {
 		execvp(command[0], command);
 
@@ -31,7 +34,7 @@ _Noreturn static void run_when_told(int channel, char *const *command, bool stdo
 }
 
 struct sift_error *workload_fork(struct workload *workload, char *const *command,
-				 bool stdout_to_stderr)
+				 enum streams streams)
 {
 	int ends[2];
 
@@ -46,7 +49,7 @@ struct sift_error *workload_fork(struct workload *workload, char *const *command
 		return error_os(errno, "can't fork to run '%s'", command[0]);
 	if (!pid) {
 		close(ours);
-		run_when_told(theirs, command, stdout_to_stderr);
+		run_when_told(theirs, command, streams);
 	}
 	*workload = (struct workload){.pid = pid, .name = command[0], .channel = take_fd(&ours)};
 	return NULL;

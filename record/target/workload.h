@@ -6,6 +6,13 @@
 
 #include "base/error.h"
 
+/* The command's standard streams. */
+enum streams {
+	STREAMS_OURS,
+	STREAMS_STDOUT_TO_STDERR,
+	STREAMS_NONE, /* all are /dev/null */
+};
+
 struct workload {
 	pid_t pid; /* 0: there is none */
 	const char *name;
@@ -16,7 +23,7 @@ struct workload {
 };
 
 MUST_USE struct sift_error *workload_fork(struct workload *workload, char *const *command,
-					  bool stdout_to_stderr);
+					  enum streams streams);
 /* Returns once the exec has happened, or failed. */
 MUST_USE struct sift_error *workload_start(struct workload *workload);
 /* Doesn't wait. */

@@ -36,7 +36,7 @@ static void add_detail(struct call_sum *sum, struct detail more)
 }
 
 void call_summary_add(struct call_summary *summary, const struct tally_key *key,
-		      const struct tally *tally)
+		      const struct call_tally *tally)
 {
 	if (!tally->calls)
 		return;

@@ -36,7 +36,7 @@ struct call_ledger {
 };
 
 void call_summary_add(struct call_summary *summary, const struct tally_key *key,
-		      const struct tally *tally);
+		      const struct call_tally *tally);
 /* The standard error of the mean, as a percentage of the mean. */
 double call_sum_deviation(const struct call_sum *sum);
 /* To within 1 part in 32. The details must be sorted. */

@@ -41,7 +41,7 @@ static void on_call(void *context, const struct call *call)
 	line_print(&((struct trace *)context)->lines, call);
 }
 
-static void on_tally(void *context, const struct tally_key *key, const struct tally *tally)
+static void on_tally(void *context, const struct tally_key *key, const struct call_tally *tally)
 {
 	call_summary_add(&((struct trace *)context)->summary, key, tally);
 }

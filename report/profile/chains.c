@@ -104,17 +104,17 @@ void histogram_gather_chains(struct histogram *histogram)
 }
 
 /* Where in a stack a shape is, from the outermost. `outer` is TABLE_NONE if nowhere. */
-struct span {
+struct occurrences {
 	uint32_t outer, inner;
 };
 
-static struct span find_shape(const bool *is_shape, const u32_vec *places)
+static struct occurrences find_shape(const bool *is_shape, const u32_vec *places)
 {
-	struct span span = {TABLE_NONE, 0};
+	struct occurrences span = {TABLE_NONE, 0};
 
 	for (uint32_t i = 0; i < places->count; i++)
 		if (is_shape[places->items[i]])
-			span = (struct span){MIN(span.outer, i), i};
+			span = (struct occurrences){MIN(span.outer, i), i};
 	return span;
 }
 
@@ -161,7 +161,7 @@ void histogram_entry_chains(const struct histogram *histogram, uint32_t entry, c
 				continue;
 			bucket_read(sheet, bucket, &places);
 
-			const struct span span = find_shape(is_shape, &places);
+			const struct occurrences span = find_shape(is_shape, &places);
 			const bool is_on_stack = span.outer != TABLE_NONE;
 
 			if (!is_on_stack && !is_own)

@@ -50,6 +50,8 @@ enum profile_detail {
 	DETAIL_STACKS = 1 << 6,
 };
 
+#define DEFAULT_QUANTUM_NS (100 * NS_PER_MS)
+
 /* How much a profile keeps. */
 struct profile_plan {
 	enum grain grain;

@@ -54,7 +54,8 @@ static void draw_ledger(const struct browser *browser, struct canvas *canvas)
 	scoped(out) struct out state = {};
 
 	for (size_t i = 0; i < projection->histogram.columns.count; i++) {
-		out_printf(&ledger, "%s%s: ", i ? "; " : "", projection_event(projection, i)->name->text);
+		out_printf(&ledger, "%s%s: ", i ? "; " : "",
+			   projection_event(projection, i)->name->text);
 		balance_print(&ledger, &projection_event(projection, i)->balance);
 	}
 	if (projection->tables.all.count > 1)
@@ -88,7 +89,8 @@ static void draw_verdict(const struct browser *browser, struct canvas *canvas)
 		out_safe_str(&line, error->message);
 	} else if (picture->verdict.size) {
 		out_bytes(&line, picture->verdict.data,
-			  (size_t)((char *)memchr(picture->verdict.data, '\n', picture->verdict.size) -
+			  (size_t)((char *)memchr(picture->verdict.data, '\n',
+						  picture->verdict.size) -
 				   picture->verdict.data));
 	} else {
 		out_str(&line, "No verdict yet: the recording is still being read.");

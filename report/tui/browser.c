@@ -80,7 +80,8 @@ static void move_on(struct browser *browser)
 	for (size_t i = browser->pane_count; i--;) {
 		struct pane *pane = browser->panes[i];
 
-		if (pane->kind->can_follow && !pane->kind->can_follow(browser, pane, &browser->next))
+		if (pane->kind->can_follow &&
+		    !pane->kind->can_follow(browser, pane, &browser->next))
 			return;
 	}
 	browser_project(browser, &browser->next);
@@ -154,15 +155,16 @@ void browser_say(struct browser *browser, const char *format, ...)
 	out_safe_str(&browser->message, text);
 }
 
-static bool is_offered(const struct browser *browser, const struct binding *binding)
+static bool is_offered(const struct browser *browser, const struct key_binding *binding)
 {
 	return !(binding->flags & BINDING_LIVE) || browser->options.save_stem;
 }
 
-static const struct binding *find_binding(const struct browser *browser, uint32_t press)
+static const struct key_binding *find_binding(const struct browser *browser, uint32_t press)
 {
 	array_each(table, browser_top(browser)->kind->bindings) {
-		for (const struct binding *binding = *table; binding && binding->run; binding++) {
+		for (const struct key_binding *binding = *table; binding && binding->run;
+		     binding++) {
 			array_each(bound, binding->presses)
 				if (*bound == press && is_offered(browser, binding))
 					return binding;
@@ -173,7 +175,7 @@ static const struct binding *find_binding(const struct browser *browser, uint32_
 
 bool browser_press(struct browser *browser, uint32_t press)
 {
-	const struct binding *binding = press ? find_binding(browser, press) : NULL;
+	const struct key_binding *binding = press ? find_binding(browser, press) : NULL;
 
 	if (binding && binding->flags & BINDING_SLOW) {
 		browser_say(browser, "Working...");
@@ -255,7 +257,8 @@ static void show_help(struct browser *browser, uint32_t press)
 
 	(void)press;
 	array_each(table, browser_top(browser)->kind->bindings) {
-		for (const struct binding *binding = *table; binding && binding->run; binding++) {
+		for (const struct key_binding *binding = *table; binding && binding->run;
+		     binding++) {
 			if (!is_offered(browser, binding))
 				continue;
 			out_padded(&text, binding->keys, strlen(binding->keys), -KEYS_WIDTH);
@@ -320,12 +323,16 @@ static void save(struct browser *browser, uint32_t press)
 	browser_save(browser);
 }
 
-const struct binding common_bindings[] = {
+const struct key_binding common_bindings[] = {
 	{{'v'}, "v", "the ledger, the whole verdict, and notes", show_verdict},
 	{{'i'}, "i", "the recording's header", show_header},
 	{{'w'}, "w", "write the samples on the screen as a recording", save, BINDING_LIVE},
 	{{'f'}, "f", "freeze the screen, or let it go on", freeze, BINDING_LIVE},
-	{{'z'}, "z", "start each refresh from nothing, or let samples fade", toggle_forgetting, BINDING_LIVE},
+	{{'z'},
+	 "z",
+	 "start each refresh from nothing, or let samples fade",
+	 toggle_forgetting,
+	 BINDING_LIVE},
 	{{'?', 'h', PRESS_F1}, "? h F1", "these keys", show_help},
 	{{'q'}, "q", "go back; in the table, end", leave_pane},
 	{},

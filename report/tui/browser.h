@@ -33,7 +33,7 @@ struct browser_options {
 	struct query query; /* the first */
 	struct listing_options listing;
 	struct listing_style style;
-	const char *annotated; /* a function to open once all is read; or NULL */
+	const char *annotated; /* a function to open once all is read; "": the hottest; or NULL */
 
 	/* Of `top`. */
 	const char *save_stem; /* NULL in the others */

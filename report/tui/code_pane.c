@@ -45,7 +45,8 @@ static bool *places_called(const struct profile *profile, const char *name, cons
 	return places;
 }
 
-static struct listing_request request_of(struct browser *browser, const struct projection *projection)
+static struct listing_request request_of(struct browser *browser,
+					 const struct projection *projection)
 {
 	return (struct listing_request){&projection->picture->profile,
 					.events = projection->histogram.columns.items,
@@ -136,7 +137,8 @@ static void forget(struct browser *browser, struct pane *pane)
 	own->listing = (struct listing){};
 }
 
-static void draw_heading(const struct browser *browser, const struct listing *listing, struct pen pen)
+static void draw_heading(const struct browser *browser, const struct listing *listing,
+			 struct pen pen)
 {
 	const struct listing_style *style = &browser->options.style;
 	const struct listing_column *column = listing->columns.items;
@@ -169,15 +171,19 @@ static void draw_row(const struct browser *browser, const struct code_pane *own,
 	listing_print_row(listing, &style, row, &text);
 	text.size--;
 	for (size_t i = 0; row->tallies && i < listing->columns.count; i++)
-		most = fmax(most, listing_percent(&listing->columns.items[i], row->tallies[i], style.percent_type));
+		most = fmax(most, listing_percent(&listing->columns.items[i], row->tallies[i],
+						  style.percent_type));
 
 	const char *code = strchr(out_text(&text), ':') + 1;
 
 	/* Only what has samples has figures, so that those stand out. */
 	pen.ink = ink_of_percent(most);
-	pen_printf(&pen, "%*.*s", (int)(code - text.data), row->tallies ? (int)(code - text.data) - 1 : 0, text.data);
+	pen_printf(&pen, "%*.*s", (int)(code - text.data),
+		   row->tallies ? (int)(code - text.data) - 1 : 0, text.data);
 	if (row->kind != LISTING_INSTRUCTION)
-		pen.ink = row->kind == LISTING_HEADING ? INK_HEADING : row->is_stale ? INK_WARNING : INK_SOURCE;
+		pen.ink = row->kind == LISTING_HEADING ? INK_HEADING
+			  : row->is_stale	       ? INK_WARNING
+						       : INK_SOURCE;
 	pen.skip = own->sideways;
 	pen_field(&pen, code + 1, pen.end);
 	if (index == own->scroll.cursor)
@@ -244,7 +250,8 @@ static sampled_function_vec find_like(struct browser *browser, const struct site
 {
 	const struct listing_request request = request_of(browser, browser->shown.projection);
 
-	return find_among(request, places_called(request.profile, site->function ? site->function->raw : NULL,
+	return find_among(request, places_called(request.profile,
+						 site->function ? site->function->raw : NULL,
 						 site->binary->is.path->raw));
 }
 
@@ -265,7 +272,8 @@ static void open_like(struct browser *browser, const struct place *place)
 	choice_vec choices = {};
 
 	if (!functions.count) {
-		browser_say(browser, place->site->is_inlined ? "It was inlined: annotate the function that it is in"
+		browser_say(browser, place->site->is_inlined
+					     ? "It was inlined: annotate the function that it is in"
 				     : place->site->function ? "It has no samples of its own"
 							     : "No function is known there");
 		return;
@@ -277,7 +285,8 @@ static void open_like(struct browser *browser, const struct place *place)
 	vec_each(function, &functions)
 		vec_push(&choices,
 			 (struct choice){xformat("%6.2f%%  %s at %" PRIx64, function->percent,
-						 place->site->function ? place->site->function->text : "code",
+						 place->site->function ? place->site->function->text
+								       : "code",
 						 function->start),
 					 index << 32 | choices.count});
 	menu_pane_open(browser, "Annotate", &choices, open_chosen);
@@ -313,10 +322,11 @@ static void follow(struct browser *browser, uint32_t press)
 	}
 
 	const bool is_stub = ends_with(row->target->raw, "@plt");
-	scoped(memory) char *name =
-		xstrndup(row->target->raw, strlen(row->target->raw) - (is_stub ? strlen("@plt") : 0));
+	scoped(memory) char *name = xstrndup(
+		row->target->raw, strlen(row->target->raw) - (is_stub ? strlen("@plt") : 0));
 	const struct place *place = find_named(
-		browser, name, is_stub || !row->target_binary ? NULL : row->target_binary->is.path->raw);
+		browser, name,
+		is_stub || !row->target_binary ? NULL : row->target_binary->is.path->raw);
 
 	if (place)
 		open_like(browser, place);
@@ -329,7 +339,8 @@ static void go_back(struct browser *browser, uint32_t press)
 	struct code_pane *own = code_of(browser, browser_top(browser));
 
 	if (own->jumped_from.count)
-		centre_on(browser, own, row_of(&own->listing, own->jumped_from.items[--own->jumped_from.count]));
+		centre_on(browser, own,
+			  row_of(&own->listing, own->jumped_from.items[--own->jumped_from.count]));
 	else
 		leave_pane(browser, press);
 }
@@ -341,9 +352,11 @@ static void search_on(struct browser *browser, uint32_t press)
 	scoped(out) struct out text = {};
 
 	for (size_t step = 1; step <= count; step++, text.size = 0) {
-		const size_t row = (own->scroll.cursor + (press == 'N' ? count - step : step)) % count;
+		const size_t row =
+			(own->scroll.cursor + (press == 'N' ? count - step : step)) % count;
 
-		listing_print_row(&own->listing, &browser->options.style, &own->listing.rows.items[row], &text);
+		listing_print_row(&own->listing, &browser->options.style,
+				  &own->listing.rows.items[row], &text);
 		if (search_matches(own->search, out_text(&text))) {
 			centre_on(browser, own, row);
 			return;
@@ -396,7 +409,8 @@ static void show_summary(struct browser *browser, uint32_t press)
 	scoped(out) struct out text = {};
 
 	(void)press;
-	listing_print_summary(&code_of(browser, browser_top(browser))->listing, &browser->options.style, &text);
+	listing_print_summary(&code_of(browser, browser_top(browser))->listing,
+			      &browser->options.style, &text);
 	text_pane_open(browser, "Summary", &text);
 }
 
@@ -423,12 +437,19 @@ static void destroy(struct pane *pane)
 	vec_free(&own->jumped_from);
 }
 
-static const struct binding bindings[] = {
+static const struct key_binding bindings[] = {
 	{{MOVING_PRESSES}, "Up Down", "move; also PgUp, PgDn, Space, Home and End", move},
 	{{'<', '>'}, "< >", "scroll long lines", move_sideways},
-	{{'H', PRESS_TAB, PRESS_BACK_TAB}, "H Tab Shift-Tab", "the hottest instruction; the next; the one before", go_by_heat},
+	{{'H', PRESS_TAB, PRESS_BACK_TAB},
+	 "H Tab Shift-Tab",
+	 "the hottest instruction; the next; the one before",
+	 go_by_heat},
 	{{'L'}, "L", "the hottest source lines, and notes", show_summary},
-	{{PRESS_ENTER, PRESS_RIGHT}, "Enter Right", "follow the jump or call", follow, BINDING_SLOW},
+	{{PRESS_ENTER, PRESS_RIGHT},
+	 "Enter Right",
+	 "follow the jump or call",
+	 follow,
+	 BINDING_SLOW},
 	{{PRESS_ESCAPE, PRESS_LEFT}, "Esc Left", "back to where that was", go_back},
 	{{'/'}, "/", "search, in any case", ask_for_search},
 	{{'n', 'N'}, "n N", "the next match, or the one before", search_on},
@@ -454,7 +475,8 @@ static void open_function(struct browser *browser, const struct sampled_function
 
 	*own = (struct code_pane){{&kind},
 				  {site->function ? xstrdup(site->function->raw) : NULL,
-				   xstrdup(site->binary->is.path->raw), function->start, site->code_tag}};
+				   xstrdup(site->binary->is.path->raw), function->start,
+				   site->code_tag}};
 	browser_push(browser, &own->pane);
 }
 
@@ -488,7 +510,9 @@ void code_pane_open_named(struct browser *browser, const char *function)
 {
 	const struct place *place = find_named(browser, function, NULL);
 
-	if (place)
+	if (!*function)
+		code_pane_open(browser, PRESS_NONE);
+	else if (place)
 		open_like(browser, place);
 	else
 		browser_say(browser, "No sample is in a function called '%s'", function);

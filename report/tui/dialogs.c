@@ -73,11 +73,13 @@ static void draw_text(struct browser *browser, struct pane *pane, struct area ar
 	scroll_move(&own->scroll, 0, excess(rows.count, height) + 1);
 
 	const size_t first = own->scroll.cursor, end = MIN(first + height, rows.count);
-	scoped(memory) char *title = xformat(end < rows.count ? "%s (more below)" : "%s", own->title);
+	scoped(memory) char *title =
+		xformat(end < rows.count ? "%s (more below)" : "%s", own->title);
 
 	draw_title(area, title);
 	for (size_t i = first; i < end; i++) {
-		struct pen pen = canvas_pen(area.canvas, area.top + 1 + (int)(i - first), INK_PLAIN);
+		struct pen pen =
+			canvas_pen(area.canvas, area.top + 1 + (int)(i - first), INK_PLAIN);
 
 		pen_text(&pen, rows.items[i]);
 	}
@@ -94,7 +96,7 @@ static void destroy_text(struct pane *pane)
 	out_destroy(&((struct text_pane *)pane)->text);
 }
 
-static const struct binding text_bindings[] = {
+static const struct key_binding text_bindings[] = {
 	{{MOVING_PRESSES}, .run = move_in_text},
 	{},
 };
@@ -175,15 +177,17 @@ static void destroy_menu(struct pane *pane)
 	vec_free(&own->choices);
 }
 
-static const struct binding menu_bindings[] = {
+static const struct key_binding menu_bindings[] = {
 	{{MOVING_PRESSES}, .run = move_in_menu},
 	{{PRESS_ENTER, PRESS_RIGHT}, .run = choose, .flags = BINDING_SLOW},
 	{{'q', PRESS_ESCAPE, PRESS_LEFT}, .run = leave_pane},
 	{},
 };
 
-static const struct pane_kind menu_kind = {"Enter chooses. Esc goes back.", {menu_bindings},
-					   draw_menu, .can_follow = never,
+static const struct pane_kind menu_kind = {"Enter chooses. Esc goes back.",
+					   {menu_bindings},
+					   draw_menu,
+					   .can_follow = never,
 					   .destroy = destroy_menu};
 
 void menu_pane_open(struct browser *browser, const char *title, choice_vec *choices,
@@ -256,13 +260,13 @@ static void end_prompt(struct browser *browser, uint32_t press)
 		own.prompt->entered(browser, own.text);
 }
 
-static const struct binding prompt_bindings[] = {
+static const struct key_binding prompt_bindings[] = {
 	{{PRESS_ENTER, PRESS_ESCAPE}, .run = end_prompt},
 	{},
 };
 
-static const struct pane_kind prompt_kind = {"", {prompt_bindings}, draw_prompt, edit,
-					     .is_overlay = true};
+static const struct pane_kind prompt_kind = {
+	"", {prompt_bindings}, draw_prompt, edit, .is_overlay = true};
 
 void prompt_pane_open(struct browser *browser, const struct prompt *prompt, const char *text)
 {

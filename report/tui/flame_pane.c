@@ -18,8 +18,8 @@ struct flame_pane {
 	struct pane pane;
 	bool is_inverted;
 	struct call_tree tree;
-	u64_vec path;	/* to the cursor, without the root */
-	int zoom_depth; /* the node of the path that has the whole width */
+	u64_vec path;	      /* to the cursor, without the root */
+	int zoom_depth;	      /* the node of the path that has the whole width */
 	struct scroll scroll; /* by depth */
 
 	/* As of the last layout. */
@@ -41,7 +41,8 @@ static void plant(struct browser *browser, struct flame_pane *own)
 static void add_children(struct flame_pane *own, uint32_t parent, double columns_per_period)
 {
 	const struct box above = own->boxes.items[parent];
-	const uint64_t wanted = (size_t)above.depth < own->path.count ? own->path.items[above.depth] : 0;
+	const uint64_t wanted =
+		(size_t)above.depth < own->path.count ? own->path.items[above.depth] : 0;
 	const bool is_on_path = parent == own->cursor;
 	uint64_t before = 0;
 
@@ -52,8 +53,9 @@ static void add_children(struct flame_pane *own, uint32_t parent, double columns
 		if (above.depth >= own->zoom_depth) {
 			box.column += (int)((double)before * columns_per_period + 0.5);
 			before += node->part.tally.period;
-			box.width = MIN((int)((double)before * columns_per_period + 0.5), above.width) +
-				    above.column - box.column;
+			box.width =
+				MIN((int)((double)before * columns_per_period + 0.5), above.width) +
+				above.column - box.column;
 			if ((double)node->part.tally.period * columns_per_period < 0.5)
 				break;
 		} else if (node->id != wanted) {
@@ -80,7 +82,8 @@ static void lay_out(struct browser *browser, struct flame_pane *own)
 		const struct box box = own->boxes.items[i];
 
 		if (box.depth == own->zoom_depth)
-			columns_per_period = own->width / (double)MAX(box.node->part.tally.period, 1);
+			columns_per_period =
+				own->width / (double)MAX(box.node->part.tally.period, 1);
 		/* One row further than shows, for the cursor to go to. */
 		if (box.depth < (int)own->scroll.top + own->height)
 			add_children(own, i, columns_per_period);
@@ -121,8 +124,9 @@ static void draw_box(const struct browser *browser, const struct flame_pane *own
 {
 	const struct box *box = &own->boxes.items[index];
 	const int row = box->depth - (int)own->scroll.top;
-	struct pen pen = canvas_pen(area.canvas, row >= 0 && row < own->height ? area.top + row : -1,
-				    index == own->cursor ? INK_CHOSEN : ink_of(browser, box, index % 2));
+	struct pen pen =
+		canvas_pen(area.canvas, row >= 0 && row < own->height ? area.top + row : -1,
+			   index == own->cursor ? INK_CHOSEN : ink_of(browser, box, index % 2));
 	scoped(out) struct out name = {};
 
 	pen.column = MIN(box->column, pen.end);
@@ -182,7 +186,9 @@ static void move(struct browser *browser, uint32_t press)
 {
 	struct flame_pane *own = flame_of(browser, browser_top(browser));
 	const struct box *at = &own->boxes.items[own->cursor];
-	const struct box *to = press == PRESS_UP ? &own->boxes.items[at->parent] : press == PRESS_HOME ? own->boxes.items : at;
+	const struct box *to = press == PRESS_UP     ? &own->boxes.items[at->parent]
+			       : press == PRESS_HOME ? own->boxes.items
+						     : at;
 
 	if (press == PRESS_LEFT && at->depth && at[-1].depth == at->depth)
 		to = at - 1;
@@ -255,13 +261,21 @@ static void destroy(struct pane *pane)
 	vec_free(&own->boxes);
 }
 
-static const struct binding bindings[] = {
+static const struct key_binding bindings[] = {
 	{{PRESS_UP, PRESS_DOWN, PRESS_LEFT, PRESS_RIGHT, PRESS_HOME}, "Arrows Home", "move", move},
 	{{PRESS_ENTER}, "Enter", "give this function the whole width", zoom_in},
 	{{PRESS_ESCAPE}, "Esc", "zoom out, and then go back", escape, BINDING_SLOW},
-	{{'c'}, "c", "start from the functions that were sampled, or from the outermost", invert, BINDING_SLOW},
+	{{'c'},
+	 "c",
+	 "start from the functions that were sampled, or from the outermost",
+	 invert,
+	 BINDING_SLOW},
 	{{'g'}, "g", "back to the table", leave_pane},
-	{{'t'}, "t", "zoom into its thread, process or command; or out again", zoom_into_thread, BINDING_SLOW},
+	{{'t'},
+	 "t",
+	 "zoom into its thread, process or command; or out again",
+	 zoom_into_thread,
+	 BINDING_SLOW},
 	{},
 };
 
@@ -281,5 +295,6 @@ void flame_pane_open(struct browser *browser, uint32_t press)
 	*own = (struct flame_pane){{&kind}, .width = 80, .height = browser->page_rows};
 	browser_push(browser, &own->pane);
 	if (!browser->shown.projection->has_stacks)
-		browser_say(browser, "There are no call chains. Record with -g, or with --call-graph dwarf");
+		browser_say(browser,
+			    "There are no call chains. Record with -g, or with --call-graph dwarf");
 }

@@ -12,7 +12,6 @@
 #define STOPPING_NS (300 * NS_PER_MS)
 
 #define MOST_SLICES 200
-#define DEFAULT_QUANTUM_NS (100 * NS_PER_MS)
 
 static void add_batch(void *context, struct worker *worker, const struct batch *batch)
 {

@@ -106,6 +106,13 @@ bool mailbox_acknowledge(struct mailbox *mailbox)
 	return mailbox->is_closed;
 }
 
+void mailbox_pass_on_remarks(struct mailbox *mailbox, const struct remarks *remarks)
+{
+	hold(&mailbox->lock);
+	for (; mailbox->passed_on < mailbox->remarks.count; mailbox->passed_on++)
+		remark(remarks, "%s", mailbox->remarks.items[mailbox->passed_on]);
+}
+
 size_t mailbox_print_remarks(struct mailbox *mailbox, struct out *out)
 {
 	hold(&mailbox->lock);

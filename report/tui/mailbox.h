@@ -19,7 +19,8 @@ struct mailbox {
 	bool has_query;
 	struct delivery waiting;
 	string_vec remarks; /* each once, and safe on a terminal */
-	bool is_closed;	    /* no more pictures will come */
+	size_t passed_on;
+	bool is_closed; /* no more pictures will come */
 	struct sift_error *error;
 };
 
@@ -37,6 +38,8 @@ void mailbox_post_query(struct mailbox *mailbox, const struct query *query);
 struct delivery mailbox_take(struct mailbox *mailbox);
 /* Makes `fd` wait again. Tells whether the mailbox is closed. */
 bool mailbox_acknowledge(struct mailbox *mailbox);
+/* Those that have not been passed on before. */
+void mailbox_pass_on_remarks(struct mailbox *mailbox, const struct remarks *remarks);
 /* A line for each. Returns how many there are. `out` may be NULL. */
 size_t mailbox_print_remarks(struct mailbox *mailbox, struct out *out);
 

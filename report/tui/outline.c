@@ -35,16 +35,16 @@ static bool is_notable(const struct outline *outline, uint64_t period)
 	       projection->query.options.graph.threshold_percent;
 }
 
-static enum folding folding_of(const struct outline *outline, uint64_t id, enum folding otherwise)
+static enum fold folding_of(const struct outline *outline, uint64_t id, enum fold otherwise)
 {
 	const uint32_t folding = table_get(&outline->foldings, id);
 
-	return folding == TABLE_NONE ? otherwise : (enum folding)folding;
+	return folding == TABLE_NONE ? otherwise : (enum fold)folding;
 }
 
 /* A node that leads only one way goes on by itself, at the same indent. */
 static void add_children(const struct outline *outline, struct outline_row *row,
-			 struct call_node *parent, struct outline_line above, enum folding folding)
+			 struct call_node *parent, struct outline_line above, enum fold folding)
 {
 	const struct call_tree *tree = above.is_callee ? &row->callees : &row->callers;
 
@@ -58,12 +58,17 @@ static void add_children(const struct outline *outline, struct outline_row *row,
 			break;
 		call_tree_split(tree, node);
 
-		const bool goes_on = folding == UNFOLDED_BELOW
-					     ? is_notable(outline, node->part.tally.period)
-					     : is_only_way && node->children.count == 1 && !node->own_period;
-		const enum folding own = folding_of(outline, node->id, goes_on ? folding : FOLDED);
-		const struct outline_line line = {node, node->id, above.indent + !is_only_way, above.is_callee,
-						  node->children.count, own && node->children.count};
+		const bool goes_on =
+			folding == UNFOLDED_BELOW
+				? is_notable(outline, node->part.tally.period)
+				: is_only_way && node->children.count == 1 && !node->own_period;
+		const enum fold own = folding_of(outline, node->id, goes_on ? folding : FOLDED);
+		const struct outline_line line = {node,
+						  node->id,
+						  above.indent + !is_only_way,
+						  above.is_callee,
+						  node->children.count,
+						  own && node->children.count};
 
 		vec_push(&row->lines, line);
 		if (line.is_unfolded)
@@ -78,9 +83,11 @@ static void make_lines(const struct outline *outline, struct outline_row *row)
 	const uint32_t entry = projection->rows.items[row->index];
 	scoped(out) struct out scratch = {};
 	const uint64_t id = projection_row_id(projection, entry, &scratch);
-	const enum folding folding = folding_of(
-		outline, id,
-		is_notable(outline, entry_period(&projection->histogram, entry, 0)) ? outline->others : FOLDED);
+	const enum fold folding =
+		folding_of(outline, id,
+			   is_notable(outline, entry_period(&projection->histogram, entry, 0))
+				   ? outline->others
+				   : FOLDED);
 	struct outline_line line = {.id = id,
 				    .can_unfold = projection->has_stacks,
 				    .is_unfolded = folding && projection->has_stacks};
@@ -140,8 +147,9 @@ struct position outline_move(struct outline *outline, struct position from, ptrd
 		return (struct position){last_row, last_line(outline, last_row)};
 	from.line = MIN(from.line, last_line(outline, from.row));
 	for (; distance < 0 && (from.row || from.line); distance++)
-		from = from.line ? (struct position){from.row, from.line - 1}
-				 : (struct position){from.row - 1, last_line(outline, from.row - 1)};
+		from = from.line
+			       ? (struct position){from.row, from.line - 1}
+			       : (struct position){from.row - 1, last_line(outline, from.row - 1)};
 	for (; distance > 0; distance--) {
 		if (from.line < last_line(outline, from.row))
 			from.line++;
@@ -157,13 +165,13 @@ static void forget_lines(struct outline *outline)
 		(*row)->lines.count = 0;
 }
 
-void outline_fold(struct outline *outline, uint64_t id, enum folding folding)
+void outline_fold(struct outline *outline, uint64_t id, enum fold folding)
 {
 	table_put(&outline->foldings, id, folding);
 	forget_lines(outline);
 }
 
-void outline_fold_all(struct outline *outline, enum folding folding)
+void outline_fold_all(struct outline *outline, enum fold folding)
 {
 	table_destroy(&outline->foldings);
 	outline->foldings = (struct table){};

@@ -8,7 +8,7 @@
 
 #include "report/tui/pane.h"
 
-enum folding {
+enum fold {
 	FOLDED,
 	UNFOLDED,
 	UNFOLDED_BELOW, /* and all below it that is over the threshold */
@@ -30,8 +30,8 @@ struct outline_row {
 
 struct outline {
 	struct browser *browser;
-	struct table foldings; /* by id */
-	enum folding others;   /* of the rows that aren't in that */
+	struct table foldings;		/* by id */
+	enum fold others;		/* of the rows that aren't in that */
 	VEC(struct outline_row *) rows; /* those that were looked at lately */
 };
 
@@ -46,8 +46,8 @@ const struct outline_line *outline_line(struct outline *outline, struct position
 /* Stops at either end. */
 struct position outline_move(struct outline *outline, struct position from, ptrdiff_t distance);
 
-void outline_fold(struct outline *outline, uint64_t id, enum folding folding);
-void outline_fold_all(struct outline *outline, enum folding folding);
+void outline_fold(struct outline *outline, uint64_t id, enum fold folding);
+void outline_fold_all(struct outline *outline, enum fold folding);
 /* Before the projection changes. */
 void outline_forget(struct outline *outline);
 void outline_destroy(struct outline *outline);

@@ -23,7 +23,7 @@ enum binding_flags {
 	BINDING_LIVE = 1 << 1, /* only `top` has it */
 };
 
-struct binding {
+struct key_binding {
 	uint32_t presses[10];
 	const char *keys, *help;
 	void (*run)(struct browser *browser, uint32_t press);
@@ -33,13 +33,13 @@ struct binding {
 /* What the cursor is on. */
 struct focus {
 	const struct place *place; /* NULL: no code */
-	bool is_exact;		   /* it is that very address, and not just its function or binary */
-	bool is_wider;		   /* it is a whole binary or source file */
+	bool is_exact; /* it is that very address, and not just its function or binary */
+	bool is_wider; /* it is a whole binary or source file */
 };
 
 struct pane_kind {
-	const char *hints; /* for the last line */
-	const struct binding *bindings[4]; /* tables that end in an empty binding */
+	const char *hints;		       /* for the last line */
+	const struct key_binding *bindings[4]; /* tables that end in an empty binding */
 	void (*draw)(struct browser *browser, struct pane *pane, struct area area);
 	/* For a key that has no binding; may be NULL. */
 	void (*type)(struct browser *browser, uint32_t press);
@@ -50,7 +50,7 @@ struct pane_kind {
 	/* May the browser move on to this picture? NULL: always. */
 	bool (*can_follow)(struct browser *browser, struct pane *pane, struct delivery *next);
 	void (*destroy)(struct pane *pane); /* may be NULL */
-	bool is_overlay; /* the pane below it shows through */
+	bool is_overlay;		    /* the pane below it shows through */
 };
 
 /* The first member of each kind's own struct. */
@@ -73,7 +73,7 @@ struct browser {
 
 	struct pane *panes[MAX_PANES];
 	size_t pane_count;
-	int page_rows; /* of the top pane, when it was last drawn */
+	int page_rows;	    /* of the top pane, when it was last drawn */
 	struct out message; /* for the last line, until the next key */
 	string_vec written; /* files */
 };
@@ -95,7 +95,7 @@ struct focus browser_focus(struct browser *browser);
 void browser_write_file(struct browser *browser, const char *stem, struct out *text);
 
 /* What every pane has. */
-extern const struct binding common_bindings[];
+extern const struct key_binding common_bindings[];
 void leave_pane(struct browser *browser, uint32_t press);
 
 static inline struct pane *browser_top(const struct browser *browser)
@@ -109,7 +109,7 @@ struct area banner_draw(struct browser *browser, struct canvas *canvas, const ch
 void print_frame_name(struct out *out, const struct place *place);
 
 /* queries.c: the keys that change what is asked, which the table and the flame graph share. */
-extern const struct binding query_bindings[];
+extern const struct key_binding query_bindings[];
 /* False if there was nothing to zoom out of. */
 bool zoom_out(struct browser *browser);
 /* Offers the threads that have these chains. */

@@ -98,10 +98,12 @@ void choose_thread(struct browser *browser, const chain_vec *chains)
 		else if (each->threads > 1 && each->kind == ZOOM_PROCESS)
 			label = xformat("%6.2f%%  process %d", percent, (int32_t)task->pid);
 		else if (each->threads > 1)
-			label = xformat("%6.2f%%  all threads called %s", percent, task->comm->text);
+			label = xformat("%6.2f%%  all threads called %s", percent,
+					task->comm->text);
 		if (label)
 			vec_push(&choices,
-				 (struct choice){label, (uint64_t)each->kind << ZOOM_SHIFT | each->task});
+				 (struct choice){label,
+						 (uint64_t)each->kind << ZOOM_SHIFT | each->task});
 	}
 	if (choices.count > 1) {
 		menu_pane_open(browser, "Zoom into", &choices, zoom_into_task);
@@ -175,9 +177,10 @@ static void set_sort(struct browser *browser, const char *text)
 	browser_requery(browser, false);
 }
 
-static const char *const common_sorts[] = {
-	"comm,dso,sym", "sym",	   "dso,sym", "dso",	     "comm", "tid",    "tid,sym", "tgid",
-	"cpu",		"cpu,sym", "srcline", "sym,srcline", "srcfile", "symoff", "cgroup", "time,sym"};
+static const char *const common_sorts[] = {"comm,dso,sym", "sym",     "dso,sym", "dso",
+					   "comm",	   "tid",     "tid,sym", "tgid",
+					   "cpu",	   "cpu,sym", "srcline", "sym,srcline",
+					   "srcfile",	   "symoff",  "cgroup",	 "time,sym"};
 
 static void choose_sort(struct browser *browser, uint64_t value)
 {
@@ -234,13 +237,25 @@ static void toggle_hidden(struct browser *browser, uint32_t press)
 	browser_requery(browser, false);
 }
 
-const struct binding query_bindings[] = {
-	{{'a'}, "a", "annotate the function: its instructions and source", code_pane_open, BINDING_SLOW},
+const struct key_binding query_bindings[] = {
+	{{'a'},
+	 "a",
+	 "annotate the function: its instructions and source",
+	 code_pane_open,
+	 BINDING_SLOW},
 	{{'/'}, "/", "search for a function, in any case", ask_for_search},
-	{{'d', 'k'}, "d k", "zoom into its binary, or the kernel; or out again", zoom_into_binary, BINDING_SLOW},
+	{{'d', 'k'},
+	 "d k",
+	 "zoom into its binary, or the kernel; or out again",
+	 zoom_into_binary,
+	 BINDING_SLOW},
 	{{'T'}, "T", "zoom into a stretch of time", time_pane_open},
 	{{'K', 'U'}, "K U", "hide the kernel, or user space", toggle_hidden, BINDING_SLOW},
 	{{'F'}, "F", "percentages of the zoom, or of all", toggle_relative, BINDING_SLOW},
-	{{PRESS_TAB, PRESS_BACK_TAB}, "Tab Shift-Tab", "the next event, or the one before", switch_event, BINDING_SLOW},
+	{{PRESS_TAB, PRESS_BACK_TAB},
+	 "Tab Shift-Tab",
+	 "the next event, or the one before",
+	 switch_event,
+	 BINDING_SLOW},
 	{},
 };

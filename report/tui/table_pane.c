@@ -21,7 +21,8 @@ struct table_pane {
 		int width;
 	} columns[MAX_KEYS];
 
-	/* Where the cursor was in the last projection, while it is still to be put into this one. */
+	/* Where the cursor was in the last projection, while it is still to be put into this one.
+	 */
 	bool is_adrift;
 	uint64_t row_id, line_id;
 	ptrdiff_t lines_above;
@@ -58,7 +59,8 @@ static void find_cursor(struct table_pane *own)
 	scoped(out) struct out scratch = {};
 
 	for (size_t row = 0; own->is_adrift && row < projection->rows.count; row++) {
-		if (projection_row_id(projection, projection->rows.items[row], &scratch) != own->row_id)
+		if (projection_row_id(projection, projection->rows.items[row], &scratch) !=
+		    own->row_id)
 			continue;
 
 		const struct outline_row *found = outline_row(&own->outline, row);
@@ -87,11 +89,13 @@ static void fit(struct table_pane *own, int height)
 	struct outline *outline = &own->outline;
 
 	own->cursor = outline_move(outline, own->cursor, 0);
-	own->top = outline_move(outline, is_before(own->cursor, own->top) ? own->cursor : own->top, 0);
+	own->top =
+		outline_move(outline, is_before(own->cursor, own->top) ? own->cursor : own->top, 0);
 
 	const struct position bottom = outline_move(outline, own->top, height - 1);
 
-	own->top = outline_move(outline, is_before(bottom, own->cursor) ? own->cursor : bottom, 1 - height);
+	own->top = outline_move(outline, is_before(bottom, own->cursor) ? own->cursor : bottom,
+				1 - height);
 }
 
 static void print_key(const struct table_pane *own, size_t column, size_t row, struct out *cell)
@@ -111,7 +115,8 @@ static void measure(struct table_pane *own, int height, int width)
 
 	for (size_t i = 0; i < projection->query.key_count; i++) {
 		const struct sort_key *key = projection->query.keys[i];
-		const int most = MAX(key->aspects & ASPECT_FUNCTION ? width / 3 : width / 6, LEAST_KEY_WIDTH);
+		const int most = MAX(key->aspects & ASPECT_FUNCTION ? width / 3 : width / 6,
+				     LEAST_KEY_WIDTH);
 		int *known = &own->columns[i].width;
 
 		*known = MAX(own->columns[i].key == key ? *known : 0, text_width(key->heading));
@@ -197,7 +202,8 @@ static void draw_line(struct table_pane *own, struct pen pen, struct position po
 	pen_fill(&pen, 1 + 2 * (int)excess(line->indent, outdent));
 	pen_text(&pen, mark);
 
-	const double percent = projection_percent(projection_of(own), line->node->part.tally.period);
+	const double percent =
+		projection_percent(projection_of(own), line->node->part.tally.period);
 
 	pen.ink = ink_of_percent(percent);
 	pen_printf(&pen, " %.2f%% ", percent);
@@ -266,7 +272,8 @@ static struct focus focus(struct browser *browser, struct pane *pane)
 		entry_value(&projection->histogram, projection->rows.items[own->cursor.row]).place;
 	const bool merges = projection->picture->profile.plan.merges_namesakes;
 
-	return (struct focus){place, !place->site->function || !merges || aspects & ASPECT_INSTRUCTION,
+	return (struct focus){place,
+			      !place->site->function || !merges || aspects & ASPECT_INSTRUCTION,
 			      !(aspects & (ASPECT_FUNCTION | ASPECT_LINE))};
 }
 
@@ -286,7 +293,8 @@ static void move_sideways(struct browser *browser, uint32_t press)
 {
 	struct table_pane *own = (struct table_pane *)browser->panes[0];
 
-	own->sideways = MAX(own->sideways + (press == PRESS_LEFT ? -SIDEWAYS_STEP : SIDEWAYS_STEP), 0);
+	own->sideways =
+		MAX(own->sideways + (press == PRESS_LEFT ? -SIDEWAYS_STEP : SIDEWAYS_STEP), 0);
 }
 
 static void zoom_into_thread(struct browser *browser, uint32_t press)
@@ -303,8 +311,8 @@ static void zoom_into_thread(struct browser *browser, uint32_t press)
 		return;
 	}
 	if (own && !browser->query.zoom.task)
-		histogram_entry_chains(&projection->histogram, projection->rows.items[own->cursor.row],
-				       &callers, &callees);
+		histogram_entry_chains(&projection->histogram,
+				       projection->rows.items[own->cursor.row], &callers, &callees);
 	choose_thread(browser, callers.count ? &callers : &callees);
 }
 
@@ -323,13 +331,17 @@ static void show_menu(struct browser *browser, uint32_t press)
 	(void)press;
 	if (place) {
 		print_frame_name(&name, place);
-		vec_push(&choices, (struct choice){xformat("a  annotate %s", out_text(&name)), 'a'});
+		vec_push(&choices,
+			 (struct choice){xformat("a  annotate %s", out_text(&name)), 'a'});
 	}
-	vec_push(&choices, (struct choice){xformat("t  zoom %s thread", zoom->task ? "out of the" : "into a"), 't'});
+	vec_push(&choices,
+		 (struct choice){xformat("t  zoom %s thread", zoom->task ? "out of the" : "into a"),
+				 't'});
 	if (place || *zoom->binary)
 		vec_push(&choices,
 			 (struct choice){xformat("d  zoom %s %s", *zoom->binary ? "out of" : "into",
-						 *zoom->binary ? zoom->binary : site_binary_text(place->site)),
+						 *zoom->binary ? zoom->binary
+							       : site_binary_text(place->site)),
 					 'd'});
 	vec_push(&choices, (struct choice){xstrdup("T  zoom into a stretch of time"), 'T'});
 	vec_push(&choices, (struct choice){xstrdup("g  flame graph"), 'g'});
@@ -349,12 +361,15 @@ static void unfold(struct browser *browser, uint32_t press)
 	if (press == PRESS_ENTER && !line.can_unfold)
 		show_menu(browser, press);
 	else if (!browser->shown.projection->has_stacks)
-		browser_say(browser, "There are no call chains. Record with -g, or with --call-graph dwarf");
+		browser_say(browser,
+			    "There are no call chains. Record with -g, or with --call-graph dwarf");
 	else if (press == 'E' || press == 'C')
 		outline_fold_all(&own->outline, press == 'E' ? UNFOLDED_BELOW : FOLDED);
 	else
 		outline_fold(&own->outline, line.id,
-			     line.is_unfolded ? FOLDED : press == 'e' ? UNFOLDED_BELOW : UNFOLDED);
+			     line.is_unfolded ? FOLDED
+			     : press == 'e'   ? UNFOLDED_BELOW
+					      : UNFOLDED);
 }
 
 static void escape(struct browser *browser, uint32_t press)
@@ -434,11 +449,19 @@ static void destroy(struct pane *pane)
 	outline_destroy(&((struct table_pane *)pane)->outline);
 }
 
-static const struct binding bindings[] = {
+static const struct key_binding bindings[] = {
 	{{MOVING_PRESSES}, "Up Down", "move; also PgUp, PgDn, Space, Home and End", move},
 	{{PRESS_LEFT, PRESS_RIGHT}, "Left Right", "scroll long names", move_sideways},
-	{{PRESS_ENTER, '+'}, "Enter +", "unfold the callers (<-) and callees (->), or fold them", unfold, BINDING_SLOW},
-	{{'e', 'E', 'C'}, "e E C", "unfold all below this line; unfold all rows; fold all rows", unfold, BINDING_SLOW},
+	{{PRESS_ENTER, '+'},
+	 "Enter +",
+	 "unfold the callers (<-) and callees (->), or fold them",
+	 unfold,
+	 BINDING_SLOW},
+	{{'e', 'E', 'C'},
+	 "e E C",
+	 "unfold all below this line; unfold all rows; fold all rows",
+	 unfold,
+	 BINDING_SLOW},
 	{{'g'}, "g", "flame graph", flame_pane_open, BINDING_SLOW},
 	{{'s'}, "s", "sort by other keys", ask_for_sort},
 	{{'c'}, "c", "count what functions call, or don't", toggle_children, BINDING_SLOW},
@@ -446,7 +469,11 @@ static const struct binding bindings[] = {
 	{{'L'}, "L", "leave out the rows below a percentage", ask_for_limit},
 	{{'P'}, "P", "write the table to perf.hist.N", write_table, BINDING_SLOW},
 	{{'m'}, "m", "menu", show_menu},
-	{{'t'}, "t", "zoom into its thread, process or command; or out again", zoom_into_thread, BINDING_SLOW},
+	{{'t'},
+	 "t",
+	 "zoom into its thread, process or command; or out again",
+	 zoom_into_thread,
+	 BINDING_SLOW},
 	{{PRESS_ESCAPE}, "Esc", "zoom out", escape, BINDING_SLOW},
 	{},
 };

@@ -36,7 +36,8 @@ static void count(const struct projection *projection, struct time_pane *own)
 		last_time = MAX(last_time, task->time);
 	}
 	own->first_time = MIN(own->first_time, last_time);
-	own->bar_ns = ((last_time - own->first_time) / quantum_ns / (uint64_t)own->width + 1) * quantum_ns;
+	own->bar_ns = ((last_time - own->first_time) / quantum_ns / (uint64_t)own->width + 1) *
+		      quantum_ns;
 	own->bars.count = 0;
 	vec_extend(&own->bars, (last_time - own->first_time) / own->bar_ns + 1);
 	vec_each(task, &profile->tasks)
@@ -51,16 +52,16 @@ static size_t bar_at(const struct time_pane *own, uint64_t time)
 }
 
 /* From the first bar, to past the last. */
-struct stretch {
+struct bar_range {
 	size_t first, end;
 };
 
-static struct stretch stretch_of(const struct time_pane *own)
+static struct bar_range chosen_bars(const struct time_pane *own)
 {
 	const size_t cursor = bar_at(own, own->cursor_time);
 	const size_t mark = own->has_mark ? bar_at(own, own->mark_time) : cursor;
 
-	return (struct stretch){MIN(cursor, mark), MAX(cursor, mark) + 1};
+	return (struct bar_range){MIN(cursor, mark), MAX(cursor, mark) + 1};
 }
 
 static uint64_t time_of(const struct time_pane *own, size_t bar)
@@ -75,7 +76,7 @@ static double seconds(uint64_t ns)
 
 static void draw_bars(const struct time_pane *own, struct area area)
 {
-	const struct stretch chosen = stretch_of(own);
+	const struct bar_range chosen = chosen_bars(own);
 	const int columns = own->width / (int)own->bars.count;
 	uint64_t most = 1;
 
@@ -87,9 +88,9 @@ static void draw_bars(const struct time_pane *own, struct area area)
 		for (size_t i = 0; i < own->bars.count * (size_t)columns; i++) {
 			const size_t bar = i / (size_t)columns;
 			const bool is_chosen = bar >= chosen.first && bar < chosen.end;
-			const int eighths =
-				(int)ceil(share_of(own->bars.items[bar].period, most) * area.height * EIGHTHS) -
-				(area.height - 1 - row) * EIGHTHS;
+			const int eighths = (int)ceil(share_of(own->bars.items[bar].period, most) *
+						      area.height * EIGHTHS) -
+					    (area.height - 1 - row) * EIGHTHS;
 
 			pen.ink = is_chosen ? INK_HOT : INK_SOURCE;
 			if (row == area.height)
@@ -115,7 +116,7 @@ static void draw(struct browser *browser, struct pane *pane, struct area area)
 	own->width = area.canvas->width;
 	count(browser->shown.projection, own);
 
-	const struct stretch chosen = stretch_of(own);
+	const struct bar_range chosen = chosen_bars(own);
 	struct pen pen = canvas_pen(area.canvas, area.top, INK_HEADING);
 
 	for (size_t i = chosen.first; i < chosen.end; i++)
@@ -144,7 +145,10 @@ static void move(struct browser *browser, uint32_t press)
 	struct scroll scroll = {bar_at(own, own->cursor_time)};
 
 	scroll_move(&scroll,
-		    scroll_distance(press == PRESS_LEFT ? PRESS_UP : press == PRESS_RIGHT ? PRESS_DOWN : press, leap),
+		    scroll_distance(press == PRESS_LEFT	   ? PRESS_UP
+				    : press == PRESS_RIGHT ? PRESS_DOWN
+							   : press,
+				    leap),
 		    own->bars.count);
 	own->cursor_time = time_of(own, scroll.cursor);
 }
@@ -161,7 +165,7 @@ static void mark(struct browser *browser, uint32_t press)
 static void zoom_in(struct browser *browser, uint32_t press)
 {
 	const struct time_pane *own = times_of(browser);
-	const struct stretch chosen = stretch_of(own);
+	const struct bar_range chosen = chosen_bars(own);
 
 	browser->query.zoom.from_time = time_of(own, chosen.first);
 	browser->query.zoom.to_time = time_of(own, chosen.end);
@@ -174,8 +178,11 @@ static void destroy(struct pane *pane)
 	vec_free(&((struct time_pane *)pane)->bars);
 }
 
-static const struct binding bindings[] = {
-	{{PRESS_LEFT, PRESS_RIGHT, PRESS_PAGE_UP, PRESS_PAGE_DOWN, PRESS_HOME, PRESS_END}, "Left Right", "move; also PgUp, PgDn, Home and End", move},
+static const struct key_binding bindings[] = {
+	{{PRESS_LEFT, PRESS_RIGHT, PRESS_PAGE_UP, PRESS_PAGE_DOWN, PRESS_HOME, PRESS_END},
+	 "Left Right",
+	 "move; also PgUp, PgDn, Home and End",
+	 move},
 	{{' '}, "Space", "mark one end of the stretch, or drop the mark", mark},
 	{{PRESS_ENTER}, "Enter", "zoom into the stretch", zoom_in, BINDING_SLOW},
 	{{PRESS_ESCAPE, 'T'}, "Esc T", "go back", leave_pane},
@@ -203,6 +210,7 @@ void time_pane_open(struct browser *browser, uint32_t press)
 
 	struct time_pane *own = xnew(struct time_pane);
 
-	*own = (struct time_pane){{&kind}, excess(zoom->to_time, 1), zoom->from_time, zoom->to_time, .width = 80};
+	*own = (struct time_pane){
+		{&kind}, excess(zoom->to_time, 1), zoom->from_time, zoom->to_time, .width = 80};
 	browser_push(browser, &own->pane);
 }

@@ -30,7 +30,7 @@ struct needs {
 	VEC(struct need) all;
 };
 
-struct walk {
+struct log_walk {
 	struct side_log *log;
 	const struct sampled_tasks *sampled;
 	uint64_t settled_time; /* NEVER: no samples are to come */
@@ -128,7 +128,7 @@ static void sort(struct side_log *log)
  * The kernel is asked, as an EXIT record may be lost. A task that has only just gone may have
  * samples in the rings, so it must be missing in two sweeps.
  */
-static bool may_be_sampled(struct walk *walk, uint32_t id)
+static bool may_be_sampled(struct log_walk *walk, uint32_t id)
 {
 	if (walk->settled_time == NEVER)
 		return false;
@@ -139,7 +139,7 @@ static bool may_be_sampled(struct walk *walk, uint32_t id)
 }
 
 /* Lasts until the next call. */
-static struct need *need_of(struct walk *walk, struct needs *needs, uint32_t id)
+static struct need *need_of(struct log_walk *walk, struct needs *needs, uint32_t id)
 {
 	const uint32_t known = table_get(&needs->by_id, id);
 
@@ -178,7 +178,7 @@ static void reopen(struct need *need)
  * Only a later map of the same kind at the same address takes a map's place. A reader makes
  * something of anonymous code over a file's, and of a jitdump having been mapped at all.
  */
-static bool keeps_map(struct walk *walk, const struct mmap_record *map, const char *path,
+static bool keeps_map(struct log_walk *walk, const struct mmap_record *map, const char *path,
 		      uint64_t time)
 {
 	const struct need *need = need_of(walk, &walk->maps, map->pid);
@@ -199,7 +199,7 @@ static bool keeps_map(struct walk *walk, const struct mmap_record *map, const ch
 	return is_kept;
 }
 
-static bool keeps_identity(struct walk *walk, const struct map_identity_record *identity)
+static bool keeps_identity(struct log_walk *walk, const struct map_identity_record *identity)
 {
 	const uint64_t place = hash_mix(identity->pid, identity->start);
 	const bool is_kept = table_get(&walk->claimed, place) == true;
@@ -209,7 +209,7 @@ static bool keeps_identity(struct walk *walk, const struct map_identity_record *
 	return is_kept;
 }
 
-static bool keeps_comm(struct walk *walk, const struct comm_record *comm, uint64_t time)
+static bool keeps_comm(struct log_walk *walk, const struct comm_record *comm, uint64_t time)
 {
 	const bool for_name = settle(need_of(walk, &walk->names, comm->tid), time);
 	const bool for_maps = comm->header.misc & MISC_COMM_EXEC &&
@@ -218,7 +218,7 @@ static bool keeps_comm(struct walk *walk, const struct comm_record *comm, uint64
 	return for_name || for_maps;
 }
 
-static bool keeps_fork(struct walk *walk, const struct task_record *fork, uint64_t time)
+static bool keeps_fork(struct log_walk *walk, const struct task_record *fork, uint64_t time)
 {
 	const bool for_name = settle(need_of(walk, &walk->names, fork->tid), time);
 	const bool for_maps = fork->pid != fork->parent_pid &&
@@ -231,7 +231,7 @@ static bool keeps_fork(struct walk *walk, const struct task_record *fork, uint64
 	return for_name || for_maps;
 }
 
-static bool keeps_kernel_symbol(struct walk *walk, const struct ksymbol_record *symbol,
+static bool keeps_kernel_symbol(struct log_walk *walk, const struct ksymbol_record *symbol,
 				uint64_t time)
 {
 	if (time >= MIN(walk->sampled->first_time ?: NEVER, walk->settled_time))
@@ -241,7 +241,7 @@ static bool keeps_kernel_symbol(struct walk *walk, const struct ksymbol_record *
 	return table_get(&walk->unloaded, symbol->address) == TABLE_NONE;
 }
 
-static bool keeps(struct walk *walk, const struct record_header *header, uint64_t time)
+static bool keeps(struct log_walk *walk, const struct record_header *header, uint64_t time)
 {
 	switch (header->type) {
 	case RECORD_MMAP:
@@ -265,7 +265,7 @@ static bool keeps(struct walk *walk, const struct record_header *header, uint64_
 	}
 }
 
-static void walk_destroy(struct walk *walk)
+static void log_walk_destroy(struct log_walk *walk)
 {
 	table_destroy(&walk->names.by_id);
 	table_destroy(&walk->maps.by_id);
@@ -277,7 +277,7 @@ static void walk_destroy(struct walk *walk)
 	table_destroy(&walk->doomed);
 }
 
-static void walk_back(struct walk *walk, logged_vec *kept)
+static void walk_back(struct log_walk *walk, logged_vec *kept)
 {
 	struct side_log *log = walk->log;
 
@@ -299,7 +299,7 @@ static void walk_back(struct walk *walk, logged_vec *kept)
 
 void side_log_choose(struct side_log *log, const struct sampled_tasks *sampled, logged_vec *chosen)
 {
-	scoped(walk) struct walk walk = {log, sampled, NEVER};
+	scoped(log_walk) struct log_walk walk = {log, sampled, NEVER};
 
 	walk_back(&walk, chosen);
 }
@@ -310,7 +310,7 @@ void side_log_sweep(struct side_log *log, const struct sampled_tasks *sampled,
 	if (log->order.count < log->swept_count + log->swept_count / 2 + LEAST_GROWTH)
 		return;
 
-	scoped(walk) struct walk walk = {log, sampled, settled_time};
+	scoped(log_walk) struct log_walk walk = {log, sampled, settled_time};
 	struct side_log swept = {};
 
 	walk_back(&walk, &swept.order);

@@ -1,0 +1,99 @@
+/* The options that say what record and top sample. */
+#include "base/text.h"
+#include "cli/commands.h"
+#include "record/sample/configure.h"
+
+#define SETTINGS struct sampling_settings
+
+OPTION_HANDLER(add_events)
+{
+	settings->last_events = settings->record.events.count;
+	return event_specs_parse(&settings->record.events, value);
+}
+
+OPTION_HANDLER(add_filter)
+{
+	return event_specs_add_filter(&settings->record.events, settings->last_events, value);
+}
+
+OPTION_HANDLER(set_period)
+{
+	if (!parse_u64(value, &settings->record.period) || !settings->record.period ||
+	    settings->record.period > INT64_MAX)
+		return error_usage("-c takes a period of 1 or more, not '%s'", value);
+	return NULL;
+}
+
+OPTION_HANDLER(set_frequency)
+{
+	settings->record.frequency = MAX_FREQUENCY;
+	if (!equal(value, "max") &&
+	    (!parse_u64(value, &settings->record.frequency) || !settings->record.frequency))
+		return error_usage("-F takes samples a second, or max, not '%s'", value);
+	return NULL;
+}
+
+OPTION_HANDLER(set_call_graph)
+{
+	if (!value && settings->record.call_graph.kind)
+		return NULL;
+	return call_graph_parse(&settings->record.call_graph, value ?: "fp");
+}
+
+OPTION_HANDLER(set_ring_size)
+{
+	return parse_pages(value, UINT64_C(4096) * MIB, &settings->record.ring_pages);
+}
+
+static const char *const engines[] = {"auto", "bpf", "user", NULL};
+
+const struct option sampling_option_table[] = {
+	{'e', "event", "LIST", "events to sample (default: cycles); see 'perfsift list'",
+	 CALLS(add_events)},
+	{0, "filter", "EXPR", "keep only these samples of the events of the last -e",
+	 CALLS(add_filter)},
+	{0, "filter-engine", "auto|bpf|user",
+	 "where filters run; auto is BPF where that is allowed", CHOICE(record.engine, engines)},
+	{'c', "count", "N", "take a sample every N events", CALLS(set_period)},
+	{'F', "freq", "HZ", "take this many samples a second, or max (default: 4000)",
+	 CALLS(set_frequency)},
+	{'g', "frame-pointers", NULL, "record call chains by frame pointer", CALLS(set_call_graph)},
+	{0, "call-graph", "fp|dwarf[,SIZE]|lbr", "record call chains this way",
+	 CALLS(set_call_graph)},
+	{0, "user-callchains", NULL, "leave the kernel's frames out of call chains",
+	 SETS(record.user_callchains)},
+	{0, "kernel-callchains", NULL, "leave the frames of user space out of call chains",
+	 SETS(record.kernel_callchains)},
+	{0, "sample-cpu", NULL, "record the CPU", ADDS(record.sample_type, PERF_SAMPLE_CPU)},
+	{0, "all-cgroups", NULL, "record each sample's cgroup", SETS(record.all_cgroups)},
+	{0, "all-user", NULL, "sample only user space", SETS(record.all_user)},
+	{0, "all-kernel", NULL, "sample only the kernel", SETS(record.all_kernel)},
+	{'m', "mmap-pages", "PAGES",
+	 "the size of each buffer (default: by the rate and the size of samples)",
+	 CALLS(set_ring_size)},
+	{'N', "no-buildid-cache", NULL, "don't keep the sampled binaries in the cache",
+	 SETS(record.no_cache)},
+	{'B', "no-buildid", NULL, NULL, SETS(record.no_cache)},
+	{0, "jvm-map", NULL, "have each sampled JVM write the map of its code",
+	 SETS(record.jvm_map)},
+	{0, "no-bpf-event", NULL, "don't list the BPF programs that are loaded",
+	 SETS(record.no_bpf_events)},
+	{},
+};
+
+struct sift_error *sampling_settle(struct sampling_settings *settings)
+{
+	struct record_options *record = &settings->record;
+
+	if (record->period && record->frequency)
+		return error_usage("-c and -F both set the rate. Give one of them");
+	if (record->all_user && record->all_kernel)
+		return error_usage(
+			"--all-user and --all-kernel leave nothing to sample. Give one of them");
+	if (record->user_callchains && record->kernel_callchains)
+		return error_usage("--user-callchains and --kernel-callchains leave no frames. For "
+				   "both halves, give neither");
+	if (!record->events.count)
+		TRY(event_specs_parse(&record->events, "cycles:P"));
+	return NULL;
+}
