@@ -64,6 +64,8 @@ static const struct option options[] = {
 	 BECOMES(interface, INTERFACE_TEXT)},
 	{0, "tui", NULL, "browse, as is the default on a terminal",
 	 BECOMES(interface, INTERFACE_BROWSER)},
+	{0, "buildid-cache", NULL, "keep the sampled binaries in the cache, as record does",
+	 CLEARS(sampling.record.no_cache)},
 	{0, "comms", "LIST", "only these commands", TEXT(replay.selection.comms)},
 	{0, "dsos", "LIST", "only these binaries", TEXT(replay.selection.dsos)},
 	{0, "symbols", "LIST", "only these functions", TEXT(replay.selection.symbols)},
@@ -300,6 +302,7 @@ static struct sift_error *run(struct invocation *invocation)
 	scoped(settings) struct settings settings = {
 		.sampling.record = {.output = "top",
 				    .clock = CLOCK_MONOTONIC,
+				    .no_cache = true,
 				    .rolling.interval_ns = DEFAULT_INTERVAL_NS},
 		.table = TABLE_SETTINGS("dso,sym"),
 		.replay.max_stack = DEFAULT_MAX_STACK,

@@ -14,7 +14,10 @@
  * enabled. */
 #define ENABLING_TICKS 4
 #define DRAINING_PRIORITY (-20)
-#define ROLLING_BYTES (32 * MIB)
+/* Without a filter, a rolling recording needs ticks only to ask for loss. */
+#define ROLLING_TICK_NS (500 * NS_PER_MS)
+/* Enough for shares to be right within half a point, and few enough to be read at each refresh. */
+#define ROLLING_LIMITS ((struct rolling_limits){.samples = 32768, .bytes = 64 * MIB})
 /* At most, so that there is soon something to see. */
 #define FIRST_INTERVAL_NS (500 * NS_PER_MS)
 
@@ -199,7 +202,7 @@ static struct sift_error *begin_rolling(struct recorder *recorder)
 				"so none can expire. Leave it out, or use 'perfsift record'");
 		open_account(recorder, track);
 	}
-	rolling_open(&recorder->rolling, recorder->meta, ROLLING_BYTES);
+	rolling_open(&recorder->rolling, recorder->meta, ROLLING_LIMITS);
 	index_counters(recorder);
 	synthesize(recorder);
 	recorder->switch_ns = clock_ns(CLOCK_MONOTONIC) + options->target.delay_ms * NS_PER_MS +
@@ -266,6 +269,15 @@ static struct sift_error *switch_file(struct recorder *recorder)
 	return destination_commit(&recorder->spool.destination, true);
 }
 
+static uint64_t tick_ns(const struct recorder *recorder)
+{
+	bool is_needed = !recorder_rolls(recorder) || recorder->enabling_ticks;
+
+	vec_each(track, &recorder->tracks)
+		is_needed |= track->sieve.engine != 0;
+	return is_needed ? TICK_NS : ROLLING_TICK_NS;
+}
+
 static struct spool_status wait_and_drain(struct recorder *recorder, struct pollfd *fds)
 {
 	struct spool_status status = spool_status(&recorder->spool);
@@ -288,7 +300,7 @@ static struct spool_status wait_and_drain(struct recorder *recorder, struct poll
 		recorder->enable_ns = UINT64_MAX;
 	}
 	if (tick) {
-		recorder->next_tick_ns = now + TICK_NS;
+		recorder->next_tick_ns = now + tick_ns(recorder);
 		jvms_tick(recorder);
 	}
 	if (tick && recorder->enabling_ticks) {

@@ -1,26 +1,25 @@
 #include "record/sample/rolling/rolling.h"
 
 #include "base/cleanup.h"
+#include "format/verdict.h"
 #include "format/writer.h"
 #include "record/sample/sample_start.h"
 
 #define FADING_SHARE (1.0 / 8)
-/* Of the memory: what is left in use after it ran out, and from where less is shed. */
+/* Of an allowance: what is left in use after it ran out, and below which less is shed. */
 #define RELIEVED_SHARE 0.75
 #define ROOMY_SHARE 0.5
 
 static void open_interval(struct rolling *rolling)
 {
-	const size_t events = rolling->meta->events.count;
-
 	vec_push(&rolling->intervals,
-		 (struct interval){.accounts = xcalloc(events, sizeof(struct account)),
-				   .expired = xcalloc(events, sizeof(struct drops))});
+		 (struct interval){xcalloc(rolling->meta->events.count, sizeof(struct holding))});
 }
 
-void rolling_open(struct rolling *rolling, struct meta *meta, size_t max_bytes)
+void rolling_open(struct rolling *rolling, struct meta *meta, struct rolling_limits limits)
 {
-	*rolling = (struct rolling){.meta = meta, .max_bytes = max_bytes};
+	*rolling = (struct rolling){
+		meta, limits, .allowances = xcalloc(meta->events.count, sizeof(struct allowance))};
 	open_interval(rolling);
 }
 
@@ -31,20 +30,21 @@ static bool expires(struct rolling *rolling, double share)
 	return (double)(int64_t)(rolling->dice >> 32) < share * (double)BIT(32);
 }
 
-static void expire(const struct rolling *rolling, struct interval *interval,
+/* `sample` is only to decode into. */
+static void expire(struct holding *holding, const struct event *event,
 		   const struct record_header *header, struct sample *sample)
 {
-	const struct event *event = meta_event_of(rolling->meta, header, false);
-
-	if (!event || !sample_decode(sample, &event->attr.is, header))
-		return;
-	interval->expired[event->index].count++;
-	interval->expired[event->index].period += sample->period;
+	holding->expired.count++;
+	holding->expired.period +=
+		sample_decode(sample, &event->attr.is, header) ? sample->period : 0;
 }
 
-static void thin(struct rolling *rolling, struct interval *interval, double share)
+static void thin(struct rolling *rolling, struct interval *interval, const struct event *event,
+		 double share)
 {
-	struct bytes *samples = &interval->samples;
+	struct allowance *allowance = &rolling->allowances[event->index];
+	struct holding *holding = &interval->holdings[event->index];
+	struct bytes *samples = &holding->samples;
 	size_t kept = 0, run = 0, at = 0;
 	struct sample sample = {};
 
@@ -57,65 +57,91 @@ static void thin(struct rolling *rolling, struct interval *interval, double shar
 		size = header->size;
 		if (!expires(rolling, share))
 			continue;
-		expire(rolling, interval, header, &sample);
+		expire(holding, event, header, &sample);
+		allowance->samples--;
 		memmove(samples->data + kept, samples->data + run, at - run);
 		kept += at - run;
 		run = at + size;
 	}
 	memmove(samples->data + kept, samples->data + run, at - run);
 	kept += at - run;
-	rolling->sample_bytes -= samples->size - kept;
+	allowance->bytes -= samples->size - kept;
 	samples->size = kept;
 	if (kept < samples->capacity / 4 * 3)
 		samples->data = xreallocarray(samples->data, samples->capacity = kept + 1, 1);
 }
 
-/* All intervals lose the same share, and so do those to come, which keeps their weights. */
-static void make_room(struct rolling *rolling)
+/* 1 where the event has used up its allowance. The side band's event has no samples. */
+static double fullness(const struct rolling *rolling, const struct event *event)
 {
-	const double left =
-		RELIEVED_SHARE * (double)rolling->max_bytes / (double)rolling->sample_bytes;
+	const struct allowance *allowance = &rolling->allowances[event->index];
+
+	return fmax(share_of(allowance->samples, rolling->limits.samples),
+		    share_of(allowance->bytes * (rolling->meta->events.count - 1),
+			     rolling->limits.bytes));
+}
+
+/* All intervals lose the same share, and so do those to come, which keeps their weights. */
+static void make_room(struct rolling *rolling, const struct event *event)
+{
+	struct allowance *allowance = &rolling->allowances[event->index];
+	const double left = RELIEVED_SHARE / fullness(rolling, event);
 
 	vec_each(interval, &rolling->intervals)
-		thin(rolling, interval, 1 - left);
-	rolling->shed_share = 1 - (1 - rolling->shed_share) * left;
+		thin(rolling, interval, event, 1 - left);
+	allowance->shed_share = 1 - (1 - allowance->shed_share) * left;
+}
+
+static void add_sample(struct rolling *rolling, const struct record_header *header,
+		       struct sample *scratch)
+{
+	const struct event *event =
+		meta_event_by_id(rolling->meta, record_as(sample_start, header)->id);
+
+	if (unlikely(!event))
+		return;
+
+	struct holding *holding = &vec_last(&rolling->intervals).holdings[event->index];
+	struct allowance *allowance = &rolling->allowances[event->index];
+
+	if (expires(rolling, allowance->shed_share)) {
+		expire(holding, event, header, scratch);
+		return;
+	}
+	bytes_add(&holding->samples, header, header->size);
+	if (holding->samples.failed)
+		out_of_memory();
+	allowance->samples++;
+	allowance->bytes += header->size;
 }
 
 void rolling_add(struct rolling *rolling, struct bytes *batch)
 {
-	struct interval *open = &vec_last(&rolling->intervals);
-	struct sample sample = {};
+	struct bytes *others = &vec_last(&rolling->intervals).others;
+	struct sample scratch = {};
 
-	if (batch->failed)
-		out_of_memory();
 	records_each(header, batch->data, batch->size) {
-		if (likely(header->type == RECORD_SAMPLE)) {
-			if (unlikely(rolling->shed_share > 0) &&
-			    expires(rolling, rolling->shed_share)) {
-				expire(rolling, open, header, &sample);
-				continue;
-			}
-			bytes_add(&open->samples, header, header->size);
-			rolling->sample_bytes += header->size;
-		} else if (header->type == RECORD_ID_INDEX) {
+		if (likely(header->type == RECORD_SAMPLE))
+			add_sample(rolling, header, &scratch);
+		else if (header->type == RECORD_ID_INDEX)
 			bytes_add(&rolling->opening, header, header->size);
-		} else if (header->type != RECORD_FINISHED_ROUND &&
-			   header->type != RECORD_FINISHED_INIT &&
-			   !side_log_add(&rolling->side_log, rolling->meta, header)) {
-			bytes_add(&open->others, header, header->size);
-		}
+		else if (header->type != RECORD_FINISHED_ROUND &&
+			 header->type != RECORD_FINISHED_INIT &&
+			 !side_log_add(&rolling->side_log, rolling->meta, header))
+			bytes_add(others, header, header->size);
 	}
-	batch->size = 0;
-	if (open->samples.failed || open->others.failed || rolling->opening.failed)
+	if (batch->failed || others->failed || rolling->opening.failed)
 		out_of_memory();
-	if (rolling->sample_bytes > rolling->max_bytes)
-		make_room(rolling);
+	batch->size = 0;
+	vec_each(event, &rolling->meta->events)
+		if (fullness(rolling, *event) > 1)
+			make_room(rolling, *event);
 }
 
 void rolling_take_account(struct rolling *rolling, const struct event *event,
 			  struct account *account)
 {
-	vec_last(&rolling->intervals).accounts[event->index] = *account;
+	vec_last(&rolling->intervals).holdings[event->index].account = *account;
 	*account = (struct account){.desc_flags = account->desc_flags};
 }
 
@@ -123,13 +149,15 @@ static void drop_oldest(struct rolling *rolling)
 {
 	struct interval *oldest = rolling->intervals.items;
 
-	rolling->sample_bytes -= oldest->samples.size;
-	bytes_destroy(&oldest->samples);
+	vec_each(event, &rolling->meta->events) {
+		struct holding *holding = &oldest->holdings[(*event)->index];
+
+		thin(rolling, oldest, *event, 1);
+		bytes_destroy(&holding->samples);
+		account_destroy(&holding->account);
+	}
 	bytes_destroy(&oldest->others);
-	for (size_t i = 0; i < rolling->meta->events.count; i++)
-		account_destroy(&oldest->accounts[i]);
-	free(oldest->accounts);
-	free(oldest->expired);
+	free(oldest->holdings);
 	memmove(oldest, oldest + 1, --rolling->intervals.count * sizeof(*oldest));
 }
 
@@ -138,11 +166,15 @@ void rolling_turn(struct rolling *rolling, uint64_t time, bool forgets)
 	vec_last(&rolling->intervals).end_time = time;
 	while (rolling->intervals.count > (forgets ? 1 : ROLLING_INTERVALS))
 		drop_oldest(rolling);
-	for (size_t i = 0; i + 1 < rolling->intervals.count; i++)
-		thin(rolling, &rolling->intervals.items[i], FADING_SHARE);
-	/* By no more than fading takes, so that the older samples only seem to fade faster. */
-	if ((double)rolling->sample_bytes < ROOMY_SHARE * (double)rolling->max_bytes)
-		rolling->shed_share = MAX(0, 1 - (1 - rolling->shed_share) / (1 - FADING_SHARE));
+	vec_each(event, &rolling->meta->events) {
+		double *shed_share = &rolling->allowances[(*event)->index].shed_share;
+
+		for (size_t i = 0; i + 1 < rolling->intervals.count; i++)
+			thin(rolling, &rolling->intervals.items[i], *event, FADING_SHARE);
+		/* Slowly, so that the older samples only seem to fade a little faster. */
+		if (fullness(rolling, *event) < ROOMY_SHARE)
+			*shed_share = fmax(0, 1 - (1 - *shed_share) / (1 - FADING_SHARE));
+	}
 	open_interval(rolling);
 }
 
@@ -177,15 +209,15 @@ static void add_coverage(struct coverage_record *sum, const struct coverage_reco
 static struct account sum_accounts(const struct rolling *rolling, uint32_t event)
 {
 	const struct interval *latest = &vec_last(&rolling->intervals) - 1;
-	struct account sum = latest->accounts[event];
+	struct account sum = latest->holdings[event].account;
 
 	sum.filter = sum.filter ? xstrdup(sum.filter) : NULL;
 	sum.clauses = (__typeof__(sum.clauses)){};
-	vec_each(clause, &latest->accounts[event].clauses)
+	vec_each(clause, &latest->holdings[event].account.clauses)
 		vec_push(&sum.clauses, (struct clause){xstrdup(clause->text), clause->drops});
-	sum.measured.expired = latest->expired[event];
+	sum.measured.expired = latest->holdings[event].expired;
 	for (const struct interval *older = rolling->intervals.items; older < latest; older++) {
-		const struct account *part = &older->accounts[event];
+		const struct account *part = &older->holdings[event].account;
 
 		sum.kept += part->kept;
 		sum.total_lost += part->total_lost;
@@ -194,27 +226,25 @@ static struct account sum_accounts(const struct rolling *rolling, uint32_t event
 		for (size_t i = 0; i < sum.clauses.count; i++)
 			add_drops(&sum.clauses.items[i].drops, part->clauses.items[i].drops);
 		add_coverage(&sum.measured, &part->measured);
-		add_drops(&sum.measured.expired, older->expired[event]);
+		add_drops(&sum.measured.expired, older->holdings[event].expired);
 	}
 	sum.kept -= sum.measured.expired.count;
 	return sum;
 }
 
-static void find_sampled(const struct rolling *rolling, struct sampled_tasks *sampled)
+static void find_sampled(const struct bytes *samples, struct sampled_tasks *sampled)
 {
-	vec_each(interval, &rolling->intervals) {
-		struct sample_start_record recent = {.time = UINT64_MAX};
+	struct sample_start_record recent = {.time = UINT64_MAX};
 
-		records_each(header, interval->samples.data, interval->samples.size) {
-			const struct sample_start_record *sample = record_as(sample_start, header);
+	records_each(header, samples->data, samples->size) {
+		const struct sample_start_record *sample = record_as(sample_start, header);
 
-			sampled->last_time = MAX(sampled->last_time, sample->time);
-			if (sample->tid == recent.tid && sample->pid == recent.pid &&
-			    sample->time >= recent.time)
-				continue;
-			recent = *sample;
-			sampled_tasks_add(sampled, sample->pid, sample->tid, sample->time);
-		}
+		sampled->last_time = MAX(sampled->last_time, sample->time);
+		if (sample->tid == recent.tid && sample->pid == recent.pid &&
+		    sample->time >= recent.time)
+			continue;
+		recent = *sample;
+		sampled_tasks_add(sampled, sample->pid, sample->tid, sample->time);
 	}
 }
 
@@ -274,9 +304,12 @@ static struct sift_error *write_intervals(struct writing *writing)
 		add_side_band(writing, interval->end_time);
 		bytes_add(&writing->batch, interval->others.data, interval->others.size);
 		TRY(flush(writing));
-		if (interval->samples.size)
-			TRY(writer_write(&writing->writer, interval->samples.data,
-					 interval->samples.size));
+		for (size_t i = 0; i < rolling->meta->events.count; i++) {
+			const struct bytes *samples = &interval->holdings[i].samples;
+
+			if (samples->size)
+				TRY(writer_write(&writing->writer, samples->data, samples->size));
+		}
 		add_mark(&writing->batch, RECORD_FINISHED_ROUND);
 	}
 	return NULL;
@@ -288,7 +321,10 @@ struct sift_error *rolling_write(struct rolling *rolling, int fd, enum encoding 
 	scoped(sampled_tasks) struct sampled_tasks sampled = {};
 	scoped(writing) struct writing writing = {.rolling = rolling};
 
-	find_sampled(rolling, &sampled);
+	vec_each(interval, &rolling->intervals) {
+		for (size_t i = 0; i < rolling->meta->events.count; i++)
+			find_sampled(&interval->holdings[i].samples, &sampled);
+	}
 	/* A ring may hold samples from just before the interval's end. */
 	side_log_sweep(&rolling->side_log, &sampled, excess(latest->end_time, NS_PER_S));
 	side_log_choose(&rolling->side_log, &sampled, &writing.side_band);
@@ -296,7 +332,7 @@ struct sift_error *rolling_write(struct rolling *rolling, int fd, enum encoding 
 	TRY(writer_open(&writing.writer, fd, rolling->meta, &(struct writer_options){}));
 	vec_each(event, &rolling->meta->events)
 		extension_add_description(&writing.batch, encoding, *event,
-					  &latest->accounts[(*event)->index]);
+					  &latest->holdings[(*event)->index].account);
 	TRY(write_intervals(&writing));
 	vec_each(event, &rolling->meta->events) {
 		scoped(account) struct account sum = sum_accounts(rolling, (*event)->index);
@@ -312,6 +348,7 @@ void rolling_destroy(struct rolling *rolling)
 	while (rolling->intervals.count)
 		drop_oldest(rolling);
 	vec_free(&rolling->intervals);
+	free(rolling->allowances);
 	bytes_destroy(&rolling->opening);
 	side_log_destroy(&rolling->side_log);
 }

@@ -12,27 +12,41 @@
 /* Of the oldest, 1.6% is left. */
 #define ROLLING_INTERVALS 32
 
-struct interval {
+/* What one interval holds of one event. */
+struct holding {
 	struct bytes samples;
+	struct drops expired;
+	struct account account; /* once the interval has ended */
+};
+
+struct interval {
+	struct holding *holdings; /* by event */
 	struct bytes others;	  /* all that is neither a sample nor in the side log */
-	struct account *accounts; /* by event */
-	struct drops *expired;	  /* by event */
 	uint64_t end_time;
+};
+
+/* One event's samples in all intervals. Each has its own, so a flood of one costs no other. */
+struct allowance {
+	size_t samples, bytes;
+	double shed_share; /* of samples that come too fast, this share expires on arrival */
+};
+
+struct rolling_limits {
+	size_t samples; /* of each event */
+	size_t bytes;	/* of all events' samples */
 };
 
 struct rolling {
 	struct meta *meta;
-	size_t max_bytes;     /* of samples */
+	struct rolling_limits limits;
 	struct bytes opening; /* the records that describe the counters */
 	struct side_log side_log;
 	VEC(struct interval) intervals; /* the last is still open */
-	size_t sample_bytes;
-	/* Where samples come too fast for the memory, this share of them expires on arrival. */
-	double shed_share;
+	struct allowance *allowances;	/* by event */
 	uint64_t dice;
 };
 
-void rolling_open(struct rolling *rolling, struct meta *meta, size_t max_bytes);
+void rolling_open(struct rolling *rolling, struct meta *meta, struct rolling_limits limits);
 /* Whole records in native order, but none that opens or closes an account. Empties the batch. */
 void rolling_add(struct rolling *rolling, struct bytes *batch);
 /* Takes an event's account of the open interval, and leaves an empty one. */
