@@ -328,9 +328,8 @@ test_script_prints_each_samples_instruction() {
 	cc -nostdlib -static -o tangled "$SOURCE/tests/programs/tangled.s"
 	sample_at tangled "$(address_of tangled parted)" "$(address_of tangled parted.cold)" fff0000
 	perfsift script --symfs / -F insnlen,insn,disasm >out 2>err
-	same "$(cat out)" " ilen: 2 insn: 75 01"$'\t\t'"jne    $(address_of tangled parted.cold) <parted.cold>
- ilen: 2 insn: 0f 0b"$'\t\t'"ud2
- ilen: 0"
+	printf ' ilen: %b\n' "2 insn: 75 01\t\tjne    $(address_of tangled parted.cold) <parted.cold>" '2 insn: 0f 0b\t\tud2' 0 >wanted
+	same_files out wanted
 	perfsift script --symfs / --json -F +insn,+disasm >out 2>err
 	holds out '.[1].insn == "0f 0b" and .[1].disasm == "ud2" and (.[2] | has("insn") and .insn == null)'
 }
