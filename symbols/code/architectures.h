@@ -8,6 +8,7 @@
 struct x86_decoder *x86_decoder_new(bool is_64_bits, enum syntax syntax, const char **trouble);
 void x86_decoder_read(const struct x86_decoder *decoder, const uint8_t *bytes, size_t size,
 		      uint64_t address, struct instruction *instruction);
+uint32_t x86_decoder_measure(const struct x86_decoder *decoder, const uint8_t *bytes, size_t size);
 void x86_decoder_free(struct x86_decoder *decoder);
 
 /* arm64.c */

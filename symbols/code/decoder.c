@@ -33,6 +33,16 @@ void decoder_read(struct decoder *decoder, const uint8_t *bytes, size_t size, ui
 		arm64_decoder_read(decoder->arm64, bytes, size, address, instruction);
 }
 
+uint32_t decoder_measure(struct decoder *decoder, const uint8_t *bytes, size_t size)
+{
+	struct instruction instruction;
+
+	if (decoder->x86)
+		return x86_decoder_measure(decoder->x86, bytes, size);
+	decoder_read(decoder, bytes, size, 0, &instruction);
+	return instruction.is_valid ? instruction.size_bytes : 0;
+}
+
 void decoder_free(struct decoder *decoder)
 {
 	if (!decoder)

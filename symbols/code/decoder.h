@@ -47,4 +47,6 @@ struct decoder *decoder_new(uint16_t machine, enum syntax syntax, const char **t
 /* `size` is not 0. */
 void decoder_read(struct decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
 		  struct instruction *instruction);
+/* Only its size, which is faster; 0 if the bytes are no instruction. */
+uint32_t decoder_measure(struct decoder *decoder, const uint8_t *bytes, size_t size);
 void decoder_free(struct decoder *decoder);

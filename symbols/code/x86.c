@@ -12,6 +12,7 @@
 
 struct x86_decoder {
 	__typeof__(&ZydisDecoderDecodeFull) decode;
+	__typeof__(&ZydisDecoderDecodeInstruction) skim;
 	__typeof__(&ZydisFormatterFormatInstruction) format;
 	__typeof__(&ZydisMnemonicGetString) name;
 	__typeof__(&ZydisCalcAbsoluteAddress) locate;
@@ -63,6 +64,7 @@ struct x86_decoder *x86_decoder_new(bool is_64_bits, enum syntax syntax, const c
 		FUNCTION_IN(library, ZydisFormatterSetProperty);
 
 	x86->decode = FUNCTION_IN(library, ZydisDecoderDecodeFull);
+	x86->skim = FUNCTION_IN(library, ZydisDecoderDecodeInstruction);
 	x86->format = FUNCTION_IN(library, ZydisFormatterFormatInstruction);
 	x86->name = FUNCTION_IN(library, ZydisMnemonicGetString);
 	x86->locate = FUNCTION_IN(library, ZydisCalcAbsoluteAddress);
@@ -284,4 +286,12 @@ void x86_decoder_read(const struct x86_decoder *decoder, const uint8_t *bytes, s
 	instruction->flow = flow_of(&decoded.is);
 	find_reference(decoder, &decoded, address, instruction);
 	respell(decoder, &decoded, text, instruction);
+}
+
+uint32_t x86_decoder_measure(const struct x86_decoder *decoder, const uint8_t *bytes, size_t size)
+{
+	ZydisDecodedInstruction is;
+
+	return ZYAN_SUCCESS(decoder->skim(&decoder->decoder, NULL, bytes, size, &is)) ? is.length
+										      : 0;
 }

@@ -20,6 +20,14 @@ void x86_decoder_read(const struct x86_decoder *decoder, const uint8_t *bytes, s
 	(void)instruction;
 }
 
+uint32_t x86_decoder_measure(const struct x86_decoder *decoder, const uint8_t *bytes, size_t size)
+{
+	(void)decoder;
+	(void)bytes;
+	(void)size;
+	return 0;
+}
+
 void x86_decoder_free(struct x86_decoder *decoder)
 {
 	(void)decoder;

@@ -3,29 +3,42 @@
 
 #define KNOWN_INSTRUCTIONS 4096
 
+/* All of a file's code is found alike, so it is found once, and without the bounds of a function.
+ */
+static struct code find_code(struct instruction_cache *cache, struct code_address at)
+{
+	if (at.binary->is.kind > BINARY_VDSO)
+		return code_find(at);
+	vec_extend(&cache->files, at.binary->index + 1);
+
+	struct code *code = &cache->files.items[at.binary->index];
+
+	if (!code->at.binary || code->trouble)
+		*code = code_find(at);
+	code->size_bytes = 0;
+	return *code;
+}
+
 static void decode(struct instruction_cache *cache, struct sampled_instruction *known)
 {
-	struct code code = code_find(known->at);
+	struct code code = find_code(cache, known->at);
 	struct decoder *decoder = decoders_for(&cache->decoders, &code, SYNTAX_ATT);
 	const size_t size = code_read(&code, known->at.address, known->bytes, sizeof(known->bytes));
 	struct instruction instruction;
 
-	known->size_bytes = 0;
-	known->trouble = code.trouble ?: "its bytes are no instruction";
-	if (!size)
+	known->size_bytes = size ? decoder_measure(decoder, known->bytes, size) : 0;
+	known->trouble = known->size_bytes ? NULL : code.trouble ?: "there is no instruction at their addresses";
+	if (!known->size_bytes || !known->has_text)
 		return;
 	decoder_read(decoder, known->bytes, size, known->at.address + code.shift, &instruction);
-	if (!instruction.is_valid)
-		return;
-	known->trouble = NULL;
-	known->size_bytes = instruction.size_bytes;
 	known->text.size = 0;
 	out_str(&known->text, instruction.text);
 	code_print_reference(&code, &instruction, &known->text);
 }
 
 const struct sampled_instruction *script_instruction(struct printer *printer, const struct hit *hit,
-						     const struct location *location)
+						     const struct location *location,
+						     uint64_t fields)
 {
 	static const struct sampled_instruction unknown = {};
 	struct instruction_cache *cache = &printer->instructions;
@@ -40,7 +53,8 @@ const struct sampled_instruction *script_instruction(struct printer *printer, co
 		&cache->known.items[hash_mix(at.binary->index, at.address) % KNOWN_INSTRUCTIONS];
 
 	if (known->at.binary != at.binary || known->at.address != at.address ||
-	    known->at.tag != at.tag) {
+	    known->at.tag != at.tag || (PRINTS(fields, DISASM) && !known->has_text)) {
+		known->has_text = PRINTS(fields, DISASM);
 		known->at = at;
 		decode(cache, known);
 	}
@@ -57,10 +71,13 @@ const struct sampled_instruction *script_instruction(struct printer *printer, co
 
 void script_print_bytes(struct out *out, const struct sampled_instruction *instruction)
 {
+	static const char digits[] = "0123456789abcdef";
+
 	for (uint32_t i = 0; i < instruction->size_bytes; i++) {
-		out_str(out, i ? " " : "");
-		out_hex(out, instruction->bytes[i] >> 4, 0);
-		out_hex(out, instruction->bytes[i] & 0xf, 0);
+		if (i)
+			out_char(out, ' ');
+		out_char(out, digits[instruction->bytes[i] >> 4]);
+		out_char(out, digits[instruction->bytes[i] & 0xf]);
 	}
 }
 
@@ -83,6 +100,7 @@ void instruction_cache_destroy(struct instruction_cache *cache)
 	vec_each(known, &cache->known)
 		out_destroy(&known->text);
 	vec_free(&cache->known);
+	vec_free(&cache->files);
 	vec_free(&cache->gaps);
 	decoders_destroy(&cache->decoders);
 }

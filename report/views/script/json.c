@@ -72,7 +72,7 @@ static void add_instruction(struct json *json, const struct sampled_instruction 
 	if (PRINTS(fields, INSN))
 		json_string(json, "insn", is_known ? out_text(text) : NULL);
 	text->size = 0;
-	if (is_known)
+	if (is_known && instruction->has_text)
 		out_bytes(text, instruction->text.data, instruction->text.size);
 	if (PRINTS(fields, DISASM))
 		json_string(json, "disasm", is_known ? out_text(text) : NULL);
@@ -100,8 +100,8 @@ void script_json_sample(struct printer *printer, const struct line_plan *plan,
 		add_location(&json, hit, &own, location, plan->fields);
 	add_rare_fields(&json, hit);
 	if (plan->fields & INSTRUCTION_FIELDS)
-		add_instruction(&json, script_instruction(printer, hit, location), plan->fields,
-				&printer->scratch);
+		add_instruction(&json, script_instruction(printer, hit, location, plan->fields),
+				plan->fields, &printer->scratch);
 	if (plan->with_stack) {
 		const struct stack *stack = hit_stack(hit);
 

@@ -272,7 +272,7 @@ static void print_after_ip(struct printer *printer, const struct hit *hit,
 		script_print_branch_flags(out, &sample->branches[i]);
 	}
 	if (fields & INSTRUCTION_FIELDS)
-		print_instruction(out, script_instruction(printer, hit, location), fields);
+		print_instruction(out, script_instruction(printer, hit, location, fields), fields);
 	if (PRINTS(fields, PHYS_ADDR))
 		out_hex(out, sample->phys_addr, 16);
 	if (PRINTS(fields, DATA_PAGE_SIZE))

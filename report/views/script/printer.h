@@ -35,6 +35,7 @@ struct sampled_instruction {
 	struct code_address at;
 	uint32_t size_bytes; /* 0: unknown */
 	uint8_t bytes[MAX_INSTRUCTION_BYTES];
+	bool has_text;
 	struct out text; /* safe on a terminal */
 	const char *trouble;
 };
@@ -48,6 +49,7 @@ struct instruction_gap {
 struct instruction_cache {
 	struct decoders decoders;
 	VEC(struct sampled_instruction) known;
+	VEC(struct code) files;		  /* by binary */
 	VEC(struct instruction_gap) gaps; /* by binary */
 };
 
@@ -78,7 +80,8 @@ void script_print_branch_flags(struct out *out, const struct branch *branch);
 /* instruction.c */
 /* Lasts until the printer's next. */
 const struct sampled_instruction *script_instruction(struct printer *printer, const struct hit *hit,
-						     const struct location *location);
+						     const struct location *location,
+						     uint64_t fields);
 void script_print_bytes(struct out *out, const struct sampled_instruction *instruction);
 void instruction_gaps_add(struct instruction_gap *sum, const struct instruction_cache *cache,
 			  const struct binary *binary);
