@@ -78,12 +78,25 @@ static struct code_target target_at(const struct code *code, uint64_t address)
 	if (binary->is.kind == BINARY_JIT)
 		return jit_code_target(code, address);
 
-	const struct code_target own = target_in(binary, address - code->shift);
-	const struct binary *kernel = binary->is.kernel;
+	/* A BPF program's symbol has no end, so it would claim all that follows. */
+	struct code_target target = binary->is.kind == BINARY_KERNEL_SYMBOL
+					    ? (struct code_target){}
+					    : target_in(binary, address - code->shift);
 
-	if (own.name || !kernel)
-		return own;
-	return target_in(kernel, address - binary->image->slide + kernel->image->slide);
+	if (!target.name && binary->is.kernel)
+		target = target_in(binary->is.kernel, address - binary->image->slide +
+							      binary->is.kernel->image->slide);
+	if (target.name || !code->kcore)
+		return target;
+	address -= code->shift + binary->image->slide;
+
+	struct names *names = &binary->owner->names;
+	const struct symbol *live =
+		symbol_table_find(&binary->owner->running_kernel.table, address, names);
+
+	return live ? (struct code_target){symbol_name(live, names),
+					   .offset = address - live->start}
+		    : target;
 }
 
 /* The function whose address the loader puts there. */

@@ -40,7 +40,7 @@ size_t code_read(const struct code *code, uint64_t address, uint8_t *into, size_
 
 struct code_target {
 	const struct name *name;     /* NULL: unknown */
-	const struct binary *binary; /* NULL: the loader finds it in another file */
+	const struct binary *binary; /* NULL: it is in another, which is not known */
 	uint64_t address, offset;    /* as that binary's addresses are matched, and from the name */
 };
 
