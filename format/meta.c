@@ -144,6 +144,14 @@ const char *meta_string(const struct meta *meta, enum feature feature)
 	return cursor_string(&cursor);
 }
 
+struct sample_times meta_sample_times(const struct meta *meta)
+{
+	struct cursor times = meta_feature(meta, FEATURE_SAMPLE_TIME);
+	const uint64_t first = cursor_u64(&times);
+
+	return (struct sample_times){first, cursor_u64(&times)};
+}
+
 void meta_set_sample_times(struct meta *meta, uint64_t first, uint64_t last)
 {
 	struct bytes *times = meta_set_feature(meta, FEATURE_SAMPLE_TIME);

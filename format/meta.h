@@ -70,8 +70,15 @@ static inline uint64_t event_first_id(const struct event *event)
 
 /* Empties a feature and marks it present, for the caller to fill. */
 struct bytes *meta_set_feature(struct meta *meta, enum feature feature);
-/* Of the first and the last sample. perf needs them for a --time in percent. */
+
+/* Of the first and the last sample; 0: unknown. perf needs them for a --time in percent. */
+struct sample_times {
+	uint64_t first, last;
+};
+
+struct sample_times meta_sample_times(const struct meta *meta);
 void meta_set_sample_times(struct meta *meta, uint64_t first, uint64_t last);
+
 /* An absent feature reads as an empty one. */
 struct cursor meta_feature(const struct meta *meta, enum feature feature);
 /* A feature that is one string; "" if absent. */

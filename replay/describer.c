@@ -105,6 +105,8 @@ static void learn_origin(struct describer *describer)
 				      .is_rolling = replay->options->rolling.written_ns};
 	const char *architecture = meta_string(meta, FEATURE_ARCH);
 
+	if (origin.is_rolling)
+		binaries_roll(binaries, meta_sample_times(meta).first);
 	if (!known || !is_same_origin(known, &origin))
 		describer->machine->origin = binaries_add_origin(binaries, &origin);
 	if (!*architecture && uname(&here) == 0)

@@ -95,9 +95,8 @@ static uint64_t date_by_clock(const struct meta *meta, uint64_t time)
 
 static uint64_t date_by_end(const struct meta *meta, uint64_t ended_ns, uint64_t time)
 {
-	struct cursor samples = meta_feature(meta, FEATURE_SAMPLE_TIME);
-	const uint64_t first = cursor_u64(&samples), last = cursor_u64(&samples);
-	const uint64_t since_ns = excess(last, time ?: first);
+	const struct sample_times samples = meta_sample_times(meta);
+	const uint64_t since_ns = excess(samples.last, time ?: samples.first);
 	/* Some ways of copying a file keep only whole seconds. */
 	const uint64_t lag_ns = ended_ns % NS_PER_S ? FILE_CLOCK_LAG_NS : NS_PER_S;
 

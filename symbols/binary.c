@@ -44,6 +44,11 @@ const struct origin *binaries_add_origin(struct binaries *binaries, const struct
 	return copy;
 }
 
+void binaries_roll(struct binaries *binaries, uint64_t oldest_time)
+{
+	binaries->oldest_time = oldest_time;
+}
+
 size_t binaries_bulk(struct binaries *binaries)
 {
 	const size_t names_per_binary = 64;

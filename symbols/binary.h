@@ -64,6 +64,8 @@ struct names *binaries_names(struct binaries *binaries);
 const struct origin *binaries_add_origin(struct binaries *binaries, const struct origin *origin);
 const struct binary *binaries_get(struct binaries *binaries, const struct binary_identity *identity,
 				  const struct origin *origin, uint32_t pid);
+/* Of a rolling recording: no sample before this time will be asked about again. */
+void binaries_roll(struct binaries *binaries, uint64_t oldest_time);
 /* A rough measure of their memory, in names. It only grows. */
 size_t binaries_bulk(struct binaries *binaries);
 void binaries_free(struct binaries *binaries);

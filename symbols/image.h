@@ -51,6 +51,7 @@ struct binaries {
 	struct remarks remarks;
 	struct names names;
 	struct kallsyms running_kernel;
+	_Atomic uint64_t oldest_time; /* of a rolling recording's samples */
 
 	pthread_mutex_t lock; /* over these */
 	struct table by_identity;

@@ -72,10 +72,9 @@ static uint64_t fitting_quantum_ns(struct recordings recordings)
 	uint64_t span_ns = 0;
 
 	vec_each(recording, &recordings) {
-		struct cursor times = meta_feature((*recording)->meta, FEATURE_SAMPLE_TIME);
-		const uint64_t first = cursor_u64(&times), last = cursor_u64(&times);
+		const struct sample_times times = meta_sample_times((*recording)->meta);
 
-		span_ns = MAX(span_ns, excess(last, first));
+		span_ns = MAX(span_ns, excess(times.last, times.first));
 	}
 	for (uint64_t power_ns = NS_PER_MS; span_ns; power_ns *= 10) {
 		static const uint64_t steps[] = {1, 2, 5};

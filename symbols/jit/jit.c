@@ -82,26 +82,31 @@ static enum jit_finding read_source(const struct binary *binary, int fd, const s
 
 	if (age.is_too_old || age.is_too_new)
 		return age.is_too_old ? JIT_TOO_OLD : age.is_replaced ? JIT_REPLACED : JIT_TOO_NEW;
-	errno = 0;
+	/* A JVM writes its map anew each time. */
+	if (binary->origin->is_rolling && (is_dump || binary->is.jit.runtime != RUNTIME_JVM)) {
+		jit_follow(jit, fd, status, is_dump, binary->owner->oldest_time);
+	} else {
+		errno = 0;
 
-	scoped(memory) char *data = read_fd(fd, &size);
+		scoped(memory) char *data = read_fd(fd, &size);
 
-	if (!data) {
-		check_memory();
-		return JIT_MISSING;
+		if (!data) {
+			check_memory();
+			return JIT_MISSING;
+		}
+		if (is_being_fetched(binary) && is_half_written(fd, status))
+			return JIT_FOUND;
+		if (is_dump)
+			jit_parse_dump(jit, (const uint8_t *)data, size);
+		else
+			jit_parse_map(jit, data);
+		jit->dump = is_dump ? take(data) : NULL;
 	}
-	if (is_being_fetched(binary) && is_half_written(fd, status))
-		return JIT_FOUND;
 	jit->source_bytes = (uint64_t)status->st_size;
 	jit->modified = status->st_mtim;
 	jit->owner = status->st_uid;
 	jit->age = age;
 	jit->is_overdue = false;
-	if (is_dump)
-		jit_parse_dump(jit, (const uint8_t *)data, size);
-	else
-		jit_parse_map(jit, data);
-	jit->dump = is_dump ? take(data) : NULL;
 	return jit->code.count ? JIT_FOUND : JIT_EMPTY;
 }
 
@@ -250,6 +255,10 @@ static bool ask(const struct binary *binary, struct question *question)
 	hold(&binary->image->lock);
 	if (is_being_fetched(binary) && !question->is_inherited)
 		await_fetch(binary, question->point);
+	/* Other code may have taken the place of what was known at the last reading. */
+	if (binary->origin->is_rolling &&
+	    binary->image->jit.read_ns <= question->point->received_ns)
+		jit_load(binary);
 	if (answer(binary, question))
 		return true;
 	/* The file of a live process still grows. */

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "format/cursor.h"
 #include "symbols/jit/jit_age.h"
 #include "symbols/jit/jit_census.h"
@@ -24,9 +26,16 @@ struct jit_code {
 	uint64_t since;			 /* a time, or a line number */
 	uint64_t reach;			 /* the highest end of this and all code below it */
 	const struct jit_frames *frames; /* or NULL */
+	uint64_t index;			 /* by which a jitdump refers to it */
 	/* These two point into the jitdump. */
 	const uint8_t *bytes; /* or NULL */
 	struct cursor lines;  /* the body of its record of source lines; or empty */
+};
+
+/* How much of a file has been read, for the next time. */
+struct jit_followed {
+	ino_t inode;
+	uint64_t bytes, seam;
 };
 
 struct jit {
@@ -34,7 +43,7 @@ struct jit {
 	struct arena arena;	   /* its names and frames */
 	char *dump;		   /* the bytes of the jitdump, if they are ours to free */
 	uint16_t machine;	   /* of a jitdump, as an EM_* of ELF */
-	bool is_timed;
+	bool is_timed, is_swapped;
 	uint64_t last_since; /* of the code that the file named last */
 
 	/* Of the file that it was read from. */
@@ -46,6 +55,7 @@ struct jit {
 	struct timespec modified;
 	struct jit_age age;
 	uid_t owner;
+	struct jit_followed followed;
 	bool is_overdue; /* a newer one was waited for in vain */
 
 	struct jit_census *census; /* in one binary of a recording; see jit_age.c */
@@ -54,6 +64,13 @@ struct jit {
 /* These replace what it held. `data` must last for as long as the code is read. */
 void jit_parse_map(struct jit *jit, char *text);
 void jit_parse_dump(struct jit *jit, const uint8_t *data, size_t size);
+void jit_forget(struct jit *jit);
+/* These add to it. The second returns how much ends with a whole record of code, or the header. */
+void jit_add_map(struct jit *jit, char *text);
+size_t jit_add_dump(struct jit *jit, const uint8_t *data, size_t size, bool has_header);
+/* jit_follow.c: adds what is new in the file. No sample is older than `oldest_time`. */
+void jit_follow(struct jit *jit, int fd, const struct stat *status, bool is_dump,
+		uint64_t oldest_time);
 /* The code that was at this address at that time; or NULL. */
 const struct jit_code *jit_find(const struct jit *jit, uint64_t address, uint64_t time);
 /*

@@ -31,7 +31,7 @@ static void add_code(struct jit *jit, uint64_t start, uint64_t size, const char 
 	vec_push(&jit->code, (struct jit_code){.symbol = symbol, .since = since});
 }
 
-static void forget_code(struct jit *jit)
+void jit_forget(struct jit *jit)
 {
 	jit->code.count = 0;
 	jit->is_timed = false;
@@ -58,9 +58,10 @@ static void index_code(struct jit *jit)
 
 /* Lines of "START SIZE NAME". A last line with no newline may be cut, but a cut name still helps.
  */
-void jit_parse_map(struct jit *jit, char *text)
+void jit_add_map(struct jit *jit, char *text)
 {
-	forget_code(jit);
+	uint64_t number = jit->code.count ? jit->last_since + 1 : 0;
+
 	for (char *rest = skip_byte_order_mark(text), *line; (line = strsep(&rest, "\n"));) {
 		const char *at = line + strspn(line, " \t");
 		uint64_t start, size;
@@ -71,9 +72,15 @@ void jit_parse_map(struct jit *jit, char *text)
 			continue;
 		at += strspn(at, " \t");
 		if (scan_hex(&at, &size) && strspn(at, " \t"))
-			add_code(jit, start, size, at + strspn(at, " \t"), jit->code.count);
+			add_code(jit, start, size, at + strspn(at, " \t"), number++);
 	}
 	index_code(jit);
+}
+
+void jit_parse_map(struct jit *jit, char *text)
+{
+	jit_forget(jit);
+	jit_add_map(jit, text);
 }
 
 struct dump {
@@ -146,6 +153,7 @@ static void add_record(struct jit *jit, struct table *by_index, uint32_t kind, u
 	struct jit_code *code = &vec_last(&jit->code);
 	struct cursor lines = known->lines;
 
+	code->index = index;
 	code->frames = known->frames;
 	if (kind != JIT_CODE_LOAD || cursor_u64(&lines) == address)
 		code->lines = known->lines;
@@ -157,25 +165,37 @@ static void add_record(struct jit *jit, struct table *by_index, uint32_t kind, u
 }
 
 /* As tools/perf/Documentation/jitdump-specification.txt in Linux specifies it. */
-void jit_parse_dump(struct jit *jit, const uint8_t *data, size_t size)
+static bool take_header(struct jit *jit, struct dump *dump)
 {
-	struct dump dump = {cursor_over(data, size), false};
-	uint32_t magic = dump_u32(&dump);
+	const uint32_t magic = cursor_u32(&dump->cursor);
+
+	jit->is_swapped = dump->swapped = magic == bswap_32(JITDUMP_MAGIC);
+	dump_u32(dump); /* the version */
+
+	const uint32_t header_size = dump_u32(dump);
+
+	if ((magic != JITDUMP_MAGIC && !dump->swapped) || header_size < JITDUMP_HEADER_BYTES)
+		return false;
+	jit->machine = (uint16_t)dump_u32(dump);
+	cursor_take(&dump->cursor, 16); /* padding, pid, time */
+	jit->is_timed = !(dump_u64(dump) & JITDUMP_ARCH_TIMESTAMPS);
+	cursor_take(&dump->cursor, header_size - JITDUMP_HEADER_BYTES);
+	return !dump->cursor.overrun;
+}
+
+size_t jit_add_dump(struct jit *jit, const uint8_t *data, size_t size, bool has_header)
+{
+	struct dump dump = {cursor_over(data, size), jit->is_swapped};
 	struct jit_code ahead = {};
-	struct table by_index = {};
+	scoped(table) struct table by_index = {};
 
-	forget_code(jit);
-	dump.swapped = magic == bswap_32(JITDUMP_MAGIC);
-	dump_u32(&dump); /* the version */
+	if (has_header && !take_header(jit, &dump))
+		return 0;
 
-	uint32_t header_size = dump_u32(&dump);
+	size_t used = size - cursor_left(&dump.cursor);
 
-	if ((magic != JITDUMP_MAGIC && !dump.swapped) || header_size < JITDUMP_HEADER_BYTES)
-		return;
-	jit->machine = (uint16_t)dump_u32(&dump);
-	cursor_take(&dump.cursor, 16); /* padding, pid, time */
-	jit->is_timed = !(dump_u64(&dump) & JITDUMP_ARCH_TIMESTAMPS);
-	cursor_take(&dump.cursor, header_size - JITDUMP_HEADER_BYTES);
+	for (uint32_t i = 0; i < jit->code.count; i++)
+		table_put(&by_index, jit->code.items[i].index, i);
 	while (cursor_left(&dump.cursor)) {
 		uint32_t kind = dump_u32(&dump), total = dump_u32(&dump);
 		uint64_t time = dump_u64(&dump),
@@ -193,9 +213,17 @@ void jit_parse_dump(struct jit *jit, const uint8_t *data, size_t size)
 			ahead.lines = record.cursor;
 		else if (kind <= JIT_CODE_MOVE)
 			add_record(jit, &by_index, kind, time, record, &ahead);
+		if (kind <= JIT_CODE_MOVE)
+			used = size - cursor_left(&dump.cursor);
 	}
-	table_destroy(&by_index);
 	index_code(jit);
+	return used;
+}
+
+void jit_parse_dump(struct jit *jit, const uint8_t *data, size_t size)
+{
+	jit_forget(jit);
+	jit_add_dump(jit, data, size, true);
 }
 
 /* Goes through all the code that has been at an address. */

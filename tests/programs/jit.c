@@ -11,6 +11,7 @@
  *   rename=NAME   the same, but after the fork the parent gives its code another name
  *   diverge=NAME  the same, but each then makes new code, which only the parent names
  *   pid=PID       forks a child with that pid
+ *   churn=N       N times, names the code anew, runs it briefly and forks a child that does so too
  *   call          calls a function through code that only its unwinding record gets past
  *   pause         says "paused", and waits for the end of its input
  *   exec          runs the remaining words as a command
@@ -180,6 +181,25 @@ static void split(struct jit *jit, pid_t pid, const char *name, int diverges)
 	exit(wait(&status) < 0 || status);
 }
 
+static void churn(struct jit *jit, long rounds)
+{
+	jit->code[4] = 0;
+	jit->code[3] = 0x20;
+	for (long round = 0; round < rounds; round++) {
+		char name[64];
+
+		snprintf(name, sizeof(name), "a_function_that_is_made_in_round_%ld", round);
+		announce(jit, jit->code, sizeof(loop), name);
+
+		const pid_t child = fork();
+
+		run(jit);
+		if (!child)
+			_exit(0);
+		waitpid(child, NULL, 0);
+	}
+}
+
 static void take_step(struct jit *jit, char **words)
 {
 	char *value = *words;
@@ -194,6 +214,8 @@ static void take_step(struct jit *jit, char **words)
 	} else if (!strcmp(step, "rewrite")) {
 		jit->code[4] = 0xf8;
 		jit->code[6] = 0xc1;
+	} else if (!strcmp(step, "churn")) {
+		churn(jit, strtol(value, NULL, 10));
 	} else if (!strcmp(step, "call")) {
 		call(jit);
 	} else if (!strcmp(step, "pid")) {

@@ -67,3 +67,29 @@ group_is_gone() {
 programs_are_as_before() {
 	bpf_programs | cut -d' ' -f1 | cmp - before
 }
+
+# Its memory rises and falls, so the peaks of the first and the second half are compared.
+test_top_stays_flat_under_forks_and_jit_churn() {
+	needs_root
+	needs_x86
+	build jit
+	# shellcheck source=tests/support/terminal
+	. "$SOURCE/tests/support/terminal"
+	start ./jit map churn=1000000000
+	local mapper=$! top early late
+	start ./jit dump churn=1000000000
+	start sh -c 'while :; do perfsift test -w forks 50 20; ls / >/dev/null; done'
+	open_terminal 100 30 'echo $$ >top.pid; exec perfsift top -g'
+	sees live
+	top=$(<top.pid)
+	sleep $((SOAK_SECONDS / 2))
+	read -ra early <<<"$(awk '/^VmHWM/ { print $2 }' "/proc/$top/status") $(footprint "$top")"
+	sleep $((SOAK_SECONDS / 2))
+	read -ra late <<<"$(awk '/^VmHWM/ { print $2 }' "/proc/$top/status") $(footprint "$top")"
+	press / round_ Enter
+	sees 'made_in_round_[0-9]{4}'
+	echo "The peak KB of top, its own KB and descriptors: ${early[*]}, and at the end ${late[*]}"
+	echo "The JITs made $(wc -l <"/tmp/perf-$mapper.map") functions each"
+	rm "/tmp/perf-$mapper.map"
+	((late[0] <= early[0] * 9 / 8 && late[2] <= early[2] + 2))
+}

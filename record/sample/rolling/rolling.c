@@ -19,7 +19,7 @@ static void open_interval(struct rolling *rolling)
 void rolling_open(struct rolling *rolling, struct meta *meta, struct rolling_limits limits)
 {
 	*rolling = (struct rolling){
-		meta, limits, .allowances = xcalloc(meta->events.count, sizeof(struct allowance))};
+		meta, limits, .roll_call = roll_call_of_kernel, .allowances = xcalloc(meta->events.count, sizeof(struct allowance))};
 	open_interval(rolling);
 }
 
@@ -326,7 +326,8 @@ struct sift_error *rolling_write(struct rolling *rolling, int fd, enum encoding 
 			find_sampled(&interval->holdings[i].samples, &sampled);
 	}
 	/* A ring may hold samples from just before the interval's end. */
-	side_log_sweep(&rolling->side_log, &sampled, excess(latest->end_time, NS_PER_S));
+	side_log_sweep(&rolling->side_log, &sampled, excess(latest->end_time, NS_PER_S),
+		       &rolling->roll_call);
 	side_log_choose(&rolling->side_log, &sampled, &writing.side_band);
 	meta_set_sample_times(rolling->meta, sampled.first_time, sampled.last_time);
 	TRY(writer_open(&writing.writer, fd, rolling->meta, &(struct writer_options){}));

@@ -41,6 +41,7 @@ struct rolling {
 	struct rolling_limits limits;
 	struct bytes opening; /* the records that describe the counters */
 	struct side_log side_log;
+	struct roll_call roll_call;
 	VEC(struct interval) intervals; /* the last is still open */
 	struct allowance *allowances;	/* by event */
 	uint64_t dice;

@@ -1,8 +1,9 @@
 /*
  * What is needed is found in one walk from the newest record to the oldest. Each task has a time
  * from which its state must be right. Its later records are all kept. Its earlier ones are kept
- * while something is still *open*: its name until a COMM gives it, and its maps until an exec. A
- * fork that is kept opens the parent again, as the child has what that had at the time.
+ * while something is still *open*: its name until a COMM gives it, its maps until an exec, and its
+ * birth, which tells it from an earlier task with its id, until a FORK. A fork that is kept opens
+ * the parent again, as the child has what that had at the time.
  */
 #include "record/sample/rolling/side_log.h"
 
@@ -17,7 +18,7 @@
 /* A sweep is due when the log has grown by half, and by this many. */
 #define LEAST_GROWTH 256
 
-/* Of a thread's name, or of a process's maps. */
+/* Of a thread's name or birth, or of a process's maps. */
 struct need {
 	uint64_t from;
 	uint32_t edition; /* counts the times that it was opened again */
@@ -34,7 +35,8 @@ struct log_walk {
 	struct side_log *log;
 	const struct sampled_tasks *sampled;
 	uint64_t settled_time; /* NEVER: no samples are to come */
-	struct needs names, maps;
+	const struct roll_call *roll_call;
+	struct needs names, births, maps;
 	struct table covered;  /* a place in some maps -> the KiB that later maps cover there */
 	struct table claimed;  /* a process's address -> whether the next map there is kept */
 	struct table unloaded; /* the addresses of kernel symbols that went before all samples */
@@ -124,15 +126,20 @@ static void sort(struct side_log *log)
 	log->sorted_count = log->order.count;
 }
 
-/*
- * The kernel is asked, as an EXIT record may be lost. A task that has only just gone may have
- * samples in the rings, so it must be missing in two sweeps.
- */
+static bool answers_signals(const void *context, uint32_t id)
+{
+	(void)context;
+	return !id || kill((pid_t)id, 0) == 0 || errno != ESRCH;
+}
+
+const struct roll_call roll_call_of_kernel = {answers_signals};
+
+/* A task that has only just gone may have samples in the rings, so two sweeps must miss it. */
 static bool may_be_sampled(struct log_walk *walk, uint32_t id)
 {
 	if (walk->settled_time == NEVER)
 		return false;
-	if (!id || kill((pid_t)id, 0) == 0 || errno != ESRCH)
+	if (walk->roll_call->is_there(walk->roll_call->context, id))
 		return true;
 	table_put(&walk->doomed, id, 0);
 	return table_get(&walk->log->doomed, id) == TABLE_NONE;
@@ -196,6 +203,8 @@ static bool keeps_map(struct log_walk *walk, const struct mmap_record *map, cons
 	}
 	if (need->is_open)
 		table_put(&walk->claimed, hash_mix(map->pid, map->start), is_kept);
+	if (is_kept)
+		reopen(need_of(walk, &walk->births, map->tid));
 	return is_kept;
 }
 
@@ -223,12 +232,15 @@ static bool keeps_fork(struct log_walk *walk, const struct task_record *fork, ui
 	const bool for_name = settle(need_of(walk, &walk->names, fork->tid), time);
 	const bool for_maps = fork->pid != fork->parent_pid &&
 			      settle(need_of(walk, &walk->maps, fork->pid), time);
+	const bool is_kept = settle(need_of(walk, &walk->births, fork->tid), time) || for_name || for_maps;
 
+	if (is_kept)
+		reopen(need_of(walk, &walk->births, fork->parent_tid));
 	if (for_name)
 		reopen(need_of(walk, &walk->names, fork->parent_tid));
 	if (for_maps && !(fork->header.misc & MISC_FORK_EXEC))
 		reopen(need_of(walk, &walk->maps, fork->parent_pid));
-	return for_name || for_maps;
+	return is_kept;
 }
 
 static bool keeps_kernel_symbol(struct log_walk *walk, const struct ksymbol_record *symbol,
@@ -257,7 +269,7 @@ static bool keeps(struct log_walk *walk, const struct record_header *header, uin
 	case RECORD_FORK:
 		return keeps_fork(walk, record_as(task, header), time);
 	case RECORD_EXIT:
-		return need_of(walk, &walk->names, record_as(task, header)->tid)->is_open;
+		return need_of(walk, &walk->births, record_as(task, header)->tid)->is_open;
 	case RECORD_KSYMBOL:
 		return keeps_kernel_symbol(walk, record_as(ksymbol, header), time);
 	default:
@@ -267,10 +279,12 @@ static bool keeps(struct log_walk *walk, const struct record_header *header, uin
 
 static void log_walk_destroy(struct log_walk *walk)
 {
-	table_destroy(&walk->names.by_id);
-	table_destroy(&walk->maps.by_id);
-	vec_free(&walk->names.all);
-	vec_free(&walk->maps.all);
+	struct needs *all[] = {&walk->names, &walk->births, &walk->maps};
+
+	array_each(needs, all) {
+		table_destroy(&(*needs)->by_id);
+		vec_free(&(*needs)->all);
+	}
 	table_destroy(&walk->covered);
 	table_destroy(&walk->claimed);
 	table_destroy(&walk->unloaded);
@@ -281,7 +295,7 @@ static void walk_back(struct log_walk *walk, logged_vec *kept)
 {
 	struct side_log *log = walk->log;
 
-	walk->names.sampled = &walk->sampled->threads;
+	walk->names.sampled = walk->births.sampled = &walk->sampled->threads;
 	walk->maps.sampled = &walk->sampled->processes;
 	sort(log);
 	kept->count = 0;
@@ -305,12 +319,12 @@ void side_log_choose(struct side_log *log, const struct sampled_tasks *sampled, 
 }
 
 void side_log_sweep(struct side_log *log, const struct sampled_tasks *sampled,
-		    uint64_t settled_time)
+		    uint64_t settled_time, const struct roll_call *roll_call)
 {
 	if (log->order.count < log->swept_count + log->swept_count / 2 + LEAST_GROWTH)
 		return;
 
-	scoped(log_walk) struct log_walk walk = {log, sampled, settled_time};
+	scoped(log_walk) struct log_walk walk = {log, sampled, settled_time, roll_call};
 	struct side_log swept = {};
 
 	walk_back(&walk, &swept.order);

@@ -25,6 +25,15 @@ struct logged {
 
 typedef VEC(struct logged) logged_vec;
 
+/* Says whether a process or thread exists now. An EXIT record won't do, as it may be lost. */
+struct roll_call {
+	bool (*is_there)(const void *context, uint32_t id);
+	const void *context;
+};
+
+/* Asks the kernel. */
+extern const struct roll_call roll_call_of_kernel;
+
 struct side_log {
 	struct bytes records;
 	logged_vec order;
@@ -40,7 +49,7 @@ bool side_log_add(struct side_log *log, const struct meta *meta,
 void side_log_choose(struct side_log *log, const struct sampled_tasks *sampled, logged_vec *chosen);
 /* Forgets what neither these samples need, nor any after `settled_time`, if that is due. */
 void side_log_sweep(struct side_log *log, const struct sampled_tasks *sampled,
-		    uint64_t settled_time);
+		    uint64_t settled_time, const struct roll_call *roll_call);
 void side_log_destroy(struct side_log *log);
 
 static inline const struct record_header *side_log_record(const struct side_log *log,
