@@ -12,7 +12,7 @@ struct profile_plan picture_plan(struct profile_plan least, const struct replay_
 	least.nameless = NAMELESS_APART;
 	least.details = DETAIL_COMM | DETAIL_PID | DETAIL_TID | DETAIL_CPU | DETAIL_CGROUP |
 			DETAIL_TIME | DETAIL_STACKS;
-	least.merges_namesakes = options->symbols.style.is_short;
+	least.merges_namesakes = options->symbols.style.is_short && least.grain == GRAIN_FUNCTION;
 	return least;
 }
 
@@ -60,6 +60,15 @@ void picture_finish(struct picture *picture, const struct replay *replay)
 	}
 	notes_on_oddities(picture->recordings, &notes);
 	notes_on_gaps(picture->recordings, &gaps, &notes);
+}
+
+void picture_remark(const struct picture *picture, const struct remarks *remarks)
+{
+	const struct out *texts[] = {picture->warns ? &picture->verdict : NULL, &picture->notes};
+
+	array_each(text, texts)
+		if (*text && (*text)->size)
+			remark(remarks, "%.*s", (int)(*text)->size - 1, (*text)->data);
 }
 
 void picture_destroy(struct picture *picture)
