@@ -173,7 +173,31 @@ void screen_show(struct screen *screen)
 			     (short)(canvas->has_colours ? glyph->ink : 0), NULL) == OK)
 			mvwadd_wch(stdscr, at / canvas->width, at % canvas->width, &cell);
 	}
+
+	const bool had_left = isendwin();
+
 	wrefresh(stdscr);
+	/* Or else the first key would come as other bytes than are expected. */
+	if (had_left)
+		keypad(stdscr, true);
+}
+
+/* After an Escape: takes the rest of a key that the terminal's description lacks, if that is it. */
+static bool skip_unknown_key(void)
+{
+	wint_t next;
+	const int kind = wget_wch(stdscr, &next);
+
+	if (kind == OK && (next == '[' || next == 'O')) {
+		while (wget_wch(stdscr, &next) == OK && next < '@')
+			continue;
+		return true;
+	}
+	if (kind == OK)
+		unget_wch((wchar_t)next);
+	else if (kind != ERR)
+		ungetch((int)next);
+	return false;
 }
 
 uint32_t screen_read(struct screen *screen)
@@ -194,7 +218,7 @@ uint32_t screen_read(struct screen *screen)
 		if (kind == OK && key == control_l) {
 			clearok(curscr, true);
 			screen_show(screen);
-		} else if (kind == OK && key) {
+		} else if (kind == OK && key && !(key == PRESS_ESCAPE && skip_unknown_key())) {
 			return key == '\r' ? PRESS_ENTER : key == '\b' ? PRESS_BACKSPACE : key;
 		}
 		array_each(known, keys)

@@ -13,12 +13,11 @@ static void add_batch(void *profile, struct worker *worker, const struct batch *
 
 static uint64_t choose_slice_ns(const struct recording *recording)
 {
-	struct cursor times = meta_feature(recording->meta, FEATURE_SAMPLE_TIME);
-	const uint64_t first = cursor_u64(&times), last = cursor_u64(&times);
-	uint64_t span = recording->selection.times.count ? 0 : excess(last, first);
+	const struct sample_times times = meta_sample_times(recording->meta);
+	uint64_t span = recording->selection.times.count ? 0 : excess(times.last, times.first);
 
 	vec_each(range, &recording->selection.times)
-		span += excess(MIN(range->last, last), MAX(range->first, first));
+		span += excess(MIN(range->last, times.last), MAX(range->first, times.first));
 	return span / SLICES ?: USUAL_SLICE_NS;
 }
 

@@ -41,9 +41,8 @@ static void plant(struct browser *browser, struct flame_pane *own)
 static void add_children(struct flame_pane *own, uint32_t parent, double columns_per_period)
 {
 	const struct box above = own->boxes.items[parent];
-	const uint64_t wanted =
-		(size_t)above.depth < own->path.count ? own->path.items[above.depth] : 0;
-	const bool is_on_path = parent == own->cursor;
+	const bool is_on_path = parent == own->cursor && (size_t)above.depth < own->path.count;
+	const uint64_t wanted = is_on_path ? own->path.items[above.depth] : 0;
 	uint64_t before = 0;
 
 	call_tree_split(&own->tree, above.node);

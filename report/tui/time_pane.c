@@ -158,7 +158,7 @@ static void mark(struct browser *browser, uint32_t press)
 	struct time_pane *own = times_of(browser);
 
 	(void)press;
-	own->has_mark = !own->has_mark;
+	own->has_mark = true;
 	own->mark_time = own->cursor_time;
 }
 
@@ -183,7 +183,7 @@ static const struct key_binding bindings[] = {
 	 "Left Right",
 	 "move; also PgUp, PgDn, Home and End",
 	 move},
-	{{' '}, "Space", "mark one end of the stretch, or drop the mark", mark},
+	{{' '}, "Space", "start the stretch here", mark},
 	{{PRESS_ENTER}, "Enter", "zoom into the stretch", zoom_in, BINDING_SLOW},
 	{{PRESS_ESCAPE, 'T'}, "Esc T", "go back", leave_pane},
 	{},

@@ -107,19 +107,19 @@ test_zooms_narrow_the_table_and_escape_undoes_them() {
 	sees '100.00% .* checksum'
 	press F t
 	sees '!^Only' 'eval'
-	press d
+	press Home Down d
 	sees '^Only: binary libwork.so' '30.00% .* checksum' '20.00% .* compress' '!eval'
 	press k
 	sees '5.00% .* copy_page' '!checksum'
 	press Escape
 	sees '!^Only'
 	press T End
-	sees '^1.000 s to 1.100 s: 3 samples'
+	sees '^1.000 s to 1.020 s: 3 samples'
 	press Enter
-	sees '^Only: time 3.000 to 3.100'
-	shows_as_text --no-children --time 3,3.1
+	sees '^Only: time 3.000 to 3.020'
+	shows_as_text --no-children --time 3,3.02
 	press T Home Space Right Enter
-	shows_as_text --no-children --time 2,2.2
+	shows_as_text --no-children --time 2,2.04
 	press Escape
 	sees '!^Only'
 	press L 25 Enter
@@ -131,11 +131,11 @@ test_the_flame_graph_is_to_scale_and_zooms() {
 	open_terminal 100 24 "NO_COLOR=1 $REPORT"
 	sees '^OK'
 	press g
-	sees '^\|_start {63}\|walk$' '^\|eval {45}\|parse {14}\|checksum$' '^\|emit {15} {30}\|eval {5}\|ent'
+	sees '^\|_start {63}\|tree::walk$' '^\|eval {45}\|parse$' '^\|emit {45}\|eval {5}\|ent…$'
 	press Down Down Down Right
 	sees '^20.00%, self 5.00%, 3 samples: parse in app$'
 	press Enter
-	sees '^\|eval {45}\|entry' '!walk'
+	sees '^\|eval {45}\|entry_syscall$' '!walk'
 	press c Down
 	sees '^Inverted: 40.00%, 2 samples: eval'
 	look -e
@@ -148,16 +148,16 @@ test_a_function_is_annotated_with_the_samples_of_the_zoom() {
 	needs_x86
 	browse browsing --no-children
 	press a
-	sees '^Percent; 40.00%, 2 samples: eval in app' '^ +75.00 +401304:'
+	sees '^Percent; 40.00%, 2 samples: eval in app' '^ +75.00 +5304:'
 	press Tab
-	sees '^ +25.00 +401344:'
+	sees '^ +25.00 +5344:'
 	press P q
 	sees 'Overhead'
-	has eval.annotation.0 '75.00 : +401304:'
+	has eval.annotation.0 '75.00 : +5304:'
 	press T End Enter / check Enter t End Enter a
 	sees ' 1 samples: checksum in libwork.so'
 	open_terminal 80 24 'perfsift annotate --symfs root parse'
-	sees 'parse in app' '^ +100.00 +401210:'
+	sees 'parse in app' '^ +100.00 +0.00 +5210:'
 }
 
 test_the_verdict_is_on_every_screen_and_stays_behind() {
@@ -190,23 +190,29 @@ test_names_stay_text_and_keep_the_columns() {
 		'sample period=3 ip=JIT' 'sample ip=JIT+0x100 period=1' >names.script
 	./scripted "$VIEWS/world.script" names.script >perf.data
 	open_terminal 80 24 "$REPORT -s sym,comm"
-	sees '75.00%  \[\.\] \\x1b\[2J\\x1b\]0;title…  漢字漢字漢$' $'25.00%  \\[\\.\\] 关键e\xcc\x81\\\\xff {15}漢字漢字漢$'
+	sees '75.00%  \[\.\] \\x1b\[2J\\x1b\]0;title\\x…  漢字漢字漢$' $'25.00%  \\[\\.\\] 关键e\xcc\x81\\\\xff {15}漢字漢字漢$'
 	press / 键 Enter
 	sees '^Only: "键"' '!75.00'
 	in_tmux resize-window -x 45 -y 6
-	sees '^Only: "键" +1 samples$' '  漢字…$|  漢字漢…$|  漢字漢字…$|漢字漢字漢$'
+	sees '^Only: "键" +1 samples$' '  漢字漢字漢$'
+	in_tmux resize-window -x 37 -y 6
+	sees '  漢字漢字漢$'
+	in_tmux resize-window -x 30 -y 6
+	sees '  漢字…$'
 	open_terminal 80 24 "LC_ALL=C $REPORT -s sym,comm"
 	sees '25.00%  \[\.\] \?\?e\?\\xff +\?{5}$'
 }
 
 test_any_size_of_terminal_will_do() {
-	local size
+	local size written=0
 	browse browsing
 	for size in '1 1' '2 3' '9 5' '200 4' '20 70'; do
 		in_tmux resize-window -x "${size% *}" -y "${size#* }"
-		press E End g Down Down Enter '?' q q T Right q Home a End q s q / a Enter C
+		press E End g Down Down Enter '?' q q T Right q / eval Enter a End q s q / a Enter C P
+		wait_for test -e "perf.hist.$((written++))"
 	done
 	in_tmux resize-window -x 80 -y 24
+	press Home
 	sees '^Only: "a" .* samples$' '^\? keys .* q end$'
 	same "$(wc -l <screen)" 24
 	press q
@@ -226,7 +232,9 @@ test_the_terminal_is_given_back_however_it_ends() {
 	open_terminal 80 24 'PS1=ready: bash --norc --noediting'
 	press "$REPORT" Enter
 	sees '^OK'
-	press g C-z
+	press g
+	sees '^_start'
+	press C-z
 	sees 'Stopped' '^ready:$'
 	is_as_usual
 	press 'stty -g >modes.stopped; fg' Enter
@@ -241,19 +249,18 @@ test_the_terminal_is_given_back_however_it_ends() {
 }
 
 test_it_fills_in_while_it_reads_and_can_be_left_meanwhile() {
-	local feed
+	local feed piece=0
 	browse browsing
 	scripted wide --pipe rounds=6 >whole.data
 	mkfifo stream
 	exec {feed}<>stream
 	open_terminal 80 24 "$REPORT --tui -i stream -s comm"
-	head -c 100000 whole.data >&"$feed"
+	head -c 400000 whole.data >&"$feed"
 	sees 'reading$' '^No verdict yet'
 	# Each piece gives it the chance of a new picture.
-	local piece=0
 	until look && grep -q '100.00%  vm' screen; do
-		tail -c +$((100001 + 8 * piece++)) whole.data | head -c 8 >&"$feed"
-		((piece < 2000))
+		dd if=whole.data bs=8 skip=$((50000 + piece++)) count=1 status=none >&"$feed"
+		((piece < 10000))
 	done
 	has screen '^No verdict yet'
 	press q
