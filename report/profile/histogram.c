@@ -67,21 +67,10 @@ static void find_namesakes(const struct profile *profile, struct table *namesake
 	}
 }
 
-static bool has_rows(const struct histogram *histogram, uint32_t place)
-{
-	const struct histogram_plan *plan = &histogram->plan;
-	const struct site *site = profile_site(histogram->profile, place);
-
-	if (plan->only_binary && !equal(plan->only_binary, site_binary_text(site)))
-		return false;
-	return !histogram_hides(histogram, place) &&
-	       (!plan->selection->by_place ||
-		selection_has_place(plan->selection, site->binary, site->function));
-}
-
 static void find_shapes(struct histogram *histogram)
 {
 	const struct profile *profile = histogram->profile;
+	const struct selection *selection = histogram->plan.selection;
 	scoped(table) struct table shapes = {};
 	scoped(table) struct table namesakes = {};
 
@@ -95,7 +84,8 @@ static void find_shapes(struct histogram *histogram)
 			(!site->binary ||
 			 table_get(&namesakes, site->binary->short_name->id) == TABLE_NONE);
 
-		if (!has_rows(histogram, i))
+		if (selection->by_place &&
+		    !selection_has_place(selection, site->binary, site->function))
 			histogram->memos[i].shape = HIDDEN;
 		else
 			histogram->memos[i].shape =
@@ -135,11 +125,41 @@ static uint32_t intern_row_task(const struct histogram *histogram, struct table 
 	return index;
 }
 
-void histogram_open(struct histogram *histogram, const struct profile *profile,
-		    const struct histogram_plan *plan)
+static void hide_places(struct histogram *histogram)
+{
+	const struct histogram_plan *plan = &histogram->plan;
+	const struct site *recent = NULL;
+	bool is_other = false;
+
+	vec_each(was, &histogram->zoomed_out)
+		histogram->memos[*was >> 32].shape = (uint32_t)*was;
+	histogram->zoomed_out.count = 0;
+	for (uint32_t i = 0;
+	     (plan->only_binary || plan->hidden) && i < histogram->profile->places.count; i++) {
+		const struct site *site = profile_site(histogram->profile, i);
+
+		if (plan->only_binary && (!recent || recent->binary != site->binary))
+			is_other = !equal(plan->only_binary, site_binary_text(recent = site));
+		if (!is_other && !histogram_hides(histogram, i))
+			continue;
+		vec_push(&histogram->zoomed_out, (uint64_t)i << 32 | histogram->memos[i].shape);
+		histogram->memos[i].shape = HIDDEN;
+	}
+}
+
+void histogram_replan(struct histogram *histogram, const struct histogram_plan *plan)
 {
 	scoped(table) struct table tasks = {};
 
+	histogram->plan = *plan;
+	hide_places(histogram);
+	for (uint32_t i = 0; i < histogram->profile->tasks.count; i++)
+		histogram->row_tasks[i] = intern_row_task(histogram, &tasks, i);
+}
+
+void histogram_open(struct histogram *histogram, const struct profile *profile,
+		    const struct histogram_plan *plan)
+{
 	*histogram = (struct histogram){
 		.plan = *plan,
 		.profile = profile,
@@ -149,8 +169,7 @@ void histogram_open(struct histogram *histogram, const struct profile *profile,
 		.row_tasks = xcalloc(profile->tasks.count, sizeof(*histogram->row_tasks))};
 	histogram->alphabet = names_sort(profile->names);
 	find_shapes(histogram);
-	for (uint32_t i = 0; i < profile->tasks.count; i++)
-		histogram->row_tasks[i] = intern_row_task(histogram, &tasks, i);
+	histogram_replan(histogram, plan);
 }
 
 /* One pass over the buckets. */
@@ -181,7 +200,7 @@ static __attribute__((noinline)) uint32_t find_entry(struct filling *filling, ui
 	if (first->entry)
 		table_add(&filling->further_entries, key, index);
 	else
-		*first = (struct place_memo){shape, index + 1, histogram->row_tasks[task]};
+		*first = (struct place_memo){first->shape, index + 1, histogram->row_tasks[task]};
 	vec_push(&histogram->entries, (struct entry){.task = task, .place = shape});
 	vec_extend(&histogram->figures, histogram->figures.count + histogram->columns.count);
 	return index;
@@ -296,6 +315,34 @@ static void fetch_buckets_ahead(const struct histogram *histogram, const struct 
 	}
 }
 
+/* Where own places are instructions, each leads to its function's memo, as does a stack's leaf. */
+static void fetch_instructions_ahead(const struct histogram *histogram, const struct sheet *sheet,
+				     const struct buckets *buckets, const struct bucket *bucket)
+{
+	const struct place_memo *memos = histogram->memos;
+	const ptrdiff_t gap = 6;
+
+	if (buckets->items + buckets->count - bucket <= 4 * gap)
+		return;
+
+	const struct stack_id stack = bucket[2 * gap].stack;
+	const uint32_t far = memos[bucket[2 * gap].own].shape, near = memos[bucket[gap].own].shape;
+
+	__builtin_prefetch(&memos[bucket[4 * gap].own]);
+	if (far != HIDDEN)
+		__builtin_prefetch(&memos[far]);
+	if (near != HIDDEN && memos[near].entry) {
+		__builtin_prefetch(&histogram->entries.items[memos[near].entry - 1]);
+		__builtin_prefetch(entry_figures(histogram, memos[near].entry - 1, 0));
+	}
+	if (!histogram->plan.children)
+		return;
+	stacks_prefetch_run(&sheet->stacks, bucket[4 * gap].stack);
+	stacks_prefetch_places(&sheet->stacks, bucket[3 * gap].stack);
+	if (stack.depth)
+		__builtin_prefetch(&memos[stacks_place(&sheet->stacks, stack, stack.depth - 1)]);
+}
+
 void histogram_fill(struct histogram *histogram)
 {
 	const struct profile *profile = histogram->profile;
@@ -312,7 +359,11 @@ void histogram_fill(struct histogram *histogram)
 			const struct buckets buckets = sheet_buckets(profile, sheet, event);
 
 			vec_each(bucket, &buckets) {
-				fetch_buckets_ahead(histogram, sheet, &buckets, bucket);
+				if (profile->plan.instructions == INSTRUCTIONS_SAMPLED)
+					fetch_instructions_ahead(histogram, sheet, &buckets,
+								 bucket);
+				else
+					fetch_buckets_ahead(histogram, sheet, &buckets, bucket);
 				if (histogram_counts(histogram, bucket))
 					add_bucket(&filling, sheet, bucket, column);
 			}
@@ -334,6 +385,7 @@ void histogram_destroy(struct histogram *histogram)
 	vec_free(&histogram->rows);
 	vec_free(&histogram->columns);
 	vec_free(&histogram->totals);
+	vec_free(&histogram->zoomed_out);
 	alphabet_destroy(&histogram->alphabet);
 	free(histogram->sources);
 	free(histogram->memos);

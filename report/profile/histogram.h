@@ -83,11 +83,14 @@ struct histogram {
 	struct source_labels *sources; /* by place, if a key looks at them */
 	struct alphabet alphabet;
 	struct place_memo *memos;
+	u64_vec zoomed_out;  /* the places that only the plan hides, each with its shape below it */
 	uint32_t *row_tasks; /* by task: the first that is the same to the keys */
 };
 
 void histogram_open(struct histogram *histogram, const struct profile *profile,
 		    const struct histogram_plan *plan);
+/* For a plan with the same aspects and selection. It costs a fraction of opening. */
+void histogram_replan(struct histogram *histogram, const struct histogram_plan *plan);
 /* Set the columns first. Graphs are of the first, if it has stacks. */
 void histogram_fill(struct histogram *histogram);
 /* rank.c: sorts the rows. */

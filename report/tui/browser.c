@@ -57,10 +57,10 @@ static void forget_picture(struct browser *browser)
 
 void browser_project(const struct browser *browser, struct delivery *delivery)
 {
-	if (delivery->projection && delivery->projection->query.edition == browser->query.edition)
-		return;
-	projection_free(delivery->projection);
-	delivery->projection = projection_new(delivery->picture, &browser->query);
+	if (!delivery->projection)
+		delivery->projection = projection_new(delivery->picture, &browser->query);
+	else if (delivery->projection->query.edition != browser->query.edition)
+		projection_ask(delivery->projection, &browser->query);
 }
 
 void browser_requery(struct browser *browser, bool only_narrows)
@@ -194,9 +194,11 @@ struct splitter *browser_splitter(struct browser *browser, bool inward)
 {
 	const struct profile *profile = &browser->shown.picture->profile;
 	struct splitter *splitter = inward ? &browser->inward : &browser->outward;
+	const uint32_t *stand_ins = browser->shown.picture->stand_ins ?: browser->stand_ins;
 
-	browser->stand_ins = browser->stand_ins ?: call_tree_stand_ins(profile);
-	*splitter = (struct splitter){profile, inward, browser->stand_ins, splitter->slots};
+	if (!stand_ins)
+		stand_ins = browser->stand_ins = call_tree_stand_ins(profile);
+	*splitter = (struct splitter){profile, inward, stand_ins, splitter->slots};
 	return splitter;
 }
 

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "replay/sequencer.h"
+#include "report/profile/call_tree.h"
 
 #define FIRST_PICTURE_NS (60 * NS_PER_MS)
 #define LONGEST_WAIT_NS NS_PER_S
@@ -118,6 +119,7 @@ static void *load(void *argument)
 						  .release = leave_to_loader};
 		loader->growing = (struct profile){};
 		picture_finish(loader->whole, &loader->replay);
+		loader->whole->stand_ins = call_tree_stand_ins(&loader->whole->profile);
 		mailbox_deliver(loader->mailbox, loader->whole);
 		error = replay_damage(&loader->replay);
 	} else if (loader->is_called_off) {

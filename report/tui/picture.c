@@ -74,6 +74,7 @@ void picture_remark(const struct picture *picture, const struct remarks *remarks
 void picture_destroy(struct picture *picture)
 {
 	profile_destroy(&picture->profile);
+	free(picture->stand_ins);
 	out_destroy(&picture->verdict);
 	out_destroy(&picture->details);
 	out_destroy(&picture->notes);

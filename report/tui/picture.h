@@ -18,8 +18,9 @@ struct picture {
 	struct profile profile;
 	struct recordings recordings; /* of a partial one, only the selection may be looked at */
 	enum picture_stage stage;
-	double read_share; /* of a partial one; NaN: unknown */
-	int fd;		   /* of a live one: the recording that it is of */
+	double read_share;   /* of a partial one; NaN: unknown */
+	uint32_t *stand_ins; /* for call trees; NULL: the viewer makes them if it needs them */
+	int fd;		     /* of a live one: the recording that it is of */
 
 	/* All are safe on a terminal, but for their newlines. */
 	bool warns;

@@ -97,33 +97,48 @@ static void total_the_stretch(struct projection *projection)
 	}
 }
 
-struct projection *projection_new(const struct picture *picture, const struct query *query)
+void projection_ask(struct projection *projection, const struct query *query)
 {
-	const struct profile *profile = &picture->profile;
-	struct projection *projection = xnew(struct projection);
+	const struct profile *profile = &projection->picture->profile;
+	struct histogram *histogram = &projection->histogram;
 
-	*projection = (struct projection){picture, *query};
+	projection->query = *query;
+	table_list_destroy(&projection->tables);
 	table_list_make(&projection->tables, profile, &query->options);
 	choose_table(projection);
 	if (projection->table == TABLE_NONE)
-		return projection;
+		return;
 
 	const u32_vec *columns = &projection->tables.all.items[projection->table];
 
 	projection->has_stacks = profile->events.items[*columns->items].has_stacks;
-	projection->tasks = xcalloc(profile->tasks.count, sizeof(*projection->tasks));
 	for (size_t i = 0; i < profile->tasks.count; i++)
 		projection->tasks[i] = zoom_has_task(&query->zoom, &profile->tasks.items[i]) &&
 				       zoom_has_time(&query->zoom, &profile->tasks.items[i]);
 
 	const struct histogram_plan plan = plan_rows(projection);
 
-	histogram_open(&projection->histogram, profile, &plan);
-	vec_append(&projection->histogram.columns, columns);
-	histogram_fill(&projection->histogram);
+	if (histogram->profile && histogram->plan.aspects == plan.aspects) {
+		histogram_replan(histogram, &plan);
+	} else {
+		histogram_destroy(histogram);
+		histogram_open(histogram, profile, &plan);
+	}
+	histogram->columns.count = 0;
+	vec_append(&histogram->columns, columns);
+	histogram_fill(histogram);
 	if (query->zoom.to_time && !plan.relative)
 		total_the_stretch(projection);
 	projection_narrow(projection, query);
+}
+
+struct projection *projection_new(const struct picture *picture, const struct query *query)
+{
+	struct projection *projection = xnew(struct projection);
+
+	projection->picture = picture;
+	projection->tasks = xcalloc(picture->profile.tasks.count, sizeof(*projection->tasks));
+	projection_ask(projection, query);
 	return projection;
 }
 

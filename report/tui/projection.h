@@ -54,7 +54,8 @@ bool zoom_has_task(const struct zoom *zoom, const struct task *task);
 
 /* Any thread may make one. */
 struct projection *projection_new(const struct picture *picture, const struct query *query);
-/* For a query that differs only in its search, its limit or how it shows figures. */
+void projection_ask(struct projection *projection, const struct query *query);
+/* The same for a query that differs only in its search, its limit or how it shows figures. */
 void projection_narrow(struct projection *projection, const struct query *query);
 void projection_free(struct projection *projection);
 
