@@ -68,7 +68,8 @@ static void add_children(const struct outline *outline, struct outline_row *row,
 						  above.indent + !is_only_way,
 						  above.is_callee,
 						  node->children.count,
-						  own && node->children.count};
+						  own && node->children.count,
+						  is_only_way};
 
 		vec_push(&row->lines, line);
 		if (line.is_unfolded)

@@ -20,6 +20,7 @@ struct outline_line {
 	uint32_t indent;
 	bool is_callee;
 	bool can_unfold, is_unfolded;
+	bool is_only_way; /* it has all of the line above, and so needs no figure */
 };
 
 struct outline_row {

@@ -38,13 +38,15 @@ static bool is_before(struct position a, struct position b)
 	return a.row < b.row || (a.row == b.row && a.line < b.line);
 }
 
-/* A cursor that was never moved stays at the top. */
+/* A cursor that was never moved stays at the top, unless a search has put it there. */
 static void forget(struct browser *browser, struct pane *pane)
 {
 	struct table_pane *own = (struct table_pane *)pane;
+	const bool ends_search =
+		*browser->shown.projection->query.search && !*browser->query.search;
 
 	if (!own->is_adrift && browser->shown.projection->rows.count &&
-	    (own->cursor.row || own->cursor.line)) {
+	    (own->cursor.row || own->cursor.line || ends_search)) {
 		own->is_adrift = true;
 		own->row_id = outline_line(&own->outline, (struct position){own->cursor.row})->id;
 		own->line_id = outline_line(&own->outline, own->cursor)->id;
@@ -200,13 +202,16 @@ static void draw_line(struct table_pane *own, struct pen pen, struct position po
 		return;
 	}
 	pen_fill(&pen, 1 + 2 * (int)excess(line->indent, outdent));
-	pen_text(&pen, mark);
+	pen_text(&pen, line->is_only_way && line->is_unfolded ? " " : mark);
 
 	const double percent =
 		projection_percent(projection_of(own), line->node->part.tally.period);
 
 	pen.ink = ink_of_percent(percent);
-	pen_printf(&pen, " %.2f%% ", percent);
+	if (line->is_only_way)
+		pen_fill(&pen, pen.column + PERCENT_WIDTH);
+	else
+		pen_printf(&pen, "%*.2f%% ", PERCENT_WIDTH - 2, percent);
 	pen.ink = INK_SOURCE;
 	pen_text(&pen, line->is_callee ? "-> " : "<- ");
 	pen.ink = INK_PLAIN;
@@ -349,6 +354,17 @@ static void show_menu(struct browser *browser, uint32_t press)
 	menu_pane_open(browser, "Menu", &choices, run_choice);
 }
 
+/* Scrolls, as far as the cursor stays in sight, to show the lines below it that are of its row. */
+static void reveal(struct table_pane *own, int page_rows)
+{
+	const size_t below =
+		outline_row(&own->outline, own->cursor.row)->lines.count - 1 - own->cursor.line;
+	const struct position top =
+		outline_move(&own->outline, own->cursor, MIN((ptrdiff_t)below + 1 - page_rows, 0));
+
+	own->top = is_before(own->top, top) ? top : own->top;
+}
+
 static void unfold(struct browser *browser, uint32_t press)
 {
 	struct table_pane *own = table_of(browser);
@@ -370,6 +386,8 @@ static void unfold(struct browser *browser, uint32_t press)
 			     line.is_unfolded ? FOLDED
 			     : press == 'e'   ? UNFOLDED_BELOW
 					      : UNFOLDED);
+	if (!line.is_unfolded && press != 'C')
+		reveal(own, browser->page_rows);
 }
 
 static void escape(struct browser *browser, uint32_t press)

@@ -82,11 +82,11 @@ test_callers_and_callees_unfold() {
 	press / EVAL Enter Enter
 	sees '^- +60.00% +40.00% .* eval$' ' 50.00% <- main$' ' 10.00% <- parse$' ' 20.00% -> emit$' '!compress'
 	press End Enter
-	sees '^ +20.00% -> compress$'
+	sees '^ {13}-> compress$'
 	press C
 	sees '!<-'
 	press c e
-	sees '^- +40.00% .* eval$' ' 30.00% <- main$' ' 30.00% <- _start$' ' 10.00% <- _start$' '!->'
+	sees '^- +40.00% .* eval$' ' 30.00% <- main$' ' 10.00% <- parse$' '^ {13}<- _start$' '!->'
 	press P
 	sees 'Wrote perf.hist.0'
 	has perf.hist.0 ' 10.00% <- parse$'
