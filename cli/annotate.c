@@ -107,11 +107,12 @@ static bool speaks_utf8(void)
 }
 
 /* Below the listing is the table of functions, to choose the next from. */
-static struct sift_error *browse(struct annotate_options *annotate)
+static struct sift_error *browse(struct annotate_options *annotate, bool *missed)
 {
 	struct browser_options browsing = {.listing = annotate->listing,
 					   .style = annotate->style,
-					   .annotated = annotate->symbol ?: ""};
+					   .annotated = annotate->symbol ?: "",
+					   .missed_annotated = missed};
 	scoped(memory) sort_key_vec keys = {};
 
 	TRY(sort_keys_parse(&keys, "dso,sym"));
@@ -126,7 +127,8 @@ static struct sift_error *browse(struct annotate_options *annotate)
 
 static struct sift_error *run(struct invocation *invocation)
 {
-	scoped(settings) struct settings settings = {};
+	scoped(settings) struct settings settings = {.annotate.replay.max_stack =
+							     DEFAULT_MAX_STACK};
 	struct annotate_options *annotate = &settings.annotate;
 	scoped(terminal) struct terminal terminal = {};
 	scoped(workshop) struct workshop workshop = {};
@@ -145,8 +147,17 @@ static struct sift_error *run(struct invocation *invocation)
 	TRY(interface_settle(&settings.interface,
 			     settings.no_pager || settings.colour ||
 				     inputs_have_pipe(&annotate->replay.inputs)));
-	if (settings.interface == INTERFACE_BROWSER)
-		return browse(annotate);
+	if (settings.interface == INTERFACE_BROWSER) {
+		bool missed = false;
+
+		TRY(browse(annotate, &missed));
+		if (!missed)
+			return NULL;
+		/* The text knows more ways to name a function, and can say what is amiss. */
+		if (inputs_have_pipe(&annotate->replay.inputs))
+			return error_new("no sample is in a function called '%s'",
+					 annotate->symbol);
+	}
 	workshop_open(&workshop, &annotate->replay);
 	progress_line_attach(&progress, &annotate->replay, false);
 	terminal_open(&terminal, settings.colour, !settings.no_pager);

@@ -44,6 +44,14 @@ struct sift_error *query_from_table(struct query *query, const struct table_opti
 		       : error_usage("the browser takes %d sort keys at most", MAX_KEYS);
 }
 
+void note_stop(struct mailbox *mailbox)
+{
+	const struct remarks remarks = mailbox_remarks(mailbox);
+
+	remark(&remarks,
+	       "top was stopped for a while. If its target ran on, that is why samples were lost");
+}
+
 struct console {
 	const struct session *session;
 	int keys_fd;
@@ -82,6 +90,11 @@ static bool heed_alarms(const struct console *console)
 		screen_leave(console->screen);
 		alarms_stop();
 	}
+	/* Others may have used the terminal meanwhile. */
+	if (alarms & ALARM_WOKEN)
+		screen_leave(console->screen);
+	if (alarms & ALARM_WOKEN && session->options.save_stem)
+		note_stop(session->mailbox);
 	return !(alarms & ALARM_END);
 }
 
@@ -108,8 +121,7 @@ struct sift_error *session_run(const struct session *session, struct picture *fi
 	if (console.keys_fd < 0)
 		return error_advise(error_os(errnum, "can't read the keyboard"), "Give --stdio");
 	TRY(screen_open(&console.screen, console.keys_fd, colour_is_wanted()));
-	browser_check_mail(console.browser);
-	for (;;) {
+	for (bool has_mail = true; !has_mail || browser_check_mail(console.browser);) {
 		struct pollfd fds[] = {{session->alarms_fd, POLLIN},
 				       {console.keys_fd, POLLIN},
 				       {session->mailbox->fd, POLLIN}};
@@ -118,10 +130,10 @@ struct sift_error *session_run(const struct session *session, struct picture *fi
 		poll(fds, ARRAY_SIZE(fds), -1);
 		if (!heed_alarms(&console) || fds[1].revents & (POLLHUP | POLLERR | POLLNVAL) ||
 		    (fds[1].revents && !heed_keys(&console)))
-			return NULL;
-		if (fds[2].revents)
-			browser_check_mail(console.browser);
+			break;
+		has_mail = fds[2].revents;
 	}
+	return NULL;
 }
 
 static struct sift_error *browse_loading(const struct browser_options *options,

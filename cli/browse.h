@@ -20,6 +20,9 @@ bool inputs_have_pipe(const string_vec *inputs);
 MUST_USE struct sift_error *query_from_table(struct query *query,
 					     const struct table_options *table);
 
+/* For top, which is to go on. */
+void note_stop(struct mailbox *mailbox);
+
 struct session {
 	struct browser_options options;
 	struct mailbox *mailbox;

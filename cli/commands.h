@@ -27,7 +27,8 @@ extern const struct option stack_option_table[];
 
 struct sampling_settings {
 	struct record_options record;
-	size_t last_events; /* where those of the last -e start */
+	size_t last_events;	      /* where those of the last -e start */
+	struct table_settings *table; /* if --call-graph may go on to say how graphs are printed */
 };
 
 extern const struct option sampling_option_table[];

@@ -1,4 +1,5 @@
 /* The options that say what record and top sample. */
+#include "base/cleanup.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "record/sample/configure.h"
@@ -37,7 +38,21 @@ OPTION_HANDLER(set_call_graph)
 {
 	if (!value && settings->record.call_graph.kind)
 		return NULL;
-	return call_graph_parse(&settings->record.call_graph, value ?: "fp");
+	if (!value || !settings->table)
+		return call_graph_parse(&settings->record.call_graph, value ?: "fp");
+
+	/* "dwarf,8192,graph,0.5,caller", of which only the first word is needed. */
+	const char *rest = strchrnul(value, ',');
+	const size_t digits = *rest ? strspn(rest + 1, "0123456789") : 0;
+
+	if (digits && strchr(",", rest[1 + digits]))
+		rest += 1 + digits;
+
+	scoped(memory) char *recording = xstrndup(value, (size_t)(rest - value));
+
+	settings->table->asks_for_graph |= *rest != '\0';
+	TRY(graph_options_parse(&settings->table->options.graph, rest));
+	return call_graph_parse(&settings->record.call_graph, recording);
 }
 
 OPTION_HANDLER(set_ring_size)

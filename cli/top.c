@@ -186,6 +186,8 @@ static bool await_picture(struct viewer *viewer)
 
 		if (alarms & ALARM_CHILD)
 			wake(viewer->recording);
+		if (alarms & ALARM_WOKEN)
+			note_stop(mailbox);
 		if (alarms & ALARM_SAVE || key == 'w')
 			save(viewer);
 		if (alarms & ALARM_END || key == 'q') {
@@ -286,6 +288,9 @@ static struct sift_error *settle(struct settings *settings, struct invocation *i
 			: settings->hides_user ? HIDE_USER
 					       : HIDE_NOTHING;
 	table->relative |= table->hidden != HIDE_NOTHING;
+	record->all_cgroups |= tables_need(table).details & DETAIL_CGROUP;
+	if (settings->interface == INTERFACE_BROWSER || tables_need(table).details & DETAIL_CPU)
+		record->sample_type |= PERF_SAMPLE_CPU;
 	record->command_line = invocation->command_line;
 	record->target.command = invocation->words;
 	record->target.streams =
@@ -317,6 +322,7 @@ static struct sift_error *run(struct invocation *invocation)
 
 	if (wake_fd < 0)
 		return error_os(errno, "can't make an eventfd");
+	settings.sampling.table = &settings.table;
 	TRY(options_parse(invocation, &settings));
 	TRY(settle(&settings, invocation));
 	TRY(query_from_table(&session.options.query, &settings.table.options));

@@ -57,6 +57,23 @@ size_t binaries_bulk(struct binaries *binaries)
 	return names_count(&binaries->names) + binaries->all.count * names_per_binary;
 }
 
+bool binary_is_overwritten(const struct binary *binary)
+{
+	const struct image *image = binary->image;
+
+	return image->is_loaded && (elf_file_is_overwritten(&image->file) ||
+				    elf_file_is_overwritten(&image->debug_file));
+}
+
+const struct binary *binaries_find_overwritten(struct binaries *binaries)
+{
+	hold(&binaries->lock);
+	vec_each(binary, &binaries->all)
+		if (binary_is_overwritten(*binary))
+			return *binary;
+	return NULL;
+}
+
 const char *binaries_recording(struct binaries *binaries, size_t index)
 {
 	hold(&binaries->lock);

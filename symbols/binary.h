@@ -70,6 +70,14 @@ void binaries_roll(struct binaries *binaries, uint64_t oldest_time);
 size_t binaries_bulk(struct binaries *binaries);
 void binaries_free(struct binaries *binaries);
 
+/*
+ * Files are mapped, and read as they are needed. So whoever keeps binaries for long must ask this
+ * before each use: has one been written to in place, as by cp or strip? Then its answers are void.
+ */
+bool binary_is_overwritten(const struct binary *binary);
+/* One of which that is true; or NULL. */
+const struct binary *binaries_find_overwritten(struct binaries *binaries);
+
 /* Starts on a kernel's symbols in the background. */
 void binary_prefetch(const struct binary *kernel);
 /* Why its samples lack names, and the fix. */

@@ -5,19 +5,13 @@
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 
-/* Some mean nothing, but would end the process. */
+/* Those without an alarm would end the process, or only call for a new drawing. */
 static const struct {
 	int number;
 	unsigned int alarm;
-} meanings[] = {{SIGINT, ALARM_END},
-		{SIGTERM, ALARM_END},
-		{SIGHUP, ALARM_END},
-		{SIGTSTP, ALARM_STOP},
-		{SIGUSR2, ALARM_SAVE},
-		{SIGCHLD, ALARM_CHILD},
-		{SIGWINCH, ALARM_REDRAW},
-		{SIGCONT, ALARM_REDRAW},
-		{SIGPIPE, 0},
+} meanings[] = {{SIGINT, ALARM_END},   {SIGTERM, ALARM_END},   {SIGHUP, ALARM_END},
+		{SIGTSTP, ALARM_STOP}, {SIGUSR2, ALARM_SAVE},  {SIGCHLD, ALARM_CHILD},
+		{SIGWINCH, 0},	       {SIGCONT, ALARM_WOKEN}, {SIGPIPE, 0},
 		{SIGXFSZ, 0}};
 
 /* For the handler. */

@@ -11,7 +11,7 @@ enum alarm {
 	ALARM_STOP = 1 << 1,  /* Ctrl-Z */
 	ALARM_SAVE = 1 << 2,  /* SIGUSR2 */
 	ALARM_CHILD = 1 << 3, /* one has ended */
-	ALARM_REDRAW = 1 << 4,
+	ALARM_WOKEN = 1 << 4, /* the process was stopped, and goes on */
 };
 
 /* Once. They are caught until the process ends. */

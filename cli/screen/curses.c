@@ -132,7 +132,8 @@ struct sift_error *screen_open(struct screen **opened, int keys_fd, bool wants_c
 void screen_leave(struct screen *screen)
 {
 	(void)screen;
-	endwin();
+	if (!isendwin())
+		endwin();
 }
 
 void screen_close(struct screen *screen)

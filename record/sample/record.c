@@ -210,7 +210,7 @@ static struct sift_error *begin_rolling(struct recorder *recorder)
 	return NULL;
 }
 
-static struct sift_error *end_interval(struct recorder *recorder)
+static struct sift_error *end_interval(struct recorder *recorder, bool is_last)
 {
 	const struct record_options *options = recorder->options;
 	scoped(fd) int fd = memfd_create("perf.data", MFD_CLOEXEC);
@@ -223,7 +223,9 @@ static struct sift_error *end_interval(struct recorder *recorder)
 		rolling_take_account(&recorder->rolling, track->event, &track->account);
 		open_account(recorder, track);
 	}
-	rolling_turn(&recorder->rolling, clock_ns(options->clock), *options->rolling.forgets);
+	/* The last may be a mere moment, so it doesn't stand alone. */
+	rolling_turn(&recorder->rolling, clock_ns(options->clock),
+		     *options->rolling.forgets ? 1U + is_last : ROLLING_INTERVALS);
 	objects_describe(&recorder->objects, recorder->meta);
 	TRY(rolling_write(&recorder->rolling, fd, options->encoding));
 	options->rolling.deliver(options->rolling.context, take_fd(&fd));
@@ -335,7 +337,7 @@ static struct sift_error *recorder_follow(struct recorder *recorder)
 			recorder->target.interrupted = true;
 		else if (recorder_rolls(recorder) && target_is_running(&recorder->target) &&
 			 clock_ns(CLOCK_MONOTONIC) >= recorder->switch_ns)
-			TRY(end_interval(recorder));
+			TRY(end_interval(recorder, false));
 		else if (when->on && (recorder->target.wants_switch ||
 				      (when->bytes && status.size_bytes >= when->bytes) ||
 				      clock_ns(CLOCK_MONOTONIC) >= recorder->switch_ns))
@@ -367,6 +369,6 @@ struct sift_error *record_run(struct record_options *options, int *exit_status)
 	*exit_status = target_finish(&recorder.target);
 	if (!recorder_rolls(&recorder))
 		return end_file(&recorder, true);
-	TRY(end_interval(&recorder));
+	TRY(end_interval(&recorder, true));
 	return objects_finish(&recorder.objects);
 }

@@ -31,7 +31,7 @@ void call_tree_destroy(struct call_tree *tree);
 /*
  * chains.c. The stacks that an entry is on, from the frames next to it outward and inward. Without
  * children, only those of its own samples. An entry that is no function has its samples' whole
- * stacks as callees.
+ * stacks as callers.
  */
 void histogram_entry_chains(const struct histogram *histogram, uint32_t entry, chain_vec *callers,
 			    chain_vec *callees);

@@ -163,20 +163,17 @@ void histogram_entry_chains(const struct histogram *histogram, uint32_t entry, c
 
 			const struct occurrences span = find_shape(is_shape, &places);
 			const bool is_on_stack = span.outer != TABLE_NONE;
+			const bool is_frame = is_on_stack && is_function;
 
 			if (!is_on_stack && !is_own)
 				continue;
-			if (!is_function) {
-				vec_push(callees, (struct chain){bucket, index, 0});
-				continue;
-			}
 			/* A sample's own frame may be missing from its chain, or be less fine
 			 * there. */
-			vec_push(callers,
-				 (struct chain){bucket, index,
-						is_on_stack ? (uint32_t)places.count - span.inner
-							    : 0});
-			if (children && is_on_stack)
+			vec_push(
+				callers,
+				(struct chain){bucket, index,
+					       is_frame ? (uint32_t)places.count - span.inner : 0});
+			if (children && is_frame)
 				vec_push(callees, (struct chain){bucket, index, span.outer + 1});
 		}
 	}

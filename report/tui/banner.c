@@ -146,7 +146,8 @@ static bool draw_zoom(const struct browser *browser, struct canvas *canvas)
 
 	scoped(memory) char *text = xformat("Only: %s", out_text(&zoom) + strlen(", "));
 
-	out_printf(&share, "%" PRIu64 " samples%s", projection->shown.samples,
+	out_printf(&share, "%" PRIu64 " %ssamples%s", projection->shown.samples,
+		   projection->histogram.plan.children ? "own " : "",
 		   browser->query.options.relative ? ", relative" : "");
 	draw_ends(canvas_pen(canvas, 2, INK_SOURCE), text, out_text(&share));
 	return true;

@@ -89,11 +89,12 @@ static void move_on(struct browser *browser)
 	forget_picture(browser);
 	browser->shown = browser->next;
 	browser->next = (struct delivery){};
-	if (browser->shown.picture->stage == PICTURE_WHOLE && browser->options.annotated)
-		code_pane_open_named(browser, take(browser->options.annotated));
+	if (browser->shown.picture->stage == PICTURE_WHOLE && browser->options.annotated &&
+	    !code_pane_open_named(browser, browser->options.annotated))
+		browser->is_done = *browser->options.missed_annotated = true;
 }
 
-void browser_check_mail(struct browser *browser)
+bool browser_check_mail(struct browser *browser)
 {
 	browser->has_ended = mailbox_acknowledge(browser->mailbox);
 
@@ -104,6 +105,7 @@ void browser_check_mail(struct browser *browser)
 		browser->next = delivery;
 	}
 	move_on(browser);
+	return !browser->is_done;
 }
 
 struct browser *browser_new(const struct browser_options *options, struct mailbox *mailbox,
@@ -190,6 +192,17 @@ bool browser_press(struct browser *browser, uint32_t press)
 	return !browser->is_done;
 }
 
+bool browser_can_read(struct browser *browser, const struct binary *binary)
+{
+	binary = binary ?: binaries_find_overwritten(browser->shown.picture->binaries);
+	if (!binary || !binary_is_overwritten(binary))
+		return true;
+	browser_say(browser, "%s has been overwritten. %s", binary->short_name->raw,
+		    browser->options.save_stem ? "Its code can't be shown"
+					       : "Open the recording again");
+	return false;
+}
+
 struct splitter *browser_splitter(struct browser *browser, bool inward)
 {
 	const struct profile *profile = &browser->shown.picture->profile;
@@ -248,6 +261,8 @@ void browser_save(struct browser *browser)
 
 void browser_last_words(const struct browser *browser, const struct remarks *remarks)
 {
+	if (browser->options.annotated && *browser->options.missed_annotated)
+		return;
 	picture_remark(browser->next.picture ?: browser->shown.picture, remarks);
 	vec_each(path, &browser->written)
 		remark(remarks, "wrote %s", *path);

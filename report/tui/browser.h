@@ -33,7 +33,9 @@ struct browser_options {
 	struct query query; /* the first */
 	struct listing_options listing;
 	struct listing_style style;
-	const char *annotated; /* a function to open once all is read; "": the hottest; or NULL */
+	const char *annotated;	/* a function to open once all is read; "": the hottest; or NULL */
+	bool *missed_annotated; /* is set, and the browser ends, if no function has just that name
+				 */
 
 	/* Of `top`. */
 	const char *save_stem; /* NULL in the others */
@@ -52,10 +54,10 @@ struct browser *browser_new(const struct browser_options *options, struct mailbo
 void browser_free(struct browser *browser);
 
 void browser_draw(struct browser *browser, struct canvas *canvas);
-/* False if the user is done. */
+/* False if the browser is done. */
 bool browser_press(struct browser *browser, uint32_t press);
-/* When the mailbox has changed. */
-void browser_check_mail(struct browser *browser);
+/* When the mailbox has changed. False likewise. */
+bool browser_check_mail(struct browser *browser);
 /* What the key for that does. */
 void browser_save(struct browser *browser);
 /* What should stay on the terminal afterwards: warnings, notes, and the files that were written. */

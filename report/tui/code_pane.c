@@ -258,14 +258,22 @@ static sampled_function_vec find_like(struct browser *browser, const struct site
 /* The value has the index of a place, and of a function among those like it. */
 static void open_chosen(struct browser *browser, uint64_t value)
 {
-	scoped(sampled_functions) sampled_function_vec functions = find_like(
-		browser, profile_site(&browser->shown.picture->profile, (uint32_t)(value >> 32)));
+	const struct site *site =
+		profile_site(&browser->shown.picture->profile, (uint32_t)(value >> 32));
+
+	if (!browser_can_read(browser, site->binary))
+		return;
+
+	scoped(sampled_functions) sampled_function_vec functions = find_like(browser, site);
 
 	open_function(browser, &functions.items[(uint32_t)value]);
 }
 
 static void open_like(struct browser *browser, const struct place *place)
 {
+	if (place->site->binary && !browser_can_read(browser, place->site->binary))
+		return;
+
 	const uint64_t index = (uint64_t)(place - browser->shown.picture->profile.places.items);
 	scoped(sampled_functions) sampled_function_vec functions =
 		place->site->binary ? find_like(browser, place->site) : (sampled_function_vec){};
@@ -399,6 +407,9 @@ static void toggle(struct browser *browser, uint32_t press)
 		style->shows_bytes = !style->shows_bytes;
 		break;
 	default:
+		if (!browser_can_read(browser,
+				      code_of(browser, browser_top(browser))->listing.binary))
+			break;
 		browser->options.listing.no_source = !browser->options.listing.no_source;
 		forget(browser, browser_top(browser));
 	}
@@ -483,6 +494,9 @@ static void open_function(struct browser *browser, const struct sampled_function
 /* A row of code without a name is one address, and its function is what lies around that. */
 static bool open_around(struct browser *browser, const struct place *place)
 {
+	if (!place->site->binary || binary_is_overwritten(place->site->binary))
+		return false;
+
 	const struct listing_request request = request_of(browser, browser->shown.projection);
 	bool *only = xcalloc(request.profile->places.count, sizeof(*only));
 
@@ -506,7 +520,7 @@ void code_pane_open(struct browser *browser, uint32_t press)
 		open_like(browser, focus.place);
 }
 
-void code_pane_open_named(struct browser *browser, const char *function)
+bool code_pane_open_named(struct browser *browser, const char *function)
 {
 	const struct place *place = find_named(browser, function, NULL);
 
@@ -514,6 +528,5 @@ void code_pane_open_named(struct browser *browser, const char *function)
 		code_pane_open(browser, PRESS_NONE);
 	else if (place)
 		open_like(browser, place);
-	else
-		browser_say(browser, "No sample is in a function called '%s'", function);
+	return !*function || place;
 }

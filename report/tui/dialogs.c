@@ -47,6 +47,15 @@ static void draw_title(struct area area, const char *title)
 	pen_field(&pen, title, pen.end);
 }
 
+/* A text is of one picture, and a menu's values may be indexes into it. */
+static bool never(struct browser *browser, struct pane *pane, struct delivery *next)
+{
+	(void)browser;
+	(void)pane;
+	(void)next;
+	return false;
+}
+
 struct text_pane {
 	struct pane pane;
 	const char *title;
@@ -105,6 +114,7 @@ static const struct pane_kind text_kind = {"Up and Down scroll. Any other key go
 					   {text_bindings},
 					   draw_text,
 					   leave_pane,
+					   .can_follow = never,
 					   .destroy = destroy_text};
 
 void text_pane_open(struct browser *browser, const char *title, struct out *text)
@@ -157,15 +167,6 @@ static void choose(struct browser *browser, uint32_t press)
 
 	leave_pane(browser, press);
 	own.chosen(browser, value);
-}
-
-/* Its values may be indexes into the picture. */
-static bool never(struct browser *browser, struct pane *pane, struct delivery *next)
-{
-	(void)browser;
-	(void)pane;
-	(void)next;
-	return false;
 }
 
 static void destroy_menu(struct pane *pane)

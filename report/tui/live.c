@@ -37,9 +37,10 @@ static void generation_release(struct generation *generation)
 static struct generation *current_generation(struct live *live)
 {
 	struct generation *generation = live->generation;
+	struct binaries *binaries = generation ? generation->workshop.binaries : NULL;
 
-	if (generation && binaries_bulk(generation->workshop.binaries) >
-				  2 * generation->first_bulk + TOLERATED_BULK)
+	if (binaries && (binaries_bulk(binaries) > 2 * generation->first_bulk + TOLERATED_BULK ||
+			 binaries_find_overwritten(binaries)))
 		generation_release(take(generation));
 	if (!generation) {
 		generation = xnew(struct generation);
@@ -95,7 +96,11 @@ static struct sift_error *make_picture(struct live *live, struct rolling_input i
 	}
 	picture_finish(picture, &whole->replay);
 	generation->first_bulk = generation->first_bulk ?: binaries_bulk(workshop->binaries);
-	mailbox_deliver(live->mailbox, picture);
+	/* If that happened just now, the names may be wrong. The next picture will do. */
+	if (binaries_find_overwritten(workshop->binaries))
+		free_picture(picture);
+	else
+		mailbox_deliver(live->mailbox, picture);
 	return NULL;
 }
 

@@ -1,7 +1,7 @@
 /*
  * Makes a picture of each recording that a rolling recorder hands over, on a thread of its own. The
  * binaries and names are kept from one to the next. As processes come and go, most of those fall
- * out of use, so when they have doubled it starts afresh.
+ * out of use, so it starts afresh when they have doubled, and also when a file is overwritten.
  */
 #pragma once
 

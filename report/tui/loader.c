@@ -37,7 +37,8 @@ struct picture *loader_picture(struct loader *loader)
 	scoped(gaps) struct gaps gaps = {};
 
 	*picture =
-		(struct picture){.recordings = replay_recordings(replay),
+		(struct picture){.binaries = replay->workshop.binaries,
+				 .recordings = replay_recordings(replay),
 				 .stage = PICTURE_PARTIAL,
 				 .read_share = replay->total_bytes ? share_of(replay->done_bytes,
 									      replay->total_bytes)

@@ -87,6 +87,8 @@ void browser_requery(struct browser *browser, bool only_narrows);
 /* Gives it a projection for the query as it is now, unless it has one. */
 void browser_project(const struct browser *browser, struct delivery *delivery);
 PRINTF(2, 3) void browser_say(struct browser *browser, const char *format, ...);
+/* False with a message if its file has been overwritten. NULL stands for all binaries. */
+bool browser_can_read(struct browser *browser, const struct binary *binary);
 /* From the functions toward their callers, or toward their callees. */
 struct splitter *browser_splitter(struct browser *browser, bool inward);
 /* Of the highest pane that has a cursor. */
@@ -122,7 +124,8 @@ void flame_pane_open(struct browser *browser, uint32_t press);
 void time_pane_open(struct browser *browser, uint32_t press);
 /* Of the function under the cursor. */
 void code_pane_open(struct browser *browser, uint32_t press);
-void code_pane_open_named(struct browser *browser, const char *function);
+/* False if no sample is in a function of that name. "" is the one under the cursor. */
+bool code_pane_open_named(struct browser *browser, const char *function);
 
 /* dialogs.c */
 /* Takes the text, whose lines it wraps. */

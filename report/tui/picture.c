@@ -46,6 +46,7 @@ void picture_finish(struct picture *picture, const struct replay *replay)
 	const struct remarks notes = {add_note, &picture->notes};
 	scoped(gaps) struct gaps gaps = replay_gaps(replay);
 
+	picture->binaries = replay->workshop.binaries;
 	picture->recordings = replay_recordings(replay);
 	profile_finish(&picture->profile, picture->recordings, &gaps);
 	describe_verdicts(picture);

@@ -16,6 +16,7 @@ enum picture_stage {
 
 struct picture {
 	struct profile profile;
+	struct binaries *binaries;
 	struct recordings recordings; /* of a partial one, only the selection may be looked at */
 	enum picture_stage stage;
 	double read_share;   /* of a partial one; NaN: unknown */

@@ -109,8 +109,12 @@ void projection_ask(struct projection *projection, const struct query *query)
 	if (projection->table == TABLE_NONE)
 		return;
 
-	const u32_vec *columns = &projection->tables.all.items[projection->table];
+	u32_vec *columns = &projection->tables.all.items[projection->table];
+	const size_t lead = query->lead < columns->count ? query->lead : 0;
+	const uint32_t leading = columns->items[lead];
 
+	memmove(columns->items + 1, columns->items, lead * sizeof(*columns->items));
+	*columns->items = leading;
 	projection->has_stacks = profile->events.items[*columns->items].has_stacks;
 	for (size_t i = 0; i < profile->tasks.count; i++)
 		projection->tasks[i] = zoom_has_task(&query->zoom, &profile->tasks.items[i]) &&

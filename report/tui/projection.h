@@ -31,6 +31,7 @@ struct query {
 	const struct sort_key *keys[MAX_KEYS];
 	size_t key_count;
 	uint32_t table; /* among those of the events; TABLE_NONE: the first that has samples */
+	uint32_t lead;	/* the event of a group that comes first, and so ranks the rows */
 	struct zoom zoom;
 	char search[MAX_TYPED_BYTES];
 };

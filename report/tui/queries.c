@@ -167,6 +167,9 @@ static void set_sort(struct browser *browser, const char *text)
 	scoped(memory) sort_key_vec keys = {};
 	scoped(error) struct sift_error *error = sort_keys_parse(&keys, text);
 
+	if (!error && tables_need(&(struct table_options){keys}).grain == GRAIN_LINE &&
+	    !browser_can_read(browser, NULL))
+		return;
 	if (error || !query_set_keys(&browser->query, &keys)) {
 		browser_say(browser, "%s", error ? error->message : "Those are too many keys");
 		return;
@@ -211,13 +214,28 @@ static void switch_event(struct browser *browser, uint32_t press)
 {
 	const struct projection *projection = browser->shown.projection;
 	const size_t count = projection->tables.all.count;
+	const size_t columns = projection->histogram.columns.count;
 
-	if (count < 2) {
+	if (count < 2 && columns < 2) {
 		browser_say(browser, "There is no other event");
 		return;
 	}
+	browser->query.lead = count > 1 ? 0
+					: (uint32_t)((browser->query.lead +
+						      (press == PRESS_TAB ? 1 : columns - 1)) %
+						     columns);
 	browser->query.table =
 		(uint32_t)((projection->table + (press == PRESS_TAB ? 1 : count - 1)) % count);
+	browser_requery(browser, false);
+}
+
+static void choose_lead(struct browser *browser, uint32_t press)
+{
+	if (press - '0' >= browser->shown.projection->histogram.columns.count) {
+		browser_say(browser, "This table has no event %c. They count from 0", press);
+		return;
+	}
+	browser->query.lead = press - '0';
 	browser_requery(browser, false);
 }
 
@@ -256,6 +274,11 @@ const struct key_binding query_bindings[] = {
 	 "Tab Shift-Tab",
 	 "the next event, or the one before",
 	 switch_event,
+	 BINDING_SLOW},
+	{{'0', '1', '2', '3', '4', '5', '6', '7', '8', '9'},
+	 "0 to 9",
+	 "put that event of a group first, for the order and the graphs",
+	 choose_lead,
 	 BINDING_SLOW},
 	{},
 };

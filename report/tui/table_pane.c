@@ -213,7 +213,12 @@ static void draw_line(struct table_pane *own, struct pen pen, struct position po
 	else
 		pen_printf(&pen, "%*.2f%% ", PERCENT_WIDTH - 2, percent);
 	pen.ink = INK_SOURCE;
-	pen_text(&pen, line->is_callee ? "-> " : "<- ");
+	/* Under a row that is no function, the first are those that were sampled. */
+	if (!(projection_of(own)->histogram.plan.aspects & ~ASPECT_BINARY) &&
+	    line->node->part.depth == 1)
+		pen_text(&pen, "in ");
+	else
+		pen_text(&pen, line->is_callee ? "-> " : "<- ");
 	pen.ink = INK_PLAIN;
 	pen.skip = own->sideways;
 	print_frame_name(&name, line->node->part.place);
@@ -318,7 +323,7 @@ static void zoom_into_thread(struct browser *browser, uint32_t press)
 	if (own && !browser->query.zoom.task)
 		histogram_entry_chains(&projection->histogram,
 				       projection->rows.items[own->cursor.row], &callers, &callees);
-	choose_thread(browser, callers.count ? &callers : &callees);
+	choose_thread(browser, &callers);
 }
 
 static void run_choice(struct browser *browser, uint64_t press)

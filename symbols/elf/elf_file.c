@@ -85,6 +85,17 @@ void elf_file_place(struct elf_file *file, uint64_t start)
 		segment->offset += start;
 }
 
+bool elf_file_is_overwritten(const struct elf_file *file)
+{
+	const struct stat *before = &file->status;
+	struct stat now;
+
+	return file->elf && !file->image && stat(file->path, &now) == 0 &&
+	       now.st_dev == before->st_dev && now.st_ino == before->st_ino &&
+	       (now.st_size != before->st_size ||
+		timespec_ns(now.st_mtim) != timespec_ns(before->st_mtim));
+}
+
 void elf_file_destroy(struct elf_file *file)
 {
 	elf_end(file->elf);

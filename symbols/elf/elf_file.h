@@ -32,6 +32,8 @@ MUST_USE bool elf_file_open_part(struct elf_file *file, const char *path, int fd
 void elf_file_place(struct elf_file *file, uint64_t start);
 /* Takes `image`, which is from malloc. */
 MUST_USE bool elf_file_adopt(struct elf_file *file, char *image, size_t size);
+/* It is mapped, and has been written to in place since. Nothing more may be read from it. */
+bool elf_file_is_overwritten(const struct elf_file *file);
 void elf_file_destroy(struct elf_file *file);
 
 /* A section that has contents; or NULL. */

@@ -230,7 +230,7 @@ static struct balance turn(struct world *world)
 	rolling_take_account(&world->rolling, world->meta.events.items[0], &world->account);
 	rolling_take_account(&world->rolling, world->meta.events.items[1],
 			     &(struct account){.measured = {coverage.header, 2}});
-	rolling_turn(&world->rolling, world->time, false);
+	rolling_turn(&world->rolling, world->time, ROLLING_INTERVALS);
 	OK(rolling_write(&world->rolling, fd, ENCODING_WRAPPED));
 	workshop_open(&workshop, &options);
 	OK(replay_open(&replay, &workshop, &options, &consumer));

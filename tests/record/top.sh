@@ -117,6 +117,25 @@ test_code_that_a_jit_replaces_gets_its_new_name() {
 	done
 }
 
+test_a_program_that_is_overwritten_loses_its_names_and_gives_no_others() {
+	needs_events
+	build spin
+	perfsift top --stdio -d 0.1 -e cpu-clock:u -s dso,sym -- sh -c '
+		until grep -qs "% .* spin  *\[\.\] [a-z]" out; do ./spin 200; done; cp /bin/true spin; perfsift test -w noploop 0.1' >out 2>err
+	last_table >table
+	has table '% +spin +\[\.\] 0x0'
+	lacks table '% +spin +\[\.\] [a-z]'
+	has err 'have no name in .*/spin'
+}
+
+test_the_keys_and_graphs_that_are_asked_for_are_recorded() {
+	needs_events
+	perfsift top --stdio -z -d 0.1 -e cpu-clock:u -s cpu --call-graph fp,folded,callee -- perfsift test -w noploop 0.2 >out 2>err
+	last_table >table
+	has table '% +[0-9]{3}$'
+	has table '^[0-9.]+% noploop'
+}
+
 test_a_command_keeps_off_the_screen_and_gives_its_status() {
 	needs_events
 	open_terminal 80 24 "perfsift top -e cpu-clock:u -- sh -c 'echo noise; perfsift test -w noploop 0.1; exit 7'"

@@ -94,6 +94,10 @@ test_callers_and_callees_unfold() {
 	sees '!^Only'
 	press E
 	sees ' 5.00% <- sys_read$'
+	press C
+	sort_by dso
+	press Home Enter
+	sees ' 30.00% in checksum$' ' 20.00% in compress$'
 }
 
 test_zooms_narrow_the_table_and_escape_undoes_them() {
@@ -158,6 +162,34 @@ test_a_function_is_annotated_with_the_samples_of_the_zoom() {
 	sees ' 1 samples: checksum in libwork.so'
 	open_terminal 80 24 'perfsift annotate --symfs root parse'
 	sees 'parse in app' '^ +100.00 +0.00 +5210:'
+	press q c
+	sees '70.00% +0.00% +0.00% +0.00% .* main$'
+	open_terminal 80 24 'PAGER=cat perfsift annotate --symfs root parsec'
+	ends_with 1
+	has screen "Did you mean 'parse'"
+}
+
+test_a_binary_that_is_overwritten_is_not_read_again() {
+	browse browsing --no-children
+	: >root/opt/app
+	press a
+	sees '^app has been overwritten'
+	press Home
+	sees '^\? keys'
+	sort_by srcline
+	sees '^app has been overwritten'
+	press q
+	ends_with 0
+}
+
+test_any_event_of_a_group_can_lead() {
+	browse events
+	sees '^cycles: .*; branch-misses: ' '60.00% +10.00% .* eval$'
+	press 1
+	sees '^branch-misses: .*; cycles: ' '70.00% +30.00% .* parse$'
+	same "$(sed -n 4p screen | grep -o 'parse')" parse
+	press g Down
+	sees '^70.00%, self 70.00%, 1 samples: parse'
 }
 
 test_the_verdict_is_on_every_screen_and_stays_behind() {
@@ -213,7 +245,7 @@ test_any_size_of_terminal_will_do() {
 	done
 	in_tmux resize-window -x 80 -y 24
 	press Home
-	sees '^Only: "a" .* samples$' '^\? keys .* q end$'
+	sees '^Only: "a" .* own samples$' '^\? keys .* q end$'
 	same "$(wc -l <screen)" 24
 	press q
 	ends_with 0

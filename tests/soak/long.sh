@@ -79,10 +79,11 @@ test_top_stays_flat_under_forks_and_jit_churn() {
 	local mapper=$! top early late
 	start ./jit dump churn=1000000000
 	start sh -c 'while :; do perfsift test -w forks 50 20; ls / >/dev/null; done'
-	open_terminal 100 30 'echo $$ >top.pid; exec perfsift top -g'
+	open_terminal 100 30 "sh -c 'echo \$\$ >top.pid; exec perfsift top -g'"
 	sees live
 	top=$(<top.pid)
 	sleep $((SOAK_SECONDS / 2))
+	sees live
 	read -ra early <<<"$(awk '/^VmHWM/ { print $2 }' "/proc/$top/status") $(footprint "$top")"
 	sleep $((SOAK_SECONDS / 2))
 	read -ra late <<<"$(awk '/^VmHWM/ { print $2 }' "/proc/$top/status") $(footprint "$top")"

@@ -18,8 +18,9 @@ static void open_interval(struct rolling *rolling)
 
 void rolling_open(struct rolling *rolling, struct meta *meta, struct rolling_limits limits)
 {
-	*rolling = (struct rolling){
-		meta, limits, .roll_call = roll_call_of_kernel, .allowances = xcalloc(meta->events.count, sizeof(struct allowance))};
+	*rolling = (struct rolling){meta, limits, .roll_call = roll_call_of_kernel,
+				    .allowances =
+					    xcalloc(meta->events.count, sizeof(struct allowance))};
 	open_interval(rolling);
 }
 
@@ -161,10 +162,10 @@ static void drop_oldest(struct rolling *rolling)
 	memmove(oldest, oldest + 1, --rolling->intervals.count * sizeof(*oldest));
 }
 
-void rolling_turn(struct rolling *rolling, uint64_t time, bool forgets)
+void rolling_turn(struct rolling *rolling, uint64_t time, size_t intervals)
 {
 	vec_last(&rolling->intervals).end_time = time;
-	while (rolling->intervals.count > (forgets ? 1 : ROLLING_INTERVALS))
+	while (rolling->intervals.count > intervals)
 		drop_oldest(rolling);
 	vec_each(event, &rolling->meta->events) {
 		double *shed_share = &rolling->allowances[(*event)->index].shed_share;

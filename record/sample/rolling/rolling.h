@@ -53,8 +53,8 @@ void rolling_add(struct rolling *rolling, struct bytes *batch);
 /* Takes an event's account of the open interval, and leaves an empty one. */
 void rolling_take_account(struct rolling *rolling, const struct event *event,
 			  struct account *account);
-/* Ends the open interval, and lets the older ones fade; or with `forgets`, go. */
-void rolling_turn(struct rolling *rolling, uint64_t time, bool forgets);
+/* Ends the open interval, and lets the older ones fade. So many are kept in all. */
+void rolling_turn(struct rolling *rolling, uint64_t time, size_t intervals);
 /* Writes the intervals that have ended into an empty file. */
 MUST_USE struct sift_error *rolling_write(struct rolling *rolling, int fd, enum encoding encoding);
 void rolling_destroy(struct rolling *rolling);
