@@ -48,16 +48,18 @@ char *xstrndup(const char *text, size_t length)
 	return checked(strndup(text, length));
 }
 
-char *xformat(const char *format, ...)
+char *xvformat(const char *format, va_list arguments)
 {
-	va_list arguments;
 	char *text;
 
-	va_start(arguments, format);
 	if (vasprintf(&text, format, arguments) < 0)
 		out_of_memory();
-	va_end(arguments);
 	return text;
+}
+
+char *xformat(const char *format, ...)
+{
+	return xformat_arguments(format);
 }
 
 void *arena_alloc(struct arena *arena, size_t size)

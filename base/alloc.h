@@ -5,6 +5,7 @@
 #pragma once
 
 #include <errno.h>
+#include <stdarg.h>
 #include <sys/mman.h>
 
 #include "base/macros.h"
@@ -44,6 +45,18 @@ ALLOCATOR void *xreallocarray(void *memory, size_t count, size_t size);
 ALLOCATOR char *xstrdup(const char *text);
 ALLOCATOR char *xstrndup(const char *text, size_t length);
 ALLOCATOR PRINTF(1, 2) char *xformat(const char *format, ...);
+
+ALLOCATOR PRINTF(1, 0) char *xvformat(const char *format, va_list arguments);
+
+/* In a function like printf: its text, to be freed. */
+#define xformat_arguments(format)                                                                  \
+	({                                                                                         \
+		va_list arguments_;                                                                \
+		va_start(arguments_, format);                                                      \
+		char *text_ = xvformat(format, arguments_);                                        \
+		va_end(arguments_);                                                                \
+		text_;                                                                             \
+	})
 
 #define xnew(type) ((type *)xcalloc(1, sizeof(type)))
 

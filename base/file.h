@@ -1,10 +1,14 @@
 /* Whole reads and writes on descriptors. Those that return int give 0 or an errno. */
 #pragma once
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 
 #include "base/vec.h"
+
+/* To open a folder, and not a link to one. */
+#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 MUST_USE int write_all(int fd, const void *data, size_t size);
 MUST_USE int pwrite_all(int fd, const void *data, size_t size, uint64_t offset);

@@ -29,6 +29,14 @@ static bool read_field(pid_t pid, enum field field, uint64_t *value)
 	return at++ && scan_u64(&at, value);
 }
 
+bool process_is_reachable(pid_t pid)
+{
+	char root[32];
+
+	snprintf(root, sizeof(root), "/proc/%d/root", pid);
+	return access(root, F_OK) == 0;
+}
+
 bool process_age(pid_t pid, uint64_t *age_ns)
 {
 	uint64_t ticks;

@@ -7,14 +7,13 @@
 #include "base/text.h"
 #include "format/archive.h"
 #include "format/identity.h"
+#include "format/limits.h"
 #include "format/tar.h"
 
 #define PIECE_BYTES (64 * KIB)
 #define MAX_EXTENDED_BYTES (2 * PATH_MAX)
 #define MAX_MEMBERS 100000
 #define MAX_DEPTH 16
-/* As for a recording that is compressed as a whole. */
-#define MAX_RATIO 1000
 #define RATIO_FREE_BYTES (64 * MIB)
 
 struct tar_stream {
@@ -87,10 +86,10 @@ static struct sift_error *read_bytes(struct tar_stream *stream, void *into, size
 	if (read_some(stream, into, size) < size)
 		return damaged();
 	stream->unpacked_bytes += size;
-	if (stream->unpacked_bytes > stream->offset * MAX_RATIO + RATIO_FREE_BYTES)
+	if (stream->unpacked_bytes > stream->offset * MAX_INFLATION + RATIO_FREE_BYTES)
 		return error_new(
 			"the archive unpacks to over %d times its size, which is the limit",
-			MAX_RATIO);
+			MAX_INFLATION);
 	return NULL;
 }
 

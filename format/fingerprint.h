@@ -6,17 +6,13 @@
 
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "format/records.h"
 
 /* A part of a file. */
 struct extent {
 	uint64_t start, size;
 };
-
-static inline uint64_t timespec_ns(struct timespec time)
-{
-	return time.tv_sec < 0 ? 0 : (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
-}
 
 /* Of size 0 if the file can't be read. */
 struct fingerprint fingerprint_of(int fd, struct extent extent);

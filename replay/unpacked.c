@@ -10,7 +10,6 @@
 #include "format/saved.h"
 
 #define FOLDER_PREFIX "perfsift-unpacked-"
-#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 /* A folder is empty until it is locked, so one that has a recording and no lock is abandoned. */
 static void remove_abandoned(const char *parent)

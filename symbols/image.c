@@ -2,6 +2,7 @@
 
 #include <elfutils/libdwelf.h>
 
+#include "base/process.h"
 #include "base/text.h"
 #include "symbols/dwarf/debug_info.h"
 #include "symbols/dwarf/split_dwarf.h"
@@ -49,13 +50,6 @@ static void find_start_code(const struct binary *binary)
 			image->start_code = START_CODE_C_LIBRARY;
 }
 
-static bool is_alive(uint32_t pid)
-{
-	scoped(memory) char *root = xformat("/proc/%u/root", pid);
-
-	return access(root, F_OK) == 0;
-}
-
 void image_load(const struct binary *binary, uint32_t pid)
 {
 	struct image *image = binary->image;
@@ -65,7 +59,7 @@ void image_load(const struct binary *binary, uint32_t pid)
 		return;
 	errno = 0;
 	image->pid = binary->pid;
-	if (binary->is.kind == BINARY_FILE && !is_alive(binary->pid))
+	if (binary->is.kind == BINARY_FILE && !process_is_reachable((pid_t)binary->pid))
 		image->pid = pid;
 	if (binary->is.kind <= BINARY_VDSO)
 		load_file(binary);

@@ -1,8 +1,6 @@
 #include "symbols/names.h"
 
 #include DEMANGLE_HEADER
-#include <stdarg.h>
-
 #include "base/lock.h"
 #include "base/text.h"
 #include "symbols/short_name.h"
@@ -41,13 +39,8 @@ const struct name *names_intern_n(struct names *names, const char *raw, size_t r
 
 const struct name *names_format(struct names *names, const char *format, ...)
 {
-	scoped(memory) char *text = NULL;
-	va_list arguments;
+	scoped(memory) char *text = xformat_arguments(format);
 
-	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		out_of_memory();
-	va_end(arguments);
 	return names_intern(names, text);
 }
 

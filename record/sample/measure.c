@@ -129,7 +129,7 @@ void measure_begin(struct recorder *recorder)
 	if (recorder->target.kind == TARGET_COMMAND && !recorder->target.workload.started &&
 	    !clock_getcpuclockid(recorder->target.workload.pid, &clock))
 		clock_gettime(clock, &used);
-	recorder->before.command_ns = (uint64_t)used.tv_sec * NS_PER_S + (uint64_t)used.tv_nsec;
+	recorder->before.command_ns = timespec_ns(used);
 	take_account(recorder);
 }
 

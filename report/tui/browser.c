@@ -1,12 +1,10 @@
 /* The stack of panes, and what all of them share. */
-#include <fcntl.h>
-#include <stdarg.h>
-
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "report/tui/live.h"
 #include "report/tui/pane.h"
+#include <fcntl.h>
 
 #define KEYS_WIDTH 15
 
@@ -146,13 +144,8 @@ void browser_draw(struct browser *browser, struct canvas *canvas)
 
 void browser_say(struct browser *browser, const char *format, ...)
 {
-	scoped(memory) char *text = NULL;
-	va_list arguments;
+	scoped(memory) char *text = xformat_arguments(format);
 
-	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		out_of_memory();
-	va_end(arguments);
 	browser->message.size = 0;
 	out_safe_str(&browser->message, text);
 }

@@ -1,7 +1,5 @@
 #include "report/tui/canvas.h"
 
-#include <stdarg.h>
-
 #include "base/cleanup.h"
 #include "base/text.h"
 
@@ -120,13 +118,8 @@ void pen_text(struct pen *pen, const char *text)
 
 void pen_printf(struct pen *pen, const char *format, ...)
 {
-	scoped(memory) char *text = NULL;
-	va_list arguments;
+	scoped(memory) char *text = xformat_arguments(format);
 
-	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		out_of_memory();
-	va_end(arguments);
 	pen_text(pen, text);
 }
 

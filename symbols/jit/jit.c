@@ -4,6 +4,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "format/identity.h"
 #include "format/jvm_files.h"
 #include "symbols/image.h"
@@ -59,8 +60,7 @@ static bool is_being_fetched(const struct binary *binary)
 
 static bool is_half_written(int fd, const struct stat *before)
 {
-	const uint64_t written_ns =
-		(uint64_t)before->st_mtim.tv_sec * NS_PER_S + (uint64_t)before->st_mtim.tv_nsec;
+	const uint64_t written_ns = timespec_ns(before->st_mtim);
 	struct stat after;
 
 	return fstat(fd, &after) < 0 ||
@@ -180,13 +180,6 @@ void jit_load(const struct binary *binary)
 	errno = 0;
 }
 
-static bool is_alive(uint32_t pid)
-{
-	scoped(memory) char *root = xformat("/proc/%u/root", pid);
-
-	return access(root, F_OK) == 0;
-}
-
 /* A JVM's map says what there was when it was fetched, so a sample waits for the one after it. */
 static void await_fetch(const struct binary *binary, const struct code_point *point)
 {
@@ -206,7 +199,7 @@ static void await_fetch(const struct binary *binary, const struct code_point *po
 		jit->is_overdue = now >= deadline_ns;
 		if (jit->is_overdue)
 			return;
-		if (!is_alive(binary->pid))
+		if (!process_is_reachable((pid_t)binary->pid))
 			deadline_ns = MIN(deadline_ns, now + LAST_FETCH_NS);
 		usleep(FETCH_POLL_US);
 	}
