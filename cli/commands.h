@@ -49,6 +49,7 @@ struct table_settings {
 	}
 
 extern const struct option table_option_table[];
+extern const char *const percentage_names[];
 
 /* Completes the options. */
 MUST_USE struct sift_error *table_settle(struct table_settings *settings);

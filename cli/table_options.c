@@ -3,7 +3,7 @@
 
 #define SETTINGS struct table_settings
 
-static const char *const percentages[] = {"absolute", "relative", NULL};
+const char *const percentage_names[] = {"absolute", "relative", NULL};
 
 const struct option table_option_table[] = {
 	{'s', "sort", "KEYS",
@@ -15,7 +15,7 @@ const struct option table_option_table[] = {
 	 PERCENT(options.percent_limit)},
 	{0, "percentage", "absolute|relative",
 	 "of all samples, or of the chosen binaries and functions",
-	 CHOICE(percentage, percentages)},
+	 CHOICE(percentage, percentage_names)},
 	{0, "no-children", NULL, "don't add what functions call to their own share",
 	 CLEARS(options.children)},
 	{0, "group", NULL, "show the events side by side", SETS(options.group)},

@@ -158,8 +158,7 @@ static void print_figures(const struct rows *rows, uint32_t entry, enum figure f
 	}
 }
 
-/* A separator within a name becomes a dot, so that the line still splits into its columns. */
-static void hide_separator(struct out *cell, const char *separator)
+void rows_hide_separator(struct out *cell, const char *separator)
 {
 	for (size_t i = 0; separator && i < cell->size; i++)
 		if (cell->data[i] == *separator)
@@ -178,7 +177,7 @@ static void print_row(const struct rows *rows, uint32_t entry, struct out *cell,
 		cell->size = 0;
 		if (column->key) {
 			column->key->print(cell, entry_value(rows->histogram, entry));
-			hide_separator(cell, separator);
+			rows_hide_separator(cell, separator);
 		} else {
 			print_figures(rows, entry, column->figure, separator ? cell : out);
 		}

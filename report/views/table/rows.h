@@ -27,3 +27,6 @@ static inline struct key_value entry_value(const struct histogram *histogram, ui
 				  &histogram->profile->places.items[entry->place],
 				  histogram->sources ? &histogram->sources[entry->place] : NULL};
 }
+
+/* A separator within a name becomes a dot, so that the line still splits into its columns. */
+void rows_hide_separator(struct out *cell, const char *separator);
