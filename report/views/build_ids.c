@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "format/identity.h"
 
-struct listing {
+struct build_id_listing {
 	const struct build_ids_options *options;
 	struct out *out;
 	struct names *names;
@@ -13,7 +13,7 @@ struct listing {
 	struct table printed; /* by the id of a line's text */
 };
 
-static void listing_destroy(struct listing *listing)
+static void listing_destroy(struct build_id_listing *listing)
 {
 	for (uint32_t i = 0; i < listing->workers; i++)
 		table_destroy(&listing->hit_binaries[i]);
@@ -23,7 +23,7 @@ static void listing_destroy(struct listing *listing)
 
 static void mark_hits(void *context, struct worker *worker, const struct batch *batch)
 {
-	const struct listing *listing = context;
+	const struct build_id_listing *listing = context;
 	struct hit hit = {};
 
 	for (size_t i = 0; listing->options->with_hits && i < batch->samples.count; i++) {
@@ -39,7 +39,7 @@ static void mark_hits(void *context, struct worker *worker, const struct batch *
 	}
 }
 
-static bool was_hit(const struct listing *listing, const struct binary *binary)
+static bool was_hit(const struct build_id_listing *listing, const struct binary *binary)
 {
 	for (uint32_t i = 0; i < listing->workers; i++)
 		if (table_get(&listing->hit_binaries[i], binary->index) != TABLE_NONE)
@@ -47,7 +47,8 @@ static bool was_hit(const struct listing *listing, const struct binary *binary)
 	return false;
 }
 
-static void print_once(struct listing *listing, const struct build_id *id, const char *path)
+static void print_once(struct build_id_listing *listing, const struct build_id *id,
+		       const char *path)
 {
 	const bool kernel_only = listing->options->kernel_only;
 	char text[BUILD_ID_TEXT_BYTES];
@@ -69,8 +70,9 @@ struct sift_error *build_ids_run(const struct build_ids_options *options,
 				 const struct workshop *workshop, struct out *out)
 {
 	const uint32_t workers = crew_size(workshop->crew);
-	scoped(listing) struct listing listing = {options, out, binaries_names(workshop->binaries),
-						  xcalloc(workers, sizeof(struct table)), workers};
+	scoped(listing) struct build_id_listing listing = {
+		options, out, binaries_names(workshop->binaries),
+		xcalloc(workers, sizeof(struct table)), workers};
 	const struct consumer consumer = {
 		.context = &listing, .work = mark_hits, .only_adds = true};
 	scoped(replay) struct replay replay = {};
