@@ -14,6 +14,7 @@ struct settings {
 	struct diff_options diff;
 	string_vec operands, before, after;
 	string_vec *open_side; /* which further operands join; or NULL */
+	char *times;	       /* a copy of --time, cut into that of each side */
 	const char *sort;
 	unsigned int computation, percentage;
 	enum colour_when colour;
@@ -24,8 +25,11 @@ struct settings {
 
 static void settings_destroy(struct settings *settings)
 {
-	vec_each(side, &settings->diff.sides)
+	vec_each(side, &settings->diff.sides) {
+		free(side->name);
 		strings_destroy(&side->inputs);
+	}
+	free(settings->times);
 	vec_free(&settings->diff.sides);
 	vec_free(&settings->diff.keys);
 	strings_destroy(&settings->diff.replay.inputs);
@@ -58,7 +62,6 @@ static const char *const computations[] = {[COMPUTE_DELTA_ABS] = "delta-abs",
 					   [COMPUTE_DELTA] = "delta",
 					   [COMPUTE_RATIO] = "ratio",
 					   NULL};
-static const char *const percentages[] = {"absolute", "relative", NULL};
 
 static const struct option options[] = {
 	{0, "before", "FILE...", "the baseline, as several recordings or folders of them",
@@ -81,8 +84,9 @@ static const struct option options[] = {
 	 SETS(diff.baseline_only)},
 	{'p', "period", NULL, "add columns of periods", SETS(diff.show_period)},
 	{0, "percentage", "absolute|relative", "of all samples, or of the chosen ones",
-	 CHOICE(percentage, percentages)},
+	 CHOICE(percentage, percentage_names)},
 	{'t', "field-separator", "TEXT", "put this between the columns", TEXT(diff.separator)},
+	{0, "stdio", NULL, "accepted, as the output is always text", IGNORED},
 	{0, "stdio-color", "auto|always|never", "when to use colour; NO_COLOR is honoured",
 	 CHOICE(colour, colour_when_names)},
 	{0, "no-pager", NULL, "don't page on a terminal", SETS(no_pager)},
@@ -144,6 +148,8 @@ static struct sift_error *add_side(struct diff_options *diff, char *const *paths
 
 	string_vec *inputs = &vec_last(&diff->sides).inputs;
 
+	vec_last(&diff->sides).name =
+		count > 1 ? xformat("%s and %zu more", *paths, count - 1) : xstrdup(*paths);
 	for (size_t i = 0; i < count; i++)
 		TRY(add_recordings(inputs, paths[i]));
 	vec_each(input, inputs)
@@ -169,6 +175,30 @@ static struct sift_error *settle_sides(struct settings *settings)
 		TRY(add_side(diff, (char *[]){"perf.data"}, 1));
 	vec_each(operand, operands)
 		TRY(add_side(diff, operand, 1));
+	return NULL;
+}
+
+/* As in perf, colons part the --time of one side from that of the next. */
+static struct sift_error *share_out_times(struct settings *settings)
+{
+	struct diff_options *diff = &settings->diff;
+	const char *typed = diff->replay.selection.time;
+
+	if (!typed || !strchr(typed, ':'))
+		return NULL;
+
+	char *rest = settings->times = xstrdup(typed);
+
+	vec_each(side, &diff->sides) {
+		const char *own = strsep(&rest, ":");
+
+		side->selection.time = own && *own ? own : NULL;
+	}
+	if (rest)
+		return error_usage("--time '%s' has more parts than there are sides. Give one for "
+				   "each, with ':' between them",
+				   typed);
+	diff->replay.selection.time = NULL;
 	return NULL;
 }
 
@@ -205,6 +235,7 @@ static struct sift_error *run(struct invocation *invocation)
 	TRY(sort_keys_parse(&diff->keys, settings.sort));
 	TRY(check_table(&settings));
 	TRY(settle_sides(&settings));
+	TRY(share_out_times(&settings));
 	TRY(settle_inputs(&diff->replay, true, &workshop));
 	progress_line_attach(&progress, &diff->replay, false);
 	diff->computation = settings.computation;

@@ -98,3 +98,32 @@ void stem_print(struct out *out, const char *name)
 		out_bytes(out, name, length - hash_length(name, length, "::h", ""));
 	}
 }
+
+size_t stem_print_v8(struct out *out, const char *name)
+{
+	static const char *const kinds[] = {"JS:", "LazyCompile:", "Function:", "Script:", "Eval:"};
+
+	array_each(kind, kinds) {
+		if (!starts_with(name, *kind))
+			continue;
+
+		const char *rest = name + strlen(*kind);
+
+		rest += strspn(rest, "~^+*'");
+
+		size_t length = strlen(rest);
+
+		out_str(out, *kind);
+		out_str(out, rest);
+		/* The column, and then the line. */
+		for (int i = 0; i < 2 && *rest != ' '; i++) {
+			const char *colon = memrchr(rest, ':', length);
+
+			if (colon && colon[1] &&
+			    colon + 1 + strspn(colon + 1, DIGITS) == rest + length)
+				length = (size_t)(colon - rest);
+		}
+		return strlen(*kind) + length;
+	}
+	return 0;
+}

@@ -8,3 +8,10 @@
 
 /* "parse.isra.0.cold" is "parse". Not for Go or a JIT, where "main.cold" is a name of its own. */
 void stem_print(struct out *out, const char *name);
+
+/*
+ * Of a name of V8's, such as "JS:*parse /a.js:5:13", prints all but the mark of the tier. Returns
+ * how much of that is the function's name and file, without the position: all, if it is anonymous.
+ * Of any other name it prints nothing, and returns 0.
+ */
+size_t stem_print_v8(struct out *out, const char *name);

@@ -4,7 +4,8 @@
 
 #define NAMELESS_LABEL "[unknown]"
 
-struct row_reading comparison_read(const struct comparison *comparison, uint32_t row, size_t side)
+struct row_reading comparison_read(const struct event_comparison *comparison, uint32_t row,
+				   size_t side)
 {
 	const struct side *base = comparison->sides.items, *own = &base[side];
 	const struct tally tally = own->evidence.rows.items[row].tally;
@@ -27,23 +28,23 @@ struct row_reading comparison_read(const struct comparison *comparison, uint32_t
 	reading.ratio = reading.time / mean_period(base, base_period);
 	reading.change = own->judgement.rows.items[row].change;
 	reading.cost =
-		100 * own->judgement.rows.items[row].gain / mean_period(base, base->whole.period);
+		100 * own->judgement.rows.items[row].gain / mean_period(base, base->all.period);
 	return reading;
 }
 
-struct ranked {
+struct ranked_row {
 	double value;
 	uint64_t weight;
 	uint32_t row;
 };
 
-COMPARISON(by_rank, struct ranked)
+COMPARISON(by_rank, struct ranked_row)
 {
 	return COMPARE(b->value, a->value) ?: COMPARE(b->weight, a->weight)
 						      ?: COMPARE(a->row, b->row);
 }
 
-static double rank_of(const struct comparison *comparison, const struct diff_options *options,
+static double rank_of(const struct event_comparison *comparison, const struct diff_options *options,
 		      uint32_t row)
 {
 	const struct row_reading reading = comparison_read(comparison, row, options->order);
@@ -55,16 +56,19 @@ static double rank_of(const struct comparison *comparison, const struct diff_opt
 	return options->computation == COMPUTE_DELTA ? reading.delta : fabs(reading.delta);
 }
 
-void comparison_judge(struct comparison *comparison, const struct diff_options *options,
+void comparison_judge(struct event_comparison *comparison, const struct diff_options *options,
 		      double risk)
 {
 	struct side *sides = comparison->sides.items;
-	scoped(memory) VEC(struct ranked) ranks = {};
+	scoped(memory) VEC(struct ranked_row) ranks = {};
 
-	for (size_t side = 0; side < comparison->sides.count; side++)
-		if (is_judged(comparison, side))
-			noise_judge(&sides[side].judgement, &sides->evidence, &sides[side].evidence,
-				    risk);
+	for (size_t side = 0; side < comparison->sides.count; side++) {
+		if (!is_judged(comparison, side))
+			continue;
+		noise_judge(&sides[side].judgement, &sides->evidence, &sides[side].evidence, risk);
+		sides[side].chosen_change =
+			noise_judge_total(&sides->chosen, &sides[side].chosen, risk);
+	}
 	for (uint32_t row = 0; row < comparison->rows.count; row++) {
 		const struct tally base = sides->evidence.rows.items[row].tally;
 		uint64_t weight = base.period;
@@ -73,8 +77,8 @@ void comparison_judge(struct comparison *comparison, const struct diff_options *
 			weight += sides[side].evidence.rows.items[row].tally.period;
 		if (comparison->rows.items[row].place.is_chosen &&
 		    (base.samples || !options->baseline_only))
-			vec_push(&ranks,
-				 (struct ranked){rank_of(comparison, options, row), weight, row});
+			vec_push(&ranks, (struct ranked_row){rank_of(comparison, options, row),
+							     weight, row});
 	}
 	vec_sort(&ranks, by_rank);
 	vec_each(rank, &ranks)
@@ -118,7 +122,7 @@ void row_print_key_json(const struct diff_row *row, const struct sort_key *key, 
 	key->json(json, dress(&stand_in, row));
 }
 
-void comparison_destroy(struct comparison *comparison)
+void comparison_destroy(struct event_comparison *comparison)
 {
 	vec_each(side, &comparison->sides) {
 		evidence_destroy(&side->evidence);

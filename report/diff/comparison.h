@@ -9,6 +9,10 @@
 #include "report/diff/noise.h"
 
 #define NO_EVENT UINT32_MAX
+/* With fewer, a recording tells too little for a gate. */
+#define FEWEST_RUN_SAMPLES 100
+/* A recording whose total is off from its side's usual one by this factor did other work. */
+#define ODD_RUN_RATIO 2
 
 /* What the keys see of a place. The rest is NULL. */
 struct row_place {
@@ -26,21 +30,24 @@ struct diff_row {
 
 struct side {
 	struct side_evidence evidence;
-	struct judgement judgement; /* empty for the baseline, and if either lacks samples */
-	struct tally whole;	    /* what the shares are of */
-	struct tally chosen;
+	struct judgement judgement;  /* empty for the baseline, and if either lacks samples */
+	struct tally whole;	     /* what the shares are of */
+	struct tally all;	     /* what a cost is a share of */
+	struct side_evidence chosen; /* the totals of the chosen rows, without the rows */
+	struct time_change chosen_change;
 	uint64_t nameless_period; /* of the chosen */
 };
 
-struct comparison {
+struct event_comparison {
 	const struct profile_event *event; /* of the first run that has it */
+	const char *filter;		   /* of that; or NULL */
 	u32_vec events;			   /* by run: the index in its profile, or NO_EVENT */
 	VEC(struct diff_row) rows;
 	VEC(struct side) sides;
 	u32_vec shown; /* rows, in order */
 };
 
-typedef VEC(struct comparison) comparison_vec;
+typedef VEC(struct event_comparison) comparison_vec;
 
 /* Everything that the views are made from. */
 struct diff {
@@ -49,16 +56,23 @@ struct diff {
 	struct kinship kinship;
 	const struct name *unknown_line; /* the label of code with no line and no function */
 	comparison_vec comparisons;
+	struct table met_binaries, met_functions; /* the ids of the names in -d and -S that match */
 };
 
 /* events.c: a comparison, still empty, for each event that has samples. */
 void comparisons_plan(comparison_vec *comparisons, const struct runs *runs);
+/* A recording's samples of the comparison's event. */
+struct tally comparison_run_total(const struct event_comparison *comparison,
+				  const struct runs *runs, size_t run);
+/* Those of the side's middle recording, by period. */
+struct tally comparison_usual_total(const struct event_comparison *comparison,
+				    const struct runs *runs, size_t side);
 /* rows.c: its rows, and the evidence of each side. */
-void comparison_fill(struct comparison *comparison, struct diff *diff);
+void comparison_fill(struct event_comparison *comparison, struct diff *diff);
 /* Judges each side, and ranks the rows. */
-void comparison_judge(struct comparison *comparison, const struct diff_options *options,
+void comparison_judge(struct event_comparison *comparison, const struct diff_options *options,
 		      double risk);
-void comparison_destroy(struct comparison *comparison);
+void comparison_destroy(struct event_comparison *comparison);
 
 /* The figures of one row on one side. What is unknown is NaN. */
 struct row_reading {
@@ -69,12 +83,13 @@ struct row_reading {
 	double cost; /* the time that `change` stands for, in percent of the baseline's */
 };
 
-struct row_reading comparison_read(const struct comparison *comparison, uint32_t row, size_t side);
+struct row_reading comparison_read(const struct event_comparison *comparison, uint32_t row,
+				   size_t side);
 /* As the key prints it in a table. */
 void row_print_key(const struct diff_row *row, const struct sort_key *key, struct out *out);
 void row_print_key_json(const struct diff_row *row, const struct sort_key *key, struct json *json);
 
-static inline bool is_judged(const struct comparison *comparison, size_t side)
+static inline bool is_judged(const struct event_comparison *comparison, size_t side)
 {
 	return side && comparison->sides.items[0].evidence.runs &&
 	       comparison->sides.items[side].evidence.runs;

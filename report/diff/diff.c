@@ -12,6 +12,8 @@ static void diff_destroy(struct diff *diff)
 	vec_each(comparison, &diff->comparisons)
 		comparison_destroy(comparison);
 	vec_free(&diff->comparisons);
+	table_destroy(&diff->met_binaries);
+	table_destroy(&diff->met_functions);
 	kinship_destroy(&diff->kinship);
 	runs_destroy(&diff->runs);
 }

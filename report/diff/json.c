@@ -3,7 +3,7 @@
 #include "report/views/summary.h"
 
 struct json_column {
-	const struct comparison *comparison;
+	const struct event_comparison *comparison;
 	size_t side;
 };
 
@@ -63,7 +63,7 @@ static void print_row(struct json *json, const struct diff *diff, struct json_co
 }
 
 static void print_side(struct json *json, const char *key, const struct diff *diff,
-		       const struct comparison *comparison, size_t index)
+		       const struct event_comparison *comparison, size_t index)
 {
 	const struct side *side = &comparison->sides.items[index];
 
@@ -79,7 +79,7 @@ static void print_side(struct json *json, const char *key, const struct diff *di
 
 static void print_column(struct json *json, const struct diff *diff, struct json_column column)
 {
-	const struct comparison *comparison = column.comparison;
+	const struct event_comparison *comparison = column.comparison;
 	const struct judgement *judgement = &comparison->sides.items[column.side].judgement;
 	const bool has_judgement = is_judged(comparison, column.side);
 	const struct time_change total =

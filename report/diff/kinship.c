@@ -48,6 +48,37 @@ static const struct name *stem_of(struct kinship *kinship, const struct name *fu
 	return kinship->stems.items[function->id];
 }
 
+/* Neither has the tier. */
+struct script_names {
+	const struct name *placed, *unplaced;
+};
+
+static struct script_names script_names_of(const struct kinship *kinship,
+					   const struct name *function)
+{
+	scoped(out) struct out text = {};
+	const size_t length = stem_print_v8(&text, function->raw);
+
+	if (!length)
+		return (struct script_names){function, function};
+
+	const struct name *placed = names_intern(kinship->names, out_text(&text));
+
+	text.size = length;
+	return (struct script_names){placed, names_intern(kinship->names, out_text(&text))};
+}
+
+static void add_position(struct kinship *kinship, uint32_t side, const struct name *function)
+{
+	const struct script_names names = script_names_of(kinship, function);
+	const uint32_t known = table_get(&kinship->positions, key_of(side, names.unplaced));
+
+	if (known == TABLE_NONE)
+		table_add(&kinship->positions, key_of(side, names.unplaced), names.placed->id);
+	else if (known != names.placed->id)
+		table_put(&kinship->namesakes, names.unplaced->id, 0);
+}
+
 static void add_site(struct kinship *kinship, uint32_t side, const struct site *site,
 		     uint64_t period)
 {
@@ -64,6 +95,9 @@ static void add_site(struct kinship *kinship, uint32_t side, const struct site *
 	kin->period += period;
 	if (!site->function)
 		return;
+
+	if (site->binary->is.kind == BINARY_JIT)
+		add_position(kinship, side, site->function);
 
 	const struct name *stem = stem_of(kinship, site->function);
 
@@ -206,7 +240,14 @@ const struct name *kinship_binary(const struct kinship *kinship, uint32_t side,
 
 const struct name *kinship_function(struct kinship *kinship, uint32_t side, const struct site *site)
 {
-	if (!site->function || !site->binary || site->binary->is.kind == BINARY_JIT ||
+	if (site->function && site->binary && site->binary->is.kind == BINARY_JIT) {
+		const struct script_names names = script_names_of(kinship, site->function);
+
+		return table_get(&kinship->namesakes, names.unplaced->id) == TABLE_NONE
+			       ? names.unplaced
+			       : names.placed;
+	}
+	if (!site->function || !site->binary ||
 	    find_kin(kinship, side, site->binary->short_name)->is_go)
 		return site->function;
 	return stem_of(kinship, site->function);
@@ -221,4 +262,6 @@ void kinship_destroy(struct kinship *kinship)
 	vec_free(&kinship->kins);
 	table_destroy(&kinship->by_name);
 	vec_free(&kinship->stems);
+	table_destroy(&kinship->positions);
+	table_destroy(&kinship->namesakes);
 }

@@ -23,6 +23,9 @@ struct kinship {
 	VEC(struct kin) kins; /* by side, and then the heaviest first */
 	struct table by_name;
 	VEC(const struct name *) stems; /* by the id of a function's name */
+	/* By the id of a V8 function's name without its position: */
+	struct table positions; /* with a side, the id of the name with the first one met there */
+	struct table namesakes; /* those that a side has at several */
 };
 
 void kinship_open(struct kinship *kinship, const struct runs *runs, struct names *names);

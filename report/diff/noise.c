@@ -263,6 +263,50 @@ static double median_shift(const struct inquiry *inquiry)
 	return clamp(0, low, high);
 }
 
+/* The witnesses that moved by about as much. */
+struct party {
+	size_t count;
+	double share; /* of the side where they have more */
+};
+
+static struct party party_at(const struct inquiry *inquiry, double shift)
+{
+	double shares[2] = {};
+	size_t count = 0;
+
+	vec_each(witness, &inquiry->witnesses) {
+		if (square(witness->shift - shift) * weight_of(witness) > square(OUTLIER_SIGMAS))
+			continue;
+		count++;
+		for (size_t side = 0; side < 2; side++) {
+			const struct amount amount = amount_of(inquiry->sides[side], witness->row);
+
+			shares[side] += amount.time / amount.total;
+		}
+	}
+	return (struct party){count, fmax(shares[0], shares[1])};
+}
+
+/* A row that grew has most of a short side's samples, and so most of the median's weight. It must
+ * not outvote several that agree, and that are most of the program on either side. */
+static double central_shift(const struct inquiry *inquiry)
+{
+	double centre = median_shift(inquiry);
+	struct party best = {.share = 0.5};
+
+	if (party_at(inquiry, centre).count >= FEWEST_WITNESSES)
+		return centre;
+	vec_each(witness, &inquiry->witnesses) {
+		const struct party party = party_at(inquiry, witness->shift);
+
+		if (party.count >= FEWEST_WITNESSES && party.share > best.share) {
+			best = party;
+			centre = witness->shift;
+		}
+	}
+	return centre;
+}
+
 /* The least scatter that puts half of the witnesses within their quartiles. */
 static double rough_scatter(const struct inquiry *inquiry, double centre)
 {
@@ -334,7 +378,7 @@ static size_t set_outliers_aside(struct inquiry *inquiry, double centre)
 
 static void measure_drift(struct inquiry *inquiry)
 {
-	const double centre = median_shift(inquiry);
+	const double centre = central_shift(inquiry);
 	const double lengths = length_ratio(inquiry->sides[0], inquiry->sides[1]);
 	const bool by_length = inquiry->witnesses.count >= FEWEST_WITNESSES &&
 			       fabs(log(lengths) - centre) < fabs(centre);
@@ -443,13 +487,14 @@ static struct finding judge_row(const struct inquiry *inquiry, size_t index)
 }
 
 /* Welch's test on the recordings' totals, which are no more exact than one sample. */
-static struct time_change judge_total(const struct inquiry *inquiry, double risk)
+struct time_change noise_judge_total(const struct side_evidence *before,
+				     const struct side_evidence *after, double risk)
 {
 	double means[2], variance = 0, doubt = 0;
 	bool has_repeats = true;
 
 	for (size_t i = 0; i < 2; i++) {
-		const struct side_evidence *side = inquiry->sides[i];
+		const struct side_evidence *side = i ? after : before;
 		const double runs = side->runs;
 
 		means[i] = (double)side->total.period / runs;
@@ -508,7 +553,8 @@ void noise_judge(struct judgement *judgement, const struct side_evidence *before
 	inquiry.risk_per_weight = risk / weights;
 	find_witnesses(&inquiry);
 	measure_drift(&inquiry);
-	judgement->total = judge_total(&inquiry, risk);
+	judgement->total = noise_judge_total(before, after, risk);
+	judgement->is_unanimous = inquiry.is_unanimous;
 	judgement->drift = inquiry.witnesses.count > 1 && inquiry.steady[0] > 0
 				   ? inquiry.steady[1] / inquiry.steady[0]
 				   : NAN;

@@ -25,6 +25,7 @@ struct judgement {
 	VEC(struct finding) rows;
 	struct time_change total; /* its bounds take several recordings on each side */
 	double drift;		  /* NaN: too few rows tell of it */
+	bool is_unanimous;	  /* enough rows agree on the drift for it to be believed */
 };
 
 /*
@@ -33,6 +34,9 @@ struct judgement {
  */
 void noise_judge(struct judgement *judgement, const struct side_evidence *before,
 		 const struct side_evidence *after, double risk);
+/* It looks only at the number of runs and their totals. */
+struct time_change noise_judge_total(const struct side_evidence *before,
+				     const struct side_evidence *after, double risk);
 void judgement_destroy(struct judgement *judgement);
 
 /* The value that Student's t exceeds, either way, with this chance. */

@@ -12,6 +12,7 @@ enum computation {
 
 /* Recordings of one thing, and what to take of them. */
 struct side_options {
+	char *name; /* for messages */
 	string_vec inputs;
 	struct selection_options selection;
 };

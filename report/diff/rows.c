@@ -4,7 +4,7 @@
 #include "report/diff/comparison.h"
 
 struct matcher {
-	struct comparison *comparison;
+	struct event_comparison *comparison;
 	struct diff *diff;
 	struct table chosen_binaries, chosen_functions; /* by the ids of the rows' names */
 	VEC(struct row_place) places;
@@ -51,6 +51,20 @@ static bool holds(const struct table *set, const struct name *name)
 	return name && table_get(set, name->id) != TABLE_NONE;
 }
 
+/* Is any of the names wanted? Those that are join `met`. */
+static bool meet(struct table *met, const struct table *wanted, const struct name *const *names,
+		 size_t count)
+{
+	bool is_wanted = false;
+
+	for (size_t i = 0; i < count; i++)
+		if (holds(wanted, names[i])) {
+			table_put(met, names[i]->id, 0);
+			is_wanted = true;
+		}
+	return is_wanted;
+}
+
 /* A name in -d or -S chooses its kin on every side, which would otherwise seem to be gone. */
 static void find_chosen(struct matcher *matcher, const struct recorded_run *run)
 {
@@ -62,12 +76,13 @@ static void find_chosen(struct matcher *matcher, const struct recorded_run *run)
 		const struct name *binary = kinship_binary(kinship, run->side, site);
 		const struct name *function = kinship_function(kinship, run->side, site);
 
-		if (binary && (holds(&selection->dsos, binary) ||
-			       holds(&selection->dsos, site->binary->short_name) ||
-			       holds(&selection->dsos, site->binary->is.path)))
+		if (binary && meet(&matcher->diff->met_binaries, &selection->dsos,
+				   (const struct name *[]){binary, site->binary->short_name,
+							   site->binary->is.path},
+				   3))
 			table_put(&matcher->chosen_binaries, binary->id, 0);
-		if (holds(&selection->symbols, function) ||
-		    holds(&selection->symbols, site->function))
+		if (meet(&matcher->diff->met_functions, &selection->symbols,
+			 (const struct name *[]){function, site->function}, 2))
 			table_put(&matcher->chosen_functions, function->id, 0);
 	}
 }
@@ -207,6 +222,7 @@ static void add_run(struct matcher *matcher, const struct recorded_run *run, uin
 	scoped(memory) VEC(struct slice_tally) cells = {};
 	scoped(memory) uint32_t *places = xcalloc(profile->places.count, sizeof(*places));
 	scoped(memory) uint32_t *tasks = xcalloc(profile->tasks.count, sizeof(*tasks));
+	struct tally chosen = {};
 
 	for (uint32_t i = 0; i < profile->places.count; i++)
 		places[i] = intern_place(matcher, see_place(matcher, run, i));
@@ -225,7 +241,7 @@ static void add_run(struct matcher *matcher, const struct recorded_run *run, uin
 						      bucket->tally});
 			if (!matcher->comparison->rows.items[row].place.is_chosen)
 				continue;
-			tally_add(&side->chosen, bucket->tally);
+			tally_add(&chosen, bucket->tally);
 			if (!profile_site(profile, bucket->own)->function)
 				side->nameless_period += bucket->tally.period;
 		}
@@ -237,7 +253,10 @@ static void add_run(struct matcher *matcher, const struct recorded_run *run, uin
 		     matcher->slices);
 	side->evidence.duration_ns +=
 		has_arbitrary_length(run_recording(run)) ? (double)matcher->duration_ns : NAN;
-	tally_add(&side->whole, profile->events.items[event].total);
+	side->chosen.runs = side->evidence.runs;
+	side->chosen.total_squares += (double)chosen.period * (double)chosen.period;
+	tally_add(&side->chosen.total, chosen);
+	tally_add(&side->all, profile->events.items[event].total);
 }
 
 COMPARISON(by_content, const struct diff_row *)
@@ -252,7 +271,7 @@ COMPARISON(by_content, const struct diff_row *)
 }
 
 /* Sums over the rows are then rounded alike, whichever worker met a row first. */
-static void sort_rows(struct comparison *comparison)
+static void sort_rows(struct event_comparison *comparison)
 {
 	const size_t count = comparison->rows.count;
 	scoped(memory) struct diff_row *rows = take(comparison->rows.items);
@@ -275,7 +294,7 @@ static void sort_rows(struct comparison *comparison)
 	}
 }
 
-void comparison_fill(struct comparison *comparison, struct diff *diff)
+void comparison_fill(struct event_comparison *comparison, struct diff *diff)
 {
 	scoped(matcher) struct matcher matcher = {comparison, diff};
 
@@ -286,6 +305,6 @@ void comparison_fill(struct comparison *comparison, struct diff *diff)
 		if (comparison->events.items[i] != NO_EVENT)
 			add_run(&matcher, diff->runs.all.items[i], comparison->events.items[i]);
 	vec_each(side, &comparison->sides)
-		side->whole = diff->options->relative ? side->chosen : side->whole;
+		side->whole = diff->options->relative ? side->chosen.total : side->all;
 	sort_rows(comparison);
 }

@@ -1,5 +1,6 @@
 #include "report/diff/runs.h"
 
+#include "base/text.h"
 #include "report/profile/sources.h"
 
 #define SLICES 128
@@ -19,6 +20,47 @@ static uint64_t choose_slice_ns(const struct recording *recording)
 	vec_each(range, &recording->selection.times)
 		span += excess(MIN(range->last, times.last), MAX(range->first, times.first));
 	return span / SLICES ?: USUAL_SLICE_NS;
+}
+
+const struct event *run_event(const struct recorded_run *run, uint32_t index)
+{
+	const struct profile_event *events = run->profile.events.items;
+	size_t namesakes = 0;
+
+	for (uint32_t i = 0; i < index; i++)
+		namesakes += events[i].name == events[index].name;
+	vec_each(event, &run_recording(run)->meta->events)
+		if (equal((*event)->name, events[index].name->raw) && !namesakes--)
+			return *event;
+	return NULL;
+}
+
+const char *run_filter(const struct recorded_run *run, uint32_t index)
+{
+	const struct recording *recording = run_recording(run);
+	const struct event *own = run_event(run, index);
+
+	vec_each(event, &recording->meta->events) {
+		const char *filter = recording->ledger->accounts.items[(*event)->index].filter;
+
+		if (own ? *event == own : filter != NULL)
+			return filter;
+	}
+	return NULL;
+}
+
+static struct sift_error *check_cpus(const struct recorded_run *run)
+{
+	for (uint32_t i = 0; i < run->profile.events.count; i++) {
+		const struct event *event = run_event(run, i);
+
+		if (event && run->profile.events.items[i].total.samples &&
+		    !(event->attr.is.sample_type & PERF_SAMPLE_CPU))
+			return error_new("the samples of '%s' in %s don't hold their CPU, which -s "
+					 "cpu needs. Record with --sample-cpu",
+					 event->name, run_recording(run)->name);
+	}
+	return NULL;
 }
 
 static struct sift_error *read_run(struct runs *runs, struct recorded_run *run,
@@ -46,7 +88,7 @@ static struct sift_error *read_run(struct runs *runs, struct recorded_run *run,
 	profile_finish(&run->profile, replay_recordings(&run->replay), &runs->gaps);
 	run->sources = by_line ? sources_label(&run->profile) : NULL;
 	vec_push(&runs->recordings, run_recording(run));
-	return NULL;
+	return runs->details & DETAIL_CPU ? check_cpus(run) : NULL;
 }
 
 struct sift_error *runs_read(struct runs *runs, const struct diff_options *options,

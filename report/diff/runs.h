@@ -23,6 +23,11 @@ MUST_USE struct sift_error *runs_read(struct runs *runs, const struct diff_optio
 				      const struct workshop *workshop);
 void runs_destroy(struct runs *runs);
 
+/* What an event of its profile was recorded as. NULL for the merged events of a hybrid machine. */
+const struct event *run_event(const struct recorded_run *run, uint32_t index);
+/* Or NULL. */
+const char *run_filter(const struct recorded_run *run, uint32_t index);
+
 static inline const struct recording *run_recording(const struct recorded_run *run)
 {
 	return run->replay.recordings.items[0];

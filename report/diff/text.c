@@ -35,7 +35,7 @@ struct unit {
 
 struct typesetter {
 	const struct diff *diff;
-	const struct comparison *comparison;
+	const struct event_comparison *comparison;
 	struct unit unit;
 	VEC(struct text_column) columns;
 	struct out cell;
@@ -48,7 +48,7 @@ static void typesetter_destroy(struct typesetter *text)
 }
 
 /* One for the whole table, so that its figures compare at a glance. */
-static struct unit choose_unit(const struct comparison *comparison)
+static struct unit choose_unit(const struct event_comparison *comparison)
 {
 	double most = 0;
 
@@ -252,9 +252,7 @@ static void print_row(struct typesetter *text, uint32_t row, struct out *out)
 		/* So that the line still splits into its columns. */
 		while (separator && !column->key && cell->size && cell->data[cell->size - 1] == ' ')
 			cell->size--;
-		for (size_t i = 0; separator && i < cell->size; i++)
-			if (cell->data[i] == *separator)
-				cell->data[i] = '.';
+		rows_hide_separator(cell, separator);
 		out_str(out, !separator ? "  " : column == text->columns.items ? "" : separator);
 		if (colour)
 			out_colour(out, colour);
@@ -272,7 +270,7 @@ static void print_total(const struct typesetter *text, size_t index, struct out 
 	const struct judgement *judgement = &side->judgement;
 
 	out_printf(out, "#  [%zu] ", index);
-	out_safe_str(out, side_name(text->diff, index));
+	out_safe_str(out, text->diff->options->sides.items[index].inputs.items[0]);
 	if (side->evidence.runs > 1)
 		out_printf(out, " and %" PRIu32 " more", side->evidence.runs - 1);
 	out_printf(out, "%s: %" PRIu64 " samples", index ? "" : " (Baseline)",
@@ -296,7 +294,7 @@ static void print_total(const struct typesetter *text, size_t index, struct out 
 	out_char(out, '\n');
 }
 
-static void print_comparison(const struct diff *diff, const struct comparison *comparison,
+static void print_comparison(const struct diff *diff, const struct event_comparison *comparison,
 			     struct out *out)
 {
 	scoped(typesetter) struct typesetter text = {diff, comparison, choose_unit(comparison)};

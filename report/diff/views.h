@@ -21,8 +21,7 @@ void diff_print_json(const struct diff *diff, const mismatch_vec *mismatches, st
 /* gate.c: --fail-above. */
 MUST_USE struct sift_error *diff_check_gate(const struct diff *diff);
 
-/* For messages: its first recording's. */
 static inline const char *side_name(const struct diff *diff, size_t side)
 {
-	return diff->options->sides.items[side].inputs.items[0];
+	return diff->options->sides.items[side].name;
 }

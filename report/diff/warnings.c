@@ -34,21 +34,12 @@ static double coverage_or_bound(double coverage, const struct balance *balance)
 static struct recorded_event source_of(const struct recorded_run *run, uint32_t index)
 {
 	const struct recording *recording = run_recording(run);
-	struct recorded_event source = {recording, &run->profile.events.items[index], NULL,
-					recording->verdict.least_coverage};
+	const struct event *event = run_event(run, index);
+	struct recorded_event source = {
+		recording, &run->profile.events.items[index], run_filter(run, index),
+		event ? recording->verdict.coverages.items[event->index].covered
+		      : recording->verdict.least_coverage};
 
-	/* The events of a hybrid machine are merged under a name that none of them has. */
-	vec_each(event, &recording->meta->events) {
-		const char *filter = recording->ledger->accounts.items[(*event)->index].filter;
-
-		source.filter = source.filter ?: filter;
-		if (equal((*event)->name, source.event->name->raw)) {
-			source.filter = filter;
-			source.coverage =
-				recording->verdict.coverages.items[(*event)->index].covered;
-			break;
-		}
-	}
 	source.coverage = coverage_or_bound(source.coverage, &source.event->balance);
 	return source;
 }
@@ -90,8 +81,43 @@ static void compare_coverages(mismatch_vec *mismatches, struct recorded_event on
 			    other.recording->name));
 }
 
+static void tell_of_absence(mismatch_vec *mismatches, const struct event_comparison *comparison,
+			    const struct recorded_run *run)
+{
+	const struct name *name = comparison->event->name;
+	bool has_namesake = false;
+
+	vec_each(event, &run->profile.events)
+		has_namesake |= event->name == name && event->total.samples;
+	add(mismatches, "events",
+	    has_namesake
+		    ? xformat("the events differ: %s has no counterpart of the further '%s', whose "
+			      "filter is '%s', so it is left out of that table. Record all with "
+			      "the same -e",
+			      run_recording(run)->name, name->raw, comparison->filter ?: "none")
+		    : xformat("the events differ: %s has no samples of '%s', so it is left out of "
+			      "that table. Record all with the same -e",
+			      run_recording(run)->name, name->raw));
+}
+
+/* One such run widens the total's interval until it holds any change. */
+static void check_size(mismatch_vec *mismatches, const struct diff *diff,
+		       const struct event_comparison *comparison, size_t index)
+{
+	const struct recorded_run *run = diff->runs.all.items[index];
+	const struct tally usual = comparison_usual_total(comparison, &diff->runs, run->side);
+	const double ratio = (double)comparison_run_total(comparison, &diff->runs, index).period /
+			     (double)usual.period;
+
+	if (usual.samples >= FEWEST_RUN_SAMPLES && fmax(ratio, 1 / ratio) > ODD_RUN_RATIO)
+		add(mismatches, "runs",
+		    xformat("the runs differ: %s has %.0f%% of the '%s' that is usual on its side, "
+			    "which blurs the total. Leave it out, or record it again",
+			    run_recording(run)->name, 100 * ratio, comparison->event->name->raw));
+}
+
 static void check_comparison(mismatch_vec *mismatches, const struct diff *diff,
-			     const struct comparison *comparison)
+			     const struct event_comparison *comparison)
 {
 	struct recorded_event first = {};
 
@@ -99,17 +125,14 @@ static void check_comparison(mismatch_vec *mismatches, const struct diff *diff,
 		const struct recorded_run *run = diff->runs.all.items[i];
 
 		if (comparison->events.items[i] == NO_EVENT) {
-			add(mismatches, "events",
-			    xformat("the events differ: %s has no samples of '%s', so it is left "
-				    "out "
-				    "of that table. Record all with the same -e",
-				    run_recording(run)->name, comparison->event->name->raw));
+			tell_of_absence(mismatches, comparison, run);
 			continue;
 		}
 
 		const struct recorded_event source = source_of(run, comparison->events.items[i]);
 
 		first = first.event ? first : source;
+		check_size(mismatches, diff, comparison, i);
 		compare_events(mismatches, first, source);
 		compare_filters(mismatches, first, source);
 		compare_coverages(mismatches, first, source);

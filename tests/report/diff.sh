@@ -241,3 +241,83 @@ test_bad_usage_is_explained() {
 	refuses 2 'only once' diff - -
 	refuses 1 "can't open '-q'" diff a -- -q
 }
+
+test_what_is_shown_does_not_move_the_gate() {
+	make_builds
+	changes >perf.data.old
+	changes extras=5 extra=0x500 >perf.data
+	exits 1 compare -b --fail-above 5
+	has err 'tree::walk grew'
+	changes evals=10 >perf.data
+	exits 0 compare --fail-above 50 -S eval --percentage relative
+	finds '.rows[0].cost | . > 19 and . < 20' -S eval --percentage relative
+}
+
+test_a_short_side_does_not_make_its_regression_the_drift() {
+	make_builds
+	changes rounds=200 >perf.data.old
+	changes rounds=15 evals=40 >perf.data
+	finds '[.rows[] | select(.significant).sym] == ["eval"] and (.total.drift + 92.5 | fabs) < 1'
+	exits 1 compare --fail-above 5
+	finds '[.rows[] | select(.significant).sym] == ["eval"]' perf.data perf.data.old
+}
+
+test_the_gate_needs_what_it_is_told_to_watch() {
+	make_builds
+	changes >perf.data.old
+	edited 's/ip=eval/ip=parse/' >perf.data
+	exits 1 compare --fail-above 50 -S eval
+	has err 'no row is chosen in perf.data,'
+	changes >perf.data
+	exits 1 compare --fail-above 50 -S eval,nosuch
+	has err "'nosuch' in -S has no samples"
+	exits 1 compare --fail-above 50 -d nosuch,app-v1
+	has err "'nosuch' in -d has no samples"
+	exits 0 compare --fail-above 50 -d app-v1 -S eval,parse
+}
+
+test_the_gate_judges_the_chosen_part_and_each_run() {
+	local run
+	make_builds
+	mkdir old new few
+	for run in 1 2 3; do
+		changes rounds=$((100 + run)) >old/$run.data
+		changes rounds=$((150 + run)) step=600000 >new/$run.data
+		changes rounds=3 >few/$run.data
+	done
+	exits 1 compare --fail-above 20 -d app-v1 old new
+	has err "in new, the chosen part of 'cpu-clock' grew"
+	exits 0 compare --fail-above 20 -S eval old new
+	exits 1 compare --fail-above 20 old few
+	has err 'few/1.data has only 78 samples'
+	changes rounds=10 >new/4.data
+	finds 'any(.warnings[]; .cause == "runs" and (.finding | test("new/4.data")))' old new
+	exits 1 compare --fail-above 20 old new
+	has err 'new/4.data has under half'
+}
+
+test_a_script_s_functions_match_across_lines_and_tiers() {
+	make_builds
+	edited 's/pid=100/pid=jit_pid/; s/ip=APP+extra/ip=JIT/; s/ip=eval/ip=JIT+0x100/; s/ip=parse/ip=JIT+0x200/
+		s/ip=emit/ip=JIT+0x300/; s|^comm.*|&\nmmap2 start=JIT offset=0 path=//anon|' >perf.data
+	printf '7e0000000%s00 100 JS:%s\n' 0 '*f a.js:5:1' 1 '~f a.js:5:1' 2 '*g a.js:7:1' 3 '*g a.js:9:1' >root/tmp/perf-5000000.map
+	finds '[.rows[] | select(.dso == "[JIT]").sym] | sort == ["JS:f a.js", "JS:g a.js:7:1", "JS:g a.js:9:1"]' perf.data perf.data
+}
+
+test_an_event_is_paired_with_the_nearest_of_its_kind() {
+	make_builds
+	changes >perf.data.old
+	edited 's/^event name=cpu-clock\(.*\)/event name=cpu-clock:k\1 as=small\nevent name=cpu-clock:u\1 as=large/
+		s/sample ip=/sample event=large ip=/; $ a sample event=small ip=eval' >perf.data
+	finds '.total.after.samples == 2600'
+}
+
+test_each_side_may_have_its_own_time() {
+	make_builds
+	changes >perf.data
+	finds '.total.after.samples > 4 * .total.before.samples' --stdio --time 10%/1:50%/2 perf.data perf.data
+	exits 2 compare --time 10%/1:10%/2:10%/3 perf.data perf.data
+	edited 's/fields=USUAL/fields=IP+TID+TIME+PERIOD/; s/ cpu=1//' >perf.data
+	exits 1 compare -s cpu perf.data perf.data
+	has err 'Record with --sample-cpu'
+}

@@ -37,3 +37,23 @@ Test(stems, lose_what_a_build_adds_and_nothing_else)
 		cr_expect_str_eq(out_text(&stem), each->stem ?: each->name);
 	}
 }
+
+Test(stems, of_v8_lose_the_tier_and_the_position_of_what_has_a_name)
+{
+	static const struct {
+		const char *name, *stem;
+	} cases[] = {
+		{"JS:*f /a.js:5:13", "JS:f /a.js"},
+		{"JS:^f node:fs:6:1", "JS:f node:fs"},
+		{"LazyCompile:~f /a.js:5", "LazyCompile:f /a.js"},
+		{"JS:* /a.js:5:13", "JS: /a.js:5:13"},
+		{"py::f:/a.py", ""},
+	};
+
+	array_each(each, cases) {
+		scoped(out) struct out stem = {};
+
+		stem.size = stem_print_v8(&stem, each->name);
+		cr_expect_str_eq(out_text(&stem), each->stem);
+	}
+}
