@@ -21,6 +21,14 @@ static void settings_destroy(struct settings *settings)
 	strings_destroy(&settings->annotate.replay.inputs);
 }
 
+OPTION_HANDLER(set_symbol)
+{
+	if (settings->annotate.symbol && !equal(settings->annotate.symbol, value))
+		return error_usage("annotate takes one function. For several, give -S and a list");
+	settings->annotate.symbol = value;
+	return NULL;
+}
+
 static const char *const syntaxes[] = {[SYNTAX_ATT] = "att", [SYNTAX_INTEL] = "intel", NULL};
 static const char *const percent_types[] = {[PERCENT_LOCAL_PERIOD] = "local-period",
 					    [PERCENT_LOCAL_HITS] = "local-hits",
@@ -30,7 +38,7 @@ static const char *const percent_types[] = {[PERCENT_LOCAL_PERIOD] = "local-peri
 
 static const struct option options[] = {
 	{'s', "symbol", "SYMBOL",
-	 "the function (default: all that have samples, the hottest first)", TEXT(annotate.symbol)},
+	 "the function (default: all that have samples, the hottest first)", CALLS(set_symbol)},
 	{0, "percent-limit", "PERCENT", "leave out the functions below this",
 	 PERCENT(annotate.percent_limit)},
 	{0, "skip-missing", NULL, "leave out the functions whose code can't be read",
@@ -83,10 +91,10 @@ static struct sift_error *parse(struct invocation *invocation, struct settings *
 		invocation->words++;
 		TRY(options_parse(invocation, settings));
 	}
-	if (*invocation->words ||
-	    (operand && annotate->symbol && !equal(operand, annotate->symbol)))
+	if (operand)
+		TRY(set_symbol(settings, operand));
+	if (*invocation->words)
 		return error_usage("annotate takes one function. For several, give -S and a list");
-	annotate->symbol = operand ?: annotate->symbol;
 	if (annotate->listing.prefix_strip && !annotate->listing.prefix)
 		return error_usage("--prefix-strip needs --prefix");
 	return NULL;
@@ -139,6 +147,7 @@ static struct sift_error *run(struct invocation *invocation)
 				 : settings.shows_samples ? FIGURE_SAMPLES
 							  : FIGURE_PERCENT;
 	annotate->style.has_full_paths = annotate->replay.symbols.style.has_full_paths;
+	annotate->listing.has_full_paths = annotate->style.has_full_paths;
 	annotate->style.is_unicode = isatty(STDOUT_FILENO) && speaks_utf8();
 	if (annotate->json)
 		settings.interface = INTERFACE_TEXT;

@@ -2,11 +2,14 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "report/annotate/rows.h"
 #include "report/views/notes.h"
 #include "report/views/summary.h"
 
 /* So many listings are made at once, and then printed in order. */
 #define ROUND_FUNCTIONS 64
+
+typedef bool function_test(const struct sampled_function *function, const char *symbol);
 
 struct printed {
 	struct out text;
@@ -20,6 +23,7 @@ struct annotator {
 	struct profile profile;
 	u32_vec events;
 	sampled_function_vec functions;
+	function_test *meaning;	      /* how the symbol chose them; NULL if it fits none */
 	VEC(struct listing_kit) kits; /* by worker */
 
 	size_t round_start;
@@ -63,52 +67,156 @@ static bool is_named(const struct name *function, const char *symbol)
 			(*rest == '@' && !equal(rest, "@plt")));
 }
 
-/* A function without a name goes by its address, as its listing has it. */
-static bool parse_start(const char *symbol, uint64_t *start)
+static bool has_name(const struct sampled_function *function, const char *symbol)
 {
-	return symbol && starts_with(symbol, "0x") && parse_u64(symbol, start);
+	return !symbol || (function->site->function && is_named(function->site->function, symbol));
 }
 
-/* Of the samples that the selection leaves; with a `symbol`, only those that may be in it. */
+static bool has_symbol(const struct sampled_function *function, const char *symbol)
+{
+	const struct code_address at = code_address_of(function->site, function->address);
+	const struct name *signature = code_signature(at);
+
+	return equal(code_symbol(at) ?: "", symbol) || (signature && equal(signature->raw, symbol));
+}
+
+static bool spans(const struct sampled_function *function, uint64_t address)
+{
+	const struct code bounds = code_bounds(code_address_of(function->site, function->address));
+
+	return address == function->start || address - bounds.start < bounds.size_bytes;
+}
+
+static bool has_address(const struct sampled_function *function, const char *symbol)
+{
+	uint64_t address;
+
+	return starts_with(symbol, "0x") && parse_u64(symbol, &address) && spans(function, address);
+}
+
+static bool has_nameless_address(const struct sampled_function *function, const char *symbol)
+{
+	return !function->site->function && has_address(function, symbol);
+}
+
+/* That is how a report shows a sample without a name. */
+static bool has_nameless_offset(const struct sampled_function *function, const char *symbol)
+{
+	uint64_t offset;
+
+	return !function->site->function && starts_with(symbol, "0x") &&
+	       parse_u64(symbol, &offset) &&
+	       spans(function, code_address_of(function->site, offset).address);
+}
+
+static bool has_inlined(const struct sampled_function *function, const char *symbol)
+{
+	if (function->site->binary->is.kind != BINARY_FILE)
+		return false;
+	vec_each(spot, &function->spots) {
+		const struct inlines *inlines =
+			debug_info_inlines(function->site->binary, spot->address, false);
+
+		for (uint32_t i = 0; inlines && i + 1 < inlines->count; i++)
+			if (inlines->levels[i].function &&
+			    is_named(inlines->levels[i].function, symbol))
+				return true;
+	}
+	return false;
+}
+
+/* With a `symbol`, only those of that name, which is quicker than to test them all. */
 static void find_functions(const struct annotator *annotator, const char *symbol,
-			   sampled_function_vec *functions)
+			   bool obeys_selection, sampled_function_vec *functions)
 {
 	const struct selection *selection = &annotator->replay.recordings.items[0]->selection;
 	const struct profile *profile = &annotator->profile;
 	scoped(memory) bool *places = xcalloc(profile->places.count, sizeof(*places));
 	struct listing_request request = request_of(annotator);
-	uint64_t start;
-	const bool takes_nameless = !symbol || parse_start(symbol, &start);
 
 	for (uint32_t i = 0; i < profile->places.count; i++) {
 		const struct site *site = profile_site(profile, i);
 
-		places[i] = (site->function ? !symbol || is_named(site->function, symbol)
-					    : takes_nameless) &&
-			    (!selection->by_place ||
+		places[i] = (!symbol || (site->function && is_named(site->function, symbol))) &&
+			    (!obeys_selection || !selection->by_place ||
 			     selection_has_place(selection, site->binary, site->function));
 	}
 	request.places = places;
 	sampled_functions_find(functions, &request);
 }
 
+/* The first meaning of `symbol` that fits any of the functions; or NULL. */
+static function_test *interpret(const sampled_function_vec *functions, const char *symbol)
+{
+	static function_test *const meanings[] = {
+		has_name,    has_symbol, has_nameless_address, has_nameless_offset,
+		has_address, has_inlined};
+
+	array_each(meaning, meanings)
+		vec_each(function, functions)
+			if ((*meaning)(function, symbol))
+				return *meaning;
+	return NULL;
+}
+
 static void choose_functions(struct annotator *annotator)
 {
 	const struct annotate_options *options = annotator->options;
 	sampled_function_vec *functions = &annotator->functions;
-	uint64_t start;
-	const bool by_start = parse_start(options->symbol, &start);
 	size_t kept = 0;
 
-	find_functions(annotator, options->symbol, functions);
+	find_functions(annotator, options->symbol, true, functions);
+	if (!functions->count && options->symbol)
+		find_functions(annotator, NULL, true, functions);
+
+	function_test *const meaning = annotator->meaning = interpret(functions, options->symbol);
+
 	vec_each(function, functions) {
-		if (function->percent >= options->percent_limit &&
-		    (!by_start || function->site->function || function->start == start))
+		if (meaning && function->percent >= options->percent_limit &&
+		    meaning(function, options->symbol))
 			functions->items[kept++] = *function;
 		else
 			vec_free(&function->spots);
 	}
 	functions->count = kept;
+	if (kept && meaning == has_inlined && !options->replay.quiet)
+		remark(&options->replay.remarks,
+		       "'%s' has samples only where it is inlined, so the functions that it is in "
+		       "are listed",
+		       options->symbol);
+}
+
+/* Events that differ only in their filters would have columns of one name. */
+static void tell_events_apart(struct annotator *annotator)
+{
+	const struct recording *recording = annotator->replay.recordings.items[0];
+	struct profile *profile = &annotator->profile;
+
+	vec_each(first, &profile->events) {
+		const struct name *name = first->name;
+		struct profile_event *const end = profile->events.items + profile->events.count;
+		size_t count = 0, next = 0;
+
+		for (const struct profile_event *event = first; event < end; event++)
+			count += event->name == name;
+		for (struct profile_event *event = first; count > 1 && event < end; event++) {
+			const char *filter = NULL;
+			size_t seen = 0;
+
+			if (event->name != name)
+				continue;
+			vec_each(recorded, &recording->meta->events)
+				if (equal((*recorded)->name, name->raw) && seen++ == next)
+					filter = recording->ledger->accounts
+							 .items[(*recorded)->index]
+							 .filter;
+			next++;
+			event->name =
+				filter ? names_format(profile->names, "%s #%zu (%s)", name->raw,
+						      next, filter)
+				       : names_format(profile->names, "%s #%zu", name->raw, next);
+		}
+	}
 }
 
 static struct sift_error *explain_no_function(const struct annotator *annotator)
@@ -118,18 +226,21 @@ static struct sift_error *explain_no_function(const struct annotator *annotator)
 	struct suggestion suggestion = {.typed = options->symbol};
 	const char *containing = NULL;
 
-	find_functions(annotator, NULL, &all);
-	if (!all.count)
+	if (annotator->meaning)
+		return error_new("no such function has %g%% of the samples. Lower --percent-limit",
+				 options->percent_limit);
+	find_functions(annotator, NULL, !options->symbol, &all);
+	if (options->symbol && interpret(&all, options->symbol))
+		return error_new(
+			"'%s' has samples, but the selection leaves them out. Check -S and -d",
+			options->symbol);
+	if (!all.count || !options->symbol)
 		return error_new(
 			"no sample is in a known function. Record for longer, or check the "
 			"filter and the selection");
 	vec_each(function, &all) {
 		const struct name *name = function->site->function;
 
-		if (!options->symbol || (name && is_named(name, options->symbol)))
-			return error_new(
-				"no such function has %g%% of the samples. Lower --percent-limit",
-				options->percent_limit);
 		if (name)
 			suggestion_offer(&suggestion, name->raw);
 		if (name && !containing && strstr(name->raw, options->symbol))
@@ -256,6 +367,8 @@ struct sift_error *annotate_run(const struct annotate_options *options,
 		if (annotator.profile.events.items[i].total.samples)
 			vec_push(&annotator.events, i);
 	choose_functions(&annotator);
+	if (!options->json)
+		tell_events_apart(&annotator);
 	if (options->json) {
 		print_json(&annotator, recordings);
 	} else {

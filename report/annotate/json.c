@@ -3,20 +3,20 @@
 #include "base/text.h"
 #include "report/annotate/listing.h"
 
-struct writer {
+struct listing_writer {
 	const struct listing *listing;
 	struct json *json;
 	struct out text;
 };
 
-static void add_address(struct writer *writer, const char *key, uint64_t address)
+static void add_address(struct listing_writer *writer, const char *key, uint64_t address)
 {
 	writer->text.size = 0;
 	out_hex(&writer->text, address, 0);
 	json_string(writer->json, key, out_text(&writer->text));
 }
 
-static void add_line(struct writer *writer, struct source_line line, bool has_full_path)
+static void add_line(struct listing_writer *writer, struct source_line line, bool has_full_path)
 {
 	writer->text.size = 0;
 	if (line.file)
@@ -26,7 +26,7 @@ static void add_line(struct writer *writer, struct source_line line, bool has_fu
 }
 
 /* `tallies` may be NULL. */
-static void add_tallies(const struct writer *writer, const struct tally *tallies)
+static void add_tallies(const struct listing_writer *writer, const struct tally *tallies)
 {
 	const struct listing *listing = writer->listing;
 	struct json *json = writer->json;
@@ -45,7 +45,8 @@ static void add_tallies(const struct writer *writer, const struct tally *tallies
 	json_end_array(json);
 }
 
-static void add_instruction(struct writer *writer, const struct listing_row *row, bool full_paths)
+static void add_instruction(struct listing_writer *writer, const struct listing_row *row,
+			    bool full_paths)
 {
 	struct json *json = writer->json;
 
@@ -77,7 +78,7 @@ static void add_instruction(struct writer *writer, const struct listing_row *row
 	json_end_object(json);
 }
 
-static void add_source(struct writer *writer, bool full_paths)
+static void add_source(struct listing_writer *writer, bool full_paths)
 {
 	static const char *const states[] = {[SOURCE_MISSING] = "missing",
 					     [SOURCE_PRESUMED] = "presumed",
@@ -112,14 +113,16 @@ void listing_print_json(const struct listing *listing, const struct listing_styl
 			struct json *json)
 {
 	scoped(memory) struct tally *totals = xcalloc(listing->columns.count, sizeof(*totals));
-	struct writer writer = {listing, json};
+	struct listing_writer writer = {listing, json};
 
 	for (size_t i = 0; i < listing->columns.count; i++)
 		totals[i] = listing->columns.items[i].total;
 	json_object(json, NULL);
 	json_string(json, "sym", listing->function ? listing->function->raw : NULL);
 	json_string(json, "dso", listing->binary->short_name->raw);
-	json_string(json, "path", listing->binary->is.path->raw);
+	json_string(json, "path", listing->path->raw);
+	if (listing->signature)
+		json_string(json, "signature", listing->signature->raw);
 	add_address(&writer, "address", listing->start);
 	add_tallies(&writer, totals);
 	json_array(json, "notes");

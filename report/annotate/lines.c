@@ -159,7 +159,10 @@ static const char *heading_of(struct weaver *weaver, const struct inlines *inlin
 
 		out_str(text, i == 1 ? ", inlined " : i ? ", " : "");
 		if (i && level.line.file)
-			out_printf(text, "at %s:%d ", base_name(level.line.file->text),
+			out_printf(text, "at %s:%d ",
+				   weaver->options->has_full_paths
+					   ? level.line.file->text
+					   : base_name(level.line.file->text),
 				   level.line.number);
 		out_printf(text, "%s%s", i ? "in " : "", function ? function->text : "[unknown]");
 	}

@@ -28,24 +28,24 @@ void listing_note(struct listing *listing, const char *format, ...)
 	vec_push(&listing->notes, listing_keep(listing, text));
 }
 
-struct ranked {
+struct heated_row {
 	double heat;
 	uint32_t row;
 };
 
-COMPARISON(by_heat, struct ranked)
+COMPARISON(by_heat, struct heated_row)
 {
 	return COMPARE(b->heat, a->heat) ?: COMPARE(a->row, b->row);
 }
 
 static void rank_rows(struct listing *listing)
 {
-	scoped(memory) VEC(struct ranked) order = {};
+	scoped(memory) VEC(struct heated_row) order = {};
 
 	vec_each(row, &listing->rows)
 		if (row->tallies)
-			vec_push(&order,
-				 (struct ranked){row->heat, (uint32_t)(row - listing->rows.items)});
+			vec_push(&order, (struct heated_row){
+						 row->heat, (uint32_t)(row - listing->rows.items)});
 	vec_sort(&order, by_heat);
 	vec_each(each, &order)
 		vec_push(&listing->hottest, each->row);
@@ -103,6 +103,8 @@ void listing_fill(struct listing *listing, const struct sampled_function *functi
 	struct decoder *decoder = decoders_for(&kit->decoders, &code, request->options.syntax);
 
 	*listing = (struct listing){.function = site->function,
+				    .signature = site->function ? code_signature(code.at) : NULL,
+				    .path = code_path(code.at),
 				    .binary = site->binary,
 				    .start = function->start + code.shift,
 				    .trouble = code.trouble};

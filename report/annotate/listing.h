@@ -20,6 +20,7 @@ struct listing_options {
 	const char *prefix;    /* or NULL: it goes before the paths of source files, */
 	uint64_t prefix_strip; /* in the place of so many of their folders */
 	enum syntax syntax;
+	bool has_full_paths; /* in the headings */
 };
 
 /* What one thread keeps from listing to listing, if it makes many. It starts as zero. */
@@ -122,8 +123,10 @@ struct listing_source {
 };
 
 struct listing {
-	const struct name *function; /* NULL: it has no name */
-	const struct name *label;    /* that, or else its address */
+	const struct name *function;  /* NULL: it has no name */
+	const struct name *label;     /* that, or else its address */
+	const struct name *signature; /* see code_signature() */
+	const struct name *path;      /* of the file with the code */
 	const struct binary *binary;
 	uint64_t start;	     /* as the rows have it */
 	const char *trouble; /* why there is no code, and the fix; or NULL */

@@ -10,7 +10,7 @@
 #define WARM_PERCENT 0.5
 #define SHOWN_BYTES 8
 
-struct page {
+struct listing_page {
 	const struct listing *listing;
 	const struct listing_style *style;
 	struct out *out;
@@ -29,7 +29,7 @@ double listing_percent(const struct listing_column *column, struct tally tally,
 }
 
 /* `tallies` may be NULL. */
-static void print_figures(const struct page *page, const struct tally *tallies)
+static void print_figures(const struct listing_page *page, const struct tally *tallies)
 {
 	const enum listing_figure figure = page->style->figure;
 	struct out *out = page->out;
@@ -53,14 +53,15 @@ static void print_figures(const struct page *page, const struct tally *tallies)
 	}
 }
 
-static void print_line_name(const struct page *page, struct source_line line, struct out *out)
+static void print_line_name(const struct listing_page *page, struct source_line line,
+			    struct out *out)
 {
 	out_str(out, page->style->has_full_paths ? line.file->text : base_name(line.file->text));
 	out_char(out, ':');
 	out_i64(out, line.number, 0);
 }
 
-static void print_source(const struct page *page, const struct listing_row *row, int width)
+static void print_source(const struct listing_page *page, const struct listing_row *row, int width)
 {
 	const char *text = row->source ?: "";
 	scoped(out) struct out name = {};
@@ -75,15 +76,15 @@ static void print_source(const struct page *page, const struct listing_row *row,
 	out_str(page->out, text + strspn(text, " "));
 }
 
-static void print_title(const struct page *page)
+static void print_title(const struct listing_page *page)
 {
 	const struct listing *listing = page->listing;
 	struct out *out = page->out;
 
 	out_colour(out, COLOUR_BOLD);
-	out_name(out, listing->label);
+	out_name(out, listing->signature ?: listing->label);
 	out_colour(out, COLOUR_NONE);
-	out_printf(out, " at %" PRIx64 " in %s\n", listing->start, listing->binary->is.path->text);
+	out_printf(out, " at %" PRIx64 " in %s\n", listing->start, listing->path->text);
 	vec_each(column, &listing->columns)
 		out_printf(out, "  %s: %" PRIu64 " of %" PRIu64 " samples, %.2f%%\n",
 			   column->event->name->text, column->total.samples,
@@ -93,7 +94,7 @@ static void print_title(const struct page *page)
 		out_printf(out, "  Note: %s\n", *note);
 }
 
-static void print_hottest_lines(const struct page *page)
+static void print_hottest_lines(const struct listing_page *page)
 {
 	const struct listing *listing = page->listing;
 	const size_t count = MIN(listing->lines.count, HOTTEST_COUNT);
@@ -113,7 +114,7 @@ static void print_hottest_lines(const struct page *page)
 	}
 }
 
-static void print_hottest_instructions(const struct page *page)
+static void print_hottest_instructions(const struct listing_page *page)
 {
 	const struct listing *listing = page->listing;
 
@@ -127,14 +128,14 @@ static void print_hottest_instructions(const struct page *page)
 	}
 }
 
-static void print_heading(const struct page *page)
+static void print_heading(const struct listing_page *page)
 {
 	static const char *const figures[] = {" Percent", " Samples", " Period"};
 	static const char *const types[] = {"local period", "local hits", "global period",
 					    "global hits"};
 	const struct listing *listing = page->listing;
-	const struct name *binary = page->style->has_full_paths ? listing->binary->is.path
-								: listing->binary->short_name;
+	const struct name *binary =
+		page->style->has_full_paths ? listing->path : listing->binary->short_name;
 	scoped(out) struct out line = {};
 	uint64_t samples = 0;
 
@@ -153,7 +154,7 @@ static void print_heading(const struct page *page)
 	out_char(page->out, '\n');
 }
 
-static void print_instruction(const struct page *page, const struct listing_row *row)
+static void print_instruction(const struct listing_page *page, const struct listing_row *row)
 {
 	struct out *out = page->out;
 
@@ -170,7 +171,7 @@ static void print_instruction(const struct page *page, const struct listing_row 
 	}
 }
 
-static void print_row(const struct page *page, const struct listing_row *row)
+static void print_row(const struct listing_page *page, const struct listing_row *row)
 {
 	struct out *out = page->out;
 
@@ -198,11 +199,12 @@ static void print_row(const struct page *page, const struct listing_row *row)
 	out_char(out, '\n');
 }
 
-static struct page page_of(const struct listing *listing, const struct listing_style *style,
-			   struct out *out)
+static struct listing_page page_of(const struct listing *listing, const struct listing_style *style,
+				   struct out *out)
 {
-	struct page page = {listing, style, out, 8,
-			    snprintf(NULL, 0, "%" PRIx64, vec_last(&listing->rows).address)};
+	struct listing_page page = {
+		listing, style, out, 8,
+		snprintf(NULL, 0, "%" PRIx64, vec_last(&listing->rows).address)};
 
 	vec_each(column, &listing->columns)
 		if (style->figure != FIGURE_PERCENT)
@@ -217,7 +219,7 @@ static struct page page_of(const struct listing *listing, const struct listing_s
 void listing_print_summary(const struct listing *listing, const struct listing_style *style,
 			   struct out *out)
 {
-	const struct page page = page_of(listing, style, out);
+	const struct listing_page page = page_of(listing, style, out);
 
 	print_title(&page);
 	if (listing->lines.count)
@@ -229,7 +231,7 @@ void listing_print_summary(const struct listing *listing, const struct listing_s
 void listing_print_row(const struct listing *listing, const struct listing_style *style,
 		       const struct listing_row *row, struct out *out)
 {
-	const struct page page = page_of(listing, style, out);
+	const struct listing_page page = page_of(listing, style, out);
 
 	print_row(&page, row);
 }
@@ -237,7 +239,7 @@ void listing_print_row(const struct listing *listing, const struct listing_style
 void listing_print(const struct listing *listing, const struct listing_style *style,
 		   struct out *out)
 {
-	const struct page page = page_of(listing, style, out);
+	const struct listing_page page = page_of(listing, style, out);
 
 	listing_print_summary(listing, style, out);
 	print_heading(&page);

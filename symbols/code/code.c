@@ -1,5 +1,8 @@
 #include "symbols/code/code.h"
 
+#include DEMANGLE_HEADER
+
+#include "base/cleanup.h"
 #include "symbols/code/file_code.h"
 #include "symbols/code/jit_code.h"
 #include "symbols/code/kernel_code.h"
@@ -47,6 +50,30 @@ struct code code_find(struct code_address at)
 	else if (at.binary->is.kind == BINARY_DATA)
 		code.trouble = "the recording has no map of code there";
 	return code;
+}
+
+const char *code_symbol(struct code_address at)
+{
+	const struct symbol *symbol = symbol_at(at.binary, at.address);
+
+	return symbol ? symbol->mangled : NULL;
+}
+
+const struct name *code_signature(struct code_address at)
+{
+	struct names *names = &at.binary->owner->names;
+	const char *mangled = names->style.is_mangled ? NULL : code_symbol(at);
+	scoped(memory) char *plain =
+		mangled ? cplus_demangle_v3(mangled, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP)
+			: NULL;
+
+	/* Rust's older names pass for C++'s, without parameters. */
+	return plain && strchr(plain, '(') ? names_intern(names, plain) : NULL;
+}
+
+const struct name *code_path(struct code_address at)
+{
+	return (at.binary->is.kind == BINARY_JIT ? jit_code_dump(at) : NULL) ?: at.binary->is.path;
 }
 
 size_t code_read(const struct code *code, uint64_t address, uint8_t *into, size_t size)

@@ -38,6 +38,13 @@ struct code code_find(struct code_address at);
 /* `address` is in the terms of `at`. Returns how many bytes there were. */
 size_t code_read(const struct code *code, uint64_t address, uint8_t *into, size_t size);
 
+/* The function's symbol as its file has it; or NULL. */
+const char *code_symbol(struct code_address at);
+/* With the types of its parameters, which tell C++'s overloads apart. NULL for other code. */
+const struct name *code_signature(struct code_address at);
+/* The file that has the code, which for a JIT is not the one that its binary is named after. */
+const struct name *code_path(struct code_address at);
+
 struct code_target {
 	const struct name *name;     /* NULL: unknown */
 	const struct binary *binary; /* NULL: it is in another, which is not known */

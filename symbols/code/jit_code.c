@@ -50,6 +50,15 @@ void jit_code_find(struct code *code)
 			       : "this is the code as its JIT made it, which may patch it later";
 }
 
+const struct name *jit_code_dump(struct code_address at)
+{
+	const struct binary *owner = owner_of(at);
+	const struct jit *jit = &owner->image->jit;
+
+	hold(&owner->image->lock);
+	return jit->is_dump && jit->path && jit->path->length ? jit->path : NULL;
+}
+
 size_t jit_code_read(const struct code *code, uint64_t address, uint8_t *into, size_t size)
 {
 	const struct binary *owner = owner_of(code->at);

@@ -18,3 +18,5 @@ typedef VEC(struct jit_line) jit_line_vec;
 
 /* Those that the JIT gave, by address. False, and none, if its record of them is not sound. */
 MUST_USE bool jit_code_lines(const struct code *code, jit_line_vec *lines);
+/* The jitdump file that has the code; or NULL. */
+const struct name *jit_code_dump(struct code_address at);

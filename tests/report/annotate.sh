@@ -373,6 +373,7 @@ test_jit_code_has_the_lines_of_its_jitdump() {
 	profile -- ./jit dump lines=source name=loop run
 	perfsift annotate --json loop >out
 	holds out '.functions[0] | [.instructions[].srcline] == ["source:7", "source:8", "source:8", "source:8"] and .lines[0].text == "108"'
+	holds out '.functions[0].path | endswith(".dump")'
 	profile -- ./jit dump lines=$'\x98\x01' name=loop run
 	perfsift annotate --json loop >out
 	holds out '.functions[0] | .lines == [] and any(.notes[]; test("garbled"))'
@@ -435,4 +436,49 @@ test_the_running_kernel_is_read_from_its_memory() {
 	holds out 'all(.functions[].instructions[]; .text and .text != "(bad)" and (.inside | not))'
 	exits 0 unshare -u sh -c 'hostname elsewhere && perfsift annotate --json --skip-missing'
 	lacks out 'as it is now'
+}
+
+test_a_function_is_found_by_any_name_that_it_has() {
+	needs_disassembler
+	needs c++ strip
+	local addresses symbol
+	cat >app.cc <<-'EOF'
+		volatile int sink;
+		static inline __attribute__((always_inline)) void mix(int n) { sink = n * sink; }
+		void work(int n) { mix(n); }
+		void work(long n) { sink = n; }
+		int main() {}
+	EOF
+	c++ -O1 -g -o app app.cc
+	mapfile -t addresses < <(addresses_in app _Z4worki && addresses_in app _Z4workl)
+	sample_at app "${addresses[@]}"
+	exits 0 annotate work
+	has out '^work\(int\) at'
+	has out '^work\(long\) at'
+	for symbol in 'work(int)' _Z4worki mix "0x${addresses[1]}"; do
+		exits 0 annotate --json "$symbol"
+		holds out '[.functions[].signature] == ["work(int)"]'
+	done
+	exits 0 annotate -P mix
+	has out 'inlined at /.*/app.cc:3'
+	exits 1 annotate -S main work
+	has err 'the selection leaves them out'
+	exits 2 annotate -s work -s main
+	strip app
+	sample_at app "${addresses[1]}"
+	exits 0 annotate --json "0x${addresses[1]}"
+	holds out "[.functions[].address] == [\"0x${addresses[0]}\"] or [.functions[].address] == [\"${addresses[0]}\"]"
+}
+
+test_events_of_one_name_have_columns_of_two() {
+	needs_disassembler
+	echo 'int main(void) { return 0; }' >app.c
+	cc -o app app.c
+	{
+		echo 'event name=cycles fields=IDENTIFIER+IP+TID+TIME+PERIOD as=second'
+		mapping app | sed 's/fields=/&IDENTIFIER+/'
+		printf "sample event=%s ip=BASE+0x$(address_of app main)\n" first second
+	} | write_recording
+	exits 0 annotate main
+	has out 'for cycles #1, cycles #2 '
 }
