@@ -35,13 +35,13 @@ static struct recorded_event source_of(const struct recorded_run *run, uint32_t 
 {
 	const struct recording *recording = run_recording(run);
 	const struct event *event = run_event(run, index);
-	struct recorded_event source = {
-		recording, &run->profile.events.items[index], run_filter(run, index),
-		event ? recording->verdict.coverages.items[event->index].covered
-		      : recording->verdict.least_coverage};
+	const struct profile_event *own = &run->profile.events.items[index];
+	const struct balance balance = own->balance;
+	const double coverage = event ? recording->verdict.coverages.items[event->index].covered
+				      : recording->verdict.least_coverage;
 
-	source.coverage = coverage_or_bound(source.coverage, &source.event->balance);
-	return source;
+	return (struct recorded_event){recording, own, run_filter(run, index),
+				       coverage_or_bound(coverage, &balance)};
 }
 
 static void compare_events(mismatch_vec *mismatches, struct recorded_event one,
