@@ -475,8 +475,8 @@ test_events_of_one_name_have_columns_of_two() {
 	echo 'int main(void) { return 0; }' >app.c
 	cc -o app app.c
 	{
-		echo 'event name=cycles fields=IDENTIFIER+IP+TID+TIME+PERIOD as=second'
-		mapping app | sed 's/fields=/&IDENTIFIER+/'
+		echo 'event name=cycles fields=IP+TID+TIME+PERIOD as=second'
+		mapping app
 		printf "sample event=%s ip=BASE+0x$(address_of app main)\n" first second
 	} | write_recording
 	exits 0 annotate main
