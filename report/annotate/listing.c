@@ -1,5 +1,4 @@
 #include <inttypes.h>
-#include <stdarg.h>
 
 #include "base/cleanup.h"
 #include "base/text.h"
@@ -18,13 +17,8 @@ const char *listing_keep(struct listing *listing, const char *text)
 
 void listing_note(struct listing *listing, const char *format, ...)
 {
-	scoped(memory) char *text = NULL;
-	va_list arguments;
+	scoped(memory) char *text = xformat_arguments(format);
 
-	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		out_of_memory();
-	va_end(arguments);
 	vec_push(&listing->notes, listing_keep(listing, text));
 }
 

@@ -62,7 +62,7 @@ test_colour_and_the_pager_are_for_terminals() {
 	export TERM=xterm PAGER='sed s/^/paged:/'
 	perfsift report -q >out
 	lacks out $'\033|paged'
-	script -qec 'perfsift report -q' /dev/null >out
+	script -qec 'perfsift report -q --stdio' /dev/null >out
 	has out $'^paged:.*\033\\['
 	NO_COLOR=1 script -qec 'perfsift report -q --no-pager' /dev/null >out
 	lacks out $'\033|paged'
