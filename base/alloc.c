@@ -4,7 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+#include "base/file.h"
 
 #define FIRST_BLOCK_BYTES (32 * KIB)
 #define LARGEST_BLOCK_BYTES (32 * MIB)
@@ -18,6 +21,27 @@ void out_of_memory(void)
 {
 	fputs(OUT_OF_MEMORY_MESSAGE, stderr);
 	quick_exit(1);
+}
+
+static bool is_limited(int resource)
+{
+	struct rlimit limit;
+
+	return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+/*
+ * malloc() also leaves ENOMEM behind when it succeeds in a second arena. So that counts only where
+ * the kernel refuses memory at all: otherwise it grants every size that a sound file can ask for.
+ */
+void check_memory(void)
+{
+	const int64_t never_overcommits = 2;
+
+	if (errno == ENOMEM &&
+	    (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA) ||
+	     read_setting_number("/proc/sys/vm/overcommit_memory", 0) == never_overcommits))
+		out_of_memory();
 }
 
 static void *checked(void *memory)

@@ -23,11 +23,7 @@ __attribute__((noreturn)) void out_of_memory(void);
  * After calls into a library that reports no memory as it does a missing part, which would then be
  * left out in silence. errno must have been cleared before them.
  */
-static inline void check_memory(void)
-{
-	if (errno == ENOMEM)
-		out_of_memory();
-}
+void check_memory(void);
 
 /* Large tables are visited at random, and on small pages that costs mostly TLB misses and faults.
  */

@@ -1,3 +1,7 @@
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
 #include "base/sort.h"
 #include "base/table.h"
 #include "tests/support/check.h"
@@ -46,4 +50,32 @@ Test(containers, small_pairs_mix_to_different_keys)
 	for (uint32_t pair = 0; pair < KEYS * KEYS; pair++)
 		table_put(&table, hash_mix(pair / KEYS, pair % KEYS), pair);
 	cr_assert_eq(table.count, (size_t)KEYS * KEYS);
+}
+
+static int status_after_enomem(rlim_t most_data)
+{
+	const pid_t child = fork();
+	int status;
+
+	if (!child) {
+		close(STDERR_FILENO);
+		setrlimit(RLIMIT_DATA, &(struct rlimit){most_data, RLIM_INFINITY});
+		errno = ENOMEM;
+		check_memory();
+		_exit(0);
+	}
+	cr_assert_eq(waitpid(child, &status, 0), child);
+	return WEXITSTATUS(status);
+}
+
+Test(alloc, a_stale_enomem_ends_only_a_process_whose_memory_is_limited)
+{
+	struct rlimit space, data;
+
+	cr_assert_eq(getrlimit(RLIMIT_AS, &space) | getrlimit(RLIMIT_DATA, &data), 0);
+	if (space.rlim_cur != RLIM_INFINITY || data.rlim_cur != RLIM_INFINITY ||
+	    read_setting_number("/proc/sys/vm/overcommit_memory", 0) == 2)
+		cr_skip_test("needs memory without a limit");
+	cr_expect_eq(status_after_enomem(RLIM_INFINITY), 0);
+	cr_expect_eq(status_after_enomem(RLIM_INFINITY - 1), 1);
 }
