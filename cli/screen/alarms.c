@@ -39,7 +39,7 @@ struct sift_error *alarms_open(int *fd)
 {
 	struct sigaction before;
 
-	*fd = wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	wake_fd = *fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (*fd < 0)
 		return error_os(errno, "can't catch signals");
 	/* Under nohup, the run is to outlast the terminal. */

@@ -84,12 +84,12 @@ static void mix_inks(struct screen *screen, bool wants_colours)
 				 use_default_colors() == OK && COLOR_PAIRS > INK_COUNT;
 
 	screen->canvas.has_colours = has_colours;
-	for (short ink = 0; ink < INK_COUNT; ink++) {
+	for (int ink = 0; ink < INK_COUNT; ink++) {
 		const struct look *look = &looks[ink];
 
 		screen->attributes[ink] = has_colours ? look->coloured : look->plain;
 		if (has_colours && ink)
-			init_pair(ink, look->foreground,
+			init_pair((short)ink, look->foreground,
 				  (short)(COLORS >= 256 && look->rich_background
 						  ? look->rich_background
 						  : look->background));

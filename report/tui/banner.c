@@ -36,9 +36,10 @@ static void describe_state(const struct browser *browser, struct out *out)
 			     : browser->next.picture ? "paused"
 			     : browser->has_ended    ? "ended"
 						     : "live");
+	else if (picture->stage == PICTURE_WHOLE && picture->recordings.count > 1)
+		out_printf(out, "%zu recordings", picture->recordings.count);
 	else if (picture->stage == PICTURE_WHOLE)
-		out_printf(out, picture->recordings.count > 1 ? "%zu recordings" : "",
-			   picture->recordings.count);
+		return;
 	else if (browser->has_ended)
 		out_str(out, "partly read");
 	else if (isnan(picture->read_share))

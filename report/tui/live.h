@@ -25,8 +25,8 @@ struct live {
 /* The live must not be moved. */
 MUST_USE struct sift_error *live_start(struct live *live, const struct replay_options *options,
 				       const struct profile_plan *plan, struct mailbox *mailbox);
-/* For the recorder. Both take what they are given. */
-void live_add(void *live, int fd);
+/* For the recorder. Both take what they are given. The context is the live. */
+void live_add(void *context, int fd);
 void live_end(struct live *live, struct sift_error *error);
 /* After live_end(). Its pictures may outlast it. */
 void live_destroy(struct live *live);

@@ -77,7 +77,7 @@ static double seconds(uint64_t ns)
 static void draw_bars(const struct time_pane *own, struct area area)
 {
 	const struct bar_range chosen = chosen_bars(own);
-	const int columns = own->width / (int)own->bars.count;
+	const int columns = own->width / (int)MAX(own->bars.count, 1);
 	uint64_t most = 1;
 
 	vec_each(bar, &own->bars)

@@ -267,3 +267,17 @@ Test(rolling, each_sample_keeps_its_names_while_the_side_band_stays_bounded)
 		cr_expect_lt(most_logged[1], most_logged[0] * 3 / 2);
 	}
 }
+
+Test(rolling, an_eighth_of_the_older_samples_expires_in_each_interval)
+{
+	scoped(world) struct world world = {1, NS_PER_S};
+	double expected = 20000;
+
+	world_open(&world, (struct rolling_limits){100000, 16 * MIB});
+	for (world.time += STEP_NS; world.expected.count < 20000;)
+		take_sample(&world, TASKS - 1, 0);
+	for (int interval = 0; interval < 8; interval++) {
+		cr_expect_float_eq((double)turn(&world).kept, expected, expected / 40);
+		expected *= 7.0 / 8;
+	}
+}

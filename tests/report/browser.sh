@@ -142,7 +142,7 @@ test_the_flame_graph_is_to_scale_and_zooms() {
 	sees '^\|eval {45}\|entry_syscall$' '!walk'
 	press c Down
 	sees '^Inverted: 40.00%, 2 samples: eval'
-	look -e
+	in_tmux capture-pane -p -e >screen
 	lacks screen $'\e''\[([0-9]+;)*[34][0-8][;m]'
 	press q q
 	ends_with 0

@@ -73,9 +73,9 @@ static void thin(struct rolling *rolling, struct interval *interval, const struc
 }
 
 /* 1 where the event has used up its allowance. The side band's event has no samples. */
-static double fullness(const struct rolling *rolling, const struct event *event)
+static double fullness(const struct rolling *rolling, size_t event)
 {
-	const struct allowance *allowance = &rolling->allowances[event->index];
+	const struct allowance *allowance = &rolling->allowances[event];
 
 	return fmax(share_of(allowance->samples, rolling->limits.samples),
 		    share_of(allowance->bytes * (rolling->meta->events.count - 1),
@@ -83,13 +83,13 @@ static double fullness(const struct rolling *rolling, const struct event *event)
 }
 
 /* All intervals lose the same share, and so do those to come, which keeps their weights. */
-static void make_room(struct rolling *rolling, const struct event *event)
+static void make_room(struct rolling *rolling, size_t event)
 {
-	struct allowance *allowance = &rolling->allowances[event->index];
+	struct allowance *allowance = &rolling->allowances[event];
 	const double left = RELIEVED_SHARE / fullness(rolling, event);
 
 	vec_each(interval, &rolling->intervals)
-		thin(rolling, interval, event, 1 - left);
+		thin(rolling, interval, rolling->meta->events.items[event], 1 - left);
 	allowance->shed_share = 1 - (1 - allowance->shed_share) * left;
 }
 
@@ -134,9 +134,9 @@ void rolling_add(struct rolling *rolling, struct bytes *batch)
 	if (batch->failed || others->failed || rolling->opening.failed)
 		out_of_memory();
 	batch->size = 0;
-	vec_each(event, &rolling->meta->events)
-		if (fullness(rolling, *event) > 1)
-			make_room(rolling, *event);
+	for (size_t event = 0; event < rolling->meta->events.count; event++)
+		if (fullness(rolling, event) > 1)
+			make_room(rolling, event);
 }
 
 void rolling_take_account(struct rolling *rolling, const struct event *event,
@@ -173,7 +173,7 @@ void rolling_turn(struct rolling *rolling, uint64_t time, size_t intervals)
 		for (size_t i = 0; i + 1 < rolling->intervals.count; i++)
 			thin(rolling, &rolling->intervals.items[i], *event, FADING_SHARE);
 		/* Slowly, so that the older samples only seem to fade a little faster. */
-		if (fullness(rolling, *event) < ROOMY_SHARE)
+		if (fullness(rolling, (*event)->index) < ROOMY_SHARE)
 			*shed_share = fmax(0, 1 - (1 - *shed_share) / (1 - FADING_SHARE));
 	}
 	open_interval(rolling);

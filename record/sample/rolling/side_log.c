@@ -232,7 +232,8 @@ static bool keeps_fork(struct log_walk *walk, const struct task_record *fork, ui
 	const bool for_name = settle(need_of(walk, &walk->names, fork->tid), time);
 	const bool for_maps = fork->pid != fork->parent_pid &&
 			      settle(need_of(walk, &walk->maps, fork->pid), time);
-	const bool is_kept = settle(need_of(walk, &walk->births, fork->tid), time) || for_name || for_maps;
+	const bool is_kept =
+		settle(need_of(walk, &walk->births, fork->tid), time) || for_name || for_maps;
 
 	if (is_kept)
 		reopen(need_of(walk, &walk->births, fork->parent_tid));
