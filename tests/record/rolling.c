@@ -277,7 +277,9 @@ Test(rolling, an_eighth_of_the_older_samples_expires_in_each_interval)
 	for (world.time += STEP_NS; world.expected.count < 20000;)
 		take_sample(&world, TASKS - 1, 0);
 	for (int interval = 0; interval < 8; interval++) {
-		cr_expect_float_eq((double)turn(&world).kept, expected, expected / 40);
+		const uint64_t kept = turn(&world).kept;
+
+		cr_expect_float_eq((double)kept, expected, expected / 40);
 		expected *= 7.0 / 8;
 	}
 }

@@ -4,27 +4,6 @@
 # shellcheck source=tests/report/views/commands
 . "$SOURCE/tests/report/views/commands"
 
-make_builds() {
-	make_world
-	cp root/opt/app root/opt/app-v1
-	link_binary clones.s /opt/app-v2 a2
-}
-
-# changes [NAME=NUMBER...]
-changes() {
-	scripted changes rounds=100 evals=5 extras=1 extra=0x100 version=1 build=0xa1 "$@"
-}
-
-# edited SED_SCRIPT [NAME=NUMBER...]: the same, from a script that is changed so.
-edited() {
-	sed "$1" "$VIEWS/changes.script" >edited.script
-	./scripted "$VIEWS/world.script" edited.script rounds=100 evals=5 extras=1 extra=0x100 version=1 build=0xa1 "${@:2}"
-}
-
-compare() {
-	perfsift diff "${JOBS[@]}" --symfs root --kallsyms kallsyms "$@"
-}
-
 # finds JQ_EXPRESSION ARGUMENT...
 finds() {
 	exits 0 compare --json "${@:2}"

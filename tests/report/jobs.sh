@@ -69,7 +69,7 @@ make_busy() {
 
 test_the_transcripts_hold_for_any_number() {
 	local count name
-	make_world
+	make_builds
 	for count in 1 3 16; do
 		JOBS=(--jobs "$count")
 		for name in "$VIEWS"/*.transcript; do
