@@ -286,6 +286,7 @@ enum filter_desc_flags {
 	DESC_ENGINE_TRACEPOINT = 1 << 2,
 	DESC_OWN_RING = 1 << 3, /* a LOST record with this event's id counts only its records */
 	DESC_FILTERED_UNKNOWN = 1 << 4, /* the filter's drops could not be counted */
+	DESC_UNWOUND = 1 << 5,		/* see format/unwound.h */
 };
 
 struct filter_desc_record {

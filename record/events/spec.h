@@ -11,6 +11,7 @@ enum call_graph_kind {
 	CALL_GRAPH_FP,
 	CALL_GRAPH_DWARF,
 	CALL_GRAPH_LBR,
+	CALL_GRAPH_FULL,
 };
 
 struct call_graph {
