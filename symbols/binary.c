@@ -51,10 +51,42 @@ void binaries_roll(struct binaries *binaries, uint64_t oldest_time)
 
 size_t binaries_bulk(struct binaries *binaries)
 {
-	const size_t names_per_binary = 64;
+	const size_t names_per_binary = 64, copied_bytes_per_name = 256;
 
 	hold(&binaries->lock);
-	return names_count(&binaries->names) + binaries->all.count * names_per_binary;
+	return names_count(&binaries->names) + binaries->all.count * names_per_binary +
+	       binaries->copied_bytes / copied_bytes_per_name;
+}
+
+size_t binaries_count(struct binaries *binaries)
+{
+	hold(&binaries->lock);
+	return binaries->all.count;
+}
+
+static struct image *image_new(void)
+{
+	struct image *image = xnew(struct image);
+
+	pthread_mutex_init(&image->lock, NULL);
+	return image;
+}
+
+bool binaries_forget_missing(struct binaries *binaries)
+{
+	bool found = false;
+
+	vec_each(each, &binaries->all) {
+		struct binary *binary = *each;
+
+		if (binary->is.kind != BINARY_FILE || !binary->image->is_loaded ||
+		    !binary_lacks_file(binary))
+			continue;
+		image_free(binary);
+		binary->image = image_new();
+		found = true;
+	}
+	return found;
 }
 
 bool binary_is_overwritten(const struct binary *binary)
@@ -133,8 +165,7 @@ const struct binary *binaries_get(struct binaries *binaries, const struct binary
 				  .short_name = short_name_of(&binaries->names, identity),
 				  .origin = origin,
 				  .owner = binaries,
-				  .image = xnew(struct image)};
-	pthread_mutex_init(&binary->image->lock, NULL);
+				  .image = image_new()};
 	table_add(&binaries->by_identity, hash, binary->index);
 	vec_push(&binaries->all, binary);
 	return binary;

@@ -20,6 +20,10 @@ struct symbol_options {
 	const char *symfs, *kallsyms, *vmlinux;
 	bool force; /* use JIT maps whoever owns them */
 	struct name_style style;
+	/* For a recorder, which must outlive what is done to a file, and can't wait: files are
+	 * copied into memory and not mapped, and no server is asked. */
+	bool is_live;
+	bool skips_debug_info; /* of those copies: only symbols and unwind rules are wanted */
 };
 
 enum binary_kind {
@@ -68,6 +72,12 @@ const struct binary *binaries_get(struct binaries *binaries, const struct binary
 void binaries_roll(struct binaries *binaries, uint64_t oldest_time);
 /* A rough measure of their memory, in names. It only grows. */
 size_t binaries_bulk(struct binaries *binaries);
+size_t binaries_count(struct binaries *binaries);
+/*
+ * Files that were not found will be looked for again. No other thread may be using the binaries.
+ * True if there were any: what has been answered of those is then void.
+ */
+bool binaries_forget_missing(struct binaries *binaries);
 void binaries_free(struct binaries *binaries);
 
 /*

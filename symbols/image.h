@@ -52,6 +52,7 @@ struct binaries {
 	struct names names;
 	struct kallsyms running_kernel;
 	_Atomic uint64_t oldest_time; /* of a rolling recording's samples */
+	atomic_size_t copied_bytes;   /* of files, if they are live */
 
 	pthread_mutex_t lock; /* over these */
 	struct table by_identity;

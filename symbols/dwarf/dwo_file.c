@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "format/bytes.h"
 #include "symbols/elf/inflate.h"
+#include "symbols/find/snapshot.h"
+#include "symbols/image.h"
 
 enum part {
 	PART_INFO,
@@ -85,17 +87,17 @@ static Elf *elf_of(const struct dwo_file *file)
 	return file->inflated.elf ?: file->file.elf;
 }
 
-bool dwo_file_open(struct dwo_file *file, const char *path, struct crew *crew)
+bool dwo_file_open(struct dwo_file *file, const char *path, const struct binary *binary)
 {
 	*file = (struct dwo_file){};
-	if (!elf_file_open(&file->file, path))
+	if (!snapshot_or_map(binary->owner, &file->file, path, &(struct build_id){}))
 		return false;
 	if (elf_getident(file->file.elf, NULL)[EI_DATA] != ELF_NATIVE_ORDER) {
 		dwo_file_destroy(file);
 		errno = ENOEXEC;
 		return false;
 	}
-	elf_file_inflate(&file->file, &file->inflated, crew);
+	elf_file_inflate(&file->file, &file->inflated, image_crew(binary));
 	file->index = debug_section(elf_of(file), ".debug_cu_index");
 	return true;
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/crew.h"
+#include "symbols/binary.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/elf/encoding.h"
 
@@ -22,7 +22,7 @@ struct dwo_file {
 };
 
 /* False with errno; ENOEXEC if it is no ELF file of our byte order. */
-MUST_USE bool dwo_file_open(struct dwo_file *file, const char *path, struct crew *crew);
+MUST_USE bool dwo_file_open(struct dwo_file *file, const char *path, const struct binary *binary);
 bool dwo_file_packages(const struct dwo_file *file, uint64_t id);
 /* Of a package, that unit. Of a .dwo, all its units, and the caller must look for the id. */
 MUST_USE bool dwo_file_extract(const struct dwo_file *file, const struct dwo_identity *identity,

@@ -49,7 +49,7 @@ static void note_failure(struct miss *miss, enum failure failure, const char *pa
 static bool open_file(const struct binary *binary, struct dwo_file *file, const char *path,
 		      struct miss *miss)
 {
-	if (dwo_file_open(file, path, image_crew(binary)))
+	if (dwo_file_open(file, path, binary))
 		return true;
 	check_memory();
 	if (errno == ENOEXEC)

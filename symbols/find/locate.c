@@ -16,6 +16,7 @@
 #include "format/object_cache.h"
 #include "symbols/find/explain.h"
 #include "symbols/find/proof.h"
+#include "symbols/find/snapshot.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -32,7 +33,7 @@ struct debuginfod {
 };
 
 struct search {
-	const struct binaries *binaries;
+	struct binaries *binaries;
 	struct elf_file *file;
 	struct build_id id;
 	const struct binary *binary; /* if it is the binary itself that is sought */
@@ -69,7 +70,7 @@ static bool open_candidate(const struct search *search, const char *path)
 {
 	if (search->binary)
 		return proof_open(search->binary, path, search->standing);
-	if (!elf_file_open(search->file, path))
+	if (!snapshot_or_map(search->binaries, search->file, path, &search->id))
 		return false;
 	/* With no id to look for, any ELF file passes, and the caller must judge it. */
 	if (!search->id.size || build_id_equal(&search->id, &search->file->id))
@@ -111,7 +112,7 @@ static bool try_debuginfod(struct binaries *binaries, struct search *search, boo
 	const char *urls = getenv("DEBUGINFOD_URLS");
 	scoped(memory) char *path = NULL;
 
-	if (!urls || !*urls || !search->id.size)
+	if (!urls || !*urls || !search->id.size || binaries->options.is_live)
 		return false;
 	hold(&binaries->debuginfod_lock);
 	if (!binaries->debuginfod)

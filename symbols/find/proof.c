@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "format/elf_layout.h"
+#include "symbols/find/snapshot.h"
 #include "symbols/image.h"
 
 static bool refuse(int errnum)
@@ -75,7 +76,7 @@ bool proof_open(const struct binary *binary, const char *path, enum standing sta
 	    !has_fingerprint(&provenance->fingerprint, fd, extent, standing))
 		return refuse(ESTALE);
 	if (!(extent.start ? elf_file_open_part(file, path, fd, extent)
-			   : elf_file_open(file, path)))
+			   : snapshot_or_map(binary->owner, file, path, &binary->is.id)))
 		return false;
 	elf_file_place(file, provenance->is_sought ? extent.start : provenance->elf_offset);
 
