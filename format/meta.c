@@ -85,6 +85,42 @@ struct sift_error *meta_add_id(struct meta *meta, struct event *event, uint64_t 
 	return NULL;
 }
 
+static struct sift_error *copy_event(struct meta *meta, const struct event *from)
+{
+	struct event *event;
+
+	if (from->index == meta->events.count)
+		TRY(meta_add_event(meta, &from->attr, &event));
+	event = meta->events.items[from->index];
+	TRY(event_set_name(event, from->name, SIZE_MAX));
+	event->named = from->named;
+	event->leader = from->leader;
+	event->group_size = from->group_size;
+	free(event->group_name);
+	event->group_name = from->group_name ? strdup(from->group_name) : NULL;
+	if (from->group_name && !event->group_name)
+		return error_no_memory();
+	vec_each(id, &from->ids)
+		TRY(meta_add_id(meta, event, *id));
+	return NULL;
+}
+
+struct sift_error *meta_copy(struct meta *copy, const struct meta *meta)
+{
+	vec_each(event, &meta->events)
+		TRY(copy_event(copy, *event));
+	for (unsigned int feature = 0; feature < FEATURE_COUNT; feature++) {
+		const struct bytes *from = &meta->features[feature];
+
+		copy->has_feature[feature] = false;
+		if (!meta->has_feature[feature])
+			continue;
+		bytes_add(meta_set_feature(copy, (enum feature)feature), from->data, from->size);
+		TRY(bytes_check(&copy->features[feature]));
+	}
+	return NULL;
+}
+
 void meta_destroy(struct meta *meta)
 {
 	vec_each(event, &meta->events) {

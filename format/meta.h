@@ -20,6 +20,7 @@ struct event {
 	uint32_t group_size; /* in a leader */
 	char *group_name;
 	uint32_t next_alike; /* see meta.tracepoints */
+	bool is_unwound;     /* it had DESC_UNWOUND at its first sample */
 };
 
 struct meta {
@@ -39,6 +40,8 @@ MUST_USE struct sift_error *event_set_name(struct event *event, const char *name
 /* Names the first event of this tracepoint that has no name yet, if there is one. */
 MUST_USE struct sift_error *meta_name_tracepoint(struct meta *meta, uint64_t config,
 						 const char *name, size_t room);
+/* `copy` is zeroed, or is an earlier copy: then the events that it has keep their attributes. */
+MUST_USE struct sift_error *meta_copy(struct meta *copy, const struct meta *meta);
 void meta_destroy(struct meta *meta);
 
 static inline struct event *meta_event_by_id(const struct meta *meta, uint64_t id)

@@ -233,6 +233,12 @@ static struct sift_error *learn_from(struct reader *reader, const struct record_
 		reader->aux_bytes += record_as(auxtrace, header)->payload_size;
 		return read_payload(reader, record_as(auxtrace, header)->payload_size,
 				    reader->options.keep_payloads ? &reader->payload : NULL);
+	case RECORD_FILTER_DESC:
+		/* Once it has samples, other threads may be reading this. */
+		if (!reader->ledger.accounts.items[reader->record.event->index].kept)
+			reader->record.event->is_unwound =
+				record_as(filter_desc, header)->flags & DESC_UNWOUND;
+		break;
 	case RECORD_FINISHED_ROUND:
 		return reader->lanes.count == 1 ? order_end_round(&reader->order) : NULL;
 	default:
@@ -275,7 +281,8 @@ static inline struct sift_error *read_unordered(struct reader *reader)
 		}
 		record->offset = stream->offset;
 		if (likely(header->type == RECORD_SAMPLE)) {
-			ledger_add_sample(&reader->ledger, record->event, record->sample.period);
+			ledger_add_sample(&reader->ledger, record->event, header,
+					  record->sample.period);
 			return NULL;
 		}
 		if (!record_is_from_kernel(header->type))
@@ -335,7 +342,7 @@ static void enqueue_samples(struct reader *reader)
 			reader->skim = skim_for(&event->attr.is);
 		if (!skim_sample(&reader->skim, header, &time, &period) || !is_timed(time))
 			break;
-		ledger_add_sample(&reader->ledger, event, period);
+		ledger_add_sample(&reader->ledger, event, header, period);
 		order_add(&reader->order, &(struct queued){time, stream_offset_of(stream, bytes.at),
 							   header, event, stream->current->chunk});
 		bytes.at += header->size;

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "format/layout.h"
 #include "format/limits.h"
+#include "format/unwound.h"
 
 #define HEADER_BYTES sizeof(struct record_header)
 /* How many believable records in a row show that we are back in step. */
@@ -131,6 +132,8 @@ static bool is_believable(struct record_header header)
 	/* What follows these can't vouch for them, and a false one would swallow the rest. */
 	if (record_has_payload(header.type))
 		return !header.misc && header.size <= AUXTRACE_BYTES && header.size % 4 == 0;
+	if (header.type == RECORD_SAMPLE && unwound_by(&header) != UNWOUND_NOT)
+		header.misc &= (uint16_t)~UNWOUND_BITS;
 	return !record_is_from_kernel(header.type) ||
 	       (header.size % 8 == 0 && (header.misc & 0x0ff8) == 0 &&
 		(header.type != RECORD_SAMPLE || header.size > HEADER_BYTES));

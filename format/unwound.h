@@ -13,10 +13,12 @@ enum unwound_by {
 	UNWOUND_IN_KERNEL,
 	UNWOUND_IN_RECORDER,
 	UNWOUND_AFTERWARDS,
+	UNWOUND_WAYS,
 };
 
 #define UNWOUND_BY_SHIFT 4
 #define UNWOUND_END_SHIFT 6
+#define UNWOUND_ENDS 16
 #define UNWOUND_BITS (3 << UNWOUND_BY_SHIFT | 15 << UNWOUND_END_SHIFT)
 
 /* `end` is an enum stack_end. */
@@ -34,4 +36,18 @@ static inline enum unwound_by unwound_by(const struct record_header *header)
 static inline unsigned int unwound_end(const struct record_header *header)
 {
 	return header->misc >> UNWOUND_END_SHIFT & 15;
+}
+
+/* Of marked samples. */
+struct unwound_tally {
+	uint64_t by[UNWOUND_WAYS], ends[UNWOUND_ENDS];
+};
+
+static inline void unwound_tally_add(struct unwound_tally *tally,
+				     const struct record_header *sample, int change)
+{
+	if (likely(unwound_by(sample) == UNWOUND_NOT))
+		return;
+	tally->by[unwound_by(sample)] += (uint64_t)change;
+	tally->ends[unwound_end(sample)] += (uint64_t)change;
 }

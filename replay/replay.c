@@ -97,11 +97,10 @@ struct worker *replay_worker(struct replay *replay, uint32_t index)
 
 	worker->index = index;
 	worker->parser_lock = &replay->parser_lock;
-	worker->stack =
-		(struct stack){.limit = (uint32_t)MIN(replay->options->max_stack, MAX_STACK_FRAMES),
-			       .with_inlines = !replay->options->no_inlines,
-			       .needs_lines = replay->consumer->needs_lines,
-			       .needs_ends = replay->consumer->needs_ends};
+	worker->stack = (struct stack){.max_stack = replay->options->max_stack,
+				       .with_inlines = !replay->options->no_inlines,
+				       .needs_lines = replay->consumer->needs_lines,
+				       .needs_ends = replay->consumer->needs_ends};
 	resolver_open(&worker->resolver);
 	return worker;
 }

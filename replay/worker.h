@@ -34,6 +34,7 @@ struct hit {
 	uint64_t period;
 	uint64_t number; /* rises with the order of the inputs, and of the samples in each */
 	bool is_chosen_task;
+	bool is_unwound; /* see format/unwound.h */
 	struct context context;
 };
 
@@ -57,6 +58,8 @@ static inline void worker_open_hit(struct worker *worker, const struct batch *ba
 	hit->period = batched->period;
 	hit->number = batch->first_number + index;
 	hit->is_chosen_task = batched->is_chosen_task;
+	hit->is_unwound =
+		batched->sampled->is_unwound && unwound_by(batched->header) != UNWOUND_NOT;
 	hit->context = (struct context){&worker->resolver, &batch->scenes.items[batched->scene],
 					batch->shares_jit_clock ? hit->sample.time : UINT64_MAX,
 					batch->closed_ns};
@@ -71,7 +74,8 @@ static inline struct frame hit_frame(const struct hit *hit)
 /* Lasts until the worker's next. */
 static inline const struct stack *hit_stack(const struct hit *hit)
 {
-	stack_walk(&hit->worker->stack, &hit->context, &hit->sample, hit->recording, hit->number,
+	stack_walk(&hit->worker->stack, &hit->context, &hit->sample,
+		   hit->is_unwound ? hit->header : NULL, hit->recording, hit->number,
 		   &hit->worker->gaps.ends);
 	return &hit->worker->stack;
 }

@@ -276,7 +276,7 @@ static void note_thin_profile(const struct reporter *reporter)
 	if (samples && !has_stacks && (exports(options) || options->asks_for_graph))
 		remark(&options->replay.remarks,
 		       "the recording has no call chains. Record with -g, or with --call-graph "
-		       "dwarf");
+		       "full");
 }
 
 static struct sift_error *print_profile(struct reporter *reporter, struct out *out)

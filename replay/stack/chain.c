@@ -11,7 +11,7 @@ static bool copy_frames(const struct walk *walk, bool kernel_only)
 {
 	const struct sample *sample = walk->sample;
 	struct stack *stack = walk->stack;
-	struct frame *next = stack->frames.items, *end = next + stack->limit;
+	struct frame *next = stack->frames.items, *end = next + walk->limit;
 	const unaligned_u64 *chain = sample->callchain,
 			    *chain_end = chain + sample->callchain_count;
 	enum cpu_mode mode = MODE_USER;
@@ -86,7 +86,7 @@ static void add_caller_of_leaf(const struct walk *walk, size_t leaf)
 	memmove(&frames[leaf + 2], &frames[leaf + 1],
 		(stack->frames.count - leaf - 1) * sizeof(*frames));
 	frames[leaf + 1] = (struct frame){link, NULL, MODE_USER, true};
-	stack->frames.count = MIN(stack->frames.count + 1, stack->limit);
+	stack->frames.count = MIN(stack->frames.count + 1, walk->limit);
 }
 
 static const struct binary *code_of(const struct walk *walk, const struct frame *frame)

@@ -22,32 +22,38 @@ struct unwinding {
 	bool left_signal_stack;
 };
 
-static void add_frame(struct unwinding *unwinding, uint64_t ip)
+/* What leads to nothing mapped is only some word of the stack, which a chain must not give away. */
+static void add_to_chain(const struct walk *walk, uint64_t pc, bool is_exact, bool is_mapped)
+{
+	if (is_exact)
+		vec_push(walk->chain, PERF_CONTEXT_USER);
+	vec_push(walk->chain, (is_exact || is_mapped) && pc < CONTEXT_FIRST ? pc : 0);
+}
+
+/* The rule of a signal's trampoline mostly starts a byte early, as if it had made a call. Not the
+ * vDSO's. */
+static bool is_at_trampoline(const struct walk *walk, uint64_t pc)
+{
+	return walk->architecture->word_bytes < sizeof(uint64_t) &&
+	       !context_resolve(walk->context, MODE_USER, pc, true)->location.is_return;
+}
+
+/* `pc` is a return address, unless it is exact. */
+static void add_frame(struct unwinding *unwinding, uint64_t pc, bool is_exact)
 {
 	const struct walk *walk = unwinding->walk;
-	struct stack *stack = walk->stack;
+	const uint64_t ip = pc - !(is_exact || is_at_trampoline(walk, pc));
 	struct resolved *resolved = context_resolve(walk->context, MODE_USER, ip, false);
-	const struct name *function = unwinding->function = resolved->location.function;
-	struct dwarf_facts *facts = walk_facts(walk, resolved);
+	const struct dwarf_facts *facts = unwinding->facts = walk_facts(walk, resolved);
 
-	if (facts && unlikely(!facts->has_inlines)) {
-		if (stack->with_inlines && function && debug_info_may_exist(facts->binary))
-			facts->inlines = debug_info_inlines(facts->binary, facts->address,
-							    stack->needs_lines);
-		facts->has_inlines = true;
-	}
-
-	const struct inlines *inlines = facts ? facts->inlines : NULL;
-
-	unwinding->facts = facts;
+	unwinding->function = resolved->location.function;
 	unwinding->depth++;
-	if (!inlines ||
-	    (inlines->count == 1 && (inlines->levels->function ?: function) == function)) {
-		vec_push(&stack->frames, (struct frame){ip, NULL, MODE_USER});
-		return;
-	}
-	for (uint32_t i = 0; i < inlines->count; i++)
-		vec_push(&stack->frames, (struct frame){ip, &inlines->levels[i], MODE_USER});
+	if (facts && !facts->rule && !walk->stack->missing && binary_lacks_file(facts->binary))
+		walk->stack->missing = facts->binary;
+	if (walk->chain)
+		add_to_chain(walk, pc, is_exact, resolved->location.binary);
+	else
+		walk_add_inlined(walk, (struct frame){ip, NULL, MODE_USER}, resolved);
 }
 
 /* Code without a rule can only be hoped to keep a frame pointer. */
@@ -89,13 +95,13 @@ static void follow_spare(struct unwinding *unwinding)
 	const struct walk *walk = unwinding->walk;
 
 	for (uint32_t i = find_in_spare(unwinding);
-	     i < unwinding->spare.count && unwinding->depth < walk->stack->limit &&
+	     i < unwinding->spare.count && unwinding->depth < walk->limit &&
 	     !is_at_start(unwinding) && traits_of(unwinding->facts).keeps_frame_pointer;
 	     i++) {
-		const uint64_t call = walk_unsigned(walk, unwinding->spare.returns[i]) - 1;
+		const uint64_t pc = walk_unsigned(walk, unwinding->spare.returns[i]);
 
-		if (context_code_at(walk->context, call))
-			add_frame(unwinding, call);
+		if (context_code_at(walk->context, pc - 1))
+			add_frame(unwinding, pc, false);
 		/* Where C calls back into Go, this links in a second frame, with no return address.
 		 */
 		else if (!unwinding->function || !equal(unwinding->function->raw, "crosscall2"))
@@ -132,7 +138,7 @@ static void explain(const struct unwinding *unwinding, const struct unwind_state
 
 	if (is_at_start(unwinding))
 		arrive(unwinding);
-	else if (unwinding->depth >= walk->stack->limit)
+	else if (unwinding->depth >= walk->limit)
 		walk_end(walk, STACK_TOO_DEEP, NULL);
 	else if (traits_of(last).switches_stack || unwinding->left_signal_stack)
 		walk_end(walk, STACK_SWITCHED, last ? last->binary : NULL);
@@ -145,21 +151,12 @@ static void explain(const struct unwinding *unwinding, const struct unwind_state
 			 last ? last->binary : NULL);
 }
 
-/* The rule of a signal's trampoline mostly starts a byte early, as if it had made a call. Not the
- * vDSO's. */
-static bool is_at_trampoline(const struct walk *walk, const struct unwind_state *state)
-{
-	return !state->pc_is_exact && walk->architecture->word_bytes < sizeof(uint64_t) &&
-	       !context_resolve(walk->context, MODE_USER, state->pc, true)->location.is_return;
-}
-
 static enum unwind_result add_and_step(struct unwinding *unwinding, struct unwind_state *state)
 {
 	const struct architecture *architecture = state->architecture;
 	const bool was_interrupted = unwinding->depth && state->pc_is_exact;
 
-	add_frame(unwinding,
-		  state->pc - !(state->pc_is_exact || is_at_trampoline(unwinding->walk, state)));
+	add_frame(unwinding, state->pc, state->pc_is_exact);
 
 	const struct dwarf_facts *facts = unwinding->facts;
 
@@ -187,11 +184,12 @@ void walk_dump(const struct walk *walk)
 	enum unwind_result result = UNWIND_STEPPED;
 	struct unwind_state state;
 
+	walk->stack->missing = NULL;
 	if (!walk->architecture || !unwind_begin(&state, walk->architecture, walk->sample)) {
 		walk_end(walk, STACK_ARCHITECTURE, NULL);
 		return;
 	}
-	while (result == UNWIND_STEPPED && unwinding.depth < walk->stack->limit) {
+	while (result == UNWIND_STEPPED && unwinding.depth < walk->limit) {
 		const bool was_guess = unwinding.guessed || (unwinding.depth && !unwinding.facts);
 
 		if (walk->architecture->has_link_register)

@@ -4,8 +4,9 @@
 #include "replay/recording.h"
 #include "replay/stack/stack_end.h"
 
-#define DEFAULT_MAX_STACK 127
 #define MAX_STACK_FRAMES 8192
+/* All of a chain that was unwound before it was written, and 127 frames of any other stack. */
+#define DEFAULT_MAX_STACK UINT64_MAX
 
 /* An address with inlined calls makes a frame for each function that is active there. */
 struct frame {
@@ -16,21 +17,35 @@ struct frame {
 };
 
 struct stack {
-	uint32_t limit;
+	uint64_t max_stack;
 	bool with_inlines, needs_lines, needs_ends;
 
 	VEC(struct frame) frames;     /* the innermost first */
 	enum stack_end end;	      /* of a chain, only with needs_ends */
 	const struct binary *ends_in; /* or NULL */
-	bool truncated;		      /* it was unwound from a dump, and not to its end */
+	bool truncated;		      /* it was unwound, and not to its end */
+	const struct binary *missing; /* of a dump: the first whose file it lacked; or NULL */
 
 	uint64_t dump_bytes; /* of the last dump that was too small */
 	struct roles roles;
 };
 
-/* `number` is the sample's, as in a hit. */
+/* `unwound` is the sample's header if it is marked as unwound, or NULL. `number` is as in a hit. */
 void stack_walk(struct stack *stack, const struct context *context, const struct sample *sample,
-		const struct recording *recording, uint64_t number, struct stack_ends *ends);
+		const struct record_header *unwound, const struct recording *recording,
+		uint64_t number, struct stack_ends *ends);
+
+static inline bool sample_has_dump(const struct sample *sample)
+{
+	return sample->stack_room && sample->user_registers.abi;
+}
+
+/*
+ * Appends at most `limit` frames of a dump to a chain, as format/unwound.h has them. The stack gets
+ * their end, but no frames.
+ */
+void stack_unwind(struct stack *stack, const struct context *context, const struct sample *sample,
+		  const struct recording *recording, uint32_t limit, u64_vec *chain);
 
 /* Lasts until the resolver's next call. */
 static inline struct resolved *frame_resolve(const struct frame *frame,

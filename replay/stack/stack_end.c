@@ -24,6 +24,8 @@ void stack_ends_add(struct stack_ends *sum, const struct stack_ends *part)
 	sum->largest_dump_bytes = MAX(sum->largest_dump_bytes, part->largest_dump_bytes);
 	for (enum stack_end end = 0; end < STACK_ENDS; end++) {
 		sum->counts[end] += part->counts[end];
+		for (enum unwound_by by = 0; by < UNWOUND_WAYS; by++)
+			sum->marked[by][end] += part->marked[by][end];
 		vec_extend(&sum->by_binary[end], part->by_binary[end].count);
 		for (size_t i = 0; i < part->by_binary[end].count; i++)
 			sum->by_binary[end].items[i] += part->by_binary[end].items[i];

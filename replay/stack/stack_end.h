@@ -1,23 +1,27 @@
 /* Whether a stack reaches the start of its thread; and if not, why and where it stops. */
 #pragma once
 
+#include "format/unwound.h"
 #include "replay/resolver.h"
 
+/* Recordings hold these numbers, in four bits: see format/unwound.h. */
 enum stack_end {
-	STACK_WHOLE,
-	STACK_NO_FRAME_POINTER,
-	STACK_TOO_DEEP,
-	STACK_SMALL_DUMP,
-	STACK_SHORT_DUMP, /* the kernel could not copy as much as there was room for */
-	STACK_NO_FILE,
-	STACK_UNLISTED, /* in JIT code whose rules would come with its name */
-	STACK_NO_UNWIND_DATA,
-	STACK_LEFT_CODE, /* the rules led to an address that is no code, or nowhere */
-	STACK_SWITCHED,	 /* it goes on in another stack */
-	STACK_ARCHITECTURE,
-	STACK_UNKNOWN, /* it may be whole */
+	STACK_WHOLE = 0,
+	STACK_NO_FRAME_POINTER = 1,
+	STACK_TOO_DEEP = 2,
+	STACK_SMALL_DUMP = 3,
+	STACK_SHORT_DUMP = 4, /* the kernel could not copy as much as there was room for */
+	STACK_NO_FILE = 5,
+	STACK_UNLISTED = 6, /* in JIT code whose rules would come with its name */
+	STACK_NO_UNWIND_DATA = 7,
+	STACK_LEFT_CODE = 8, /* the rules led to an address that is no code, or nowhere */
+	STACK_SWITCHED = 9,  /* it goes on in another stack */
+	STACK_ARCHITECTURE = 10,
+	STACK_UNKNOWN = 11, /* it may be whole */
 	STACK_ENDS,
 };
+
+_Static_assert(STACK_ENDS <= UNWOUND_ENDS, "a sample's mark has no room for another");
 
 struct stack_end_kind {
 	const char *key;   /* in JSON */
@@ -30,6 +34,7 @@ extern const struct stack_end_kind stack_end_kinds[STACK_ENDS];
 struct stack_ends {
 	uint64_t all, counts[STACK_ENDS];
 	u64_vec by_binary[STACK_ENDS];
+	uint64_t marked[UNWOUND_WAYS][STACK_ENDS]; /* those that the recording says end so */
 	uint64_t largest_dump_bytes;
 	bool is_estimate; /* some chains stood for several */
 };

@@ -295,5 +295,5 @@ void flame_pane_open(struct browser *browser, uint32_t press)
 	browser_push(browser, &own->pane);
 	if (!browser->shown.projection->has_stacks)
 		browser_say(browser,
-			    "There are no call chains. Record with -g, or with --call-graph dwarf");
+			    "There are no call chains. Record with -g, or with --call-graph full");
 }

@@ -383,7 +383,7 @@ static void unfold(struct browser *browser, uint32_t press)
 		show_menu(browser, press);
 	else if (!browser->shown.projection->has_stacks)
 		browser_say(browser,
-			    "There are no call chains. Record with -g, or with --call-graph dwarf");
+			    "There are no call chains. Record with -g, or with --call-graph full");
 	else if (press == 'E' || press == 'C')
 		outline_fold_all(&own->outline, press == 'E' ? UNFOLDED_BELOW : FOLDED);
 	else

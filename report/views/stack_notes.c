@@ -7,22 +7,47 @@
 #define MAX_STACK_DUMP_BYTES 65528
 #define BINARIES_SHOWN 3
 
+/* Who unwound the most of those that end so. UNWOUND_NOT stands for us, just now. */
+static enum unwound_by mostly_by(const struct stack_ends *ends, enum stack_end end)
+{
+	enum unwound_by most = UNWOUND_IN_KERNEL;
+	uint64_t unmarked = ends->counts[end];
+
+	for (enum unwound_by by = UNWOUND_IN_KERNEL; by < UNWOUND_WAYS; by++) {
+		unmarked -= ends->marked[by][end];
+		most = ends->marked[by][end] > ends->marked[most][end] ? by : most;
+	}
+	return ends->marked[most][end] > unmarked ? most : UNWOUND_NOT;
+}
+
+/* The end of a sentence, with the advice. To be freed. */
+static char *explain_small_dumps(const struct stack_ends *ends)
+{
+	const enum unwound_by by = mostly_by(ends, STACK_SMALL_DUMP);
+
+	if (by == UNWOUND_AFTERWARDS)
+		return xstrdup("their dump. Record with --call-graph full");
+	if (by != UNWOUND_NOT && ends->marked[UNWOUND_IN_KERNEL][STACK_WHOLE])
+		return xstrdup("their dump, which is taken only while the kernel lacks the unwind "
+			       "rules for a stack");
+	if (by != UNWOUND_NOT)
+		return xstrdup("their dump. Record as root, which unwinds in the kernel");
+	/* The kernel takes the sample's other fields off the largest. */
+	if (ends->largest_dump_bytes >= MAX_STACK_DUMP_BYTES - 4 * KIB)
+		return xstrdup("the largest dump there is. Record as root with --call-graph full, "
+			       "or build with frame pointers");
+	return xformat("the %" PRIu64
+		       " bytes that were dumped. Record with --call-graph full, or dwarf,%" PRIu64,
+		       ends->largest_dump_bytes,
+		       MIN(ends->largest_dump_bytes * 4, MAX_STACK_DUMP_BYTES));
+}
+
 static void note_small_dumps(const struct stack_ends *ends, const struct remarks *remarks)
 {
-	const uint64_t larger = MIN(ends->largest_dump_bytes * 4, MAX_STACK_DUMP_BYTES);
+	scoped(memory) char *explanation = explain_small_dumps(ends);
 
-	/* The kernel takes the sample's other fields off the largest. */
-	if (ends->largest_dump_bytes < MAX_STACK_DUMP_BYTES - 4 * KIB)
-		remark(remarks,
-		       "%" PRIu64 " of %" PRIu64 " stacks were truncated by the %" PRIu64
-		       " bytes that were dumped. Record with --call-graph dwarf,%" PRIu64,
-		       ends->counts[STACK_SMALL_DUMP], ends->all, ends->largest_dump_bytes, larger);
-	else
-		remark(remarks,
-		       "%" PRIu64 " of %" PRIu64
-		       " stacks were truncated by the largest dump there is. Build "
-		       "with frame pointers, and record with -g",
-		       ends->counts[STACK_SMALL_DUMP], ends->all);
+	remark(remarks, "%" PRIu64 " of %" PRIu64 " stacks were truncated by %s",
+	       ends->counts[STACK_SMALL_DUMP], ends->all, explanation);
 }
 
 /* Of those that tie, the first to be mapped. Clears its count. */
@@ -42,7 +67,7 @@ static const struct binary *take_worst(struct recordings recordings, uint64_t *c
 }
 
 /* `worst` may be NULL. */
-static const char *advice_for(enum stack_end end, const struct binary *worst)
+static const char *advice_for(enum stack_end end, enum unwound_by by, const struct binary *worst)
 {
 	const bool is_jit = worst && worst->is.kind == BINARY_JIT;
 
@@ -53,12 +78,18 @@ static const char *advice_for(enum stack_end end, const struct binary *worst)
 				 "jitdump";
 	switch (end) {
 	case STACK_NO_FRAME_POINTER:
-		return "Record with --call-graph dwarf, or build with -fno-omit-frame-pointer";
+		return by != UNWOUND_NOT ? "Build it with -fno-omit-frame-pointer"
+					 : "Record with --call-graph full, or build with "
+					   "-fno-omit-frame-pointer";
 	case STACK_TOO_DEEP:
+		if (by != UNWOUND_NOT)
+			return "They were cut before they were written";
 		return "Raise --max-stack; for -g, also kernel.perf_event_max_stack, which limits "
 		       "the recording";
 	case STACK_NO_FILE:
 	case STACK_UNLISTED:
+		if (by != UNWOUND_NOT)
+			return "that was so when they were unwound, and they can't be mended now";
 		return worst ? binary_explain(worst) : NULL;
 	case STACK_NO_UNWIND_DATA:
 		return "Build it with -fasynchronous-unwind-tables or -fno-omit-frame-pointer";
@@ -89,7 +120,7 @@ static void note_end(struct recordings recordings, const struct stack_ends *ends
 		worst = worst ?: binary;
 	}
 
-	const char *advice = advice_for(end, worst);
+	const char *advice = advice_for(end, mostly_by(ends, end), worst);
 	scoped(memory) char *how_many =
 		ends->is_estimate
 			? xformat("about %.0f%% of", percent_of(ends->counts[end], ends->all))

@@ -72,7 +72,7 @@ test_code_without_frame_pointers_is_named_and_each_advice_works() {
 	build nest -O2 -fomit-frame-pointer
 	profile -g -- ./nest
 	exits 0 perfsift script
-	has err 'stacks stop in code without frame pointers \(nest\).*--call-graph dwarf.*-fno-omit-frame-pointer'
+	has err 'stacks stop in code without frame pointers \(nest\).*--call-graph full.*-fno-omit-frame-pointer'
 	ends no_frame_pointer
 	profile --call-graph dwarf -- ./nest
 	ends whole
