@@ -81,6 +81,15 @@ static bool is_same_origin(const struct origin *a, const struct origin *b)
 	       a->fetches_jvm_maps == b->fetches_jvm_maps;
 }
 
+struct origin describer_origin(const struct meta *meta)
+{
+	return (struct origin){.hostname = meta_string(meta, FEATURE_HOSTNAME),
+			       .release = meta_string(meta, FEATURE_OSRELEASE),
+			       .anchor = anchor_of(meta),
+			       .has_other_clock = has_other_clock(meta),
+			       .fetches_jvm_maps = was_given(meta, "--jvm-map")};
+}
+
 static void learn_origin(struct describer *describer)
 {
 	const struct replay *replay = describer->conveyor->replay;
@@ -90,21 +99,15 @@ static void learn_origin(struct describer *describer)
 	const struct origin *known = describer->machine->origin;
 	struct stat status = {.st_uid = geteuid()};
 	struct utsname here = {};
+	struct origin origin = describer_origin(meta);
+	const char *architecture = meta_string(meta, FEATURE_ARCH);
 
 	if (recording->path)
 		stat(recording->path, &status);
-
-	const struct origin origin = {.path = recording->path,
-				      .hostname = meta_string(meta, FEATURE_HOSTNAME),
-				      .release = meta_string(meta, FEATURE_OSRELEASE),
-				      .modified = describer->is_file ? recording->modified : 0,
-				      .owner = status.st_uid,
-				      .anchor = anchor_of(meta),
-				      .has_other_clock = has_other_clock(meta),
-				      .fetches_jvm_maps = was_given(meta, "--jvm-map"),
-				      .is_rolling = replay->options->rolling.written_ns};
-	const char *architecture = meta_string(meta, FEATURE_ARCH);
-
+	origin.path = recording->path;
+	origin.modified = describer->is_file ? recording->modified : 0;
+	origin.owner = status.st_uid;
+	origin.is_rolling = replay->options->rolling.written_ns;
 	if (origin.is_rolling)
 		binaries_roll(binaries, meta_sample_times(meta).first);
 	if (!known || !is_same_origin(known, &origin))

@@ -20,6 +20,9 @@ struct describer {
 	size_t named_events;
 };
 
+/* What a recording says of its origin. That leaves out what its file says. */
+struct origin describer_origin(const struct meta *meta);
+
 /* Once the header has been read. */
 void describer_begin(struct describer *describer);
 /* Of any record but a sample. */

@@ -39,7 +39,8 @@ MUST_USE struct sift_error *refinery_open(struct refinery **result,
 					  const struct refinery_options *options);
 /*
  * Takes whole records in native order, of which the last is a FINISHED_ROUND, and leaves an empty
- * batch. It never waits. The round has all the side band that led up to its samples.
+ * batch. It never waits. The round has all the side band that led up to its samples. One with work
+ * to do is ready only after the next has come, or a moment has passed without one.
  */
 void refinery_submit(struct refinery *refinery, struct bytes *round);
 /* Of the rounds that went in and have not been collected. */
