@@ -5,7 +5,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "format/verdict_print.h"
-#include "report/views/summary.h"
+#include "report/views/legibility.h"
 
 static void print_event(struct out *out, const struct event *event, struct balance balance)
 {
@@ -21,23 +21,12 @@ static void print_event(struct out *out, const struct event *event, struct balan
 	out_str(out, " ]\n");
 }
 
-/* Of all the events together. */
-static void print_unwound(struct out *out, const struct ledger *ledger)
+static void print_unwound(struct out *out, const struct unwound_tally *tally)
 {
-	struct unwound_tally sum = {};
-	bool any = false;
-
-	vec_each(account, &ledger->accounts) {
-		any |= (account->desc_flags & DESC_UNWOUND) != 0;
-		for (size_t by = 0; by < ARRAY_SIZE(sum.by); by++)
-			sum.by[by] += account->unwound.by[by];
-		for (size_t end = 0; end < ARRAY_SIZE(sum.ends); end++)
-			sum.ends[end] += account->unwound.ends[end];
-	}
-	if (!any)
+	if (!unwound_tally_total(tally))
 		return;
 	out_str(out, "[ ");
-	summary_print_unwound(&sum, out);
+	legibility_print_unwound(tally, out);
 	out_str(out, " ]\n");
 }
 
@@ -50,7 +39,7 @@ static void print_recording(void *context, const struct record_outcome *outcome)
 	vec_each(event, &outcome->meta->events)
 		if (*event != outcome->side_band)
 			print_event(&out, *event, ledger_balance(outcome->ledger, *event));
-	print_unwound(&out, outcome->ledger);
+	print_unwound(&out, &outcome->ledger->unwound);
 	out_printf(&out, "[ perfsift record: wrote %.3f MB to ",
 		   (double)outcome->written_bytes / (double)MIB);
 	out_safe_str(&out, equal(outcome->path, "-") ? "stdout" : outcome->path);

@@ -47,7 +47,7 @@ OPTION_HANDLER(keep_names_whole)
 	 TEXT(selection.time)}
 
 #define STACK_OPTIONS                                                                              \
-	{0, "max-stack", "N", "frames of each stack (default: 127, or all if it was written unwound)",                           \
+	{0, "max-stack", "N", "frames of each stack (default: 127; all if recorded whole)",        \
 	 NUMBER(max_stack, MAX_STACK_FRAMES)},                                                     \
 	{0, "no-inline", NULL, "leave inlined functions out of DWARF stacks", SETS(no_inlines)}
 

@@ -183,7 +183,8 @@ struct sift_error *ledger_add_records(struct ledger *ledger, const struct meta *
 		if (likely(header->type == RECORD_SAMPLE)) {
 			event = meta_event_of(meta, header, false);
 			if (event && sample_decode(&sample, &event->attr.is, header))
-				ledger_add_sample(ledger, event, header, sample.period);
+				ledger_add_sample(ledger, event, sample.period);
+			unwound_tally_add(&ledger->unwound, header);
 			continue;
 		}
 		header = body_unwrap((struct record_header *)outer) ?: outer;

@@ -14,12 +14,11 @@ struct clause {
 
 struct account {
 	uint64_t kept, period, throttles;
-	struct unwound_tally unwound; /* of the kept; it holds only with DESC_UNWOUND */
-	uint64_t ring_lost;	      /* LOST records under one of its ids */
-	uint64_t closing_lost;	      /* LOST_SAMPLES at the end, which repeat the ring's loss */
-	uint64_t hardware_lost;	      /* LOST_SAMPLES along the way, which are further loss */
-	uint64_t flagged;	      /* LOST_SAMPLES that stand for filtered samples */
-	struct drops filtered;	      /* FILTERED_SAMPLES */
+	uint64_t ring_lost;	/* LOST records under one of its ids */
+	uint64_t closing_lost;	/* LOST_SAMPLES at the end, which repeat the ring's loss */
+	uint64_t hardware_lost; /* LOST_SAMPLES along the way, which are further loss */
+	uint64_t flagged;	/* LOST_SAMPLES that stand for filtered samples */
+	struct drops filtered;	/* FILTERED_SAMPLES */
 	uint64_t lost_by_cause[LOSS_CAUSES]; /* LOSS_SPAN records */
 	uint64_t throttled_ns, unthrottles;  /* of the throttles that were seen to end */
 	struct coverage_record measured;     /* the last; with a size of 0, there is none */
@@ -40,6 +39,7 @@ struct ledger {
 	uint64_t ring_lost, closing_lost;
 	size_t listed_events;	      /* all but the dummies */
 	struct table throttled_since; /* a counter's stream id -> microseconds, which wrap */
+	struct unwound_tally unwound; /* of the samples that ledger_add_records() was given */
 };
 
 /* What can be said of an event. A figure whose has_ flag is false is unknown, not 0. */
@@ -69,13 +69,12 @@ static inline uint64_t balance_taken(const struct balance *balance)
 MUST_USE struct sift_error *ledger_track_events(struct ledger *ledger, const struct meta *meta);
 
 static inline void ledger_add_sample(struct ledger *ledger, const struct event *event,
-				     const struct record_header *header, uint64_t period)
+				     uint64_t period)
 {
 	struct account *account = &ledger->accounts.items[event->index];
 
 	account->kept++;
 	account->period += period;
-	unwound_tally_add(&account->unwound, header, 1);
 }
 
 /* Any record but a sample, already checked. */

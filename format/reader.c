@@ -281,8 +281,7 @@ static inline struct sift_error *read_unordered(struct reader *reader)
 		}
 		record->offset = stream->offset;
 		if (likely(header->type == RECORD_SAMPLE)) {
-			ledger_add_sample(&reader->ledger, record->event, header,
-					  record->sample.period);
+			ledger_add_sample(&reader->ledger, record->event, record->sample.period);
 			return NULL;
 		}
 		if (!record_is_from_kernel(header->type))
@@ -342,7 +341,7 @@ static void enqueue_samples(struct reader *reader)
 			reader->skim = skim_for(&event->attr.is);
 		if (!skim_sample(&reader->skim, header, &time, &period) || !is_timed(time))
 			break;
-		ledger_add_sample(&reader->ledger, event, header, period);
+		ledger_add_sample(&reader->ledger, event, period);
 		order_add(&reader->order, &(struct queued){time, stream_offset_of(stream, bytes.at),
 							   header, event, stream->current->chunk});
 		bytes.at += header->size;

@@ -44,10 +44,16 @@ struct unwound_tally {
 };
 
 static inline void unwound_tally_add(struct unwound_tally *tally,
-				     const struct record_header *sample, int change)
+				     const struct record_header *sample)
 {
 	if (likely(unwound_by(sample) == UNWOUND_NOT))
 		return;
-	tally->by[unwound_by(sample)] += (uint64_t)change;
-	tally->ends[unwound_end(sample)] += (uint64_t)change;
+	tally->by[unwound_by(sample)]++;
+	tally->ends[unwound_end(sample)]++;
+}
+
+static inline uint64_t unwound_tally_total(const struct unwound_tally *tally)
+{
+	return tally->by[UNWOUND_IN_KERNEL] + tally->by[UNWOUND_IN_RECORDER] +
+	       tally->by[UNWOUND_AFTERWARDS];
 }

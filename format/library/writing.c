@@ -217,7 +217,7 @@ struct sift_error *sift_writer_add_sample(struct sift_writer *writer, uint32_t e
 		bytes_add(&writer->batch, given.callchain,
 			  given.callchain_count * sizeof(uint64_t));
 	bytes_end_record(&writer->batch, start);
-	ledger_add_sample(&writer->ledger, inner, &fields.header, given.period);
+	ledger_add_sample(&writer->ledger, inner, given.period);
 	return bytes_check(&writer->batch);
 }
 

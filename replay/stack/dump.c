@@ -51,7 +51,7 @@ static void add_frame(struct unwinding *unwinding, uint64_t pc, bool is_exact)
 	if (facts && !facts->rule && !walk->stack->missing && binary_lacks_file(facts->binary))
 		walk->stack->missing = facts->binary;
 	if (walk->chain)
-		add_to_chain(walk, pc, is_exact, resolved->location.binary);
+		add_to_chain(walk, pc, ip == pc, resolved->location.binary);
 	else
 		walk_add_inlined(walk, (struct frame){ip, NULL, MODE_USER}, resolved);
 }

@@ -21,7 +21,8 @@ bool walk_unwound(const struct walk *walk, enum stack_end marked)
 			return false;
 		}
 
-		const struct frame frame = {*chain, NULL, MODE_USER, is_return};
+		/* Within the call, as from a dump. */
+		const struct frame frame = {*chain - (is_return && *chain), NULL, MODE_USER};
 
 		is_return = true;
 		if (!walk->stack->with_inlines && marked == STACK_WHOLE) {

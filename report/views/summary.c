@@ -53,45 +53,10 @@ static void print_filter(struct out *out, const struct account *account,
 	}
 }
 
-/* A later release may know of more ways to end. */
-static uint64_t ending_so(const struct unwound_tally *tally, enum stack_end end)
-{
-	uint64_t count = tally->ends[end];
-
-	for (unsigned int later = STACK_ENDS; end == STACK_UNKNOWN && later < UNWOUND_ENDS; later++)
-		count += tally->ends[later];
-	return count;
-}
-
-static uint64_t not_whole(const struct unwound_tally *tally)
-{
-	return tally->by[UNWOUND_IN_KERNEL] + tally->by[UNWOUND_IN_RECORDER] +
-	       tally->by[UNWOUND_AFTERWARDS] - tally->ends[STACK_WHOLE];
-}
-
-void summary_print_unwound(const struct unwound_tally *tally, struct out *out)
-{
-	const char *separator = ": ";
-
-	out_printf(out, "stacks unwound: %" PRIu64 " in the kernel, %" PRIu64 " in the recorder",
-		   tally->by[UNWOUND_IN_KERNEL], tally->by[UNWOUND_IN_RECORDER]);
-	if (tally->by[UNWOUND_AFTERWARDS])
-		out_printf(out, ", %" PRIu64 " afterwards", tally->by[UNWOUND_AFTERWARDS]);
-	out_printf(out, "; %" PRIu64 " not to the end", not_whole(tally));
-	for (enum stack_end end = STACK_WHOLE + 1; end < STACK_ENDS; end++) {
-		if (!ending_so(tally, end))
-			continue;
-		out_printf(out, "%s%" PRIu64 " %s", separator, ending_so(tally, end),
-			   stack_end_kinds[end].words);
-		separator = ", ";
-	}
-}
-
 static void print_event(const struct recording *recording, const struct event *event, int width,
 			struct out *out)
 {
 	const struct ledger *ledger = recording->ledger;
-	const struct account *account = &ledger->accounts.items[event->index];
 	struct balance balance = ledger_balance(ledger, event);
 	uint64_t total = balance_taken(&balance);
 	scoped(out) struct out name = {};
@@ -109,12 +74,7 @@ static void print_event(const struct recording *recording, const struct event *e
 			   "  %" PRIu64
 			   " more (%s) had expired, as the recording was a rolling one\n",
 			   balance.expired, share_text(share_of(balance.expired, total)).text);
-	print_filter(out, account, &balance);
-	if (account->desc_flags & DESC_UNWOUND) {
-		out_str(out, "  ");
-		summary_print_unwound(&account->unwound, out);
-		out_char(out, '\n');
-	}
+	print_filter(out, &ledger->accounts.items[event->index], &balance);
 	if (balance.has_unaccounted && !balance.unaccounted)
 		out_printf(out, "  the kernel counted %" PRIu64 ", and all are accounted for\n",
 			   balance.count);
@@ -149,26 +109,6 @@ void summary_print(const struct recording *recording, const struct timeline *tim
 		legibility_print(legibility, out);
 	out_char(out, '\n');
 	verdict_print(out, &recording->verdict, VERDICT_WHOLE, "");
-}
-
-static void json_unwound(const struct account *account, struct json *json)
-{
-	const struct unwound_tally *tally = &account->unwound;
-
-	if (!(account->desc_flags & DESC_UNWOUND)) {
-		json_null(json, "unwound");
-		return;
-	}
-	json_object(json, "unwound");
-	json_u64(json, "kernel", tally->by[UNWOUND_IN_KERNEL]);
-	json_u64(json, "recorder", tally->by[UNWOUND_IN_RECORDER]);
-	json_u64(json, "afterwards", tally->by[UNWOUND_AFTERWARDS]);
-	json_u64(json, "not_whole", not_whole(tally));
-	json_object(json, "causes");
-	for (enum stack_end end = STACK_WHOLE + 1; end < STACK_ENDS; end++)
-		json_u64(json, stack_end_kinds[end].key, ending_so(tally, end));
-	json_end_object(json);
-	json_end_object(json);
 }
 
 static void json_event(const struct recording *recording, const struct event *event,
@@ -211,7 +151,6 @@ static void json_event(const struct recording *recording, const struct event *ev
 	json_end_object(json);
 	json_u64_or_null(json, "throttled_ns", coverage->has_throttled_ns, coverage->throttled_ns);
 	json_u64(json, "expired", balance.expired);
-	json_unwound(account, json);
 }
 
 void summary_print_json(const struct recording *recording, const struct timeline *timeline,

@@ -7,8 +7,6 @@
 /* `timeline` may be NULL. */
 void summary_print(const struct recording *recording, const struct timeline *timeline,
 		   const struct legibility *legibility, struct out *out);
-/* As one line, without its end. */
-void summary_print_unwound(const struct unwound_tally *tally, struct out *out);
 void summary_print_json(const struct recording *recording, const struct timeline *timeline,
 			const struct legibility *legibility, struct json *json);
 /* The verdicts of all the inputs, each line after `prefix`. */
