@@ -116,8 +116,15 @@ struct symbol_match binary_match(const struct binary *binary, const struct code_
 		break;
 	}
 	address += point->is_return;
-	return (struct symbol_match){.function = symbol ? symbol_name(symbol, names) : NULL,
-				     .address = address,
-				     .function_start = symbol ? symbol->start : address,
-				     .is_return = point->is_return && !trampoline};
+	return (struct symbol_match){
+		.function = symbol ? symbol_name(symbol, names) : NULL,
+		.linkage = symbol && point->wants_linkage
+				   ? symbol_linkage(symbol,
+						    binary->is.kind <= BINARY_VDSO ? &image->symbols
+										   : NULL,
+						    names)
+				   : NULL,
+		.address = address,
+		.function_start = symbol ? symbol->start : address,
+		.is_return = point->is_return && !trampoline};
 }

@@ -12,11 +12,13 @@ struct code_point {
 	/* It is just past a call. That may be its function's last instruction, so the byte before
 	 * counts. */
 	bool is_return;
+	bool wants_linkage;
 };
 
 /* Addresses are in the terms of the binary's symbols and debug info. */
 struct symbol_match {
 	const struct name *function; /* NULL: it has no name */
+	const struct name *linkage;  /* if it was wanted: see symbol_linkage() */
 	uint64_t address, function_start;
 	bool is_return;	  /* as was asked, unless no call came before it */
 	bool is_fleeting; /* the answer may be another at another time */

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/cleanup.h"
+#include "base/text.h"
 #include "base/sort.h"
 
 static void sort(struct symbol_table *table)
@@ -168,6 +169,44 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_
 		left = best->enclosing;
 	}
 	return NULL;
+}
+
+static struct symbol without_name(const struct symbol *symbol)
+{
+	return (struct symbol){.mangled = symbol->mangled,
+			       .binding = symbol->binding,
+			       .unsized = symbol->unsized,
+			       .is_stub = symbol->is_stub};
+}
+
+static const struct symbol *usual_alias(const struct symbol_table *table, uint64_t start)
+{
+	scoped(names) struct names usual = {.lock = PTHREAD_MUTEX_INITIALIZER};
+	size_t left = count_up_to(table, start);
+	const struct symbol *best = &table->all.items[--left];
+
+	for (; !table->last_alias_wins && left && table->all.items[left - 1].start == start;
+	     left--) {
+		struct symbol earlier = without_name(&table->all.items[left - 1]),
+			      later = without_name(best);
+
+		if (compare_aliases(&earlier, &later, &usual) >= 0)
+			best = &table->all.items[left - 1];
+	}
+	return best;
+}
+
+const struct name *symbol_linkage(const struct symbol *symbol, const struct symbol_table *table,
+				  struct names *names)
+{
+	if (table && (names->style.is_short || names->style.is_mangled))
+		symbol = usual_alias(table, symbol->start);
+	if (symbol->is_stub)
+		return names_format(names, "%s@plt", symbol->mangled);
+
+	const struct name *shown = symbol_name(symbol, names);
+
+	return equal(shown->raw, symbol->mangled) ? shown : names_intern(names, symbol->mangled);
 }
 
 void symbol_table_destroy(struct symbol_table *table)

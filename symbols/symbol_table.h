@@ -49,4 +49,10 @@ const struct symbol *symbol_table_next(const struct symbol_table *table, uint64_
 /* Asks the CPU for the memory that finding the address will read. */
 void symbol_table_expect(const struct symbol_table *table, uint64_t address);
 const struct name *symbol_name(const struct symbol *symbol, struct names *names);
+/*
+ * The name that the linker has for it, whatever the style of `names`. As that style sways the
+ * choice among aliases, the usual choice is made anew in `table`, unless that is NULL.
+ */
+const struct name *symbol_linkage(const struct symbol *symbol, const struct symbol_table *table,
+				  struct names *names);
 void symbol_table_destroy(struct symbol_table *table);

@@ -307,7 +307,7 @@ static bool is_c(Dwarf_Die *unit)
 	       language == DW_LANG_C11;
 }
 
-static const struct name *function_name(struct names *names, struct span *unit, Dwarf_Die *die)
+static struct inline_level level_of(struct names *names, struct span *unit, Dwarf_Die *die)
 {
 	const char *name = text_attribute(die, DW_AT_linkage_name)
 				   ?: text_attribute(die, DW_AT_MIPS_linkage_name);
@@ -315,7 +315,7 @@ static const struct name *function_name(struct names *names, struct span *unit, 
 	/* Outside C a plain name lacks its scope, which the function's symbol has. */
 	if (!name && (dwarf_tag(die) != DW_TAG_subprogram || is_c(root_of(unit))))
 		name = text_attribute(die, DW_AT_name);
-	return name ? names_demangle(names, name) : NULL;
+	return (struct inline_level){name ? names_demangle(names, name) : NULL, .linkage = name};
 }
 
 static struct source_line call_site(const struct binary *binary, struct span *unit, Dwarf_Die *call)
@@ -337,7 +337,7 @@ static void add_dwarf_levels(const struct binary *binary, uint64_t address, bool
 	     span = call_at(index, unit, span, address)) {
 		if (with_lines && inward.count)
 			vec_last(&inward).line = call_site(binary, unit, &span->die);
-		vec_push(&inward, (struct inline_level){function_name(names, unit, &span->die)});
+		vec_push(&inward, level_of(names, unit, &span->die));
 	}
 	vec_extend(&inward, 1);
 	if (with_lines)

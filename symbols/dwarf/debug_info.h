@@ -15,6 +15,7 @@ struct source_line {
 struct inline_level {
 	const struct name *function; /* NULL: the symbol that holds the address */
 	struct source_line line;
+	const char *linkage; /* the function's name, whatever the style */
 };
 
 typedef VEC(struct inline_level) inline_level_vec;

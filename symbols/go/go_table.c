@@ -339,7 +339,8 @@ bool go_table_inlines(const struct go_table *table, uint64_t address, bool with_
 		/* A caller is listed before its callees, so a sound tree has no loop. */
 		if (call.overrun || !*name || offset >= function.size || index >= callee)
 			break;
-		vec_last(levels).function = names_demangle(names, as_symbol(name, names));
+		vec_last(levels).linkage = as_symbol(name, names);
+		vec_last(levels).function = names_demangle(names, vec_last(levels).linkage);
 		callee = index;
 	}
 	levels->count = before;

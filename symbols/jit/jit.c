@@ -230,6 +230,9 @@ static bool answer(const struct binary *binary, struct question *question)
 	if (!code)
 		return false;
 	question->match.function = symbol_name(&code->symbol, &binary->owner->names);
+	if (point->wants_linkage)
+		question->match.linkage =
+			symbol_linkage(&code->symbol, NULL, &binary->owner->names);
 	question->match.function_start = code->symbol.start;
 	question->match.code_tag =
 		jit->is_timed && point->time != UINT64_MAX ? jit_code_tag(code) : 0;
