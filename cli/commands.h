@@ -28,6 +28,7 @@ extern const struct option stack_option_table[];
 struct sampling_settings {
 	struct record_options record;
 	size_t last_events;	      /* where those of the last -e start */
+	bool has_default_event;	      /* already, as a --filter came before any -e */
 	struct table_settings *table; /* if --call-graph may go on to say how graphs are printed */
 };
 

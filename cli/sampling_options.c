@@ -5,15 +5,24 @@
 #include "record/sample/configure.h"
 
 #define SETTINGS struct sampling_settings
+#define DEFAULT_EVENT "cycles:P"
 
 OPTION_HANDLER(add_events)
 {
+	if (settings->has_default_event)
+		return error_usage(
+			"--filter belongs to the -e before it, as in: -e %s --filter '%s'", value,
+			settings->record.events.items->filter);
 	settings->last_events = settings->record.events.count;
 	return event_specs_parse(&settings->record.events, value);
 }
 
 OPTION_HANDLER(add_filter)
 {
+	if (!settings->record.events.count) {
+		TRY(event_specs_parse(&settings->record.events, DEFAULT_EVENT));
+		settings->has_default_event = true;
+	}
 	return event_specs_add_filter(&settings->record.events, settings->last_events, value);
 }
 
@@ -65,7 +74,7 @@ static const char *const engines[] = {"auto", "bpf", "user", NULL};
 const struct option sampling_option_table[] = {
 	{'e', "event", "LIST", "events to sample (default: cycles); see 'perfsift list'",
 	 CALLS(add_events)},
-	{0, "filter", "EXPR", "keep only these samples of the events of the last -e",
+	{0, "filter", "EXPR", "keep only these samples of the last -e, or of the default event",
 	 CALLS(add_filter)},
 	{0, "filter-engine", "auto|bpf|user",
 	 "where filters run; auto is BPF where that is allowed", CHOICE(record.engine, engines)},
@@ -106,6 +115,6 @@ struct sift_error *sampling_settle(struct sampling_settings *settings)
 		return error_usage("--user-callchains and --kernel-callchains leave no frames. For "
 				   "both halves, give neither");
 	if (!record->events.count)
-		TRY(event_specs_parse(&record->events, "cycles:P"));
+		TRY(event_specs_parse(&record->events, DEFAULT_EVENT));
 	return NULL;
 }

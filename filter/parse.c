@@ -6,8 +6,9 @@
 #include "base/text.h"
 #include "filter/tree.h"
 
-#define COMM_MAX_LENGTH 15
 #define CONTEXT_COLUMNS 70
+#define ENDS_A_WORD " \t\r\n,()|&"
+#define GLOB_CHARACTERS "*?[\\"
 
 struct parser {
 	const char *text, *at;
@@ -15,6 +16,7 @@ struct parser {
 	string_vec cgroups;
 	struct arena arena;
 	unsigned int depth, steps;
+	const char *end_of_bare_name; /* of the last that names code and has no quotes */
 };
 
 /* Slashes at either end don't count. */
@@ -123,23 +125,28 @@ static struct sift_error *parse_operator(struct parser *parser, struct node *nod
 	static const char *const operators[] = {
 		[COMPARE_EQUAL] = "==",	   [COMPARE_NOT_EQUAL] = "!=", [COMPARE_AT_MOST] = "<=",
 		[COMPARE_AT_LEAST] = ">=", [COMPARE_LESS] = "<",       [COMPARE_GREATER] = ">",
-		[COMPARE_ANY_BIT] = "&",
+		[COMPARE_ANY_BIT] = "&",   [COMPARE_GLOB] = "~",
 	};
 
 	skip_blanks(parser);
 
 	const char *place = parser->at;
+	const enum term_kind kind = node->term->kind;
+	const bool is_name = kind != TERM_NUMBER && kind != TERM_CGROUP;
 
 	for (size_t i = 0; i < ARRAY_SIZE(operators) && !starts_with(place, "&&"); i++) {
-		if (!accept(parser, operators[i]))
+		if ((i == COMPARE_GLOB && kind == TERM_NUMBER) || !accept(parser, operators[i]))
 			continue;
 		node->comparison = (enum comparison)i;
-		if (node->term->kind != TERM_NUMBER && i > COMPARE_NOT_EQUAL)
-			return fault(parser, place, "'%s' takes only == and !=", node->term->name);
+		if (kind != TERM_NUMBER && i > COMPARE_NOT_EQUAL && !(is_name && i == COMPARE_GLOB))
+			return fault(parser, place, "'%s' takes only == and !=%s", node->term->name,
+				     is_name ? ", and ~ for a glob" : "");
 		return NULL;
 	}
-	return fault(parser, place, "expected one of == != < <= > >= & after '%s'",
-		     node->term->name);
+	if (is_name && starts_with(place, "!~"))
+		return fault(parser, place, "there is no !~. Write !(%s ~ GLOB)", node->term->name);
+	return fault(parser, place, "expected one of == != %s after '%s'",
+		     is_name ? "~" : "< <= > >= &", node->term->name);
 }
 
 static struct sift_error *parse_number(struct parser *parser, struct node *node)
@@ -166,10 +173,45 @@ static struct sift_error *parse_number(struct parser *parser, struct node *node)
 		     out_text(&names));
 }
 
-static struct sift_error *parse_name(struct parser *parser, struct node *node)
+/* Of the bracket at `text` with all that it holds; 0 if it is none, or the name ends first. */
+static size_t bracket_length(const char *text)
 {
-	const char *place = parser->at, *name;
-	uint64_t id;
+	static const char *const never_in_names[] = {"==", "!=", "||", "<=", ">=", " ~", "\"", "'"};
+	const char closer = (char)(*text == '(' ? ')' : *text == '<' ? '>' : ']');
+	size_t depth = 0;
+
+	for (const char *at = text; *at && strchr("(<[", *text); at++) {
+		array_each(token, never_in_names)
+			if (starts_with(at, *token))
+				return 0;
+		depth += *at == *text;
+		if (*at == closer && !--depth)
+			return (size_t)(at + 1 - text);
+	}
+	return 0;
+}
+
+/* Within its brackets, a name of code may have blanks and commas: "std::map<int, int>::at". */
+static size_t code_name_length(const char *name)
+{
+	const char *at = name;
+
+	for (;;) {
+		const size_t length = bracket_length(at);
+
+		if (starts_with(at, "operator<"))
+			at += strlen("operator<") + (at[strlen("operator<")] == '<');
+		else if (length || !strchr(ENDS_A_WORD, *at))
+			at += length ?: 1;
+		else
+			return (size_t)(at - name);
+	}
+}
+
+static struct sift_error *take_name(struct parser *parser, const struct term *term,
+				    const char **name)
+{
+	const char *place = parser->at;
 
 	if (*place == '"' || *place == '\'') {
 		const char *end = strchr(place + 1, *place);
@@ -177,22 +219,43 @@ static struct sift_error *parse_name(struct parser *parser, struct node *node)
 		if (!end)
 			return fault(parser, place, "this quote is never closed");
 		parser->at++;
-		name = take_text(parser, (size_t)(end - parser->at));
+		*name = take_text(parser, (size_t)(end - parser->at));
 		parser->at++;
+	} else if (term_names_code(term)) {
+		*name = take_text(parser, code_name_length(place));
+		parser->end_of_bare_name = parser->at;
 	} else {
-		name = take_text(parser, strcspn(place, " \t\r\n,()|&"));
+		*name = take_text(parser, strcspn(place, ENDS_A_WORD));
 	}
-	if (!*name)
-		return fault(parser, place, "expected a name after '%s'", node->term->name);
-	if (node->term->kind == TERM_COMM) {
-		filter_comm_words(name, node->value);
-		if (strlen(name) > COMM_MAX_LENGTH)
-			return fault(parser, place,
-				     "the kernel keeps %d bytes of a name. Use '%.*s'",
-				     COMM_MAX_LENGTH, COMM_MAX_LENGTH, name);
-		return NULL;
-	}
+	return **name ? NULL : fault(parser, place, "expected a name after '%s'", term->name);
+}
 
+/* A table compares a whole command, or under a mask its start. */
+static struct sift_error *parse_comm(struct parser *parser, struct node *node)
+{
+	const char *place = parser->at;
+
+	TRY(take_name(parser, node->term, &node->name));
+
+	const size_t plain = node->comparison == COMPARE_GLOB ? strcspn(node->name, GLOB_CHARACTERS)
+							      : strlen(node->name);
+	const char *rest = node->name + plain;
+
+	if (plain > COMM_MAX_LENGTH)
+		return fault(parser, place, "the kernel keeps %d bytes of a name. Use '%.*s'",
+			     COMM_MAX_LENGTH, COMM_MAX_LENGTH, node->name);
+	node->is_late = rest[strspn(rest, "*")];
+	memcpy(node->value, node->name, plain);
+	memset(node->mask, UINT8_MAX, *rest ? plain : sizeof(node->mask));
+	return NULL;
+}
+
+static struct sift_error *parse_cgroup(struct parser *parser, struct node *node)
+{
+	const char *place = parser->at, *name = "";
+	uint64_t id;
+
+	TRY(take_name(parser, node->term, &name));
 	if (!parser->resolve) {
 		if (!number_among(&parser->cgroups, name))
 			vec_push(&parser->cgroups, xstrdup(name));
@@ -208,14 +271,30 @@ static struct sift_error *parse_name(struct parser *parser, struct node *node)
 	return NULL;
 }
 
+static struct sift_error *parse_value(struct parser *parser, struct node *node)
+{
+	switch (node->term->kind) {
+	case TERM_NUMBER:
+		return parse_number(parser, node);
+	case TERM_CGROUP:
+		return parse_cgroup(parser, node);
+	case TERM_COMM:
+		return parse_comm(parser, node);
+	default:
+		node->is_late = true;
+		return take_name(parser, node->term, &node->name);
+	}
+}
+
 static struct sift_error *parse_comparison(struct parser *parser, struct node *node)
 {
 	TRY(parse_term(parser, node));
 	TRY(parse_operator(parser, node));
 	skip_blanks(parser);
-	TRY(node->term->kind == TERM_NUMBER ? parse_number(parser, node)
-					    : parse_name(parser, node));
-	node->steps = node->term->kind == TERM_COMM ? 2 : 1;
+	TRY(parse_value(parser, node));
+	node->written =
+		arena_strndup(&parser->arena, node->start, (size_t)(parser->at - node->start));
+	node->steps = node->term->kind == TERM_COMM && !node->is_late ? 2 : 1;
 	parser->steps += node->steps;
 	if (parser->steps > FILTER_MAX_STEPS)
 		return fault(parser, node->start,
@@ -231,6 +310,17 @@ static const struct {
 } joiners[] = {{",", NODE_ALL}, {"||", NODE_ANY}, {"&&", NODE_ALL}};
 
 static struct sift_error *parse_joined(struct parser *parser, size_t level, struct node **result);
+
+/* What follows a comparison is none of `joiners`. */
+static struct sift_error *unexpected(const struct parser *parser, const char *expected)
+{
+	const char *end = parser->end_of_bare_name;
+
+	return fault(parser, parser->at, "expected %s%s", expected,
+		     end && end + strspn(end, " \t\r\n") == parser->at
+			     ? ". If the name goes on, put it in quotes"
+			     : "");
+}
 
 static struct sift_error *parse_unary(struct parser *parser, struct node **result)
 {
@@ -251,9 +341,8 @@ static struct sift_error *parse_unary(struct parser *parser, struct node **resul
 				     FILTER_MAX_DEPTH);
 		TRY(parse_joined(parser, 0, result));
 		if (!accept(parser, ")"))
-			return *parser->at
-				       ? fault(parser, parser->at, "expected ) or , or && or ||")
-				       : fault(parser, opening, "this ( is never closed");
+			return *parser->at ? unexpected(parser, ") or , or && or ||")
+					   : fault(parser, opening, "this ( is never closed");
 		parser->depth--;
 		(*result)->bracketed = true;
 	} else {
@@ -272,6 +361,7 @@ static void adopt(struct node *parent, struct node *part)
 	*(parent->last ? &parent->last->next : &parent->first) = part;
 	parent->last = part;
 	parent->steps += part->steps;
+	parent->is_late |= part->is_late;
 	parent->end = part->end;
 }
 
@@ -295,17 +385,39 @@ static struct sift_error *parse_joined(struct parser *parser, size_t level, stru
 	return NULL;
 }
 
-static void lower_clauses(struct filter *filter, const struct node *node, bool is_last)
+static const struct node *find_owner_term(const struct node *node)
 {
-	if (node->kind != NODE_ALL || node->bracketed) {
-		lower_clause(filter, node, is_last);
-		return;
-	}
-	for (const struct node *part = node->first; part; part = part->next)
-		lower_clauses(filter, part, is_last && !part->next);
+	const struct node *found = NULL;
+
+	if (node->kind == NODE_COMPARISON)
+		return node->term->field == FIELD_UID || node->term->field == FIELD_GID ? node
+											: NULL;
+	for (const struct node *part = node->first; part && !found; part = part->next)
+		found = find_owner_term(part);
+	return found;
 }
 
-struct sift_error *filter_parse(struct filter *filter, const char *text, cgroup_resolver *resolve)
+static struct sift_error *lower_clauses(const struct parser *parser, struct filter *filter,
+					const struct node *node)
+{
+	if (node->kind == NODE_ALL && !node->bracketed) {
+		for (const struct node *part = node->first; part; part = part->next)
+			TRY(lower_clauses(parser, filter, part));
+		return NULL;
+	}
+
+	const struct node *owner = node->is_late ? find_owner_term(node) : NULL;
+
+	if (owner)
+		return fault(parser, owner->start,
+			     "'%s' is known only while a sample is taken, and the names in this "
+			     "clause only later. Give it a clause of its own, after a comma",
+			     owner->term->name);
+	lower_clause(filter, node);
+	return NULL;
+}
+
+struct sift_error *parse_clauses(struct filter *filter, const char *text, cgroup_resolver *resolve)
 {
 	scoped(parser) struct parser parser = {.text = text, .at = text, .resolve = resolve};
 	struct node *root;
@@ -315,10 +427,21 @@ struct sift_error *filter_parse(struct filter *filter, const char *text, cgroup_
 				   FILTER_MAX_TEXT_BYTES);
 	TRY(parse_joined(&parser, 0, &root));
 	if (*parser.at)
-		return fault(&parser, parser.at, "expected , or && or || or the end");
-	*filter = (struct filter){.text = xstrdup(text), .cgroups = parser.cgroups};
+		return unexpected(&parser, ", or && or || or the end");
+	TRY(lower_clauses(&parser, filter, root));
+	lower_finish(filter);
+	filter->cgroups = parser.cgroups;
 	parser.cgroups = (string_vec){};
-	lower_clauses(filter, root, true);
+	return NULL;
+}
+
+struct sift_error *filter_parse(struct filter *filter, const char *text, cgroup_resolver *resolve)
+{
+	scoped(filter) struct filter parsed = {.text = xstrdup(text)};
+
+	TRY(parse_clauses(&parsed, text, resolve));
+	*filter = parsed;
+	parsed = (struct filter){};
 	return NULL;
 }
 
@@ -327,7 +450,15 @@ void filter_destroy(struct filter *filter)
 	free(filter->text);
 	strings_destroy(&filter->clauses);
 	strings_destroy(&filter->cgroups);
+	vec_each(pattern, &filter->patterns) {
+		free(pattern->text);
+		free(pattern->value);
+	}
+	vec_free(&filter->patterns);
+	vec_free(&filter->terms);
+	vec_free(&filter->is_late);
 	vec_free(&filter->steps);
+	vec_free(&filter->late_steps);
 	*filter = (struct filter){};
 }
 

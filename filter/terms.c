@@ -19,6 +19,10 @@ static const struct term_constant levels[] = {
 #define WEIGHT(name, shift, width) PART(name, WEIGHT, shift, width, WEIGHT_STRUCT, NULL)
 #define SOURCE(name, shift, width, constants)                                                      \
 	PART(name, DATA_SRC, shift, width, DATA_SRC, constants)
+#define CODE(name, kind)                                                                           \
+	{                                                                                          \
+		name, FIELD_COUNT, 0, 64, PERF_SAMPLE_IP | PERF_SAMPLE_TID, NULL, TERM_##kind      \
+	}
 
 const struct term terms[] = {
 	WHOLE("ip", IP, IP),
@@ -44,6 +48,9 @@ const struct term terms[] = {
 	{"gid", FIELD_GID, 0, 64, PERF_SAMPLE_TID, NULL, TERM_NUMBER},
 	{"cgroup", FIELD_CGROUP, 0, 64, PERF_SAMPLE_CGROUP, NULL, TERM_CGROUP},
 	{"comm", FIELD_COMM_HEAD, 0, 64, PERF_SAMPLE_TID, NULL, TERM_COMM},
+	CODE("sym", SYM),
+	CODE("dso", DSO),
+	CODE("stack", STACK),
 	SOURCE("mem_op", 0, 5,
 	       CONSTANTS({"na", 1}, {"load", 2}, {"store", 4}, {"pfetch", 8}, {"exec", 16})),
 	SOURCE("mem_lvl", 33, 4, levels),
@@ -62,5 +69,29 @@ const struct term terms[] = {
 	SOURCE("mem_blk", 40, 3, CONSTANTS({"na", 1}, {"by_data", 2}, {"by_addr", 4})),
 	SOURCE("mem_hops", 43, 3,
 	       CONSTANTS({"hops0", 1}, {"hops1", 2}, {"hops2", 3}, {"hops3", 4})),
+	{},
+};
+
+#define SAMPLED(name)                                                                              \
+	{                                                                                          \
+		"PERF_SAMPLE_" #name, PERF_SAMPLE_##name                                           \
+	}
+
+const struct sample_field sample_fields[] = {
+	SAMPLED(IP),
+	SAMPLED(ID),
+	SAMPLED(TID),
+	SAMPLED(CPU),
+	SAMPLED(TIME),
+	SAMPLED(ADDR),
+	SAMPLED(PERIOD),
+	SAMPLED(TRANSACTION),
+	SAMPLED(WEIGHT),
+	SAMPLED(WEIGHT_STRUCT),
+	SAMPLED(PHYS_ADDR),
+	SAMPLED(CODE_PAGE_SIZE),
+	SAMPLED(DATA_PAGE_SIZE),
+	SAMPLED(CGROUP),
+	SAMPLED(DATA_SRC),
 	{},
 };

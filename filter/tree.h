@@ -12,6 +12,7 @@ enum comparison {
 	COMPARE_LESS,
 	COMPARE_GREATER,
 	COMPARE_ANY_BIT,
+	COMPARE_GLOB,
 };
 
 enum node_kind {
@@ -24,14 +25,24 @@ struct node {
 	enum node_kind kind;
 	bool negated;
 	bool bracketed;
+	bool is_late;		 /* it, or a part of it, is beyond the kernel */
 	const char *start, *end; /* its text */
 	uint32_t steps;		 /* how many it lowers to */
 	struct node *first, *last, *next;
 
 	const struct term *term;
 	enum comparison comparison;
+	const char *written; /* the comparison alone, without a "!" or brackets around it */
+	const char *name;    /* the value, if it is one */
 	__u64 value[2];
+	__u64 mask[2]; /* of a command: the bytes that count */
 };
 
-/* Appends the steps of a clause, which go on to the step after them unless `is_last`. */
-void lower_clause(struct filter *filter, const struct node *clause, bool is_last);
+/* Appends a clause, and its steps to the early or the late table. */
+void lower_clause(struct filter *filter, const struct node *clause);
+/* After the last clause. */
+void lower_finish(struct filter *filter);
+
+/* As filter_parse(), but appends to the clauses that the filter has, and leaves its text alone. */
+MUST_USE struct sift_error *parse_clauses(struct filter *filter, const char *text,
+					  cgroup_resolver *resolve);

@@ -16,7 +16,16 @@ struct batched {
 	const struct event *event;   /* under :S, each of the group's in turn */
 	uint64_t period;
 	uint32_t scene;
+	uint16_t place; /* among the batch's samples, before any was dropped */
 	bool is_chosen_task;
+};
+
+/* A sample record, while there are late clauses: see trials.h. */
+struct trial {
+	struct batched sample; /* its place is that of its first hit, if it has any */
+	uint64_t offset;       /* in the recording */
+	uint32_t clause;       /* as a consumer is told it */
+	bool is_early_drop;
 };
 
 struct batch {
@@ -28,6 +37,7 @@ struct batch {
 	uint64_t closed_ns;
 	bool shares_jit_clock; /* the times in a jitdump file compare with the samples' */
 	VEC(struct batched) samples;
+	VEC(struct trial) trials;
 	VEC(struct scene) scenes;
 
 	size_t bytes;

@@ -2,16 +2,22 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "replay/sequencer.h"
+#include "replay/trials.h"
 
 /* No recording has this many samples, and no run this many inputs besides. */
 #define SAMPLE_NUMBER_BITS 44
 
 static void work(struct job *job, uint32_t worker)
 {
-	const struct batch *batch = (const struct batch *)job;
+	struct batch *batch = (struct batch *)job;
 	struct replay *replay = batch->conveyor->replay;
 
-	replay->consumer->work(replay->consumer->context, replay_worker(replay, worker), batch);
+	if (unlikely(batch->conveyor->filter))
+		trials_judge(batch, replay_worker(replay, worker), batch->conveyor->filter);
+	if (replay->consumer->work)
+		replay->consumer->work(replay->consumer->context, replay_worker(replay, worker),
+				       batch);
 }
 
 struct batch *conveyor_open_batch(struct conveyor *conveyor)
@@ -41,6 +47,8 @@ static void join_oldest(struct conveyor *conveyor)
 	struct batch *batch = &conveyor->batches[conveyor->joined++ % conveyor->size];
 
 	crew_wait(conveyor->replay->workshop.crew, &batch->job);
+	vec_each(trial, &batch->trials)
+		sequencer_take_verdict(conveyor->sequencer, trial);
 	if (consumer->join)
 		consumer->join(consumer->context, batch);
 	vec_each(scene, &batch->scenes)
@@ -50,7 +58,7 @@ static void join_oldest(struct conveyor *conveyor)
 	vec_each(header, &batch->made_up)
 		free(*header);
 	batch->samples.count = batch->scenes.count = batch->chunks.count = batch->made_up.count = 0;
-	batch->bytes = 0;
+	batch->trials.count = batch->bytes = 0;
 }
 
 static struct batch *close_batch(struct conveyor *conveyor)
@@ -90,6 +98,7 @@ void conveyor_destroy(struct conveyor *conveyor)
 		struct batch *batch = &conveyor->batches[i];
 
 		vec_free(&batch->samples);
+		vec_free(&batch->trials);
 		vec_free(&batch->scenes);
 		vec_free(&batch->chunks);
 		vec_free(&batch->made_up);

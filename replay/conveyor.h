@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "filter/filter.h"
 #include "replay/replay.h"
 
 /* Large enough that handing one over costs little, and small enough to stay in a CPU's cache. */
@@ -13,6 +14,9 @@
 struct conveyor {
 	struct replay *replay;
 	const struct recording *recording;
+	/* Both are NULL unless there are late clauses. */
+	const struct filter *filter;
+	struct sequencer *sequencer;
 	struct batch *batches;
 	struct batch *open; /* or NULL */
 	uint32_t size;

@@ -38,9 +38,24 @@ struct sift_error *refilter_check(struct refilter *refilter, const struct meta *
 				"the samples of '%s' don't hold '%s', which the filter asks "
 				"about. Record with that filter, or with that field",
 				event->name, filter_term_name(0, missing));
+		if (filter_misses_stacks(&refilter->filter, &event->attr.is) &&
+		    !event_is_dummy(event))
+			return error_new(
+				"the samples of '%s' have no call chains, which the filter's "
+				"'stack' asks about. Record with --call-graph, or filter by 'sym'",
+				event->name);
 	}
 	vec_extend(&refilter->drops, meta->events.count * refilter->filter.clauses.count);
 	return NULL;
+}
+
+void refilter_count(struct refilter *refilter, uint32_t event, uint32_t clause, uint64_t period)
+{
+	struct drops *drops =
+		&refilter->drops.items[event * refilter->filter.clauses.count + clause];
+
+	drops->count++;
+	drops->period += period;
 }
 
 uint32_t refilter_judge(struct refilter *refilter, struct machine *machine,
@@ -51,23 +66,21 @@ uint32_t refilter_judge(struct refilter *refilter, struct machine *machine,
 
 	if (refilter_needs_machine(refilter)) {
 		const struct name *cgroup = machine_cgroup(machine, sample->cgroup);
+		const struct name *comm =
+			machine_comm(machine, machine_thread(machine, sample->pid, sample->tid));
 
-		task.comm = machine_comm(machine, machine_thread(machine, sample->pid, sample->tid))
-				    ->raw;
+		task.comm = comm->raw;
+		if (table_get(&refilter->comms_tried, comm->id) == TABLE_NONE) {
+			table_add(&refilter->comms_tried, comm->id, 0);
+			findings_try_early(&refilter->findings, &refilter->filter, comm->raw);
+		}
 		task.cgroup = cgroup ? filter_cgroup(&refilter->filter, cgroup->raw) : 0;
 	}
 
 	uint32_t clause = filter_judge(&refilter->filter, sample, &task);
 
-	if (clause != FILTER_KEPT) {
-		struct drops *drops =
-			&refilter->drops
-				 .items[record->event->index * refilter->filter.clauses.count +
-					clause];
-
-		drops->count++;
-		drops->period += sample->period;
-	}
+	if (clause != FILTER_KEPT)
+		refilter_count(refilter, record->event->index, clause, sample->period);
 	return clause;
 }
 
@@ -114,4 +127,6 @@ void refilter_destroy(struct refilter *refilter)
 {
 	filter_destroy(&refilter->filter);
 	vec_free(&refilter->drops);
+	findings_destroy(&refilter->findings);
+	table_destroy(&refilter->comms_tried);
 }

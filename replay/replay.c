@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/cpus.h"
 #include "replay/sequencer.h"
+#include "replay/trials.h"
 #include "replay/unpacked.h"
 
 /* Enough that no worker runs dry while the sequencer lends a hand. */
@@ -139,6 +140,8 @@ struct sift_error *replay_run(struct replay *replay)
 		else
 			sift_error_free(errors[i]);
 	}
+	if (!first)
+		trials_tell_findings(replay);
 	return first;
 }
 

@@ -50,7 +50,8 @@ struct consumer {
 	void *context;
 
 	/* On the sequencer's thread, in order. */
-	/* `clause` is the one that dropped it, FILTER_KEPT or SAMPLE_PASSED_OVER. */
+	/* `clause` is the one that dropped it, FILTER_KEPT or SAMPLE_PASSED_OVER. With late
+	 * clauses the call waits for a worker's verdict, so the reader may be further on. */
 	struct sift_error *(*sample)(void *context, struct sequencer *sequencer,
 				     const struct record *record, uint32_t clause);
 	/* Called before the machine has learnt from the record, and again after. */
@@ -63,8 +64,8 @@ struct consumer {
 	 * pass. */
 	bool (*pause)(void *context, struct sequencer *sequencer);
 
-	/* On any worker, which gets one recording's in order. Without it there are no batches, and
-	 * no machine. */
+	/* On any worker, which gets one recording's in order. Without it there are batches and a
+	 * machine only if the filter needs them. */
 	void (*work)(void *context, struct worker *worker, const struct batch *batch);
 	/* On the sequencer's thread again, in order. */
 	void (*join)(void *context, const struct batch *batch);

@@ -26,9 +26,12 @@ struct sequencer {
 
 	bool follows_machine;
 	bool is_called_off;
-	bool is_picky;	       /* there is a filter, a time range or a CPU list */
-	bool shares_jit_clock; /* see struct batch */
-	VEC(bool) admitted;    /* by event */
+	bool has_trials;	    /* the filter has late clauses */
+	bool awaits_chains;	    /* a sample whose chain is deferred is held until that comes */
+	struct sift_error *failure; /* of the consumer, when it was told a verdict */
+	bool is_picky;		    /* there is a filter, a time range or a CPU list */
+	bool shares_jit_clock;	    /* see struct batch */
+	VEC(bool) admitted;	    /* by event */
 	uint64_t done_bytes;
 };
 
@@ -120,6 +123,16 @@ static struct sift_error *open_reader(struct sequencer *sequencer, const char *p
 		      : reader_open_source(&sequencer->reader, source_of_fd(fd), reading);
 }
 
+static void prepare_trials(struct sequencer *sequencer)
+{
+	const struct filter *filter = &sequencer->refilter.filter;
+
+	sequencer->has_trials = sequencer->follows_machine = true;
+	sequencer->awaits_chains |= (filter->late_kinds & KIND_BIT(TERM_STACK)) != 0;
+	sequencer->conveyor.filter = filter;
+	sequencer->conveyor.sequencer = sequencer;
+}
+
 struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path)
 {
 	const struct replay_options *options = sequencer->replay->options;
@@ -138,6 +151,9 @@ struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path)
 			   binaries_names(workshop->binaries), path));
 	sequencer->is_picky = options->filter || recording->selection.by_moment;
 	sequencer->follows_machine = consumer->work || refilter_needs_machine(&sequencer->refilter);
+	sequencer->awaits_chains = consumer->work;
+	if (filter_has_late_clauses(&sequencer->refilter.filter))
+		prepare_trials(sequencer);
 	reading.ordered = sequencer->follows_machine;
 	if (consumer_reads_in_turn(consumer))
 		reading.idle = (struct idle_hook){catch_up, sequencer};
@@ -181,6 +197,31 @@ static inline uint32_t scene_of(struct sequencer *sequencer, struct batch *batch
 }
 
 /* `chunk` is NULL for a record that is in none. */
+static inline struct batched batch_record(struct sequencer *sequencer, struct batch *batch,
+					  const struct record *record, struct chunk *chunk,
+					  struct thread *thread)
+{
+	const struct record_header *header = record->header;
+	const struct name *cgroup =
+		record->event->attr.is.sample_type & PERF_SAMPLE_CGROUP
+			? machine_cgroup(&sequencer->machine, record->sample.cgroup)
+			: NULL;
+
+	if (likely(chunk)) {
+		batch_hold_chunk(batch, chunk);
+	} else {
+		vec_push(&batch->made_up, memcpy(xcalloc(header->size, 1), header, header->size));
+		header = vec_last(&batch->made_up);
+	}
+	batch->shares_jit_clock = sequencer->shares_jit_clock;
+	return (struct batched){header,
+				record->event,
+				record->event,
+				record->sample.period,
+				scene_of(sequencer, batch, thread, cgroup),
+				(uint16_t)batch->samples.count};
+}
+
 static inline struct sift_error *add_hit(struct sequencer *sequencer, const struct record *record,
 					 struct chunk *chunk, const struct event *event,
 					 uint64_t period)
@@ -198,22 +239,13 @@ static inline struct sift_error *add_hit(struct sequencer *sequencer, const stru
 		TRY(admit(sequencer, event));
 
 	struct batch *batch = sequencer->conveyor.open ?: conveyor_open_batch(&sequencer->conveyor);
-	const struct record_header *header = record->header;
-	const struct name *cgroup = record->event->attr.is.sample_type & PERF_SAMPLE_CGROUP
-					    ? machine_cgroup(machine, sample->cgroup)
-					    : NULL;
+	struct batched batched = batch_record(sequencer, batch, record, chunk, thread);
 
-	if (likely(chunk)) {
-		batch_hold_chunk(batch, chunk);
-	} else {
-		vec_push(&batch->made_up, memcpy(xcalloc(header->size, 1), header, header->size));
-		header = vec_last(&batch->made_up);
-	}
-	vec_push(&batch->samples,
-		 (struct batched){header, record->event, event, period,
-				  scene_of(sequencer, batch, thread, cgroup), is_chosen});
-	batch->shares_jit_clock = sequencer->shares_jit_clock;
-	batch->bytes += header->size;
+	batched.event = event;
+	batched.period = period;
+	batched.is_chosen_task = is_chosen;
+	vec_push(&batch->samples, batched);
+	batch->bytes += record->header->size;
 	if (unlikely(batch->samples.count == BATCH_SAMPLES || batch->bytes >= BATCH_BYTES))
 		conveyor_send(&sequencer->conveyor);
 	return NULL;
@@ -257,15 +289,63 @@ static struct sift_error *judge(struct sequencer *sequencer, const struct record
 	return NULL;
 }
 
+void sequencer_take_verdict(struct sequencer *sequencer, const struct trial *trial)
+{
+	const struct consumer *consumer = sequencer->consumer;
+	const uint32_t event = trial->sample.sampled->index;
+
+	if (!trial->is_early_drop && trial->clause != FILTER_KEPT &&
+	    trial->clause != SAMPLE_PASSED_OVER)
+		refilter_count(&sequencer->refilter, event, trial->clause, trial->sample.period);
+	if (!consumer->sample || sequencer->failure)
+		return;
+
+	struct record record = {trial->sample.header, sequencer->reader.meta.events.items[event],
+				.offset = trial->offset};
+
+	sample_decode(&record.sample, &record.event->attr.is, record.header);
+	sequencer->failure = consumer->sample(consumer->context, sequencer, &record, trial->clause);
+}
+
+/* One that an early clause has dropped only waits for its turn to be told to the consumer. */
+static void put_on_trial(struct sequencer *sequencer, const struct record *record,
+			 struct chunk *chunk, uint32_t clause)
+{
+	const bool is_early_drop = clause != FILTER_KEPT && clause != SAMPLE_PASSED_OVER;
+	struct conveyor *conveyor = &sequencer->conveyor;
+
+	if (is_early_drop && !sequencer->consumer->sample)
+		return;
+	if (conveyor->open &&
+	    (conveyor->open->trials.count == BATCH_SAMPLES || conveyor->open->bytes >= BATCH_BYTES))
+		conveyor_send(conveyor);
+
+	struct batch *batch = conveyor_open_batch(conveyor);
+	struct thread *thread =
+		machine_thread(&sequencer->machine, record->sample.pid, record->sample.tid);
+	const struct trial trial = {batch_record(sequencer, batch, record, chunk, thread),
+				    record->offset, clause, is_early_drop};
+
+	vec_push(&batch->trials, trial);
+	/* Otherwise its hit adds them. */
+	if (clause != FILTER_KEPT || !sequencer->consumer->work)
+		batch->bytes += record->header->size;
+}
+
 static inline struct sift_error *take_sample(struct sequencer *sequencer,
 					     const struct record *record, struct chunk *chunk)
 {
 	const struct consumer *consumer = sequencer->consumer;
 	uint32_t clause = FILTER_KEPT;
 
-	if (unlikely(sequencer->is_picky))
+	if (unlikely(sequencer->is_picky)) {
 		TRY(judge(sequencer, record, &clause));
-	if (consumer->sample)
+		if (sequencer->has_trials)
+			put_on_trial(sequencer, record, chunk, clause);
+		if (sequencer->failure)
+			return NULL;
+	}
+	if (consumer->sample && !sequencer->has_trials)
 		TRY(consumer->sample(consumer->context, sequencer, record, clause));
 	if (!consumer->work)
 		return NULL;
@@ -288,6 +368,12 @@ static struct sift_error *take_other(struct sequencer *sequencer, const struct r
 	const struct consumer *consumer = sequencer->consumer;
 	const struct perf_event_attr *attr = record->event ? &record->event->attr.is : NULL;
 
+	/* The consumer hears of all records in their order. */
+	if (unlikely(sequencer->has_trials) && consumer->sample && consumer->other) {
+		sequencer_drain(sequencer);
+		if (sequencer->failure)
+			return NULL;
+	}
 	describer_note(&sequencer->describer, record);
 	if (attr && attr->use_clockid &&
 	    sequencer->shares_jit_clock != (attr->clockid == CLOCK_MONOTONIC)) {
@@ -332,12 +418,14 @@ static struct sift_error *read_all(struct sequencer *sequencer, bool shows_progr
 			describer_catch_up(&sequencer->describer);
 		if (unlikely(record->header->type != RECORD_SAMPLE))
 			TRY(take_other(sequencer, record));
-		else if (consumer->work && unlikely(deferred_is_waiting(&record->sample)))
+		else if (sequencer->awaits_chains && unlikely(deferred_is_waiting(&record->sample)))
 			deferred_hold(&sequencer->deferred, record);
 		else
 			TRY(take_sample(sequencer, record, reader_chunk(&sequencer->reader)));
 		if (likely(count % RECORDS_BETWEEN_CHECKS))
 			continue;
+		if (sequencer->failure)
+			return NULL;
 		note_progress(sequencer, shows_progress);
 		pause_for_consumer(sequencer);
 		if (sequencer->is_called_off)
@@ -368,6 +456,7 @@ struct sift_error *sequencer_run(struct sequencer *sequencer, bool shows_progres
 	struct sift_error *error = read_all(sequencer, shows_progress);
 
 	sequencer_drain(sequencer);
+	error = error ?: take(sequencer->failure);
 	vec_each(binary, &sequencer->machine.seen)
 		vec_push(&recording->binaries, *binary);
 	stop_reading(sequencer);
@@ -395,5 +484,6 @@ void sequencer_free(struct sequencer *sequencer)
 	reader_destroy(&sequencer->reader);
 	refilter_destroy(&sequencer->refilter);
 	vec_free(&sequencer->admitted);
+	sift_error_free(sequencer->failure);
 	free(sequencer);
 }

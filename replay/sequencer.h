@@ -21,3 +21,6 @@ struct sequencer *sequencer_new(struct replay *replay, uint32_t index);
 MUST_USE struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path);
 MUST_USE struct sift_error *sequencer_run(struct sequencer *sequencer, bool shows_progress);
 void sequencer_free(struct sequencer *sequencer);
+
+/* For the conveyor: each trial of a batch that has come back, in order. */
+void sequencer_take_verdict(struct sequencer *sequencer, const struct trial *trial);

@@ -1,6 +1,7 @@
 #include "replay/worker.h"
 
 #include "base/cleanup.h"
+#include "replay/judge.h"
 
 const char *hit_trace_text(const struct hit *hit)
 {
@@ -55,4 +56,5 @@ void worker_destroy(struct worker *worker)
 	vec_free(&worker->stack.frames);
 	gaps_destroy(&worker->gaps);
 	tracepoints_close(worker->tracepoints);
+	judge_free(worker->judge);
 }

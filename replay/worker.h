@@ -17,6 +17,7 @@ struct worker {
 	struct resolver resolver;
 	struct stack stack;
 	struct gaps gaps;
+	struct judge *judge; /* or NULL */
 
 	pthread_mutex_t *parser_lock;
 	struct tracepoints *tracepoints;
@@ -38,6 +39,23 @@ struct hit {
 };
 
 /* `hit` is zeroed before a batch's first. */
+static inline void worker_open_batched(struct worker *worker, const struct batch *batch,
+				       const struct batched *batched, struct hit *hit)
+{
+	sample_decode(&hit->sample, &batched->sampled->attr.is, batched->header);
+	hit->worker = worker;
+	hit->recording = batch->recording;
+	hit->header = batched->header;
+	hit->event = batched->event;
+	hit->period = batched->period;
+	hit->number = batch->first_number + batched->place;
+	hit->is_chosen_task = batched->is_chosen_task;
+	hit->context = (struct context){&worker->resolver, &batch->scenes.items[batched->scene],
+					batch->shares_jit_clock ? hit->sample.time : UINT64_MAX,
+					batch->closed_ns};
+}
+
+/* The same, of the batch's sample with this index. */
 static inline void worker_open_hit(struct worker *worker, const struct batch *batch, size_t index,
 				   struct hit *hit)
 {
@@ -49,17 +67,7 @@ static inline void worker_open_hit(struct worker *worker, const struct batch *ba
 		__builtin_prefetch(batched[ahead].header);
 		__builtin_prefetch((const uint8_t *)batched[ahead].header + 64);
 	}
-	sample_decode(&hit->sample, &batched->sampled->attr.is, batched->header);
-	hit->worker = worker;
-	hit->recording = batch->recording;
-	hit->header = batched->header;
-	hit->event = batched->event;
-	hit->period = batched->period;
-	hit->number = batch->first_number + index;
-	hit->is_chosen_task = batched->is_chosen_task;
-	hit->context = (struct context){&worker->resolver, &batch->scenes.items[batched->scene],
-					batch->shares_jit_clock ? hit->sample.time : UINT64_MAX,
-					batch->closed_ns};
+	worker_open_batched(worker, batch, batched, hit);
 }
 
 /* Where the sample itself was taken. */

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "filter/filter.h"
 
 /* A record's size is 16 bits, and the dump is a multiple of 8. */
 #define MAX_STACK_DUMP_BYTES 65528
@@ -266,10 +267,14 @@ struct sift_error *event_specs_add_filter(event_specs *specs, size_t first, cons
 			text);
 	for (struct event_spec *spec = specs->items + first; spec <= &vec_last(specs); spec++) {
 		scoped(memory) char *earlier = spec->filter;
+		/* The kernel's syntax has no comma, which sets the names of code apart from it. */
+		const bool is_kernels = earlier && spec->tracepoint &&
+					!filter_text_names_code(earlier) &&
+					!filter_text_names_code(text);
 
-		spec->filter = !earlier		  ? xstrdup(text)
-			       : spec->tracepoint ? xformat("(%s) && (%s)", earlier, text)
-						  : xformat("%s, %s", earlier, text);
+		spec->filter = !earlier	    ? xstrdup(text)
+			       : is_kernels ? xformat("(%s) && (%s)", earlier, text)
+					    : xformat("%s, %s", earlier, text);
 	}
 	return NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "record/advice.h"
+#include "record/events/tracefs.h"
 
 static struct sift_error *parse_guarded(struct sieve *sieve, const char *own, const char *guard)
 {
@@ -15,6 +16,20 @@ static struct sift_error *parse_guarded(struct sieve *sieve, const char *own, co
 	sieve->filter = (struct filter){};
 	TRY(filter_parse(&sieve->filter, both, cgroup_resolve));
 	sieve->guards = (uint32_t)(sieve->filter.clauses.count - own_clauses);
+	return NULL;
+}
+
+static struct sift_error *parse_for_tracepoint(struct sieve *sieve, const struct event_spec *spec)
+{
+	scoped(fd) int tracefs = -1;
+	scoped(memory) char *format = NULL;
+
+	if (spec->tracepoint && filter_text_names_code(spec->filter)) {
+		TRY(tracefs_open(&tracefs));
+		format = tracefs_read(tracefs, spec->tracepoint, "format");
+	}
+	TRY(filter_parse_for_tracepoint(&sieve->filter, spec->filter, format ?: ""));
+	sieve->engine = sieve->filter.is_late.items[0] ? 0 : DESC_ENGINE_TRACEPOINT;
 	return NULL;
 }
 
@@ -32,12 +47,35 @@ struct sift_error *sieve_parse(struct sieve *sieve, const struct event_spec *spe
 			TRY(filter_parse(&sieve->filter, spec->filter, cgroup_resolve));
 		return guard ? parse_guarded(sieve, spec->filter, guard) : NULL;
 	}
-	if (!spec->filter)
-		return NULL;
-	sieve->engine = DESC_ENGINE_TRACEPOINT;
-	sieve->filter.text = xstrdup(spec->filter);
-	vec_push(&sieve->filter.clauses, xstrdup(spec->filter));
-	return NULL;
+	return spec->filter ? parse_for_tracepoint(sieve, spec) : NULL;
+}
+
+bool sieve_has_late_clauses(const struct sieve *sieve)
+{
+	return filter_has_late_clauses(&sieve->filter);
+}
+
+uint32_t sieve_engine_flags(const struct sieve *sieve)
+{
+	uint32_t flags = 0;
+
+	for (size_t i = sieve->guards; i < sieve->filter.clauses.count; i++)
+		flags |= sieve->filter.is_late.items[i] ? DESC_ENGINE_USER : sieve->engine;
+	return flags;
+}
+
+void sieve_tell_fields(const struct sieve *sieve, const struct event_spec *spec,
+		       uint64_t added_sample_type, const struct remarks *remarks)
+{
+	vec_each(term, &sieve->filter.terms) {
+		for (const struct sample_field *field = sample_fields; field->name; field++) {
+			if (!(field->bit & added_sample_type & (*term)->sample_type))
+				continue;
+			added_sample_type &= ~field->bit;
+			remark(remarks, "the filter's term '%s' adds %s to the samples of '%s'",
+			       (*term)->name, field->name, spec->name);
+		}
+	}
 }
 
 /* In the event's group, the twin starts and stops at the same instant as the event. */
@@ -75,6 +113,25 @@ static struct sift_error *open_in_kernel(struct sieve *sieve, const struct recor
 	return take(error);
 }
 
+static struct sift_error *check_late_clauses(const struct sieve *sieve,
+					     const struct record_options *options,
+					     const struct event_spec *spec)
+{
+	if (filter_misses_stacks(&sieve->filter, &spec->attr.is))
+		return error_usage(
+			"the filter's 'stack' needs call chains, which '%s' doesn't have. "
+			"Record with --call-graph full, or filter by 'sym'",
+			spec->name);
+	for (size_t i = 0; i < sieve->filter.clauses.count; i++)
+		if (sieve->filter.is_late.items[i] && options->engine == ENGINE_BPF &&
+		    !options->quiet)
+			remark(&options->target.remarks,
+			       "BPF can't compare these names, so the recorder runs the clause "
+			       "'%s'",
+			       sieve->filter.clauses.items[i]);
+	return NULL;
+}
+
 struct sift_error *sieve_open(struct sieve *sieve, struct record_options *options, uint32_t index,
 			      uint32_t cpu_count, bool *told)
 {
@@ -82,6 +139,7 @@ struct sift_error *sieve_open(struct sieve *sieve, struct record_options *option
 
 	if (!sieve->filter.text)
 		return NULL;
+	TRY(check_late_clauses(sieve, options, &options->events.items[index]));
 	sieve->cpu_count = cpu_count;
 	sieve->dropped = xcalloc(cells, sizeof(struct drops));
 	sieve->reported = xcalloc(cells, sizeof(struct drops));
@@ -89,6 +147,8 @@ struct sift_error *sieve_open(struct sieve *sieve, struct record_options *option
 		add_twin(sieve, &options->events, index);
 		return NULL;
 	}
+	if (!sieve->filter.steps.count)
+		return NULL;
 
 	scoped(error) struct sift_error *error =
 		options->engine == ENGINE_USER ? NULL : open_in_kernel(sieve, options);
@@ -109,7 +169,7 @@ struct sift_error *sieve_attach(struct sieve *sieve, const struct counter *count
 	if (sieve->kernel)
 		return kernel_filter_attach(sieve->kernel, counter->fd, counter->id);
 	if (sieve->engine == DESC_ENGINE_TRACEPOINT)
-		return event_filter_tracepoint(counter->fd, sieve->filter.text);
+		return event_filter_tracepoint(counter->fd, sieve->filter.clauses.items[0]);
 	return NULL;
 }
 
@@ -158,7 +218,7 @@ static void collect_from_twin(struct sieve *sieve, const struct counters *counte
 	add_counts(counters, sieve->twin, 1, hits);
 	add_counts(counters, index, -1, hits);
 	for (uint32_t cpu = 0; cpu < sieve->cpu_count; cpu++) {
-		struct drops *drops = &sieve->dropped[cpu];
+		struct drops *drops = cell(sieve, sieve->dropped, cpu, 0);
 
 		drops->period = MAX(drops->period, (uint64_t)MAX(hits[cpu], 0));
 		drops->count = drops->period / (attr->freq ? 1 : MAX(attr->sample_period, 1));
@@ -194,6 +254,15 @@ void sieve_report(struct sieve *sieve, struct filtered_record record, enum encod
 			account_add_filtered(account, &record);
 		}
 	}
+}
+
+void sieve_report_late(struct sieve *sieve, struct filtered_record drops, enum encoding encoding,
+		       struct account *account, struct bytes *out)
+{
+	drops.clause -= sieve->guards;
+	extension_add_filtered(out, encoding, &drops);
+	account_add_filtered(account, &drops);
+	account->kept -= drops.count;
 }
 
 struct drops sieve_foreign(const struct sieve *sieve)

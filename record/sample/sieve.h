@@ -1,6 +1,7 @@
 /*
  * One event's filter, in whichever engine runs it. Each engine keeps running totals by CPU and
  * clause, and the sieve writes what has been added to them as FILTERED_SAMPLES records.
+ * The engines run the early clauses. The late ones are the refinery's, which hands its drops here.
  */
 #pragma once
 
@@ -10,8 +11,8 @@
 #include "record/sample/tasks.h"
 
 struct sieve {
-	struct filter filter; /* of a tracepoint: just the text */
-	uint32_t engine;      /* a DESC_ENGINE_ flag, or 0 without a filter */
+	struct filter filter; /* of a tracepoint: only its late clauses have steps */
+	uint32_t engine;      /* a DESC_ENGINE_ flag, or 0 without an early clause */
 	struct kernel_filter *kernel;
 	uint32_t twin; /* of a tracepoint: the event that counts without the filter */
 	uint32_t cpu_count;
@@ -28,6 +29,13 @@ MUST_USE struct sift_error *sieve_parse(struct sieve *sieve, const struct event_
 MUST_USE struct sift_error *sieve_open(struct sieve *sieve, struct record_options *options,
 				       uint32_t index, uint32_t cpu_count, bool *told);
 MUST_USE struct sift_error *sieve_attach(struct sieve *sieve, const struct counter *counter);
+bool sieve_has_late_clauses(const struct sieve *sieve);
+/* The DESC_ENGINE_ flags of all that run a clause of the user's. */
+uint32_t sieve_engine_flags(const struct sieve *sieve);
+/* Says which terms have made the event sample more. `added_sample_type` is what it now has besides.
+ */
+void sieve_tell_fields(const struct sieve *sieve, const struct event_spec *spec,
+		       uint64_t added_sample_type, const struct remarks *remarks);
 /* The user-space engine. It keeps a sample that it can't judge. */
 bool sieve_keeps(struct sieve *sieve, const struct event *event, const struct record_header *header,
 		 uint32_t cpu, struct tasks *tasks);
@@ -36,6 +44,9 @@ void sieve_collect(struct sieve *sieve, const struct counters *counters, uint32_
 /* Writes the new drops, and adds them to the account. */
 void sieve_report(struct sieve *sieve, struct filtered_record record, enum encoding encoding,
 		  struct account *account, struct bytes *out);
+/* The same for drops of a late clause, by its number in the filter. They had counted as kept. */
+void sieve_report_late(struct sieve *sieve, struct filtered_record drops, enum encoding encoding,
+		       struct account *account, struct bytes *out);
 /* What the guard has dropped so far. */
 struct drops sieve_foreign(const struct sieve *sieve);
 void sieve_destroy(struct sieve *sieve);

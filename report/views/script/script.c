@@ -152,9 +152,11 @@ static void write_page(void *context, struct worker *worker, const struct batch 
 	for (size_t aside = 0; aside <= page->asides.count; aside++) {
 		const struct aside until = aside < page->asides.count
 						   ? page->asides.items[aside]
-						   : (struct aside){batch->samples.count, copied};
+						   : (struct aside){SIZE_MAX, copied};
 
-		for (; next < until.samples_before; next++) {
+		for (; next < batch->samples.count &&
+		       batch->samples.items[next].place < until.samples_before;
+		     next++) {
 			if (!batch->samples.items[next].is_chosen_task)
 				continue;
 			worker_open_hit(worker, batch, next, &hit);
