@@ -237,7 +237,7 @@ static void add_to_batch(struct live_replay *replay, const struct pending *pendi
 		vec_push(&batch->scenes, machine_scene(machine, thread, NULL));
 	}
 	vec_push(&batch->samples, (struct batched){pending->header, event, event, sample->period,
-						   thread->scene, true});
+						   thread->scene, .is_chosen_task = true});
 	vec_push(&replay->results, (struct result){*pending, .clause = FILTER_KEPT});
 }
 
