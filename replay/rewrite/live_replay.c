@@ -7,6 +7,7 @@
 #include "base/cpus.h"
 #include "format/body.h"
 #include "replay/describer.h"
+#include "replay/judge.h"
 #include "replay/rewrite/renewal.h"
 
 /* More would only take the CPUs from what is being measured. */
@@ -32,6 +33,7 @@ struct hand {
 	struct worker worker;
 	struct rewriter rewriter;
 	struct bytes rewritten;
+	VEC(struct judge *) judges; /* by event; NULL until one is needed */
 };
 
 /* Of a sample in the batch. */
@@ -50,6 +52,7 @@ struct live_replay {
 	struct crew *crew;
 	struct hand **hands; /* each is made by its own thread */
 	struct machine machine;
+	VEC(struct findings) findings; /* by event, of the hands that were dismissed */
 
 	VEC(struct pending) pending;
 	uint64_t arrivals, latest, latest_sample; /* of all that has been pending */
@@ -79,10 +82,13 @@ struct live_replay *live_replay_new(const struct treatments *treatments,
 		out_of_memory();
 	replay->hands = xcalloc(crew_size(replay->crew), sizeof(*replay->hands));
 	vec_each(event, &treatments->events) {
-		replay->symbols.skips_debug_info &= !event->filter;
+		/* Only that term sees inlined calls. */
+		if (event->filter && event->filter->late_kinds & KIND_BIT(TERM_STACK))
+			replay->symbols.skips_debug_info = false;
 		replay->batch.shares_jit_clock |=
 			event->raw.is.use_clockid && event->raw.is.clockid == CLOCK_MONOTONIC;
 	}
+	vec_extend(&replay->findings, treatments->events.count);
 	uname(&here);
 	replay->recording.unwinder = architecture_find(
 		meta->has_feature[FEATURE_ARCH] ? meta_string(meta, FEATURE_ARCH) : here.machine);
@@ -105,7 +111,6 @@ static struct hand *hand_of(struct live_replay *replay, uint32_t index)
 	struct hand *hand = replay->hands[index] = xnew(struct hand);
 
 	hand->worker.index = index;
-	hand->worker.stack = (struct stack){.max_stack = DEFAULT_MAX_STACK, .with_inlines = true};
 	resolver_open(&hand->worker.resolver);
 	return hand;
 }
@@ -118,18 +123,26 @@ static void dismiss_hands(struct live_replay *replay)
 
 		if (!hand)
 			continue;
+		for (size_t event = 0; event < hand->judges.count; event++) {
+			struct judge *judge = hand->judges.items[event];
+
+			if (judge)
+				findings_add(&replay->findings.items[event], judge_findings(judge));
+			judge_free(judge);
+		}
+		vec_free(&hand->judges);
 		worker_destroy(&hand->worker);
 		rewriter_destroy(&hand->rewriter);
 		bytes_destroy(&hand->rewritten);
 	}
 }
 
-/* Of a hit as it is written. */
-static uint32_t clause_that_drops(const struct filter *filter, const struct hit *hit)
+static struct judge *judge_of(struct hand *hand, const struct filter *filter, uint32_t event)
 {
-	(void)filter;
-	(void)hit;
-	return FILTER_KEPT;
+	vec_extend(&hand->judges, event + 1);
+	if (!hand->judges.items[event])
+		hand->judges.items[event] = judge_new(filter);
+	return hand->judges.items[event];
 }
 
 /* A filter is shown the sample that a reader will find, so that the two can't disagree. */
@@ -158,7 +171,8 @@ static void refine(const struct treatments *treatments, struct hand *hand, const
 		written.event = event;
 		written.is_unwound = unwound_by(written.header) != UNWOUND_NOT;
 		sample_decode(&written.sample, &event->attr.is, written.header);
-		result->clause = clause_that_drops(treatment->filter, &written);
+		result->clause =
+			judge_hit(judge_of(hand, treatment->filter, event->index), &written);
 	}
 	if (result->clause != FILTER_KEPT)
 		out->size = start;
@@ -382,6 +396,24 @@ void live_replay_flush(struct live_replay *replay)
 	release_until(replay, replay->latest_sample);
 }
 
+void live_replay_tell_findings(struct live_replay *replay)
+{
+	const struct treatments *treatments = replay->treatments;
+	size_t filters = 0;
+
+	dismiss_hands(replay);
+	vec_each(event, &treatments->events)
+		filters += event->filter != NULL;
+	vec_each(event, &treatments->written.events) {
+		const struct findings *findings = &replay->findings.items[(*event)->index];
+
+		/* Of an event that had no sample there is nothing to tell. */
+		if (findings->by_pattern.count)
+			findings_tell(findings, treatments->events.items[(*event)->index].filter,
+				      filters > 1 ? (*event)->name : NULL, &replay->remarks);
+	}
+}
+
 void live_replay_free(struct live_replay *replay)
 {
 	if (!replay)
@@ -390,6 +422,9 @@ void live_replay_free(struct live_replay *replay)
 		if (!pending->round)
 			free((void *)pending->header);
 	dismiss_hands(replay);
+	vec_each(findings, &replay->findings)
+		findings_destroy(findings);
+	vec_free(&replay->findings);
 	machine_destroy(&replay->machine);
 	crew_free(replay->crew);
 	binaries_free(replay->machine.binaries);

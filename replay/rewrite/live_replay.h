@@ -16,5 +16,7 @@ struct live_replay *live_replay_new(const struct treatments *treatments,
 void live_replay_add(struct live_replay *replay, struct round *round);
 /* Works on all that wait, as if no earlier record could still come. */
 void live_replay_flush(struct live_replay *replay);
+/* At the end: the notes on the filters. */
+void live_replay_tell_findings(struct live_replay *replay);
 /* May be NULL. */
 void live_replay_free(struct live_replay *replay);

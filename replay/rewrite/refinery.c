@@ -205,8 +205,10 @@ void refinery_close(struct refinery *refinery)
 	refinery->is_closing = true;
 	pthread_mutex_unlock(&refinery->lock);
 	pthread_cond_signal(&refinery->work_to_do);
-	if (refinery->is_running)
+	if (refinery->is_running) {
 		pthread_join(refinery->thread, NULL);
+		live_replay_tell_findings(refinery->replay);
+	}
 	live_replay_free(refinery->replay);
 	treatments_destroy(&refinery->treatments);
 	rounds_destroy(&refinery->arrived);

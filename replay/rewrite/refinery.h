@@ -48,5 +48,5 @@ size_t refinery_backlog_bytes(struct refinery *refinery);
 /* Appends the rounds that are ready; or waits, and appends all. After an error none comes. */
 MUST_USE struct sift_error *refinery_collect(struct refinery *refinery, struct bytes *out,
 					     bool waits_for_all);
-/* May be NULL. */
+/* Remarks on what the filters have met, such as a name that never came. May be NULL. */
 void refinery_close(struct refinery *refinery);
