@@ -31,6 +31,9 @@ static const struct option options[] = {
 	 NUMBER(attr_size, ATTR_KEPT_BYTES)},
 	{0, "filter", "EXPR", "drop the samples that fail this filter, and record them as filtered",
 	 TEXT(replay.filter)},
+	{0, "unwind", NULL, "turn stack dumps into call chains, and leave out the registers",
+	 SETS(unwinds)},
+	{0, "symfs", "DIR", "look for binaries under this root", TEXT(replay.symbols.symfs)},
 	{},
 };
 
@@ -53,14 +56,21 @@ static struct sift_error *run(struct invocation *invocation)
 
 const struct command convert_command = {
 	.name = "convert",
-	.summary = "rewrite a recording: compress, filter, repair, or make it fit an older perf",
+	.summary = "rewrite a recording: compress, filter, unwind, repair, or make it fit an older "
+		   "perf",
 	.description =
 		"Reads any recording and writes it anew. The output takes its name only when it is "
 		"whole. "
-		"Of a damaged recording, what can be read is written, and the exit status is 3.",
+		"Of a damaged recording, what can be read is written, and the exit status is 3. "
+		"With --unwind, a recording of --call-graph dwarf becomes much smaller, and has no "
+		"stack memory left in it. That takes the recorded binaries: if frames would be "
+		"lost "
+		"for want of one, it is refused, unless -f is given.",
 	.groups = {{options, 0}, {input_option_table, offsetof(struct convert_options, replay)}},
 	.examples = {{"Compress", "perfsift convert -z -o small.data"},
 		     {"Keep only the samples in user space",
-		      "perfsift convert --filter 'ip < 0xffff000000000000' -o user.data"}},
+		      "perfsift convert --filter 'ip < 0xffff000000000000' -o user.data"},
+		     {"Make a recording with stack dumps fit to be shared",
+		      "perfsift convert --unwind -z -o shared.data"}},
 	.run = run,
 };

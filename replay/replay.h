@@ -74,8 +74,9 @@ struct consumer {
 	 * pass ends when it fails. */
 	struct out *out;
 	bool needs_symbols, needs_lines, keeps_payloads;
-	bool needs_ends; /* of every stack */
-	bool only_adds;	 /* so the order of the samples among themselves is nothing to it */
+	bool keeps_groups; /* a sample of :S is one hit, and not one for each counter */
+	bool needs_ends;   /* of every stack */
+	bool only_adds;	   /* so the order of the samples among themselves is nothing to it */
 };
 
 /* The threads and the binaries, which any number of replays may share, one after another. */

@@ -349,7 +349,7 @@ static inline struct sift_error *take_sample(struct sequencer *sequencer,
 		TRY(consumer->sample(consumer->context, sequencer, record, clause));
 	if (!consumer->work)
 		return NULL;
-	if (unlikely(record->sample.read_count))
+	if (unlikely(record->sample.read_count) && !consumer->keeps_groups)
 		return add_counters(sequencer, record, chunk, clause == FILTER_KEPT);
 	return likely(clause == FILTER_KEPT)
 		       ? add_hit(sequencer, record, chunk, record->event, record->sample.period)

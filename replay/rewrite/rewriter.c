@@ -8,6 +8,26 @@
 	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |             \
 	 PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ)
 
+struct perf_event_attr attr_without_dumps(const struct perf_event_attr *attr,
+					  const struct architecture *architecture)
+{
+	struct perf_event_attr to = *attr;
+	const bool needs_link = architecture && architecture->has_link_register &&
+				attr->sample_type & PERF_SAMPLE_CALLCHAIN &&
+				attr->sample_type & PERF_SAMPLE_REGS_USER && !attr_has_dumps(attr);
+
+	to.sample_regs_user &=
+		needs_link ? BIT(architecture->sampled[architecture->return_address]) : 0;
+	to.sample_regs_intr = to.sample_stack_user = 0;
+	to.sample_type &= ~(uint64_t)(PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_INTR |
+				      (to.sample_regs_user ? 0 : PERF_SAMPLE_REGS_USER));
+	if (attr_has_dumps(attr)) {
+		to.sample_type |= PERF_SAMPLE_CALLCHAIN;
+		to.exclude_callchain_user = false;
+	}
+	return to;
+}
+
 /* Goes through a record from its start, and copies what it isn't told to leave out. */
 struct copier {
 	const uint8_t *at;

@@ -13,6 +13,13 @@ static inline bool attr_has_dumps(const struct perf_event_attr *attr)
 	       attr->sample_type & PERF_SAMPLE_REGS_USER;
 }
 
+/*
+ * The event as it is without stack memory and registers. Where a chain of frame pointers needs the
+ * link register, which holds a return address, that one stays. `architecture` may be NULL.
+ */
+struct perf_event_attr attr_without_dumps(const struct perf_event_attr *attr,
+					  const struct architecture *architecture);
+
 /* One for each thread. */
 struct rewriter {
 	u64_vec chain;

@@ -13,6 +13,7 @@
 #include "format/saved.h"
 #include "format/writer.h"
 #include "replay/sequencer.h"
+#include "report/export/unwind_stage.h"
 
 #define BATCH_BYTES MIB
 #define DROPS_INTERVAL_NS (100 * NS_PER_MS)
@@ -32,6 +33,7 @@ struct converter {
 			       */
 	VEC(struct filtered_record) drops; /* not yet written */
 	struct table drops_by_key;
+	struct unwind_stage stage; /* only if it unwinds */
 };
 
 static void converter_destroy(struct converter *converter)
@@ -42,11 +44,17 @@ static void converter_destroy(struct converter *converter)
 	vec_free(&converter->first_clause);
 	vec_free(&converter->drops);
 	table_destroy(&converter->drops_by_key);
+	unwind_stage_destroy(&converter->stage);
 }
 
 static struct account *account_of(const struct converter *converter, const struct event *event)
 {
 	return &converter->reader->ledger.accounts.items[event->index];
+}
+
+static bool unwinds(const struct converter *converter, const struct event *event)
+{
+	return converter->options->unwinds && attr_has_dumps(&event->attr.is);
 }
 
 /* What the file says of the event's filter so far, with ours after it. */
@@ -56,6 +64,7 @@ static void describe(struct converter *converter, const struct event *event)
 	const struct refilter *refilter = converter->refilter;
 	scoped(account) struct account both = {.desc_flags = known->desc_flags};
 
+	both.desc_flags |= unwinds(converter, event) ? DESC_UNWOUND : 0;
 	both.filter = known->filter ? xstrdup(known->filter) : NULL;
 	vec_each(clause, &known->clauses)
 		vec_push(&both.clauses, (struct clause){.text = xstrdup(clause->text)});
@@ -80,15 +89,37 @@ static void write_drops(struct converter *converter)
 	table_destroy(&converter->drops_by_key);
 }
 
+/* Of the output, as far as the input has been read. */
+static struct sift_error *update_meta(struct converter *converter, struct meta **result)
+{
+	struct meta *meta = *result = &converter->reader->meta;
+
+	/* These hold offsets into the old file, or describe its directory. */
+	meta->has_feature[FEATURE_DIR_FORMAT] = meta->has_feature[FEATURE_AUXTRACE] = false;
+	if (!converter->options->unwinds)
+		return NULL;
+	*result = &converter->stage.meta;
+	return unwind_stage_update_meta(&converter->stage);
+}
+
 /* The writer starts late, when a pipe has had its say about its events. */
 static struct sift_error *flush(struct converter *converter)
 {
 	const struct convert_options *options = converter->options;
-	struct meta *meta = &converter->reader->meta;
+	struct bytes *ready = &converter->batch;
+	struct meta *meta;
 
+	TRY(bytes_check(&converter->batch));
+	if (options->unwinds)
+		ready = unwind_stage_take_ready(&converter->stage, &converter->batch);
+	TRY(bytes_check(ready));
+	/* The reading goes on, so that the refusal can name all that is missing. */
+	if (unwind_stage_refuses(&converter->stage)) {
+		ready->size = 0;
+		return NULL;
+	}
 	if (!converter->started) {
-		/* These hold offsets into the old file, or describe its directory. */
-		meta->has_feature[FEATURE_DIR_FORMAT] = meta->has_feature[FEATURE_AUXTRACE] = false;
+		TRY(update_meta(converter, &meta));
 		TRY(writer_open(
 			&converter->writer, converter->destination.fd, meta,
 			&(struct writer_options){.pipe_mode = options->pipe_mode ||
@@ -97,9 +128,8 @@ static struct sift_error *flush(struct converter *converter)
 						 .attr_size = (uint32_t)options->attr_size}));
 	}
 	converter->started = true;
-	TRY(bytes_check(&converter->batch));
-	TRY(writer_write(&converter->writer, converter->batch.data, converter->batch.size));
-	converter->batch.size = 0;
+	TRY(writer_write(&converter->writer, ready->data, ready->size));
+	ready->size = 0;
 	return NULL;
 }
 
@@ -171,7 +201,26 @@ static struct sift_error *on_sample(void *context, struct sequencer *sequencer,
 			"counted since the one before, and none can be left out of the file. Give "
 			"--filter to report or script instead",
 			record->event->name);
-	return copy(converter, record->header);
+	if (!converter->options->unwinds)
+		return copy(converter, record->header);
+	if (unwinds(converter, record->event) && !is_described(converter, record->event))
+		describe(converter, record->event);
+	unwind_stage_leave_gap(&converter->stage, &converter->batch);
+	return converter->stage.rewritten.size >= BATCH_BYTES ? flush(converter) : NULL;
+}
+
+static void work(void *context, struct worker *worker, const struct batch *batch)
+{
+	struct converter *converter = context;
+
+	unwind_stage_work(&converter->stage, worker, batch);
+}
+
+static void join(void *context, const struct batch *batch)
+{
+	struct converter *converter = context;
+
+	unwind_stage_join(&converter->stage, batch);
 }
 
 /*
@@ -199,7 +248,10 @@ static struct sift_error *on_other(void *context, struct sequencer *sequencer,
 	struct converter *converter = context;
 	const struct record_header *header = record->header;
 
-	(void)sequencer;
+	/* Nothing can be written that lies behind a sample which is still being worked on. */
+	if (converter->stage.gaps.count &&
+	    (header->type == RECORD_AUXTRACE || converter->batch.size >= BATCH_BYTES))
+		sequencer_drain(sequencer);
 	switch (after ? RECORD_EVENT_TOTALS : header->type) {
 	case RECORD_ATTR:
 	case RECORD_FEATURE:
@@ -257,7 +309,7 @@ static void close_account(struct converter *converter, const struct event *event
 	struct filtered_record rest = {
 		.id = event_first_id(event), .cpu = ANY_CPU, .clause = UNKNOWN_CLAUSE};
 
-	if (!account->described && !account->filter && !total)
+	if (!account->described && !account->filter && !total && !is_described(converter, event))
 		return;
 	if (!is_described(converter, event))
 		extension_add_description(&converter->batch, encoding, event, account);
@@ -300,11 +352,14 @@ static struct sift_error *finish(struct converter *converter)
 {
 	const struct reader *reader = converter->reader;
 	bool was_whole = reader_is_complete(reader);
+	struct meta *meta;
 
+	TRY(unwind_stage_tell_losses(&converter->stage));
 	write_drops(converter);
 	vec_each(event, &reader->meta.events)
 		close_account(converter, *event, was_whole);
 	TRY(flush(converter));
+	TRY(update_meta(converter, &meta));
 	TRY(writer_finish(&converter->writer));
 	if (converter->destination.is_stream)
 		return NULL;
@@ -338,6 +393,9 @@ struct sift_error *convert_run(const struct convert_options *options,
 	const struct consumer consumer = {.context = &converter,
 					  .sample = on_sample,
 					  .other = on_other,
+					  .work = options->unwinds ? work : NULL,
+					  .join = options->unwinds ? join : NULL,
+					  .keeps_groups = true,
 					  .keeps_payloads = true};
 	scoped(replay) struct replay replay = {};
 
@@ -346,6 +404,8 @@ struct sift_error *convert_run(const struct convert_options *options,
 	converter.refilter = sequencer_refilter(*replay.sequencers.items);
 	converter.input = replay.recordings.items[0]->path;
 	converter.modified = date_of(replay.recordings.items[0]);
+	if (options->unwinds)
+		unwind_stage_open(&converter.stage, &replay);
 	TRY(destination_open(&converter.destination, options->output));
 	TRY(replay_run(&replay));
 

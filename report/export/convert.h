@@ -11,6 +11,7 @@ struct convert_options {
 	int zstd_level;
 	uint64_t attr_size;
 	bool pipe_mode;
+	bool unwinds; /* where a binary is missing, only with replay.symbols.force */
 };
 
 MUST_USE struct sift_error *convert_run(const struct convert_options *options,
