@@ -8,9 +8,9 @@
 #include "record/target/attach.h"
 #include "record/target/proc.h"
 
-struct site counters_trial_site(const struct target *target, bool per_cpu)
+struct counter_site counters_trial_site(const struct target *target, bool per_cpu)
 {
-	struct site site = {target->kind == TARGET_CPUS ? -1 : 0, -1, -1};
+	struct counter_site site = {target->kind == TARGET_CPUS ? -1 : 0, -1, -1};
 
 	if (per_cpu || target->kind == TARGET_CPUS)
 		site.cpu = (int)target->cpus.items[0];
@@ -28,7 +28,7 @@ static bool leave_weak_group(struct event_spec *spec, int errnum)
 }
 
 static int open_in_group(const struct counters *counters, const struct event_spec *spec,
-			 struct site site, const int *fds)
+			 struct counter_site site, const int *fds)
 {
 	struct attr attr = spec->attr;
 
@@ -44,7 +44,8 @@ static int open_in_group(const struct counters *counters, const struct event_spe
 	return event_open(&attr, site, fds[spec->leader]);
 }
 
-static struct sift_error *open_at(struct counters *counters, struct site site, uint32_t cgroup)
+static struct sift_error *open_at(struct counters *counters, struct counter_site site,
+				  uint32_t cgroup)
 {
 	scoped(memory) int *fds = xcalloc(counters->specs->count, sizeof(*fds));
 
@@ -80,7 +81,7 @@ static struct sift_error *open_on_cpus(struct counters *counters, pid_t tid, int
 				       uint32_t cgroup)
 {
 	vec_each(cpu, &counters->target->cpus)
-		TRY(open_at(counters, (struct site){tid, (int)*cpu, cgroup_fd}, cgroup));
+		TRY(open_at(counters, (struct counter_site){tid, (int)*cpu, cgroup_fd}, cgroup));
 	return NULL;
 }
 
@@ -90,7 +91,7 @@ static struct sift_error *open_task(void *context, pid_t tid)
 
 	if (counters->per_cpu || counters->target->options->cpus)
 		return open_on_cpus(counters, tid, -1, 0);
-	return open_at(counters, (struct site){tid, -1, -1}, 0);
+	return open_at(counters, (struct counter_site){tid, -1, -1}, 0);
 }
 
 static void close_task(void *context, pid_t tid)

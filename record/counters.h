@@ -23,7 +23,7 @@ struct counters {
 };
 
 /* A site of the target, to try events on. */
-struct site counters_trial_site(const struct target *target, bool per_cpu);
+struct counter_site counters_trial_site(const struct target *target, bool per_cpu);
 /* Opens every event that is not skipped. Fill in `counters` first. */
 MUST_USE struct sift_error *counters_open(struct counters *counters);
 /* Whole groups. `spec` is a leader's index, or NO_LEADER for all. */

@@ -34,7 +34,7 @@ static void judge(struct out *out, const char *topic, struct sift_error *error, 
 static struct sift_error *try_event(const char *name, struct perf_event_attr attr, pid_t tid)
 {
 	struct event_spec spec = {.attr.is = attr, .name = (char *)name, .leader = NO_LEADER};
-	struct site site = {tid, tid < 0 ? 0 : -1, -1};
+	struct counter_site site = {tid, tid < 0 ? 0 : -1, -1};
 	scoped(fd) int fd = event_open(&spec.attr, site, -1);
 
 	spec.pmu_kind = attr.type == PERF_TYPE_HARDWARE ? PMU_CORE : PMU_OTHER;

@@ -20,7 +20,7 @@ struct sift_error *ring_open(struct ring *ring, int cpu, size_t pages,
 					 .use_clockid = writers->use_clockid,
 					 .clockid = writers->clockid}};
 	size_t page_bytes = (size_t)getpagesize();
-	scoped(fd) int fd = event_open(&attr, (struct site){0, cpu, -1}, -1);
+	scoped(fd) int fd = event_open(&attr, (struct counter_site){0, cpu, -1}, -1);
 
 	if (fd < 0)
 		return error_os(errno, "can't open a buffer for CPU %d", cpu);

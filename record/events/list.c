@@ -54,7 +54,7 @@ static bool exists(uint32_t type, uint64_t config)
 {
 	struct attr attr = {
 		.is = {.type = type, .config = config, .disabled = 1, .exclude_kernel = 1}};
-	scoped(fd) int fd = event_open(&attr, (struct site){0, -1, -1}, -1);
+	scoped(fd) int fd = event_open(&attr, (struct counter_site){0, -1, -1}, -1);
 
 	return fd >= 0 || (type == PERF_TYPE_SOFTWARE && !event_is_unsupported(errno));
 }

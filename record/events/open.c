@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "record/advice.h"
 
-int event_open(const struct attr *attr, struct site site, int group_fd)
+int event_open(const struct attr *attr, struct counter_site site, int group_fd)
 {
 	struct attr sized = *attr;
 	bool in_cgroup = site.cgroup_fd >= 0;
@@ -63,7 +63,8 @@ struct sift_error *event_error(const struct event_spec *spec, int errnum, const 
 	return error;
 }
 
-struct sift_error *event_open_error(const struct event_spec *spec, struct site site, int errnum)
+struct sift_error *event_open_error(const struct event_spec *spec, struct counter_site site,
+				    int errnum)
 {
 	bool denied = errnum == EACCES || errnum == EPERM;
 	scoped(memory) char *advice =

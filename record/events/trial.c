@@ -13,7 +13,7 @@
 
 /* Where an event is tried. */
 struct seat {
-	struct site site;
+	struct counter_site site;
 	int group_fd;
 };
 
@@ -227,13 +227,13 @@ static void hold_tracepoint(struct event_spec *spec)
 	if (spec->attr.is.type != PERF_TYPE_TRACEPOINT || spec->hold_fd >= 0)
 		return;
 
-	scoped(fd) int fd = event_open(&bare, (struct site){0, -1, -1}, -1);
+	scoped(fd) int fd = event_open(&bare, (struct counter_site){0, -1, -1}, -1);
 
 	spec->hold_fd = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, FIRST_HELD_FD);
 }
 
 /* A kind of core is tried on a CPU of its own even for a task, as that may be what selects it. */
-static struct site site_for(const struct event_spec *spec, struct site site)
+static struct counter_site site_for(const struct event_spec *spec, struct counter_site site)
 {
 	if (spec->cpus.count && (site.cpu < 0 || !event_spec_counts_on(spec, site.cpu)))
 		site.cpu = (int)spec->cpus.items[0];

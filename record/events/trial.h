@@ -19,7 +19,7 @@ enum concession {
 
 struct trial {
 	event_specs *specs;
-	struct site site;
+	struct counter_site site;
 	bool to_cpu_clock; /* may cycles become cpu-clock? */
 
 	/* What some event had to give up. */
@@ -29,7 +29,7 @@ struct trial {
 	/* The latest group stays open, its leader first, for its members to be tried in. */
 	VEC(int) group_fds;
 	uint32_t leader;
-	struct site group_site;
+	struct counter_site group_site;
 };
 
 /*

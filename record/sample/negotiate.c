@@ -56,7 +56,7 @@ struct sift_error *negotiate_event_list(struct record_options *options, const st
  * Kernels before 6.12 can't both inherit an event and read its group into a sample. That is no
  * PMU's doing, so a software event shows it.
  */
-static bool can_inherit_group_reading(struct site site)
+static bool can_inherit_group_reading(struct counter_site site)
 {
 	const struct attr attr = {.is = {.type = PERF_TYPE_SOFTWARE,
 					 .config = PERF_COUNT_SW_DUMMY,
@@ -71,7 +71,7 @@ static bool can_inherit_group_reading(struct site site)
 }
 
 /* False if some event needed it in vain. */
-static bool inherit_group_readings(event_specs *specs, struct site site)
+static bool inherit_group_readings(event_specs *specs, struct counter_site site)
 {
 	bool needed = false;
 

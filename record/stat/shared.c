@@ -13,7 +13,7 @@
 static struct sift_error *open_on_cpu(const void *context, int cpu, bool pinned, int *fd)
 {
 	const struct event_spec *spec = context;
-	struct site site = {-1, cpu, -1};
+	struct counter_site site = {-1, cpu, -1};
 	struct attr attr = spec->attr;
 
 	attr.is.pinned |= pinned;

@@ -83,7 +83,8 @@ static struct sift_error *open_markers(struct attach *attach, uint32_t marker)
 	const struct attr attr = marker_attr();
 
 	vec_each(ring, &attach->rings) {
-		int fd = event_open(&attr, (struct site){attachment->tid, ring->cpu, -1}, -1);
+		int fd = event_open(&attr, (struct counter_site){attachment->tid, ring->cpu, -1},
+				    -1);
 		uint64_t id;
 
 		if (fd < 0 && (errno == ESRCH || errno == EACCES))

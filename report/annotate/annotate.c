@@ -45,11 +45,6 @@ static void annotator_destroy(struct annotator *annotator)
 	replay_destroy(&annotator->replay);
 }
 
-static void add_batch(void *profile, struct worker *worker, const struct batch *batch)
-{
-	profile_add(profile, worker, batch);
-}
-
 static struct listing_request request_of(const struct annotator *annotator)
 {
 	return (struct listing_request){&annotator->profile, .events = annotator->events.items,
@@ -350,7 +345,7 @@ struct sift_error *annotate_run(const struct annotate_options *options,
 {
 	const struct profile_plan plan = {.grain = GRAIN_FUNCTION,
 					  .instructions = INSTRUCTIONS_SAMPLED};
-	struct consumer consumer = {.work = add_batch, .needs_symbols = true, .only_adds = true};
+	struct consumer consumer = {.work = profile_work, .needs_symbols = true, .only_adds = true};
 	scoped(annotator) struct annotator annotator = {options, out};
 	const struct remarks *remarks = &options->replay.remarks;
 

@@ -26,14 +26,9 @@ double heat_of(const struct profile_event *event, struct tally tally)
 				   : (double)tally.samples;
 }
 
-static bool is_wanted(const struct listing_request *request, const struct site *site)
+static bool may_have_code(const struct site *site)
 {
-	const struct site *asked = request->site;
-
-	if (!site->binary || (!site->function && site->binary->is.kind > BINARY_VDSO))
-		return false;
-	return !asked || (site->binary == asked->binary && site->function == asked->function &&
-			  site->function_start == asked->function_start);
+	return site->binary && (site->function || site->binary->is.kind <= BINARY_VDSO);
 }
 
 /* One more than its index. */
@@ -43,7 +38,7 @@ static uint32_t function_of(struct finder *finder, const struct place *place)
 	uint64_t start = site->function_start;
 	struct table_walk walk;
 
-	if (!is_wanted(finder->request, site))
+	if (!may_have_code(site))
 		return IN_NO_FUNCTION;
 	if (!start) {
 		const struct code bounds = code_bounds(code_address_of(site, place->address));

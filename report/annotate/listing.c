@@ -120,30 +120,6 @@ void listing_fill(struct listing *listing, const struct sampled_function *functi
 	rank_lines(listing);
 }
 
-struct sift_error *listing_open(struct listing *listing, const struct listing_request *request)
-{
-	const struct site *site = request->site;
-	scoped(sampled_functions) sampled_function_vec functions = {};
-
-	*listing = (struct listing){};
-	if (!site->binary)
-		return error_new("nothing is known to be mapped at that address");
-
-	const struct code bounds = code_bounds(code_address_of(site, request->address));
-
-	sampled_functions_find(&functions, request);
-	vec_each(function, &functions) {
-		if (function->start == (site->function_start ?: bounds.start) &&
-		    function->site->code_tag == site->code_tag) {
-			listing_fill(listing, function, request);
-			return NULL;
-		}
-	}
-	if (site->function || bounds.size_bytes)
-		return error_new("no sample was taken in that function itself");
-	return error_new("no function is known at that address: %s", binary_explain(site->binary));
-}
-
 void listing_destroy(struct listing *listing)
 {
 	vec_free(&listing->columns);

@@ -33,8 +33,6 @@ void listing_kit_destroy(struct listing_kit *kit);
 
 struct listing_request {
 	const struct profile *profile;
-	const struct site *site;
-	uint64_t address;	/* of one of that site's places */
 	const uint32_t *events; /* the columns, as indexes of the profile's */
 	size_t event_count;
 	const bool *tasks; /* by the profile's task: those that count. NULL: all */
@@ -55,7 +53,7 @@ struct spot {
  * stand for several: if it merges namesakes, if it has no function, or if a JIT replaced its code.
  */
 struct sampled_function {
-	const struct site *site; /* this and `address` are what a request takes */
+	const struct site *site; /* with `address`: one of its places */
 	uint64_t address, start;
 	uint64_t samples;    /* of all the columns */
 	double heat;	     /* the samples, each weighed by its period against its event's mean */
@@ -66,7 +64,7 @@ struct sampled_function {
 
 typedef VEC(struct sampled_function) sampled_function_vec;
 
-/* Those behind the request's site, or without a site all of the profile's. The hottest first. */
+/* Those with samples that the request counts. The hottest first. */
 void sampled_functions_find(sampled_function_vec *functions, const struct listing_request *request);
 void sampled_functions_destroy(sampled_function_vec *functions);
 
@@ -140,11 +138,6 @@ struct listing {
 	struct arena arena;
 };
 
-/* Fails only if no function is known at the address, or none of the chosen samples is in that one.
- */
-MUST_USE struct sift_error *listing_open(struct listing *listing,
-					 const struct listing_request *request);
-/* The same for one that has been found. The request's site and address are not looked at. */
 void listing_fill(struct listing *listing, const struct sampled_function *function,
 		  const struct listing_request *request);
 void listing_destroy(struct listing *listing);

@@ -7,11 +7,6 @@
 /* For a recording that doesn't say how long it is, such as a pipe. */
 #define USUAL_SLICE_NS (10 * NS_PER_MS)
 
-static void add_batch(void *profile, struct worker *worker, const struct batch *batch)
-{
-	profile_add(profile, worker, batch);
-}
-
 static uint64_t choose_slice_ns(const struct recording *recording)
 {
 	const struct sample_times times = meta_sample_times(recording->meta);
@@ -69,7 +64,7 @@ static struct sift_error *read_run(struct runs *runs, struct recorded_run *run,
 	const bool by_line = runs->aspects & (ASPECT_LINE | ASPECT_FILE);
 
 	run->consumer = (struct consumer){.context = &run->profile,
-					  .work = add_batch,
+					  .work = profile_work,
 					  .needs_symbols = true,
 					  .needs_lines = by_line,
 					  .only_adds = true};

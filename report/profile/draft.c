@@ -168,6 +168,11 @@ void profile_add(struct profile *profile, struct worker *worker, const struct ba
 	add_group(draft);
 }
 
+void profile_work(void *profile, struct worker *worker, const struct batch *batch)
+{
+	profile_add(profile, worker, batch);
+}
+
 struct draft *draft_copy(const struct draft *draft)
 {
 	struct draft *copy = xnew(struct draft);

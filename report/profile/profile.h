@@ -146,6 +146,8 @@ void profile_open(struct profile *profile, const struct profile_plan *plan, stru
 		  struct crew *crew);
 /* On any worker. */
 void profile_add(struct profile *profile, struct worker *worker, const struct batch *batch);
+/* The same, as the `work` of a consumer whose context is a profile. */
+void profile_work(void *profile, struct worker *worker, const struct batch *batch);
 /* After the last batch. Counts the samples without names into `gaps`. */
 void profile_finish(struct profile *profile, struct recordings recordings, struct gaps *gaps);
 /* While no batch is out: what it has so far, to be finished. The copy must be destroyed first. */

@@ -62,11 +62,6 @@ static void free_picture(struct picture *picture)
 	free(whole);
 }
 
-static void add_batch(void *profile, struct worker *worker, const struct batch *batch)
-{
-	profile_add(profile, worker, batch);
-}
-
 static struct sift_error *make_picture(struct live *live, struct rolling_input input)
 {
 	struct live_picture *whole = xnew(struct live_picture);
@@ -79,7 +74,7 @@ static struct sift_error *make_picture(struct live *live, struct rolling_input i
 		generation,
 		live->options,
 		{.context = &picture->profile,
-		 .work = add_batch,
+		 .work = profile_work,
 		 .needs_lines = live->plan.grain == GRAIN_LINE,
 		 .only_adds = true}};
 	whole->options.rolling = input;

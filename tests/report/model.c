@@ -57,11 +57,6 @@ static void reading_of_destroy(struct reading_of *reading)
 	strings_destroy(&reading->options.inputs);
 }
 
-static void add_batch(void *profile, struct worker *worker, const struct batch *batch)
-{
-	profile_add(profile, worker, batch);
-}
-
 static void read_profile(struct reading_of *reading, const struct workshop *workshop,
 			 struct profile_plan plan, const char *path)
 {
@@ -70,7 +65,7 @@ static void read_profile(struct reading_of *reading, const struct workshop *work
 	reading->options.max_stack = DEFAULT_MAX_STACK;
 	reading->options.quiet = true;
 	vec_push(&reading->options.inputs, xstrdup(path));
-	reading->consumer = (struct consumer){&reading->profile, .work = add_batch};
+	reading->consumer = (struct consumer){&reading->profile, .work = profile_work};
 	profile_open(&reading->profile, &plan, binaries_names(workshop->binaries), workshop->crew);
 	OK(replay_open(&reading->replay, workshop, &reading->options, &reading->consumer));
 	OK(replay_run(&reading->replay));
