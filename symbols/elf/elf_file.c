@@ -9,6 +9,8 @@
 #include "base/text.h"
 
 #define MAX_MINI_DEBUG_INFO_BYTES (256 * MIB)
+#define MAX_UNMAPPED_TABLE_BYTES (1024 * MIB)
+#define MAX_UNMAPPED_SEGMENTS 256
 
 static void read_segments(struct elf_file *file)
 {
@@ -20,7 +22,7 @@ static void read_segments(struct elf_file *file)
 		if (header.p_type == PT_LOAD)
 			vec_push(&file->segments,
 				 (struct segment){header.p_offset, header.p_vaddr, header.p_filesz,
-						  header.p_memsz});
+						  header.p_memsz, header.p_flags & PF_X});
 }
 
 static bool check(struct elf_file *file)
@@ -51,6 +53,7 @@ bool elf_file_open(struct elf_file *file, const char *path)
 	*file = (struct elf_file){.elf = elf_begin(fd, ELF_C_READ_MMAP, NULL),
 				  .path = xstrdup(path),
 				  .fd = fd,
+				  .size = (uint64_t)status.st_size,
 				  .status = status};
 	/* Once it is mapped, the descriptor is not needed, and a profile may touch thousands of
 	 * files. */
@@ -59,10 +62,67 @@ bool elf_file_open(struct elf_file *file, const char *path)
 	return check(file);
 }
 
+/* libelf reads all of a table of names, symbols or relocations at once, and inflates it too. */
+static bool has_modest_tables(Elf *elf)
+{
+	uint64_t room_bytes = MAX_UNMAPPED_TABLE_BYTES;
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (!gelf_getshdr(section, &header))
+			return false;
+		if (header.sh_type == SHT_PROGBITS || header.sh_type == SHT_NOBITS)
+			continue;
+		if (header.sh_size > room_bytes || header.sh_flags & SHF_COMPRESSED)
+			return false;
+		room_bytes -= header.sh_size;
+	}
+	return true;
+}
+
+bool elf_file_open_unmapped(struct elf_file *file, int fd)
+{
+	Elf64_Ehdr header;
+
+	*file = (struct elf_file){.path = xstrdup(""), .fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)};
+	/* A count of no sections, with a place for them, stands for more than 65,000. */
+	if (fstat(file->fd, &file->status) == 0 && pread_all(fd, &header, sizeof(header), 0) &&
+	    header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_phnum <= MAX_UNMAPPED_SEGMENTS &&
+	    (header.e_shnum || !header.e_shoff)) {
+		elf_version(EV_CURRENT);
+		file->elf = elf_begin(file->fd, ELF_C_READ, NULL);
+	}
+	if (elf_kind(file->elf) != ELF_K_ELF || !has_modest_tables(file->elf)) {
+		elf_file_destroy(file);
+		return false;
+	}
+	file->size = (uint64_t)file->status.st_size;
+	read_segments(file);
+	return true;
+}
+
+bool elf_file_is_cut_short(const struct elf_file *file)
+{
+	struct stat now;
+	GElf_Ehdr header;
+
+	if (fstat(file->fd, &now) < 0 || (uint64_t)now.st_size < file->size ||
+	    !gelf_getehdr(file->elf, &header) ||
+	    header.e_shnum * sizeof(GElf_Shdr) > excess(file->size, header.e_shoff))
+		return true;
+	vec_each(segment, &file->segments)
+		if (segment->file_size > excess(file->size, segment->offset))
+			return true;
+	return false;
+}
+
 bool elf_file_adopt(struct elf_file *file, char *image, size_t size)
 {
-	*file = (struct elf_file){
-		.elf = elf_memory(image, size), .path = xstrdup(""), .image = image, .fd = -1};
+	*file = (struct elf_file){.elf = elf_memory(image, size),
+				  .path = xstrdup(""),
+				  .image = image,
+				  .fd = -1,
+				  .size = size};
 	return check(file);
 }
 
@@ -125,6 +185,18 @@ bool elf_file_has(const struct elf_file *file, const char *section)
 	GElf_Shdr header;
 
 	return elf_file_section(file, section, &header) != NULL;
+}
+
+struct cursor elf_file_bytes(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	const Elf_Data *data =
+		size && size <= excess(file->size, offset)
+			? elf_getdata_rawchunk(file->elf, (int64_t)offset, (size_t)size, ELF_T_BYTE)
+			: NULL;
+	struct cursor bytes = cursor_over(data ? data->d_buf : NULL, data ? data->d_size : 0);
+
+	bytes.overrun = size && !data;
+	return bytes;
 }
 
 uint16_t elf_file_machine(const struct elf_file *file)

@@ -44,3 +44,13 @@ static inline uint64_t cursor_varint(struct cursor *cursor)
 	cursor_take(cursor, UINT64_MAX);
 	return 0;
 }
+
+/* DWARF's SLEB128, in two's complement. */
+static inline uint64_t cursor_signed_varint(struct cursor *cursor)
+{
+	const uint8_t *start = cursor->at;
+	const uint64_t value = cursor_varint(cursor);
+	const size_t bits = 7 * (size_t)(cursor->at - start);
+
+	return bits && bits < 64 && value >> (bits - 1) ? value | ~(BIT(bits) - 1) : value;
+}

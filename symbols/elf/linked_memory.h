@@ -5,17 +5,22 @@
 #include "symbols/elf/elf_file.h"
 #include "symbols/elf/encoding.h"
 
+struct linked_part {
+	uint64_t address;
+	struct cursor bytes;
+};
+
 struct linked_memory {
-	const struct elf_file *file;
-	const uint8_t *bytes;
-	size_t size, word_bytes;
+	VEC(struct linked_part) parts;
+	uint64_t size; /* of all those */
+	size_t word_bytes;
 	/* Some linkers leave a pointer zero in the file, and have its value only in a relocation.
 	 */
 	struct table relocated;
 	u64_vec values;
 };
 
-/* `file` must outlast it. False if it is of the other byte order. */
+/* `file` must outlast it. False if it is of the other byte order, or too large to read. */
 MUST_USE bool linked_memory_open(struct linked_memory *memory, const struct elf_file *file);
 /* From the address to the end of its segment's bytes. Empty if the file has none there. */
 struct cursor linked_memory_at(const struct linked_memory *memory, uint64_t address);

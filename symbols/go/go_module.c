@@ -127,15 +127,16 @@ static bool search(struct go_module *module, uint64_t start, uint64_t size)
 /* Go's own linker gives the note with its build id a segment. */
 static bool has_go_note(const struct elf_file *file)
 {
-	size_t size = 0;
-	const char *bytes = elf_rawfile(file->elf, &size);
 	GElf_Phdr segment;
 
-	for (int i = 0; bytes && gelf_getphdr(file->elf, i, &segment); i++) {
-		struct cursor note = cursor_from(cursor_over(bytes, size), segment.p_offset);
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type != PT_NOTE)
+			continue;
 
-		if (segment.p_type == PT_NOTE && cursor_take(&note, sizeof(GElf_Nhdr)) &&
-		    equal(cursor_text(&note), "Go"))
+		struct cursor note =
+			elf_file_bytes(file, segment.p_offset, sizeof(GElf_Nhdr) + sizeof("Go"));
+
+		if (cursor_take(&note, sizeof(GElf_Nhdr)) && equal(cursor_text(&note), "Go"))
 			return true;
 	}
 	return false;

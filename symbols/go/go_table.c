@@ -13,6 +13,7 @@
 #define FLAG_WRITES_SP 2
 #define RUNS_OF_INLINED_CALLS 2 /* PCDATA_InlTreeIndex */
 #define DATA_OF_INLINED_CALLS 3 /* FUNCDATA_InlTree */
+#define MAX_FUNCTIONS BIT(23)
 #define NO_VALUE (-1)
 #define MIDDLE_DOT "\xc2\xb7"
 
@@ -78,24 +79,35 @@ static bool find_function(const struct go_table *table, uint64_t address,
 	return after && after < table->listed.count && read_function(table, after - 1, function);
 }
 
+struct run {
+	struct cursor rest;
+	uint32_t value;
+	uint64_t end; /* from the function's entry */
+};
+
+static struct run before_runs(const struct go_table *table, uint32_t runs)
+{
+	return (struct run){runs ? cursor_from(table->module.values, runs) : cursor_over(NULL, 0),
+			    (uint32_t)NO_VALUE};
+}
+
 /* A run is a change of the value, zigzag coded, and the length of code that has the new value. */
+static bool next_run(const struct go_table *table, struct run *run)
+{
+	const uint32_t change = (uint32_t)cursor_varint(&run->rest);
+
+	if (!change && run->end)
+		return false;
+	run->value += change & 1 ? ~(change >> 1) : change >> 1;
+	run->end += cursor_varint(&run->rest) * table->module.instruction_bytes;
+	return !run->rest.overrun;
+}
+
 static int32_t value_at(const struct go_table *table, uint32_t runs, uint64_t offset)
 {
-	struct cursor cursor = cursor_from(table->module.values, runs);
-	uint32_t value = (uint32_t)NO_VALUE;
-
-	for (uint64_t end = 0; runs;) {
-		const uint32_t change = (uint32_t)cursor_varint(&cursor);
-
-		if (!change && end)
-			break;
-		value += change & 1 ? ~(change >> 1) : change >> 1;
-		end += cursor_varint(&cursor) * table->module.instruction_bytes;
-		if (cursor.overrun)
-			break;
-		if (offset < end)
-			return (int32_t)value;
-	}
+	for (struct run run = before_runs(table, runs); next_run(table, &run);)
+		if (offset < run.end)
+			return (int32_t)run.value;
 	return NO_VALUE;
 }
 
@@ -122,6 +134,7 @@ static bool list_functions(struct go_table *table)
 	const struct go_module *module = &table->module;
 
 	if (!cursor_left(&module->names) || module->names.end[-1] ||
+	    module->function_count > MAX_FUNCTIONS ||
 	    module->function_count >= cursor_left(&module->functions) / 8)
 		return false;
 	for (uint64_t i = 0; i <= module->function_count; i++) {
@@ -226,16 +239,12 @@ static uint8_t flags_by_name(const char *name)
 	return 0;
 }
 
-struct go_frame go_table_frame(const struct go_table *table, uint64_t address)
+static struct go_frame frame_of(const struct go_table *table, const struct go_function *function,
+				int32_t size)
 {
-	struct go_function function;
-
-	if (!find_function(table, address, &function))
-		return (struct go_frame){};
-
-	const int32_t size = value_at(table, function.stack_runs, address - function.entry);
 	const uint8_t flags =
-		table->has_flags ? function.flags : flags_by_name(name_at(table, function.name));
+		table->has_flags ? function->flags : flags_by_name(name_at(table, function->name));
+	const char *name = flags & FLAG_WRITES_SP ? name_at(table, function->name) : "";
 
 	/* C functions that Go's own linker placed are listed too, but without runs. */
 	if (size < 0)
@@ -243,7 +252,46 @@ struct go_frame go_table_frame(const struct go_table *table, uint64_t address)
 	return (struct go_frame){.is_known = true,
 				 .is_outermost = flags & FLAG_TOP_FRAME,
 				 .switches_stack = flags & FLAG_WRITES_SP,
+				 .leaves_goroutine = equal(name, "runtime.mcall") ||
+						     equal(name, "runtime.morestack"),
 				 .size_bytes = (uint32_t)size};
+}
+
+struct go_frame go_table_frame(const struct go_table *table, uint64_t address)
+{
+	struct go_function function;
+
+	if (!find_function(table, address, &function))
+		return (struct go_frame){};
+	return frame_of(table, &function,
+			value_at(table, function.stack_runs, address - function.entry));
+}
+
+bool go_table_each_run(const struct go_table *table, uint64_t most, go_run_taker *take_run,
+		       void *context)
+{
+	struct go_function function;
+
+	for (size_t i = 0; i + 1 < table->listed.count; i++) {
+		if (!read_function(table, i, &function))
+			continue;
+
+		struct run run = before_runs(table, function.stack_runs);
+
+		for (uint64_t done = 0; done < function.size && next_run(table, &run);) {
+			const struct go_frame frame =
+				frame_of(table, &function, (int32_t)run.value);
+			const uint64_t end = MIN(run.end, function.size);
+
+			if (!most--)
+				return false;
+			if (frame.is_known && done < end)
+				take_run(context, function.entry + done, function.entry + end,
+					 frame);
+			done = MAX(done, end);
+		}
+	}
+	return true;
 }
 
 static struct source_line line_at(const struct go_table *table, const struct go_function *function,

@@ -18,14 +18,19 @@ void go_table_add_symbols(const struct go_table *table, struct symbol_table *sym
 
 /* What a Go function has done to the stack, at one of its instructions. */
 struct go_frame {
-	bool is_known;	     /* false: it is no Go code */
-	bool is_outermost;   /* nothing called it, as with runtime.goexit */
-	bool switches_stack; /* it sets the stack pointer, so `size_bytes` can't be relied on */
-	uint32_t size_bytes; /* by which the stack pointer is lower than at its entry */
+	bool is_known;	       /* false: it is no Go code */
+	bool is_outermost;     /* nothing called it, as with runtime.goexit */
+	bool switches_stack;   /* it sets the stack pointer, so `size_bytes` can't be relied on */
+	bool leaves_goroutine; /* it does that to run the scheduler, and never returns */
+	uint32_t size_bytes;   /* by which the stack pointer is lower than at its entry */
 };
 
 /* `table` may be NULL. Any thread may ask. */
 struct go_frame go_table_frame(const struct go_table *table, uint64_t address);
+typedef void go_run_taker(void *context, uint64_t start, uint64_t end, struct go_frame frame);
+/* Each range of code that has one known frame, in order. False if there are more than `most`. */
+MUST_USE bool go_table_each_run(const struct go_table *table, uint64_t most, go_run_taker *take_run,
+				void *context);
 /* Without a file if it is no Go code. `table` may be NULL. */
 struct source_line go_table_line(const struct go_table *table, uint64_t address,
 				 struct names *names);
