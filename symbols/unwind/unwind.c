@@ -19,13 +19,18 @@ bool unwind_begin(struct unwind_state *state, const struct architecture *archite
 	return registers_get(&sample->user_registers, architecture->sampled_pc, &state->pc);
 }
 
-static enum unwind_result arrive(struct unwind_state *state, uint64_t old_sp, bool from_signal)
+/* `rule` is that of the step, or NULL. */
+static enum unwind_result arrive(struct unwind_state *state, uint64_t old_sp,
+				 const struct unwind_rule *rule)
 {
 	const struct architecture *architecture = state->architecture;
-	uint64_t pc = state->registers[architecture->return_address] & architecture->code_mask;
+	const bool from_signal = rule && rule->traits.is_signal_frame;
+	const uint8_t pc_register =
+		rule && rule->pc_register ? rule->pc_register : architecture->return_address;
+	uint64_t pc = state->registers[pc_register] & architecture->code_mask;
 	uint64_t sp = state->registers[architecture->stack_pointer];
 
-	if (!(state->known & BIT(architecture->return_address)))
+	if (!(state->known & BIT(pc_register)))
 		return UNWIND_STUCK;
 	if (!pc && !from_signal)
 		return UNWIND_OUTERMOST;
@@ -50,7 +55,7 @@ static enum unwind_result follow_frame_pointer(struct unwind_state *state)
 		return UNWIND_STUCK;
 	registers[architecture->stack_pointer] = frame + 2 * word;
 	state->known |= BIT(architecture->return_address);
-	return arrive(state, sp, false);
+	return arrive(state, sp, NULL);
 }
 
 enum unwind_result unwind_undo_call(struct unwind_state *state)
@@ -59,11 +64,11 @@ enum unwind_result unwind_undo_call(struct unwind_state *state)
 	const uint64_t sp = state->registers[architecture->stack_pointer];
 
 	if (architecture->has_link_register)
-		return arrive(state, sp, false);
+		return arrive(state, sp, NULL);
 	if (!unwind_read(state, sp, &state->registers[architecture->return_address]))
 		return UNWIND_STUCK;
 	state->registers[architecture->stack_pointer] += architecture->word_bytes;
-	return arrive(state, sp, false);
+	return arrive(state, sp, NULL);
 }
 
 static bool recover(struct unwind_state *state, const struct formula *saved, uint64_t cfa,
@@ -109,5 +114,5 @@ enum unwind_result unwind_step(struct unwind_state *state, const struct unwind_r
 		state->known = (state->known & ~BIT(saved->number)) | (recovered >> i & 1)
 									      << saved->number;
 	}
-	return arrive(state, old_sp, rule->traits.is_signal_frame);
+	return arrive(state, old_sp, rule);
 }

@@ -1,4 +1,4 @@
-/* The rule for an address: from CFI, or from the table of a Go program. */
+/* The rule for an address: from CFI, from the table of a Go program, or from a stub's code. */
 #include "symbols/unwind/unwind_rule.h"
 
 #include <dwarf.h>
@@ -6,6 +6,8 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "symbols/image.h"
+#include "symbols/unwind/entry_code.h"
+#include "symbols/unwind/stubs.h"
 
 static struct formula keep_operations(const Dwarf_Op *operations, size_t count, uint32_t number,
 				      struct arena *arena)
@@ -87,29 +89,64 @@ const struct unwind_rule *unwind_rule_compile(Dwarf_CFI *cfi, uint64_t address,
 	return keep_rule(rule, saved, architecture, arena);
 }
 
-/* Go's own CFI says nothing of its frame pointer, nor where it changes stacks. */
-static const struct unwind_rule *
-rule_of_go(struct go_frame frame, const struct architecture *architecture, struct arena *arena)
+static struct formula formula_of(struct place place, uint32_t number)
 {
-	const uint64_t word = architecture->word_bytes, size = frame.size_bytes;
-	const bool has_frame_pointer = size && word == sizeof(uint64_t);
-	struct unwind_rule rule = {
-		.traits = {.is_outermost = frame.is_outermost,
-			   .keeps_frame_pointer = has_frame_pointer || frame.switches_stack,
-			   .switches_stack = frame.switches_stack},
-		.cfa = {.number = architecture->stack_pointer, .offset = size}};
-	struct formula saved[] = {
-		{.number = architecture->return_address, .offset = -size},
-		{.number = architecture->frame_pointer, .offset = -word, .is_value = true}};
+	return (struct formula){.number = number,
+				.offset = (uint64_t)place.offset,
+				.is_value = place.kind == PLACE_SUM};
+}
 
-	if (!architecture->has_link_register) {
-		rule.cfa.offset += word;
-		saved[0].offset = -word;
-		saved[1] = (struct formula){.number = architecture->frame_pointer,
-					    .offset = -2 * word};
-	}
-	rule.saved_count = has_frame_pointer ? 2 : !architecture->has_link_register;
+/* Of one whose CFA is a sum on the stack pointer, with all else placed by the CFA. */
+static const struct unwind_rule *
+rule_of_brief(struct brief_rule brief, const struct architecture *architecture, struct arena *arena)
+{
+	struct unwind_rule rule = {
+		.traits = {.is_outermost = brief.is_outermost,
+			   .keeps_frame_pointer =
+				   brief.fp.kind != PLACE_UNCHANGED || brief.switches_stack,
+			   .switches_stack = brief.switches_stack},
+		.cfa = formula_of(brief.cfa, architecture->stack_pointer)};
+	struct formula saved[2];
+
+	if (brief.ra.kind != PLACE_UNCHANGED)
+		saved[rule.saved_count++] = formula_of(brief.ra, architecture->return_address);
+	if (brief.fp.kind != PLACE_UNCHANGED)
+		saved[rule.saved_count++] = formula_of(brief.fp, architecture->frame_pointer);
 	return keep_rule(rule, saved, architecture, arena);
+}
+
+/* The context has every register. The stack pointer's place there overrides the CFA. */
+static const struct unwind_rule *rule_of_sigreturn(const struct architecture *architecture,
+						   struct arena *arena)
+{
+	const struct unwind_rule rule = {.traits.is_signal_frame = true,
+					 .pc_register = ARM64_PC,
+					 .saved_count = ARM64_PC + 1,
+					 .cfa.number = architecture->stack_pointer};
+	struct formula saved[ARM64_PC + 1];
+
+	for (uint32_t number = 0; number <= ARM64_PC; number++)
+		saved[number] =
+			(struct formula){.number = number, .offset = ARM64_SIGNAL_OFFSET(number)};
+	return keep_rule(rule, saved, architecture, arena);
+}
+
+static bool copy_row(void *copy, struct address_range range, const struct brief_rule *rule)
+{
+	(void)range;
+	*(struct brief_rule *)copy = *rule;
+	return false;
+}
+
+static const struct unwind_rule *rule_of_plt(struct image *image, uint64_t address,
+					     const struct architecture *architecture)
+{
+	struct brief_rule brief = {.cfa.kind = PLACE_OTHER};
+
+	stubs_plt_rows(&image->file, architecture, (struct address_range){address, address + 1},
+		       (struct row_sink){copy_row, &brief});
+	return brief.cfa.kind == PLACE_OTHER ? NULL
+					     : rule_of_brief(brief, architecture, &image->answers);
 }
 
 /* Its CFI, if it has any, may not know that nothing called it. */
@@ -120,7 +157,7 @@ static bool is_in_entry(const struct binary *binary, uint64_t address, bool has_
 		symbol_table_find(&image->symbols, address, &binary->owner->names);
 
 	if (symbol && !symbol->unsized)
-		return symbol->start == image->entry && equal(symbol->mangled, "_start");
+		return symbol->start == image->entry && equal(symbol->mangled, ENTRY_FUNCTION);
 	return !has_rule && binary_is_near_entry(binary, address);
 }
 
@@ -130,15 +167,20 @@ static const struct unwind_rule *find_rule(const struct binary *binary, uint64_t
 	static const struct unwind_rule outermost = {.traits.is_outermost = true};
 	struct image *image = binary->image;
 	const struct go_frame go = go_table_frame(image->go, address);
+	const struct address_range sigreturn = stubs_find_sigreturn(&image->file, architecture);
 
 	if (go.is_known)
-		return rule_of_go(go, architecture, &image->answers);
+		return rule_of_brief(brief_rule_of_go(architecture, go), architecture,
+				     &image->answers);
+	if (sigreturn.start <= address && address < sigreturn.end)
+		return rule_of_sigreturn(architecture, &image->answers);
 	if (!image->cfi_opened)
 		image->eh_frame = dwarf_getcfi_elf(image->file.elf);
 	image->cfi_opened = true;
 
 	const struct unwind_rule *rule =
-		unwind_rule_compile(image->eh_frame, address, architecture, &image->answers);
+		unwind_rule_compile(image->eh_frame, address, architecture, &image->answers)
+			?: rule_of_plt(image, address, architecture);
 
 	if (!rule && (elf_file_has(&image->file, ".debug_frame") ||
 		      elf_file_has(&image->debug_file, ".debug_frame")))

@@ -15,6 +15,7 @@ struct formula {
 struct unwind_rule {
 	struct unwind_traits traits;
 	const struct architecture *architecture; /* NULL: any */
+	uint8_t pc_register; /* if not 0: the caller goes on there, and not at the return address */
 	uint32_t saved_count;
 	struct formula cfa, saved[];
 };
