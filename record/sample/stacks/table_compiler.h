@@ -15,6 +15,8 @@ typedef VEC(union table_cell) unwind_table;
  * The file is read and not mapped, as it may be rewritten meanwhile.
  */
 unwind_table table_compile(int fd, size_t most_cells);
+/* As it would be on another machine, named as by uname. */
+unwind_table table_compile_for(const char *machine, int fd, size_t most_cells);
 unwind_table table_compile_own_vdso(void);
 /* One that has this rule everywhere. */
 unwind_table table_of_one_rule(struct table_rule rule);
