@@ -10,8 +10,7 @@
 #define ENTRY_FUNCTION "_start"
 
 struct entry_code {
-	/* ENTRY_FUNCTION, if it is at the entry and has a size. It is outermost whatever its CFI.
-	 */
+	/* ENTRY_FUNCTION, if it is at the entry and has a size: outermost whatever its CFI. */
 	struct address_range start_function;
 	/* From the entry to the first symbol with a size. That is outermost if it has no CFI. */
 	struct address_range nameless;

@@ -149,16 +149,25 @@ static const struct unwind_rule *rule_of_plt(struct image *image, uint64_t addre
 					     : rule_of_brief(brief, architecture, &image->answers);
 }
 
+static const struct symbol *sized_symbol_at(const struct binary *binary, uint64_t address)
+{
+	const struct symbol *symbol =
+		symbol_table_find(&binary->image->symbols, address, &binary->owner->names);
+
+	return symbol && !symbol->unsized ? symbol : NULL;
+}
+
 /* Its CFI, if it has any, may not know that nothing called it. */
 static bool is_in_entry(const struct binary *binary, uint64_t address, bool has_rule)
 {
 	const struct image *image = binary->image;
-	const struct symbol *symbol =
-		symbol_table_find(&image->symbols, address, &binary->owner->names);
+	const struct symbol *first = sized_symbol_at(binary, image->entry);
 
-	if (symbol && !symbol->unsized)
-		return symbol->start == image->entry && equal(symbol->mangled, ENTRY_FUNCTION);
-	return !has_rule && binary_is_near_entry(binary, address);
+	if (first && first->start == image->entry && address - first->start < first->size &&
+	    equal(first->mangled, ENTRY_FUNCTION))
+		return true;
+	return !has_rule && binary_is_near_entry(binary, address) &&
+	       !sized_symbol_at(binary, address);
 }
 
 static const struct unwind_rule *find_rule(const struct binary *binary, uint64_t address,

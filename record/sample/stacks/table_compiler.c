@@ -41,6 +41,7 @@ struct compiler {
 	const struct elf_file *file;
 	const struct architecture *architecture;
 	struct eh_frame frames;
+	struct go_table *go; /* or NULL */
 	struct layer over, under;
 	struct table_rule elsewhere;
 
@@ -105,20 +106,9 @@ static void take_go_run(void *context, uint64_t start, uint64_t end, struct go_f
 	struct compiler *compiler = context;
 	const struct brief_rule rule = brief_rule_of_go(compiler->architecture, frame);
 
-	/* Beyond these, a frame pointer leads to a goroutine that may be running elsewhere by now.
-	 */
+	/* The goroutine that such code has left may be running elsewhere by now. */
 	add_patch(&compiler->over, (struct address_range){start, end},
 		  frame.leaves_goroutine ? OUTERMOST : translate(compiler, &rule));
-}
-
-static bool add_go(struct compiler *compiler)
-{
-	struct go_table *table = go_table_open(compiler->file);
-	const bool is_whole =
-		!table || go_table_each_run(table, MAX_GO_RUNS, take_go_run, compiler);
-
-	go_table_free(table);
-	return is_whole;
 }
 
 static bool note_outermost(void *is_outermost, struct address_range range,
@@ -130,8 +120,8 @@ static bool note_outermost(void *is_outermost, struct address_range range,
 }
 
 /*
- * What else is near the entry depends on the symbols. Mostly the CFI knows the entry, and the rest
- * runs too seldom to be worth reading them for.
+ * What else is near the entry depends on the symbols. Mostly Go's table or the CFI knows the
+ * entry, and the rest runs too seldom to be worth reading them for.
  */
 static void add_entry(struct compiler *compiler)
 {
@@ -146,7 +136,8 @@ static void add_entry(struct compiler *compiler)
 	vec_each(stub, &compiler->under.patches)
 		if (stub->range.end > near.start)
 			near.end = MIN(near.end, stub->range.start);
-	if (!cfi_knows && entry_code_read(&code, compiler->file)) {
+	if (!cfi_knows && !go_table_frame(compiler->go, near.start).is_known &&
+	    entry_code_read(&code, compiler->file)) {
 		add_patch(&compiler->over, code.start_function, OUTERMOST);
 		/* A rule in .debug_frame would count. */
 		if (compiler->elsewhere.flags) {
@@ -182,7 +173,7 @@ static bool collect_patches(struct compiler *compiler)
 	add_entry(compiler);
 	add_patch(&compiler->over, stubs_find_sigreturn(compiler->file, architecture),
 		  translate(compiler, &sigreturn));
-	if (!add_go(compiler))
+	if (compiler->go && !go_table_each_run(compiler->go, MAX_GO_RUNS, take_go_run, compiler))
 		return false;
 	sort_layer(&compiler->over);
 	sort_layer(&compiler->under);
@@ -288,6 +279,7 @@ static unwind_table lay_out(struct compiler *compiler, const segment_vec *code, 
 static void compiler_destroy(struct compiler *compiler)
 {
 	eh_frame_destroy(&compiler->frames);
+	go_table_free(compiler->go);
 	vec_free(&compiler->over.patches);
 	vec_free(&compiler->under.patches);
 }
@@ -301,10 +293,10 @@ static unwind_table compile(const struct elf_file *file, const struct architectu
 	if (!list_code(file, &code))
 		return table_of_one_rule(FOR_THE_RECORDER);
 	eh_frame_read(&compiler.frames, file);
+	compiler.go = go_table_open(file);
 	if (!compiler.frames.is_damaged && !elf_file_has(file, ".debug_frame"))
 		compiler.elsewhere = RULE_OF_FRAME_POINTER(RULE_GUESS);
-	/* With a part that could not be read, Go code or a PLT would pass for code without rules.
-	 */
+	/* If a part could not be read, Go code or a PLT would pass for code without rules. */
 	if (!collect_patches(&compiler) || elf_file_is_cut_short(file))
 		return table_of_one_rule(FOR_THE_RECORDER);
 	return lay_out(&compiler, &code, most_cells);
