@@ -16,6 +16,7 @@
 
 #define MAX_CODE_SEGMENTS 16
 #define MAX_GO_RUNS BIT(23)
+#define LANDING_PAD_BYTES 4 /* endbr64, or bti */
 
 #ifdef __aarch64__
 #define OWN_ARCHITECTURE "aarch64"
@@ -111,12 +112,42 @@ static void take_go_run(void *context, uint64_t start, uint64_t end, struct go_f
 		  frame.leaves_goroutine ? OUTERMOST : translate(compiler, &rule));
 }
 
-static bool note_outermost(void *is_outermost, struct address_range range,
-			   const struct brief_rule *rule)
+static bool note_outermost(void *found, struct address_range range, const struct brief_rule *rule)
 {
-	(void)range;
-	*(bool *)is_outermost = rule->is_outermost;
-	return false;
+	if (rule->is_outermost)
+		*(struct address_range *)found = range;
+	return !rule->is_outermost;
+}
+
+/* Whether the CFI calls the entry outermost. It may say so only after a landing pad. */
+static bool add_entry_by_cfi(struct compiler *compiler, uint64_t entry)
+{
+	struct address_range outermost = {};
+
+	cfi_rows(&compiler->frames, compiler->architecture,
+		 (struct address_range){entry, entry + LANDING_PAD_BYTES + 1},
+		 (struct row_sink){note_outermost, &outermost});
+	add_patch(&compiler->over, (struct address_range){entry, outermost.start},
+		  FOR_THE_RECORDER);
+	return !range_is_empty(outermost);
+}
+
+/* Returns the part of `near` that is still in doubt. */
+static struct address_range add_entry_by_symbols(struct compiler *compiler,
+						 struct address_range near)
+{
+	struct entry_code code;
+
+	if (!entry_code_read(&code, compiler->file)) {
+		add_patch(&compiler->over, near, FOR_THE_RECORDER);
+		return near;
+	}
+	add_patch(&compiler->over, code.start_function, OUTERMOST);
+	/* A rule in .debug_frame would count. */
+	if (!compiler->elsewhere.flags)
+		return near;
+	add_patch(&compiler->under, range_overlap(near, code.nameless), OUTERMOST);
+	return (struct address_range){MAX(near.start, code.nameless.end), near.end};
 }
 
 /*
@@ -126,25 +157,15 @@ static bool note_outermost(void *is_outermost, struct address_range range,
 static void add_entry(struct compiler *compiler)
 {
 	struct address_range near = entry_code_vicinity(compiler->file);
-	struct entry_code code = {};
-	bool cfi_knows = false;
 
 	if (range_is_empty(near))
 		return;
-	cfi_rows(&compiler->frames, compiler->architecture, near,
-		 (struct row_sink){note_outermost, &cfi_knows});
 	vec_each(stub, &compiler->under.patches)
 		if (stub->range.end > near.start)
 			near.end = MIN(near.end, stub->range.start);
-	if (!cfi_knows && !go_table_frame(compiler->go, near.start).is_known &&
-	    entry_code_read(&code, compiler->file)) {
-		add_patch(&compiler->over, code.start_function, OUTERMOST);
-		/* A rule in .debug_frame would count. */
-		if (compiler->elsewhere.flags) {
-			add_patch(&compiler->under, range_overlap(near, code.nameless), OUTERMOST);
-			near.start = MAX(near.start, code.nameless.end);
-		}
-	}
+	if (!go_table_frame(compiler->go, near.start).is_known &&
+	    !add_entry_by_cfi(compiler, near.start))
+		near = add_entry_by_symbols(compiler, near);
 	add_patch(&compiler->under, near, FOR_THE_RECORDER);
 }
 
