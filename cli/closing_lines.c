@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "format/verdict_print.h"
+#include "report/views/legibility.h"
 
 static void print_event(struct out *out, const struct event *event, struct balance balance)
 {
@@ -20,6 +21,15 @@ static void print_event(struct out *out, const struct event *event, struct balan
 	out_str(out, " ]\n");
 }
 
+static void print_unwound(struct out *out, const struct unwound_tally *tally)
+{
+	if (!unwound_tally_total(tally))
+		return;
+	out_str(out, "[ ");
+	legibility_print_unwound(tally, out);
+	out_str(out, " ]\n");
+}
+
 static void print_recording(void *context, const struct record_outcome *outcome)
 {
 	scoped(out) struct out out = {};
@@ -29,6 +39,7 @@ static void print_recording(void *context, const struct record_outcome *outcome)
 	vec_each(event, &outcome->meta->events)
 		if (*event != outcome->side_band)
 			print_event(&out, *event, ledger_balance(outcome->ledger, *event));
+	print_unwound(&out, &outcome->ledger->unwound);
 	out_printf(&out, "[ perfsift record: wrote %.3f MB to ",
 		   (double)outcome->written_bytes / (double)MIB);
 	out_safe_str(&out, equal(outcome->path, "-") ? "stdout" : outcome->path);

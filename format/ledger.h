@@ -5,6 +5,7 @@
 #pragma once
 
 #include "format/meta.h"
+#include "format/unwound.h"
 
 struct clause {
 	char *text;
@@ -38,6 +39,7 @@ struct ledger {
 	uint64_t ring_lost, closing_lost;
 	size_t listed_events;	      /* all but the dummies */
 	struct table throttled_since; /* a counter's stream id -> microseconds, which wrap */
+	struct unwound_tally unwound; /* of the samples that ledger_add_records() was given */
 };
 
 /* What can be said of an event. A figure whose has_ flag is false is unknown, not 0. */

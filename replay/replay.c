@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/cpus.h"
 #include "replay/sequencer.h"
+#include "replay/trials.h"
 #include "replay/unpacked.h"
 
 /* Enough that no worker runs dry while the sequencer lends a hand. */
@@ -97,11 +98,10 @@ struct worker *replay_worker(struct replay *replay, uint32_t index)
 
 	worker->index = index;
 	worker->parser_lock = &replay->parser_lock;
-	worker->stack =
-		(struct stack){.limit = (uint32_t)MIN(replay->options->max_stack, MAX_STACK_FRAMES),
-			       .with_inlines = !replay->options->no_inlines,
-			       .needs_lines = replay->consumer->needs_lines,
-			       .needs_ends = replay->consumer->needs_ends};
+	worker->stack = (struct stack){.max_stack = replay->options->max_stack,
+				       .with_inlines = !replay->options->no_inlines,
+				       .needs_lines = replay->consumer->needs_lines,
+				       .needs_ends = replay->consumer->needs_ends};
 	resolver_open(&worker->resolver);
 	return worker;
 }
@@ -139,6 +139,8 @@ struct sift_error *replay_run(struct replay *replay)
 		else
 			sift_error_free(errors[i]);
 	}
+	if (!first)
+		trials_tell_findings(replay);
 	return first;
 }
 
