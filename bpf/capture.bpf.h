@@ -14,16 +14,6 @@ struct filling {
 	int failed;
 };
 
-/* Keeps the compiler from using the value before the test, where older verifiers can't bound it. */
-INLINED int is_at_most(__u64 *value, __u64 most)
-{
-	asm volatile("" : "+r"(*value));
-	if (*value > most)
-		return 0;
-	asm volatile("" : "+r"(*value));
-	return 1;
-}
-
 /* The piece being written is always at `used`. */
 INLINED struct piece *open_piece(struct call *call)
 {

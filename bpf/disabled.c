@@ -5,6 +5,7 @@
 #include "bpf/program_counter.h"
 #include "bpf/programs.h"
 #include "bpf/tracer.h"
+#include "bpf/unwinder.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -19,6 +20,7 @@ struct sift_error *kernel_filter_claim(struct kernel_filter **result, const stru
 struct sift_error *kernel_filter_probe(bool *sees_every_field) REFUSED
 struct sift_error *kernel_filter_attach(struct kernel_filter *filter, int event_fd, uint64_t id) NEVER
 struct drops kernel_filter_drops(const struct kernel_filter *filter, uint32_t cpu, uint32_t clause) NEVER
+struct sift_error *kernel_filter_hand_on(struct kernel_filter *filter, int program_fd) NEVER
 void kernel_filter_close(struct kernel_filter *filter) {}
 struct sift_error *filter_pool_pin(uid_t user, uint32_t slots) REFUSED
 struct sift_error *filter_pool_unpin(uid_t user, uint32_t *removed_slots) REFUSED
@@ -53,4 +55,16 @@ struct sift_error *tracer_read_tallies(struct tracer *tracer) NEVER
 struct sift_error *tracer_stop(struct tracer *tracer) NEVER
 struct tracer_ledger tracer_ledger(const struct tracer *tracer) NEVER
 void tracer_close(struct tracer *tracer) {}
+
+struct sift_error *kernel_unwinder_load(struct kernel_unwinder **unwinder, uint32_t max_frames,
+					int *program_fd) REFUSED
+struct sift_error *kernel_unwinder_connect(struct kernel_unwinder *unwinder, int program_fd,
+					   uint32_t cpu, int event_fd) NEVER
+int kernel_unwinder_requests_fd(const struct kernel_unwinder *unwinder) NEVER
+bool kernel_unwinder_next_request(struct kernel_unwinder *unwinder, struct table_request *request) NEVER
+bool kernel_unwinder_identifies(const struct kernel_unwinder *unwinder, int fd, uint64_t identity) NEVER
+struct sift_error *kernel_unwinder_add(const struct kernel_unwinder *unwinder, uint64_t identity,
+				       const union table_cell *cells, size_t count) NEVER
+void kernel_unwinder_remove(const struct kernel_unwinder *unwinder, uint64_t identity) NEVER
+void kernel_unwinder_close(struct kernel_unwinder *unwinder) {}
 /* clang-format on */

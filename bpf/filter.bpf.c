@@ -12,6 +12,10 @@ const volatile struct filter_constants constants = {};
 SHARED_ARRAY(state, struct filter_state);
 SHARED_ARRAY(counters, struct filter_counter);
 
+/* An event takes only one program, so this one runs the next on the samples that it keeps. */
+const volatile __u32 hands_on SEC(".rodata.next") = 0;
+MAP(next, PROG_ARRAY, __u32, __u32, 1, 0);
+
 struct perf_sample_data {
 	__u64 sample_flags, period, ip, time, id, addr, txn, phys_addr, cgroup;
 	__u64 data_page_size, code_page_size;
@@ -85,14 +89,17 @@ __attribute__((noinline)) int run_pinned(const struct field_values *fields)
 			       : VERDICT_KEEP;
 }
 
-INLINED int judge(const struct filter_state *table, const __u64 fields[FIELD_COUNT])
+INLINED int judge(void *context, const struct filter_state *table, const __u64 fields[FIELD_COUNT])
 {
 	__u32 verdict = constants.pinned ? (__u32)run_pinned((const struct field_values *)fields)
 					 : filter_run(table->steps, constants.max_steps, fields);
 	__u32 clause = verdict - VERDICT_DROP;
 
-	if (clause >= constants.counters_per_cpu)
+	if (clause >= constants.counters_per_cpu) {
+		if (hands_on)
+			bpf_tail_call(context, &next, 0);
 		return 1;
+	}
 
 	/* The kernel never runs two of these programs at once on a CPU. */
 	volatile struct filter_counter *counter = array_at(
@@ -145,12 +152,12 @@ int sift_filter(void *context)
 	gather(FIELD_SNOOP, PERF_SAMPLE_DATA_SRC, filter_snoop(data->data_src.val));
 	gather(FIELD_CGROUP, PERF_SAMPLE_CGROUP, data->cgroup);
 	gather_task(table, fields);
-	return judge(table, fields);
+	return judge(context, table, fields);
 }
 
 /* For kernels that don't prepare the sample before they run the filter. */
 SEC("perf_event")
-int sift_filter_plain(const struct plain_context *context)
+int sift_filter_plain(struct plain_context *context)
 {
 	const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
 	struct filter_state *table = array_at(state, 0);
@@ -175,5 +182,5 @@ int sift_filter_plain(const struct plain_context *context)
 	if (wants(FIELD_CGROUP))
 		fields[FIELD_CGROUP] = cgroup_id(task_cgroup(task, (int)table->cgroup_on_v1));
 	gather_task(table, fields);
-	return judge(table, fields);
+	return judge(context, table, fields);
 }

@@ -43,6 +43,8 @@ static struct sift_error *load_program(struct kernel_filter *instance, const cha
 	object_destroy(object);
 	TRY(object_open(object, filter_elf, embedded_size(filter_elf), constants,
 			sizeof(*constants)));
+	TRY(object_set_constants(object, ".rodata.next", &instance->hands_on,
+				 sizeof(instance->hands_on)));
 	object_choose(object, program);
 	object_resize(object, "counters", possible_cpus() * constants->counters_per_cpu);
 	TRY(object_load(object));
@@ -95,6 +97,7 @@ struct sift_error *kernel_filter_load(struct kernel_filter **result, const struc
 		.counters_per_cpu = (uint32_t)align_up(filter->clauses.count, COUNTERS_PER_LINE),
 	};
 
+	instance->hands_on = options->hands_on;
 	TRY(filter_instance_load(instance, &constants));
 	TRY(filter_instance_set(instance, filter, options));
 	*result = take(instance);
@@ -118,6 +121,17 @@ struct sift_error *kernel_filter_attach(struct kernel_filter *filter, int event_
 	}
 	if (ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, filter->program_fd) < 0)
 		return error_os(errno, "can't attach the BPF filter");
+	return NULL;
+}
+
+struct sift_error *kernel_filter_hand_on(struct kernel_filter *filter, int program_fd)
+{
+	const uint32_t key = 0;
+
+	if (!filter->hands_on)
+		return error_new("a pinned filter can't be followed by another BPF program");
+	if (bpf_map_update_elem(object_map_fd(&filter->object, "next"), &key, &program_fd, BPF_ANY))
+		return error_os(errno, "can't have another BPF program follow the filter");
 	return NULL;
 }
 

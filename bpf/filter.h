@@ -10,6 +10,7 @@ struct kernel_filter;
 struct kernel_filter_options {
 	bool cgroup_on_v1;	 /* the perf_event controller is on a cgroup v1 hierarchy */
 	bool clock_is_monotonic; /* which is the only one that an old kernel's filter can read */
+	bool hands_on;		 /* kernel_filter_hand_on() may be called */
 };
 
 /* Loads a program of its own, which takes CAP_BPF and CAP_PERFMON. */
@@ -23,6 +24,8 @@ MUST_USE struct sift_error *kernel_filter_claim(struct kernel_filter **result,
 /* Attach it to the event with the smallest id first. Children inherit it. */
 MUST_USE struct sift_error *kernel_filter_attach(struct kernel_filter *filter, int event_fd,
 						 uint64_t id);
+/* The samples that it keeps go on to this program, which then has the last word. */
+MUST_USE struct sift_error *kernel_filter_hand_on(struct kernel_filter *filter, int program_fd);
 /* What a clause has dropped on a CPU so far. */
 struct drops kernel_filter_drops(const struct kernel_filter *filter, uint32_t cpu, uint32_t clause);
 /* Close the events first. */

@@ -47,6 +47,16 @@
 		bpf_map_lookup_elem(&(map), &key_);                                                \
 	})
 
+/* Keeps the compiler from using the value before the test, where older verifiers can't bound it. */
+INLINED int is_at_most(__u64 *value, __u64 most)
+{
+	asm volatile("" : "+r"(*value));
+	if (*value > most)
+		return 0;
+	asm volatile("" : "+r"(*value));
+	return 1;
+}
+
 struct ns_common {
 	unsigned int inum;
 } RELOCATED;
@@ -133,9 +143,26 @@ struct super_block {
 	unsigned long s_magic;
 } RELOCATED;
 
+struct timespec64 {
+	long long tv_sec;
+	long tv_nsec;
+} RELOCATED;
+
 struct inode {
 	struct super_block *i_sb;
 	unsigned long i_ino;
+	long long i_size;
+	__u32 i_generation;
+	struct timespec64 i_ctime;
+} RELOCATED;
+
+struct inode___since_6_6 {
+	struct timespec64 __i_ctime; /* NOLINT(*reserved-identifier): the kernel's name */
+} RELOCATED;
+
+struct inode___since_6_11 {
+	long long i_ctime_sec;
+	__u32 i_ctime_nsec;
 } RELOCATED;
 
 struct file {
@@ -152,8 +179,38 @@ struct files_struct {
 	struct fdtable *fdt;
 } RELOCATED;
 
+struct maple_tree {
+	void *ma_root;
+} RELOCATED;
+
+enum maple_type {
+	maple_leaf_64 = 1,
+	maple_arange_64 = 3,
+};
+
+struct maple_range_64 {
+	unsigned long pivot[15];
+	void *slot[16];
+} RELOCATED;
+
+struct maple_arange_64 {
+	unsigned long pivot[9];
+	void *slot[10];
+} RELOCATED;
+
 struct mm_struct {
-	unsigned long arg_start, arg_end;
+	struct maple_tree mm_mt;
+	unsigned long start_code, end_code, arg_start, arg_end;
+	struct {
+		void *vdso;
+	} context;
+} RELOCATED;
+
+struct vm_area_struct {
+	unsigned long vm_start, vm_end, vm_flags, vm_pgoff;
+	struct mm_struct *vm_mm;
+	const void *vm_ops;
+	struct file *vm_file;
 } RELOCATED;
 
 struct linux_binprm {
@@ -167,6 +224,7 @@ struct task_struct {
 	struct sched_entity se;
 	unsigned int flags;
 	int pid, tgid;
+	__u64 start_time, self_exec_id;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	struct css_set *cgroups;

@@ -9,6 +9,7 @@
 #include "bpf/filesystem.h"
 #include "bpf/filter.h"
 #include "bpf/program_counter.h"
+#include "bpf/unwinder.h"
 #include "record/advice.h"
 #include "record/events/open.h"
 #include "record/events/tracefs.h"
@@ -94,6 +95,16 @@ static void check_pins(struct out *out, bool needed)
 		   : "you need none. For another user: " ADVICE_PIN);
 }
 
+static struct sift_error *try_unwinder(void)
+{
+	struct kernel_unwinder *unwinder = NULL;
+	int program_fd;
+	struct sift_error *error = kernel_unwinder_load(&unwinder, 1, &program_fd);
+
+	kernel_unwinder_close(unwinder);
+	return error ? error_context(error, "--call-graph full unwinds in the recorder") : NULL;
+}
+
 static void check_bpf(struct out *out)
 {
 	bool has_btf = access("/sys/kernel/btf/vmlinux", R_OK) == 0, sees_every_field = false;
@@ -109,6 +120,8 @@ static void check_bpf(struct out *out)
 			       : "on ip, addr, period, time, cpu, pid, tid, uid, gid, comm and "
 				 "cgroup; the others run in user space");
 	check_pins(out, !has_bpf);
+	judge(out, "BPF unwinding", advice_on_bpf(try_unwinder(), "unwinding in the kernel"),
+	      "--call-graph full");
 	judge(out, "BPF filesystem", require_bpffs(BPFFS_PATH), BPFFS_PATH);
 	if (has_bpf)
 		judge(out, "fentry and fexit", program_counter_probe(), "stat -b");

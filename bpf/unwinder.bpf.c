@@ -1,0 +1,327 @@
+/*
+ * Walks the user stack of each sample, and puts the chain into the ring just before it. Where a
+ * table or a rule is missing, it puts the stack itself there, for the recorder to unwind.
+ */
+#include "bpf/region.bpf.h"
+
+#include <linux/errno.h>
+#include <linux/perf_event.h>
+
+LICENSE;
+
+#define PF_KTHREAD 0x200000
+#define RECENT_REGIONS 8
+#define ASKED_SLOTS 256
+#define ASK_AGAIN_NS 50000000
+/* No page is smaller, so a piece is there whole or not at all. */
+#define PIECE_BYTES 4096
+#define DUMP_BYTES (MESSAGE_WORDS * sizeof(__u64))
+
+const volatile struct unwinder_constants constants = {};
+
+/* As the task left user space. */
+struct user_registers {
+#if defined(__TARGET_ARCH_x86)
+	__u64 before[4], fp, between[11], pc, cs, flags, sp;
+#define IS_32_BIT(registers) ((__u16)(registers)->cs == 0x23)
+#define LINK_REGISTER(registers) 0
+#define HAS_LINK_REGISTER 0
+#elif defined(__TARGET_ARCH_arm64)
+	__u64 before[29], fp, link, sp, pc, state;
+#define IS_32_BIT(registers) ((registers)->state & 0x10)
+#define LINK_REGISTER(registers) ((registers)->link)
+#define HAS_LINK_REGISTER 1
+#endif
+};
+
+/* Each CPU has one, as the kernel never runs two of these programs at once there. */
+struct user_walk {
+	struct user_registers registers;
+	__u64 pc, sp, fp;
+	__u64 fp_at; /* it is loaded from there once a rule needs it; 0: it has been */
+	__u64 link;  /* 0: unknown */
+	__u32 pc_is_exact, regions_found;
+	struct region regions[RECENT_REGIONS];
+	struct tree_search search;
+	struct stack_message message;
+	/* The excess is for the verifier. */
+	__u64 words[MESSAGE_WORDS + PIECE_BYTES / sizeof(__u64)];
+};
+
+struct asked {
+	__u64 key, time_ns;
+};
+
+struct table {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(union table_cell));
+	__uint(max_entries, 1);
+	__uint(map_flags, BPF_F_INNER_MAP | BPF_F_MMAPABLE);
+};
+
+/* By the identity of their code. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH_OF_MAPS);
+	__uint(key_size, sizeof(__u64));
+	__uint(max_entries, UNWINDER_TABLES);
+	__array(values, struct table);
+} tables SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 65536);
+} requests SEC(".maps");
+
+MAP(asked, ARRAY, __u32, struct asked, ASKED_SLOTS, 0);
+MAP(walks, ARRAY, __u32, struct user_walk, 1, 0);
+MAP(outputs, PERF_EVENT_ARRAY, __u32, __u32, 1, 0);
+
+enum {
+	GO_ON,
+	STOP
+};
+
+INLINED struct user_walk *own_walk(void)
+{
+	return array_at(walks, bpf_get_smp_processor_id());
+}
+
+/* Each process may ask, as the last one that did may have ended before it could be looked into. */
+INLINED void ask_for_table(const struct region *region, __u64 address)
+{
+	const __u64 key = mixed(region->identity, bpf_get_current_pid_tgid() >> 32),
+		    now = bpf_ktime_get_ns();
+	struct asked *last = array_at(asked, key % ASKED_SLOTS);
+
+	if (!last || (last->key == key && now - last->time_ns < ASK_AGAIN_NS))
+		return;
+	*last = (struct asked){key, now};
+
+	struct table_request request = {
+		region->identity, address,
+		task_id_in((const void *)bpf_get_current_task(), constants.pid_namespace),
+		region->kind};
+
+	bpf_ringbuf_output(&requests, &request, sizeof(request), 0);
+}
+
+INLINED const union table_cell *read_cell(void *table, __u32 cell)
+{
+	return bpf_map_lookup_elem(table, &cell);
+}
+
+/* The functions that aren't inlined are global, so that the verifier checks each once. */
+
+/* Its place among the walk's, of which most stacks go to and fro between a few. */
+__attribute__((noinline)) int region_for(__u64 address)
+{
+	struct user_walk *walk = own_walk();
+	__u32 index;
+
+	if (!walk)
+		return 0;
+	for (index = 0; index < RECENT_REGIONS && index < walk->regions_found; index++)
+		if (walk->regions[index].start <= address && address < walk->regions[index].end)
+			return (int)index;
+	index = walk->regions_found++ % RECENT_REGIONS;
+	region_find(&walk->regions[index], address, &walk->search);
+	return (int)index;
+}
+
+/* 0 if there is none. */
+__attribute__((noinline)) int rule_for(const struct region *region, __u64 address,
+				       struct table_rule *rule)
+{
+	if (!region || !rule || region->kind == CODE_OTHER)
+		return 0;
+
+	__u64 identity = region->identity;
+	void *table = bpf_map_lookup_elem(&tables, &identity);
+
+	if (!table) {
+		ask_for_table(region, address);
+		return 0;
+	}
+
+	const struct table_rule *found = table_find_rule(table, read_cell, address - region->base);
+
+	if (found)
+		*rule = *found;
+	return found != NULL;
+}
+
+INLINED int load(__u64 *value, __u64 address)
+{
+	return !bpf_probe_read_user(value, sizeof(*value), (const void *)address);
+}
+
+/* Moves the walk on to the caller's frame. 0 if it can't. */
+__attribute__((noinline)) int follow(const struct table_rule *rule)
+{
+	struct user_walk *walk = own_walk();
+
+	if (!walk || !rule)
+		return 0;
+
+	const __u32 flags = rule->flags;
+
+	if (flags & RULE_FROM_FP && walk->fp_at) {
+		if (!load(&walk->fp, walk->fp_at))
+			return 0;
+		walk->fp_at = 0;
+	}
+
+	const __u64 base = flags & RULE_FROM_FP ? walk->fp : walk->sp;
+	__u64 cfa = base + rule->cfa_offset;
+
+	if (!(flags & (RULE_FROM_FP | RULE_FROM_SP)) ||
+	    (flags & RULE_GUESS && (base < walk->sp || base % sizeof(__u64))) ||
+	    (flags & RULE_LOADS_CFA && !load(&cfa, cfa)))
+		return 0;
+	cfa += rule->cfa_addend;
+	walk->pc = walk->link;
+	if (flags & RULE_SAVES_RA
+		    ? !load(&walk->pc, (flags & RULE_RA_BY_BASE ? base : cfa) + rule->ra_offset)
+		    : !walk->pc)
+		return 0;
+	if (flags & RULE_SAVES_FP) {
+		walk->fp = (flags & RULE_FP_BY_BASE ? base : cfa) + rule->fp_offset;
+		walk->fp_at = flags & RULE_FP_IS_SUM ? 0 : walk->fp;
+	}
+	walk->link = 0;
+	if (HAS_LINK_REGISTER && flags & RULE_SIGNAL)
+		load(&walk->link, walk->fp_at + sizeof(__u64));
+	walk->pc &= constants.address_mask;
+	walk->pc_is_exact = flags & RULE_SIGNAL;
+	walk->sp = cfa;
+	return 1;
+}
+
+INLINED void add_word(struct user_walk *walk, __u64 word)
+{
+	__u64 count = walk->message.count;
+
+	if (is_at_most(&count, MESSAGE_WORDS - 1)) {
+		walk->words[count] = word;
+		walk->message.count++;
+	}
+}
+
+INLINED long end_as(struct user_walk *walk, enum message_kind kind)
+{
+	walk->message.kind = kind;
+	return STOP;
+}
+
+static long add_frame(__u32 depth, __attribute__((unused)) void *nothing)
+{
+	struct user_walk *walk = own_walk();
+	struct table_rule rule = {};
+
+	if (!walk)
+		return STOP;
+
+	/* A call may be the last instruction of its function. */
+	const __u64 address = walk->pc - !walk->pc_is_exact;
+
+	if (!rule_for(&walk->regions[(__u32)region_for(address) % RECENT_REGIONS], address, &rule))
+		return end_as(walk, MESSAGE_DUMP);
+	if (depth && walk->pc_is_exact)
+		add_word(walk, PERF_CONTEXT_USER);
+	add_word(walk, walk->pc);
+	if (rule.flags & RULE_OUTERMOST)
+		return end_as(walk, MESSAGE_WHOLE);
+	if (!follow(&rule))
+		return end_as(walk, MESSAGE_DUMP);
+	if (walk->pc)
+		return GO_ON;
+	return end_as(walk, rule.flags & (RULE_GUESS | RULE_SIGNAL) ? MESSAGE_DUMP : MESSAGE_WHOLE);
+}
+
+/* From `sp` up to `pc`, which stands for the end. */
+static long copy_piece(__attribute__((unused)) __u32 index, __attribute__((unused)) void *nothing)
+{
+	struct user_walk *walk = own_walk();
+
+	if (!walk || walk->sp >= walk->pc)
+		return STOP;
+
+	__u64 done = walk->sp - walk->message.sp, size = PIECE_BYTES - walk->sp % PIECE_BYTES;
+
+	if (!is_at_most(&done, DUMP_BYTES) || !is_at_most(&size, PIECE_BYTES) ||
+	    bpf_probe_read_user((__u8 *)walk->words + done, size, (const void *)walk->sp))
+		return STOP;
+	walk->sp += size;
+	return GO_ON;
+}
+
+INLINED void dump_stack(struct user_walk *walk, const struct mm_struct *mm)
+{
+	const __u64 start = walk->sp = walk->message.sp;
+	struct region *stack = walk->regions;
+
+	walk->pc = start + DUMP_BYTES;
+	if (map_at(mm, start, &walk->search, stack) && stack->end < walk->pc)
+		walk->pc = stack->end;
+	bpf_loop(DUMP_BYTES / PIECE_BYTES + 2, copy_piece, NULL, 0);
+	walk->message.count = (walk->sp - start) / sizeof(__u64);
+	if (walk->message.count >= MESSAGE_WORDS) {
+		walk->message.count = MESSAGE_WORDS;
+		walk->message.kind = MESSAGE_CUT_DUMP;
+	}
+}
+
+INLINED void begin(struct user_walk *walk)
+{
+	const struct user_registers *registers = &walk->registers;
+
+	walk->pc = registers->pc;
+	walk->message.sp = walk->sp = registers->sp;
+	walk->fp = registers->fp;
+	walk->link = LINK_REGISTER(registers);
+	walk->pc_is_exact = 1;
+	walk->fp_at = walk->regions_found = walk->message.count = 0;
+	walk->message.kind = IS_32_BIT(registers) ? MESSAGE_DUMP : MESSAGE_TOO_DEEP;
+}
+
+/* Without room for the message, the sample is dropped, and the kernel counts that one loss. */
+SEC("perf_event")
+int sift_unwind(void *context)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	const struct mm_struct *mm = BPF_CORE_READ(task, mm);
+	struct user_walk *walk = own_walk();
+
+	if (!walk || !mm || BPF_CORE_READ(task, flags) & PF_KTHREAD ||
+	    bpf_probe_read_kernel(&walk->registers, sizeof(walk->registers),
+				  (const void *)bpf_task_pt_regs(task)))
+		return 1;
+	begin(walk);
+	/* The kernel's workers for io_uring are threads of a process, but never in user space. */
+	if (!BPF_CORE_READ(mm, start_code) || !walk->sp)
+		walk->message.kind = MESSAGE_NO_STACK;
+	if (walk->message.kind == MESSAGE_TOO_DEEP)
+		bpf_loop(constants.max_frames, add_frame, NULL, 0);
+	if (walk->message.kind == MESSAGE_DUMP)
+		dump_stack(walk, mm);
+
+	__u64 count = walk->message.count;
+
+	return !is_at_most(&count, MESSAGE_WORDS) ||
+	       bpf_perf_event_output(context, &outputs, BPF_F_CURRENT_CPU, &walk->message,
+				     sizeof(walk->message) + count * sizeof(__u64)) != -ENOSPC;
+}
+
+/* Has the file that the caller has mapped at arguments[0] the identity in arguments[1]? */
+SEC("raw_tp")
+int sift_identify(const __u64 *arguments)
+{
+	const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
+	struct tree_search search = {};
+	struct region region = {};
+	const struct vm_area_struct *map =
+		map_at(BPF_CORE_READ(task, mm), arguments[0], &search, &region);
+
+	return map && identity_of_file(BPF_CORE_READ(map, vm_file)) == arguments[1];
+}
