@@ -4,9 +4,6 @@
 #include "base/text.h"
 #include "filter/filter.h"
 
-/* A record's size is 16 bits, and the dump is a multiple of 8. */
-#define MAX_STACK_DUMP_BYTES 65528
-
 struct event_spec *event_specs_add(event_specs *specs, uint32_t type, uint64_t config)
 {
 	vec_push(specs, (struct event_spec){.leader = NO_LEADER, .scale = 1, .hold_fd = -1});
@@ -110,7 +107,7 @@ bool event_spec_counts_on(const struct event_spec *spec, int cpu)
 
 struct sift_error *call_graph_parse(struct call_graph *call_graph, const char *text)
 {
-	static const char *const kinds[] = {"", "no", "fp", "dwarf", "lbr"};
+	static const char *const kinds[] = {"", "no", "fp", "dwarf", "lbr", "full"};
 	size_t length = strcspn(text, ",");
 	uint64_t size = 0;
 
@@ -119,12 +116,16 @@ struct sift_error *call_graph_parse(struct call_graph *call_graph, const char *t
 		if (strlen(kinds[i]) == length && starts_with(text, kinds[i]))
 			call_graph->kind = (enum call_graph_kind)i;
 	if (!call_graph->kind)
-		return error_usage("there is no call graph mode '%s'. Use fp, dwarf[,SIZE] or lbr",
-				   text);
-	if (text[length] &&
-	    (!parse_size(text + length + 1, &size) || !size || size > MAX_STACK_DUMP_BYTES))
-		return error_usage("the size in '%s' must be from 1 to %d", text,
-				   MAX_STACK_DUMP_BYTES);
+		return error_usage(
+			"there is no call graph mode '%s'. Use fp, dwarf[,SIZE], full or lbr",
+			text);
+
+	const bool is_full = call_graph->kind == CALL_GRAPH_FULL;
+	const unsigned int most = is_full ? MAX_UNWOUND_FRAMES : MAX_STACK_DUMP_BYTES;
+
+	if (text[length] && (!parse_size(text + length + 1, &size) || !size || size > most))
+		return error_usage("the %s in '%s' must be from 1 to %u",
+				   is_full ? "number of frames" : "size", text, most);
 	call_graph->size = (uint32_t)size;
 	return NULL;
 }

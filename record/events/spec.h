@@ -14,9 +14,14 @@ enum call_graph_kind {
 	CALL_GRAPH_FULL,
 };
 
+/* A record's size is 16 bits, and the dump is a multiple of 8. */
+#define MAX_STACK_DUMP_BYTES 65528
+/* They must fit in one record. */
+#define MAX_UNWOUND_FRAMES 8000
+
 struct call_graph {
 	enum call_graph_kind kind;
-	uint32_t size; /* dwarf: bytes of stack; fp: frames; 0: the default */
+	uint32_t size; /* dwarf: bytes of stack; fp and full: frames; 0: the default */
 };
 
 enum pmu_kind {
@@ -44,6 +49,8 @@ struct event_spec {
 	double scale;
 	char *unit;
 	struct call_graph call_graph;
+	/* The most, if its stacks are unwound while it is recorded; or 0. */
+	uint32_t unwound_frames;
 	bool has_rate;	      /* by a period or freq term */
 	bool has_modes;	      /* by :u, :k or :h */
 	bool has_guest_modes; /* by :G or :H */

@@ -19,12 +19,13 @@ static void close_account(struct recorder *recorder, struct track *track, bool w
 		account->totals_flags |= TOTALS_HAS_LOST;
 }
 
-void recorder_close_books(struct recorder *recorder, bool stopped)
+struct sift_error *recorder_close_books(struct recorder *recorder, bool stopped)
 {
 	recorder_drain(recorder, DRAIN_LAST);
 	measure_end(recorder);
 	vec_each(track, &recorder->tracks)
 		close_account(recorder, track, stopped && !recorder_has_parts(recorder));
+	return take(recorder->refinery_error);
 }
 
 struct sift_error *recorder_tell_outcome(const struct recorder *recorder, const char *path,

@@ -8,12 +8,15 @@
 
 #define DEFAULT_FREQUENCY 4000
 #define DEFAULT_STACK_DUMP_BYTES 8192
+#define DEFAULT_UNWOUND_FRAMES 2048
 #define MIN_RING_BYTES (512 * KIB)
 #define MAX_RING_BYTES (32 * MIB)
 #define STALL_MS 250
 /* Guesses, for events whose rate depends on the workload. */
 #define SOFTWARE_EVENTS_PER_S 300000
 #define CALL_CHAIN_BYTES 256
+/* The kernel's unwinder sends whole dumps only for the moments that a table takes. */
+#define MESSAGE_BYTES 4096
 
 uint64_t all_registers(void)
 {
@@ -96,10 +99,19 @@ static struct sift_error *set_call_graph(struct event_spec *spec, struct call_gr
 					   PERF_SAMPLE_BRANCH_NO_CYCLES |
 					   PERF_SAMPLE_BRANCH_NO_FLAGS |
 					   PERF_SAMPLE_BRANCH_HW_INDEX;
-	if (call_graph.kind != CALL_GRAPH_DWARF || options->kernel_callchains)
+	if ((call_graph.kind != CALL_GRAPH_DWARF && call_graph.kind != CALL_GRAPH_FULL) ||
+	    options->kernel_callchains)
 		return NULL;
 	if (!all_registers())
-		return error_new("--call-graph dwarf is for x86-64 and arm64. Use fp");
+		return error_new("--call-graph dwarf and full are for x86-64 and arm64. Use fp");
+	if (call_graph.kind == CALL_GRAPH_FULL) {
+		const uint32_t asked = attr->sample_max_stack ?: call_graph.size;
+
+		spec->unwound_frames =
+			asked ? MIN(asked, MAX_UNWOUND_FRAMES) : DEFAULT_UNWOUND_FRAMES;
+		attr->sample_max_stack = 0;
+		call_graph.size = MAX_STACK_DUMP_BYTES;
+	}
 	/* The chain of user space is left in: see format/spare_chain.h. */
 	attr->sample_type |= PERF_SAMPLE_STACK_USER;
 	attr->sample_regs_user = all_registers();
@@ -159,7 +171,7 @@ static void set_group_reading(struct event_spec *spec)
 		attr->freq = attr->sample_period = 0;
 }
 
-struct sift_error *configure_event(struct event_spec *spec, const struct filter *filter,
+struct sift_error *configure_event(struct event_spec *spec, const struct sieve *sieve,
 				   const struct record_options *options,
 				   const struct target *target)
 {
@@ -180,11 +192,52 @@ struct sift_error *configure_event(struct event_spec *spec, const struct filter 
 	}
 	call_graph.size = spec->call_graph.size ?: call_graph.size;
 	TRY(set_call_graph(spec, call_graph, options));
-	set_fields(spec, options->sample_type | filter->sample_type |
-				 (options->all_cgroups ? PERF_SAMPLE_CGROUP : 0));
+	set_fields(spec, options->sample_type | (options->all_cgroups ? PERF_SAMPLE_CGROUP : 0));
+
+	const uint64_t unfiltered = attr->sample_type;
+
+	set_fields(spec, sieve->filter.sample_type);
+	if (!options->quiet)
+		sieve_tell_fields(sieve, spec, attr->sample_type & ~unfiltered,
+				  &options->target.remarks);
 	if (spec->reads_group)
 		set_group_reading(spec);
 	return NULL;
+}
+
+struct attr configure_as_written(const struct event_spec *spec,
+				 const struct record_options *options)
+{
+	struct attr written = spec->attr;
+
+	if (!spec->unwound_frames)
+		return written;
+	written.is.sample_type &=
+		~(uint64_t)(PERF_SAMPLE_STACK_USER |
+			    (options->user_registers ? 0 : PERF_SAMPLE_REGS_USER));
+	written.is.sample_regs_user &= options->user_registers;
+	written.is.sample_stack_user = 0;
+	return written;
+}
+
+void configure_output(struct event_spec *spec, const struct perf_event_attr *sampled)
+{
+	/* A LOST record has the trailer of whichever event writes next, so the two must be alike.
+	 */
+	const uint64_t trailer = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+				 PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
+
+	spec->name = xstrdup("bpf-output");
+	spec->attr.is = (struct perf_event_attr){
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_BPF_OUTPUT,
+		.sample_period = 1,
+		.sample_type = (sampled->sample_type & trailer) | PERF_SAMPLE_RAW,
+		.read_format = sampled->read_format & FORMAT_LOST,
+		.sample_id_all = 1,
+		.use_clockid = sampled->use_clockid,
+		.clockid = sampled->clockid,
+	};
 }
 
 void configure_dummy(struct event_spec *spec, const struct record_options *options,
@@ -219,7 +272,7 @@ void configure_side_band(struct record_options *options, const struct target *ta
 	uint64_t sampled = 0;
 
 	vec_each(spec, &options->events)
-		sampled |= spec->attr.is.sample_type;
+		sampled |= configure_as_written(spec, options).is.sample_type;
 
 	struct event_spec *spec =
 		event_specs_add(&options->events, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
@@ -247,11 +300,13 @@ size_t configure_sample_bytes(const struct perf_event_attr *attr)
 	       (attr->sample_type & PERF_SAMPLE_CALLCHAIN ? CALL_CHAIN_BYTES : 0);
 }
 
-size_t configure_ring_pages(const struct perf_event_attr *attr)
+size_t configure_ring_pages(const struct perf_event_attr *attr, bool has_messages)
 {
+	const size_t sample_bytes =
+		configure_sample_bytes(attr) + (has_messages ? MESSAGE_BYTES : 0);
 	uint64_t per_second = counts_occurrences(attr) ? SOFTWARE_EVENTS_PER_S : NS_PER_S;
 	uint64_t rate = attr->freq ? attr->sample_freq : per_second / MAX(attr->sample_period, 1);
-	uint64_t wanted = MIN(rate, NS_PER_S) * configure_sample_bytes(attr) * STALL_MS / 1000;
+	uint64_t wanted = MIN(rate, NS_PER_S) * sample_bytes * STALL_MS / 1000;
 	size_t bytes = MIN_RING_BYTES;
 
 	while (bytes < wanted && bytes < MAX_RING_BYTES)

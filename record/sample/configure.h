@@ -1,16 +1,20 @@
 /* From the options to the attributes of the events. */
 #pragma once
 
-#include "filter/filter.h"
-#include "record/sample/record.h"
+#include "record/sample/sieve.h"
 
 /* Every register that the architecture can sample. */
 uint64_t all_registers(void);
 
-/* `filter` is the event's own, and may be empty. */
-MUST_USE struct sift_error *configure_event(struct event_spec *spec, const struct filter *filter,
+/* `sieve` has the event's own filter, which may be empty. */
+MUST_USE struct sift_error *configure_event(struct event_spec *spec, const struct sieve *sieve,
 					    const struct record_options *options,
 					    const struct target *target);
+/* Its attribute as the recording has it, which is without what only the unwinding needs. */
+struct attr configure_as_written(const struct event_spec *spec,
+				 const struct record_options *options);
+/* The event by which a BPF program writes into the rings of a sampled one. */
+void configure_output(struct event_spec *spec, const struct perf_event_attr *sampled);
 /* An event that samples nothing. */
 void configure_dummy(struct event_spec *spec, const struct record_options *options,
 		     const struct target *target);
@@ -22,4 +26,4 @@ void configure_side_band(struct record_options *options, const struct target *ta
 /* About how large the event's samples are. */
 size_t configure_sample_bytes(const struct perf_event_attr *attr);
 /* The pages that the event's ring needs, to ride out a stall of the recorder. */
-size_t configure_ring_pages(const struct perf_event_attr *attr);
+size_t configure_ring_pages(const struct perf_event_attr *attr, bool has_messages);

@@ -7,17 +7,6 @@
 /* A reader lets records go only when the round after theirs has ended too. */
 #define ROUNDS_TO_RELEASE 2
 
-static struct track *track_of(const struct recorder *recorder, const struct track_ring *ring,
-			      const struct record_header *header)
-{
-	if (ring->owner)
-		return ring->owner;
-
-	const struct event *event = meta_event_of(recorder->meta, header, false);
-
-	return &recorder->tracks.items[event ? event->index : 0];
-}
-
 /* These say whether the record goes into the recording. */
 
 static bool take_other(struct recorder *recorder, struct track_ring *ring,
@@ -68,17 +57,17 @@ static inline bool take_sample(struct recorder *recorder, struct track_ring *rin
 			       struct track *track, struct record_header *header)
 {
 	const uint64_t time = ring->last_ns = record_as(sample_start, header)->time;
+	const struct perf_event_attr *attr = &recorder_spec_of(recorder, track)->attr.is;
 
 	if (unlikely(track == recorder_side_band(recorder)))
 		return take_call(recorder, header);
 	if (unlikely(track->has_double))
 		mend_id(recorder, ring, (struct sample_start_record *)header);
 	if (track->sieve.engine == DESC_ENGINE_USER &&
-	    !sieve_keeps(&track->sieve, track->event, header, (uint32_t)ring->ring.cpu,
-			 &recorder->tasks))
+	    !sieve_keeps(&track->sieve, attr, header, (uint32_t)ring->ring.cpu, &recorder->tasks))
 		return false;
-	if (unlikely(track->event->attr.is.sample_stack_user))
-		spare_chain_stow(header, &track->event->attr.is);
+	if (unlikely(attr->sample_stack_user))
+		spare_chain_stow(header, attr);
 	if (unlikely(recorder->jvms.is_open))
 		jvms_note_sample(recorder, record_as(sample_start, header)->pid);
 	objects_note_sample(&recorder->objects, record_as(sample_start, header)->pid);
@@ -95,7 +84,7 @@ void recorder_take_in(struct recorder *recorder, struct track_ring *ring, size_t
 
 	for (size_t at = start, size; at < batch->size; at += size) {
 		struct record_header *header = (struct record_header *)(batch->data + at);
-		struct track *track = track_of(recorder, ring, header);
+		struct track *track = recorder_track_of(recorder, ring, header);
 
 		size = header->size;
 		ring->record_bytes = MAX(ring->record_bytes, size);
@@ -115,7 +104,10 @@ static void drain_rings(struct recorder *recorder, size_t first, size_t end)
 	for (size_t i = first; i < end; i++) {
 		struct track_ring *ring = &recorder->rings.items[i];
 		const size_t start = recorder->batch.size;
-		const size_t least_room = ring_read(&ring->ring, ring->head, &recorder->batch);
+		const size_t least_room =
+			ring->has_stacks_to_unwind
+				? unwinding_read_ring(recorder, ring)
+				: ring_read(&ring->ring, ring->head, &recorder->batch);
 
 		recorder_take_in(recorder, ring, start);
 		loss_after_drain(recorder, ring, least_room);
@@ -141,7 +133,6 @@ static void report_drops(struct recorder *recorder)
 
 void recorder_drain(struct recorder *recorder, enum drain kind)
 {
-	const struct record_header round = {RECORD_FINISHED_ROUND, 0, sizeof(round)};
 	const struct synthesis synthesis = recorder_synthesis(recorder);
 	size_t side_band_rings = recorder_side_band(recorder)->cpus->count;
 
@@ -166,14 +157,12 @@ void recorder_drain(struct recorder *recorder, enum drain kind)
 		report_drops(recorder);
 	if (kind == DRAIN_TICK)
 		family_glance(&recorder->family);
+	/* The refinery reads the rounds too. */
 	if (recorder->batch.size)
-		recorder->rounds_owed = ROUNDS_TO_RELEASE;
-	if (!recorder->rounds_owed)
-		return;
-	recorder->rounds_owed--;
-	bytes_add(&recorder->batch, &round, sizeof(round));
-	if (recorder_rolls(recorder))
-		rolling_add(&recorder->rolling, &recorder->batch);
-	else
-		spool_submit(&recorder->spool, &recorder->batch);
+		recorder->rounds_owed = ROUNDS_TO_RELEASE * (recorder->refinery ? 2 : 1);
+	if (recorder->rounds_owed) {
+		recorder->rounds_owed--;
+		output_end_round(recorder);
+	}
+	output_pass_on(recorder, kind == DRAIN_LAST);
 }

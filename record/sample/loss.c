@@ -71,7 +71,9 @@ static void ask_counters(struct recorder *recorder, struct track_ring *ring,
 		struct loss_span_record *span = &spans[feed->track - recorder->tracks.items];
 		const uint64_t lost = MIN(reading.lost - feed->lost, when.count);
 
-		span->id = feed->is_listed ? feed->counter->id : ring->feeds.items->counter->id;
+		span->id = feed->is_listed ? feed->counter->id
+			   : ring->owner   ? ring->feeds.items->counter->id
+					   : event_first_id(feed->track->event);
 		span->since = when.since;
 		span->time = when.time;
 		span->count += lost;

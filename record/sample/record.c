@@ -30,6 +30,9 @@ static void recorder_destroy(struct recorder *recorder)
 	event_specs_destroy(&recorder->surroundings.specs);
 	vec_free(&recorder->surroundings.target.cpus);
 	vec_free(&recorder->surroundings.target.pids);
+	unwinding_destroy(&recorder->unwinding);
+	refinery_close(recorder->refinery);
+	sift_error_free(recorder->refinery_error);
 	vec_each(track, &recorder->tracks) {
 		sieve_destroy(&track->sieve);
 		account_destroy(&track->account);
@@ -37,6 +40,9 @@ static void recorder_destroy(struct recorder *recorder)
 	vec_each(ring, &recorder->rings) {
 		ring_destroy(&ring->ring);
 		vec_free(&ring->feeds);
+		vec_each(inlet, &ring->inlets)
+			bytes_destroy(&inlet->message);
+		vec_free(&ring->inlets);
 	}
 	spool_destroy(&recorder->spool);
 	rolling_destroy(&recorder->rolling);
@@ -61,10 +67,11 @@ static void open_account(struct recorder *recorder, struct track *track)
 	const struct event_spec *spec = recorder_spec_of(recorder, track);
 	const struct sieve *sieve = &track->sieve;
 	struct account *account = &track->account;
-	uint32_t flags = (account->desc_flags & DESC_OWN_RING) | (spec->filter ? sieve->engine : 0);
+	uint32_t flags = (account->desc_flags & DESC_OWN_RING) |
+			 (spec->filter ? sieve_engine_flags(sieve) : 0);
 
 	account_destroy(account);
-	account->desc_flags = flags;
+	account->desc_flags = flags | (spec->unwound_frames ? DESC_UNWOUND : 0);
 	if (spec->filter && !event_spec_counts_hits(spec))
 		account->desc_flags |= DESC_FILTERED_UNKNOWN;
 	account->filter = spec->filter ? xstrdup(spec->filter) : NULL;
@@ -147,7 +154,11 @@ static struct sift_error *begin_file(struct recorder *recorder)
 	    (options->switch_output.on || options->save_objects))
 		return error_usage(
 			"--switch-output and --save-objects need a file. Name one with -o");
-	spool_submit(&recorder->spool, &recorder->batch);
+	if (!recorder->refinery)
+		TRY(output_open_refinery(recorder));
+	if (recorder->refinery)
+		output_end_round(recorder);
+	output_pass_on(recorder, false);
 	recorder->switch_ns =
 		options->switch_output.interval_ns
 			? clock_ns(CLOCK_MONOTONIC) + options->switch_output.interval_ns
@@ -164,7 +175,7 @@ static struct sift_error *end_file(struct recorder *recorder, bool stopped)
 
 	if (!path)
 		return error_no_memory();
-	recorder_close_books(recorder, stopped);
+	TRY(recorder_close_books(recorder, stopped));
 	vec_each(track, &recorder->tracks)
 		extension_add_closing(&recorder->batch, options->encoding, track->event,
 				      &track->account);
@@ -207,6 +218,9 @@ static struct sift_error *begin_rolling(struct recorder *recorder)
 	synthesize(recorder);
 	recorder->switch_ns = clock_ns(CLOCK_MONOTONIC) + options->target.delay_ms * NS_PER_MS +
 			      MIN(options->rolling.interval_ns, FIRST_INTERVAL_NS);
+	TRY(output_open_refinery(recorder));
+	output_end_round(recorder);
+	output_pass_on(recorder, false);
 	return NULL;
 }
 
@@ -218,7 +232,7 @@ static struct sift_error *end_interval(struct recorder *recorder, bool is_last)
 	if (fd < 0)
 		return error_os(errno, "can't make a file in memory");
 	recorder->switch_ns = clock_ns(CLOCK_MONOTONIC) + options->rolling.interval_ns;
-	recorder_close_books(recorder, false);
+	TRY(recorder_close_books(recorder, false));
 	vec_each(track, &recorder->tracks) {
 		rolling_take_account(&recorder->rolling, track->event, &track->account);
 		open_account(recorder, track);
@@ -282,7 +296,7 @@ static uint64_t tick_ns(const struct recorder *recorder)
 
 static struct spool_status wait_and_drain(struct recorder *recorder, struct pollfd *fds)
 {
-	struct spool_status status = spool_status(&recorder->spool);
+	struct spool_status status = output_status(recorder);
 	uint64_t until_ns =
 		MIN(MIN(recorder->next_tick_ns, recorder->enable_ns), recorder->switch_ns);
 
@@ -309,10 +323,12 @@ static struct spool_status wait_and_drain(struct recorder *recorder, struct poll
 		recorder->enabling_ticks--;
 		counters_enable_again(&recorder->counters);
 	}
-	if (!status.full)
+	if (status.full)
+		output_pass_on(recorder, false);
+	else
 		recorder_drain(recorder, tick ? DRAIN_TICK : DRAIN_PLAIN);
 	recorder->output_was_full |= status.full;
-	status = spool_status(&recorder->spool);
+	status = output_status(recorder);
 	status.failed |= fds[1].revents & POLLERR;
 	return status;
 }
@@ -357,6 +373,7 @@ struct sift_error *record_run(struct record_options *options, int *exit_status)
 	TRY(recorder_start(&recorder));
 	TRY(recorder_follow(&recorder));
 	counters_enable(&recorder.counters, NO_LEADER, false);
+	unwinding_stop(&recorder);
 	/* The command's own end is no part of the recording if we bring it about. */
 	recorder.ended_by_itself = recorder.target.workload.ended;
 	counters_enable(&recorder.surroundings.counters, NO_LEADER, false);

@@ -9,7 +9,9 @@
 #include "record/sample/rolling/rolling.h"
 #include "record/sample/sieve.h"
 #include "record/sample/spool.h"
+#include "record/sample/stacks/unwinding.h"
 #include "record/sample/synthesize.h"
+#include "replay/rewrite/refinery.h"
 
 /* An event's running totals, over all its counters. */
 struct readings {
@@ -25,6 +27,8 @@ struct track {
 	struct sieve sieve;
 	struct account account; /* of the current file */
 	bool has_double;	/* another track has the same software event */
+	bool unwinds_in_kernel;
+	int unwinder_fd;
 	const u32_vec *cpus;
 	uint32_t first_ring; /* its ring on the first of those; the others follow */
 	size_t ring_pages;
@@ -45,6 +49,8 @@ struct track_ring {
 	struct ring ring;
 	struct track *owner; /* NULL if several share it */
 	VEC(struct feed) feeds;
+	bool has_stacks_to_unwind;
+	VEC(struct inlet) inlets;
 	uint64_t head;
 	uint64_t last_ns;	  /* of the last record that was drained */
 	uint64_t asked_ns;	  /* when its counters were last asked for their loss */
@@ -92,6 +98,9 @@ struct recorder {
 	struct family family;
 	struct usage_before before;
 
+	struct live_unwinding unwinding;
+	struct refinery *refinery; /* or NULL */
+	struct sift_error *refinery_error;
 	struct spool spool;
 	struct rolling rolling; /* in its place */
 	struct bytes batch;
@@ -126,6 +135,18 @@ static inline struct event_spec *recorder_spec_of(const struct recorder *recorde
 	return &recorder->options->events.items[track - recorder->tracks.items];
 }
 
+static inline struct track *recorder_track_of(const struct recorder *recorder,
+					      const struct track_ring *ring,
+					      const struct record_header *header)
+{
+	if (ring->owner)
+		return ring->owner;
+
+	const struct event *event = meta_event_of(recorder->meta, header, false);
+
+	return &recorder->tracks.items[event ? event->index : 0];
+}
+
 static inline struct synthesis recorder_synthesis(struct recorder *recorder)
 {
 	return (struct synthesis){&recorder->batch, recorder_side_band(recorder)->event,
@@ -151,8 +172,16 @@ enum drain {
 	DRAIN_LAST, /* of a file: so does all loss */
 };
 
-/* Moves what the rings hold to the spool. */
+/* Moves what the rings hold to the output. */
 void recorder_drain(struct recorder *recorder, enum drain kind);
+
+/* output.c */
+/* Once the build ids of what was there at the start are known. */
+MUST_USE struct sift_error *output_open_refinery(struct recorder *recorder);
+void output_end_round(struct recorder *recorder);
+/* The batch is empty, or has a whole round. With `all`, nothing is left in the refinery. */
+void output_pass_on(struct recorder *recorder, bool all);
+struct spool_status output_status(struct recorder *recorder);
 
 /* loss.c */
 void loss_begin(struct recorder *recorder);
@@ -176,7 +205,7 @@ void measure_end(struct recorder *recorder);
 
 /* closing.c */
 /* Drains, and completes the accounts. The counters can be held against them only if `stopped`. */
-void recorder_close_books(struct recorder *recorder, bool stopped);
+MUST_USE struct sift_error *recorder_close_books(struct recorder *recorder, bool stopped);
 /* Tells the listener what the output took. */
 MUST_USE struct sift_error *recorder_tell_outcome(const struct recorder *recorder, const char *path,
 						  bool all_written);

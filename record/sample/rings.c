@@ -148,9 +148,10 @@ struct sift_error *recorder_open_rings(struct recorder *recorder)
 	vec_each(track, &recorder->tracks) {
 		track->cpus = &recorder->target.cpus;
 		track->has_double = has_double(recorder, track);
-		track->ring_pages = recorder->options->ring_pages
-					    ?: configure_ring_pages(
-						       &recorder_spec_of(recorder, track)->attr.is);
+		track->ring_pages =
+			recorder->options->ring_pages
+				?: configure_ring_pages(&recorder_spec_of(recorder, track)->attr.is,
+							track->unwinds_in_kernel);
 	}
 	recorder_side_band(recorder)->cpus = &recorder->surroundings.target.cpus;
 	recorder->most_pages = most_pages(recorder, limit_bytes);

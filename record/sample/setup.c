@@ -37,8 +37,7 @@ static struct sift_error *prepare_events(struct recorder *recorder)
 		struct sieve *sieve = &recorder->tracks.items[i].sieve;
 
 		TRY(sieve_parse(sieve, &options->events.items[i], guard));
-		TRY(configure_event(&options->events.items[i], &sieve->filter, options,
-				    &recorder->target));
+		TRY(configure_event(&options->events.items[i], sieve, options, &recorder->target));
 	}
 	configure_side_band(options, &recorder->target);
 	TRY(negotiate_events(options, &recorder->target));
@@ -123,7 +122,7 @@ static void prepare_surroundings(struct recorder *recorder)
 static struct track *track_fed_by(const struct recorder *recorder, const struct counters *counters,
 				  const struct counter *counter)
 {
-	if (counters != &recorder->counters ||
+	if (counters == &recorder->surroundings.counters ||
 	    (recorder->switches && counter->spec == recorder->switches))
 		return recorder_side_band(recorder);
 	return counter->spec < recorder->tracks.count ? &recorder->tracks.items[counter->spec]
@@ -138,6 +137,7 @@ static struct sift_error *connect_counter(void *context, const struct counter *c
 	if (!track)
 		return NULL;
 	TRY(ring_connect(&recorder_ring_of(recorder, track, counter->cpu)->ring, counter->fd));
+	TRY(unwinding_attach(track, counter));
 	return sieve_attach(&track->sieve, counter);
 }
 
@@ -150,10 +150,13 @@ static struct sift_error *connect_side_band(void *context, const struct counter 
 		counter->fd);
 }
 
-static struct sift_error *describe_event(struct meta *meta, struct track *track,
+static struct sift_error *describe_event(const struct recorder *recorder, struct track *track,
 					 const struct event_spec *spec)
 {
-	TRY(meta_add_event(meta, &spec->attr, &track->event));
+	struct meta *meta = recorder->meta;
+	const struct attr written = configure_as_written(spec, recorder->options);
+
+	TRY(meta_add_event(meta, &written, &track->event));
 	if (spec->leader != NO_LEADER) {
 		struct event *leader = meta->events.items[spec->leader];
 
@@ -170,9 +173,10 @@ static struct sift_error *describe_event(struct meta *meta, struct track *track,
 static struct sift_error *list_feeds(struct recorder *recorder, const struct counters *counters)
 {
 	vec_each(counter, &counters->all) {
-		const struct feed feed = {counters, counter,
-					  track_fed_by(recorder, counters, counter),
-					  counters == &recorder->counters || !counter->spec};
+		const struct feed feed = {
+			counters, counter, track_fed_by(recorder, counters, counter),
+			counters == &recorder->counters ||
+				(counters == &recorder->surroundings.counters && !counter->spec)};
 
 		if (!feed.track)
 			continue;
@@ -192,12 +196,13 @@ static struct sift_error *describe(struct recorder *recorder)
 		const struct event_spec *spec =
 			&recorder->options->events.items[meta->events.count];
 
-		TRY(describe_event(meta, track, spec));
+		TRY(describe_event(recorder, track, spec));
 		if (spec->tracepoint)
 			vec_push(&tracepoints, spec->tracepoint);
 	}
 	TRY(list_feeds(recorder, &recorder->surroundings.counters));
 	TRY(list_feeds(recorder, &recorder->counters));
+	TRY(list_feeds(recorder, &recorder->unwinding.outputs));
 	vec_each(event, &meta->events)
 		if (!(*event)->ids.count)
 			return error_new(
@@ -228,9 +233,11 @@ struct sift_error *recorder_open(struct recorder *recorder)
 	cgroups_drop_nested(&target->cgroup_root, &target->cgroups);
 	TRY(negotiate_event_list(recorder->options, target));
 	TRY(prepare_events(recorder));
+	unwinding_choose(recorder);
 	add_helping_events(recorder);
 	prepare_surroundings(recorder);
 	TRY(recorder_open_rings(recorder));
+	TRY(unwinding_open(recorder));
 	family_open(&recorder->family, target, wants_modes(recorder));
 	wide->counters = (struct counters){.specs = &wide->specs,
 					   .target = &wide->target,

@@ -92,11 +92,13 @@ static void add_twin(struct sieve *sieve, event_specs *specs, uint32_t index)
 	twin->leader = spec->leader == NO_LEADER ? index : spec->leader;
 }
 
-static struct sift_error *open_in_kernel(struct sieve *sieve, const struct record_options *options)
+static struct sift_error *open_in_kernel(struct sieve *sieve, const struct record_options *options,
+					 const struct event_spec *spec)
 {
 	struct kernel_filter_options kernel_options = {
 		.cgroup_on_v1 = sieve->filter.fields & FIELD_BIT(FIELD_CGROUP) && cgroups_are_v1(),
 		.clock_is_monotonic = options->clock == CLOCK_MONOTONIC,
+		.hands_on = spec->unwound_frames != 0,
 	};
 	scoped(error) struct sift_error *error =
 		kernel_filter_load(&sieve->kernel, &sieve->filter, &kernel_options);
@@ -151,7 +153,9 @@ struct sift_error *sieve_open(struct sieve *sieve, struct record_options *option
 		return NULL;
 
 	scoped(error) struct sift_error *error =
-		options->engine == ENGINE_USER ? NULL : open_in_kernel(sieve, options);
+		options->engine == ENGINE_USER
+			? NULL
+			: open_in_kernel(sieve, options, &options->events.items[index]);
 
 	sieve->engine = sieve->kernel ? DESC_ENGINE_BPF : DESC_ENGINE_USER;
 	if (error && options->engine == ENGINE_BPF)
@@ -179,12 +183,12 @@ static struct drops *cell(const struct sieve *sieve, struct drops *table, uint32
 	return &table[cpu * sieve->filter.clauses.count + clause];
 }
 
-bool sieve_keeps(struct sieve *sieve, const struct event *event, const struct record_header *header,
-		 uint32_t cpu, struct tasks *tasks)
+bool sieve_keeps(struct sieve *sieve, const struct perf_event_attr *attr,
+		 const struct record_header *header, uint32_t cpu, struct tasks *tasks)
 {
 	struct sample *sample = &sieve->sample;
 
-	sample_decode(sample, &event->attr.is, header);
+	sample_decode(sample, attr, header);
 
 	struct filter_task task = sieve->filter.fields & tasks->fields
 					  ? tasks_describe(tasks, sample)

@@ -37,8 +37,8 @@ uint32_t sieve_engine_flags(const struct sieve *sieve);
 void sieve_tell_fields(const struct sieve *sieve, const struct event_spec *spec,
 		       uint64_t added_sample_type, const struct remarks *remarks);
 /* The user-space engine. It keeps a sample that it can't judge. */
-bool sieve_keeps(struct sieve *sieve, const struct event *event, const struct record_header *header,
-		 uint32_t cpu, struct tasks *tasks);
+bool sieve_keeps(struct sieve *sieve, const struct perf_event_attr *attr,
+		 const struct record_header *header, uint32_t cpu, struct tasks *tasks);
 /* Brings `dropped` up to date, for the engines that run in the kernel. */
 void sieve_collect(struct sieve *sieve, const struct counters *counters, uint32_t index);
 /* Writes the new drops, and adds them to the account. */

@@ -1,0 +1,75 @@
+/* Where rounds go: through the refinery if one is needed, and to the spool or the rolling window.
+ */
+#include "base/cleanup.h"
+#include "record/sample/recorder.h"
+
+/* Beyond this the rings are left to overflow, which the kernel counts. */
+#define MAX_BACKLOG_BYTES (256 * MIB)
+
+static void report_late_drops(void *context, uint32_t event, const struct filtered_record *drops,
+			      struct bytes *out)
+{
+	struct recorder *recorder = context;
+	struct track *track = &recorder->tracks.items[event];
+
+	sieve_report_late(&track->sieve, *drops, recorder->options->encoding, &track->account, out);
+}
+
+struct sift_error *output_open_refinery(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	scoped(memory) VEC(struct refinery_event) events = {};
+	bool is_needed = false;
+
+	vec_each(track, &recorder->tracks) {
+		const struct event_spec *spec = recorder_spec_of(recorder, track);
+
+		vec_push(&events, (struct refinery_event){spec->attr, spec->unwound_frames,
+							  sieve_has_late_clauses(&track->sieve)
+								  ? &track->sieve.filter
+								  : NULL});
+		is_needed |= spec->unwound_frames || vec_last(&events).filter;
+	}
+	if (!is_needed)
+		return NULL;
+	objects_describe(&recorder->objects, recorder->meta);
+	return refinery_open(&recorder->refinery,
+			     &(struct refinery_options){.meta = recorder->meta,
+							.events = events.items,
+							.remarks = options->target.remarks,
+							.dropped = report_late_drops,
+							.context = recorder});
+}
+
+void output_pass_on(struct recorder *recorder, bool all)
+{
+	struct bytes *batch = &recorder->batch;
+
+	if (recorder->refinery && batch->size)
+		refinery_submit(recorder->refinery, batch);
+	if (recorder->refinery && !recorder->refinery_error)
+		recorder->refinery_error = refinery_collect(recorder->refinery, batch, all);
+	if (!batch->size && !batch->failed)
+		return;
+	if (recorder_rolls(recorder))
+		rolling_add(&recorder->rolling, batch);
+	else
+		spool_submit(&recorder->spool, batch);
+}
+
+void output_end_round(struct recorder *recorder)
+{
+	const struct record_header round = {RECORD_FINISHED_ROUND, 0, sizeof(round)};
+
+	bytes_add(&recorder->batch, &round, sizeof(round));
+}
+
+struct spool_status output_status(struct recorder *recorder)
+{
+	struct spool_status status = spool_status(&recorder->spool);
+
+	status.full |= recorder->refinery &&
+		       refinery_backlog_bytes(recorder->refinery) >= MAX_BACKLOG_BYTES;
+	status.failed |= recorder->refinery_error != NULL;
+	return status;
+}
