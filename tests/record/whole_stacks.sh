@@ -114,6 +114,7 @@ test_without_bpf_the_recorder_unwinds_and_says_so() {
 	local as=()
 	if [ "$(id -u)" = 0 ]; then
 		needs_users
+		chmod -t . # so that it may remove our "stop"
 		as=(setpriv --reuid 60001 --regid 60001 --clear-groups)
 	fi
 	until_unwound recorder "${as[@]}" sh -c 'exec perfsift record --call-graph full -e cpu-clock:u -F 200 ./descent sort signal deep=10 2>said'

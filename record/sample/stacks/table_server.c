@@ -162,11 +162,12 @@ struct sift_error *table_server_start(struct table_server *server, struct kernel
 
 struct sift_error *table_server_stop(struct table_server *server)
 {
-	if (!take(server->unwinder))
+	if (!server->unwinder)
 		return NULL;
 	eventfd_write(server->stop_fd, 1);
 	vec_each(thread, &server->threads)
 		pthread_join(*thread, NULL);
+	server->unwinder = NULL;
 	fd_destroy(&server->stop_fd);
 	vec_free(&server->threads);
 	vec_free(&server->served);
