@@ -109,8 +109,9 @@ static void drain_rings(struct recorder *recorder, size_t first, size_t end)
 				? unwinding_read_ring(recorder, ring)
 				: ring_read(&ring->ring, ring->head, &recorder->batch);
 
+		loss_before_taking(ring, least_room);
 		recorder_take_in(recorder, ring, start);
-		loss_after_drain(recorder, ring, least_room);
+		loss_after_taking(recorder, ring, least_room);
 	}
 }
 

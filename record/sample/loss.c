@@ -22,7 +22,9 @@ static bool is_full(const struct track_ring *ring, size_t room)
 
 static void note_needed_room(struct track *track, const struct track_ring *ring, uint64_t lost)
 {
-	const uint64_t bytes = ring->ring.size + lost * ring->record_bytes;
+	/* Among messages, the rare dump says nothing of the rest. */
+	const uint64_t each = ring->messages ? ring->head / ring->messages : ring->record_bytes;
+	const uint64_t bytes = ring->ring.size + lost * each;
 
 	track->needed_pages = MAX(track->needed_pages, 1);
 	while (track->needed_pages * (uint64_t)getpagesize() < bytes)
@@ -85,11 +87,19 @@ static void ask_counters(struct recorder *recorder, struct track_ring *ring,
 			tell(recorder, ring, &recorder->tracks.items[i], spans[i], true);
 }
 
+static enum loss_cause cause_of_overflow(const struct recorder *recorder)
+{
+	return recorder->output_was_full ? LOSS_OUTPUT : LOSS_BUFFER;
+}
+
 void loss_announced(struct recorder *recorder, struct track_ring *ring, uint64_t count,
 		    uint64_t time)
 {
 	struct loss_span_record span = {.since = ring->last_ns, .time = time};
 
+	/* A short record may find room after a long one didn't, before the ring is drained. */
+	if (ring->was_full && ring->cause == LOSS_KERNEL)
+		ring->cause = cause_of_overflow(recorder);
 	ring->announced += count;
 	span.count = excess(ring->announced, ring->told);
 	ask_counters(recorder, ring, span);
@@ -130,11 +140,17 @@ void loss_begin(struct recorder *recorder)
 		ring->asked_ns = ring->last_ns = now;
 }
 
-void loss_after_drain(struct recorder *recorder, struct track_ring *ring, size_t least_room)
+void loss_before_taking(struct track_ring *ring, size_t least_room)
 {
+	ring->was_full = is_full(ring, least_room);
+}
+
+void loss_after_taking(struct recorder *recorder, struct track_ring *ring, size_t least_room)
+{
+	ring->was_full = false;
 	if (!is_full(ring, least_room))
 		return;
-	ring->cause = recorder->output_was_full ? LOSS_OUTPUT : LOSS_BUFFER;
+	ring->cause = cause_of_overflow(recorder);
 	collect(recorder, ring);
 }
 

@@ -51,6 +51,8 @@ struct track_ring {
 	VEC(struct feed) feeds;
 	bool has_stacks_to_unwind;
 	VEC(struct inlet) inlets;
+	uint64_t messages; /* that have come by them */
+	bool was_full;	   /* when it gave the records that are being taken in */
 	uint64_t head;
 	uint64_t last_ns;	  /* of the last record that was drained */
 	uint64_t asked_ns;	  /* when its counters were last asked for their loss */
@@ -189,7 +191,8 @@ void loss_begin(struct recorder *recorder);
 void loss_announced(struct recorder *recorder, struct track_ring *ring, uint64_t count,
 		    uint64_t time);
 /* `least_room` is what ring_read() gave. */
-void loss_after_drain(struct recorder *recorder, struct track_ring *ring, size_t least_room);
+void loss_before_taking(struct track_ring *ring, size_t least_room);
+void loss_after_taking(struct recorder *recorder, struct track_ring *ring, size_t least_room);
 /* Adds what was lost to the batch. */
 void loss_end_round(struct recorder *recorder, enum drain kind);
 

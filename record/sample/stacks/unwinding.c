@@ -106,7 +106,7 @@ struct sift_error *unwinding_attach(const struct track *track, const struct coun
 }
 
 /* False if it is none. */
-static bool take_message(const struct live_unwinding *unwinding, const struct track_ring *ring,
+static bool take_message(const struct live_unwinding *unwinding, struct track_ring *ring,
 			 const struct record_header *header)
 {
 	vec_each(inlet, &ring->inlets) {
@@ -115,6 +115,7 @@ static bool take_message(const struct live_unwinding *unwinding, const struct tr
 
 		struct sample sample = {};
 
+		ring->messages++;
 		inlet->message.size = 0;
 		if (sample_decode(&sample, &unwinding->specs.items[inlet->track].attr.is, header))
 			bytes_add(&inlet->message, sample.raw, sample.raw_size);
