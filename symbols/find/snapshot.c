@@ -17,27 +17,42 @@ static struct build_id id_of(Elf *elf)
 	return size > 0 ? build_id_from(id, (size_t)size) : (struct build_id){};
 }
 
-/* None if there are unwind rules among them. */
-static void find_debug_sections(Elf *elf, extent_vec *sections)
+/* NULL at the end. Sections that have no contents are passed over. */
+static Elf_Scn *next_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header, const char **name)
 {
-	GElf_Shdr header;
 	size_t names;
 
 	if (elf_getshdrstrndx(elf, &names) < 0)
-		return;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
-			continue;
+		return NULL;
+	while ((section = elf_nextscn(elf, section)))
+		if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS)
+			break;
+	*name = section ? elf_strptr(elf, names, header->sh_name) ?: "" : "";
+	return section;
+}
 
-		const char *name = elf_strptr(elf, names, header.sh_name) ?: "";
+/* Of a large program these are four fifths, and neither a name nor a rule is in them. */
+static bool is_code_or_data(const char *name)
+{
+	return equal(name, ".text") || equal(name, ".rodata") || equal(name, ".data") ||
+	       equal(name, ".data.rel.ro");
+}
 
-		if (equal(name, ".debug_frame")) {
-			sections->count = 0;
-			return;
-		}
-		if (starts_with(name, ".debug_"))
-			vec_push(sections, (struct extent){header.sh_offset, header.sh_size});
+static void find_unneeded(Elf *elf, bool skips_debug_info, extent_vec *sections)
+{
+	bool is_go = false;
+	const char *name;
+	GElf_Shdr header;
+
+	/* Go keeps its names and rules among its data. */
+	for (Elf_Scn *section = NULL; (section = next_section(elf, section, &header, &name));) {
+		is_go |= equal(name, ".noptrdata") || starts_with(name, ".note.go.");
+		skips_debug_info &= !equal(name, ".debug_frame");
 	}
+	for (Elf_Scn *section = NULL; (section = next_section(elf, section, &header, &name));)
+		if (starts_with(name, ".debug_") ? skips_debug_info
+						 : !is_go && is_code_or_data(name))
+			vec_push(sections, (struct extent){header.sh_offset, header.sh_size});
 }
 
 /* The holes stay zeros, which take no memory. */
@@ -76,8 +91,8 @@ bool snapshot_or_map(struct binaries *binaries, struct elf_file *file, const cha
 	const struct build_id id = is_elf ? id_of(elf) : (struct build_id){};
 
 	/* Without an id, a checksum of all its bytes may be needed to prove it. */
-	if (id.size && binaries->options.skips_debug_info)
-		find_debug_sections(elf, &holes);
+	if (id.size)
+		find_unneeded(elf, binaries->options.skips_debug_info, &holes);
 	elf_end(elf);
 	if (!is_elf || (wanted->size && !build_id_equal(wanted, &id))) {
 		errno = is_elf ? ESTALE : ENOEXEC;

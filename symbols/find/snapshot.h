@@ -1,6 +1,7 @@
 /*
  * A file that is mapped kills its reader when it is cut short, and changes under it when it is
  * written to. Compilers and cp do both. So where binaries are live, a file is copied into memory.
+ * Only what gives names and unwind rules is copied: the code itself reads as zeros.
  */
 #pragma once
 
