@@ -83,8 +83,10 @@ bool proof_open(const struct binary *binary, const char *path, enum standing sta
 	int errnum = 0;
 
 	/* The path was opened twice, and the file may have been replaced in between. */
-	if (binary->is.id.size ? !build_id_equal(&binary->is.id, &file->id)
-			       : file->status.st_ino != status.st_ino)
+	if (binary->is.id.size
+		    ? !build_id_equal(&binary->is.id, &file->id)
+		    : file->status.st_ino != status.st_ino ||
+			      timespec_ns(file->status.st_mtim) != timespec_ns(status.st_mtim))
 		errnum = ESTALE;
 	else if (!binary->is.id.size && !provenance->fingerprint.size &&
 		 standing == STANDING_FOUND && !seems_the_same(binary, fd, &status))

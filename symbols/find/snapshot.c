@@ -17,6 +17,15 @@ static struct build_id id_of(Elf *elf)
 	return size > 0 ? build_id_from(id, (size_t)size) : (struct build_id){};
 }
 
+/* The headers of the sections come last, so a copy that is under way lacks them. */
+static bool is_all_there(Elf *elf, uint64_t size)
+{
+	GElf_Ehdr header;
+
+	return gelf_getehdr(elf, &header) &&
+	       (uint64_t)header.e_shnum * header.e_shentsize <= excess(size, header.e_shoff);
+}
+
 /* NULL at the end. Sections that have no contents are passed over. */
 static Elf_Scn *next_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header, const char **name)
 {
@@ -89,12 +98,13 @@ bool snapshot_or_map(struct binaries *binaries, struct elf_file *file, const cha
 	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
 	const bool is_elf = elf_kind(elf) == ELF_K_ELF;
 	const struct build_id id = is_elf ? id_of(elf) : (struct build_id){};
+	const bool is_whole = is_elf && is_all_there(elf, (uint64_t)before.st_size);
 
 	/* Without an id, a checksum of all its bytes may be needed to prove it. */
 	if (id.size)
 		find_unneeded(elf, binaries->options.skips_debug_info, &holes);
 	elf_end(elf);
-	if (!is_elf || (wanted->size && !build_id_equal(wanted, &id))) {
+	if (!is_whole || (wanted->size && !build_id_equal(wanted, &id))) {
 		errno = is_elf ? ESTALE : ENOEXEC;
 		return false;
 	}

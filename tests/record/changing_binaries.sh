@@ -30,6 +30,16 @@ test_a_program_that_is_overwritten_and_deleted_gets_no_wrong_frame() {
 	holds stacks.json 'map(select(.stack_end == null).frames) | all(test("bottom;(next_step;)+aligned;(next_step;)*main"))'
 }
 
+test_half_a_copy_is_not_taken_for_the_program() {
+	needs_the_tracepoint
+	build descent
+	touch stop
+	# What the recorder finds when it goes on has the build id, but no rules.
+	"${RECORD[@]}" -- "${UNDRAINED[@]}" sh -c 'cp descent app && ./app aligned && truncate -s 4096 app'
+	perfsift report --summary --json >summary.json
+	holds summary.json '.stacks.unwound | .recorder == 1 and (.causes | .no_file == 1 or .unknown == 1)'
+}
+
 test_a_program_that_was_read_serves_after_it_is_cut_short() {
 	needs_the_tracepoint
 	build descent
