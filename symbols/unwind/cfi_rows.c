@@ -168,7 +168,7 @@ static void hand_out_stubs(struct interpreter *interpreter, struct address_range
 }
 
 /* Ends a row. */
-static void advance(struct interpreter *interpreter, uint64_t bytes)
+static inline void advance(struct interpreter *interpreter, uint64_t bytes)
 {
 	const struct places *now = &interpreter->now;
 	const uint64_t end = interpreter->address + MIN(bytes, UINT64_MAX - interpreter->address);
@@ -338,9 +338,13 @@ static bool execute(struct interpreter *interpreter, struct cursor program)
 			if (!change_cfa(interpreter, interpreter->now.cfa.anchor,
 					cursor_varint(&program)))
 				return false;
-		} else if (instruction != DW_CFA_nop &&
-			   !execute_rare(interpreter, instruction, &program)) {
-			return false;
+		} else if (instruction != DW_CFA_nop) {
+			/* A copy, so that the cursor itself can stay in registers. */
+			struct cursor rest = program;
+
+			if (!execute_rare(interpreter, instruction, &rest))
+				return false;
+			program = rest;
 		}
 	}
 	return !program.overrun;

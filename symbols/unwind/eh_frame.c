@@ -9,6 +9,7 @@
 #define MAX_FRAME_BYTES (256 * MIB)
 #define MAX_CIES BIT(16)
 #define MAX_FDES BIT(22)
+#define SMALL_FDE_BYTES 32
 #define HEADER_BYTES 32 /* enough for what comes before the index in .eh_frame_hdr */
 #define FORMAT_MASK 0x0f
 
@@ -129,6 +130,8 @@ static void split(struct eh_frame *frames, uint64_t most_fdes)
 {
 	struct cursor rest = frames->bytes;
 
+	vec_reserve(&frames->fdes,
+		    MIN(MIN(most_fdes, MAX_FDES), cursor_left(&rest) / SMALL_FDE_BYTES));
 	while (cursor_left(&rest) && most_fdes) {
 		const uint32_t offset = (uint32_t)(rest.at - frames->bytes.at);
 		const uint32_t size = cursor_u32(&rest);

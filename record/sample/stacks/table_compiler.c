@@ -16,6 +16,8 @@
 
 #define MAX_CODE_SEGMENTS 16
 #define MAX_GO_RUNS BIT(23)
+#define RECENT_BITS 10
+#define CFI_BYTES_PER_ROW 5 /* a little under what compilers average */
 #define LANDING_PAD_BYTES 4 /* endbr64, or bti */
 
 #ifdef __aarch64__
@@ -38,6 +40,12 @@ struct layer {
 	size_t next; /* the first that may not be behind us */
 };
 
+/* A million rows have a few thousand rules, so most need not be translated and looked up again. */
+struct recent_rule {
+	uint64_t cfa, fp, ra; /* the bits of each place; no CFA has none set */
+	struct rule_id id;
+};
+
 struct compiler {
 	const struct elf_file *file;
 	const struct architecture *architecture;
@@ -47,6 +55,8 @@ struct compiler {
 	struct table_rule elsewhere;
 
 	struct table_builder builder;
+	struct rule_id elsewhere_id;
+	struct recent_rule recent[BIT(RECENT_BITS)];
 	uint64_t address;	    /* the table has rows up to here */
 	uint64_t address_to_offset; /* of the segment that it is in */
 };
@@ -57,8 +67,7 @@ static bool is_within_reach(struct place place, const struct brief_rule *rule)
 	return place.anchor == ANCHOR_CFA || place.anchor == rule->cfa.anchor;
 }
 
-static inline struct table_rule translate(const struct compiler *compiler,
-					  const struct brief_rule *brief)
+static struct table_rule translate(const struct compiler *compiler, const struct brief_rule *brief)
 {
 	const struct place cfa = brief->cfa, fp = brief->fp, ra = brief->ra;
 	struct table_rule rule = {.cfa_offset = cfa.offset, .cfa_addend = cfa.addend};
@@ -201,55 +210,88 @@ static bool collect_patches(struct compiler *compiler)
 	return true;
 }
 
-/* Puts the layer's rule for `address` in *rule, if it has one. Returns how far that stays so. */
-static inline uint64_t consult(struct layer *layer, uint64_t address, uint64_t end,
-			       struct table_rule *rule)
+/* Puts the layer's rule for the address in *rule, if it has one. Returns how far that stays so. */
+static inline uint64_t consult(struct compiler *compiler, struct layer *layer, uint64_t end,
+			       struct rule_id *rule)
 {
 	for (; layer->next < layer->patches.count; layer->next++) {
 		const struct patch *patch = &layer->patches.items[layer->next];
 
-		if (patch->range.start > address)
+		if (patch->range.start > compiler->address)
 			return MIN(end, patch->range.start);
-		if (patch->range.end > address) {
-			*rule = patch->rule;
+		if (patch->range.end > compiler->address) {
+			*rule = table_builder_rule(&compiler->builder, patch->rule);
 			return MIN(end, patch->range.end);
 		}
 	}
 	return end;
 }
 
-static inline void fill(struct compiler *compiler, uint64_t end, struct table_rule beneath)
+static inline void fill(struct compiler *compiler, uint64_t end, struct rule_id beneath)
 {
 	while (compiler->address < end) {
-		const uint64_t address = compiler->address;
-		struct table_rule rule = beneath;
+		const uint32_t offset = (uint32_t)(compiler->address + compiler->address_to_offset);
+		struct rule_id rule = beneath;
 
-		compiler->address = consult(&compiler->over, address, end, &rule);
-		table_builder_add(&compiler->builder,
-				  (uint32_t)(address + compiler->address_to_offset), rule);
+		compiler->address = consult(compiler, &compiler->over, end, &rule);
+		table_builder_add(&compiler->builder, offset, rule);
 	}
 }
 
 static void fill_gap(struct compiler *compiler, uint64_t end)
 {
 	while (compiler->address < end) {
-		struct table_rule rule = compiler->elsewhere;
-		const uint64_t reach = consult(&compiler->under, compiler->address, end, &rule);
+		struct rule_id rule = compiler->elsewhere_id;
+		const uint64_t reach = consult(compiler, &compiler->under, end, &rule);
 
 		fill(compiler, reach, rule);
 	}
 }
 
+static uint64_t bits_of(const struct place *place)
+{
+	uint64_t bits;
+
+	_Static_assert(sizeof(*place) == sizeof(bits), "a place is one word");
+	memcpy(&bits, place, sizeof(bits));
+	return bits;
+}
+
+static __attribute__((noinline)) void
+remember(struct compiler *compiler, struct recent_rule *recent, const struct brief_rule *rule)
+{
+	*recent = (struct recent_rule){
+		bits_of(&rule->cfa), bits_of(&rule->fp), bits_of(&rule->ra),
+		table_builder_rule(&compiler->builder, translate(compiler, rule))};
+}
+
+/* But for a signal's frame, the three places are all that the CFI says. */
+static struct rule_id id_of_cfi_rule(struct compiler *compiler, const struct brief_rule *rule)
+{
+	/* RULE_SIGNAL also says where the link register is, which holds only for the kernel's. */
+	if (unlikely(rule->is_signal_frame))
+		return table_builder_rule(&compiler->builder,
+					  compiler->architecture->has_link_register
+						  ? FOR_THE_RECORDER
+						  : translate(compiler, rule));
+
+	const uint64_t cfa = bits_of(&rule->cfa), fp = bits_of(&rule->fp), ra = bits_of(&rule->ra);
+	struct recent_rule *recent =
+		&compiler->recent[hash_mix(fp + ra, cfa) >> (64 - RECENT_BITS)];
+
+	if (unlikely(recent->cfa != cfa || recent->fp != fp || recent->ra != ra))
+		remember(compiler, recent, rule);
+	return recent->id;
+}
+
 static bool take_cfi_row(void *context, struct address_range range, const struct brief_rule *rule)
 {
 	struct compiler *compiler = context;
-	/* RULE_SIGNAL also says where the link register is, which holds only for the kernel's. */
-	const bool is_foreign = rule->is_signal_frame && compiler->architecture->has_link_register;
 
 	if (compiler->address < range.start)
 		fill_gap(compiler, range.start);
-	fill(compiler, range.end, is_foreign ? FOR_THE_RECORDER : translate(compiler, rule));
-	return !compiler->builder.is_full;
+	fill(compiler, range.end, id_of_cfi_rule(compiler, rule));
+	return !table_builder_is_full(&compiler->builder);
 }
 
 typedef VEC(struct segment) segment_vec;
@@ -279,13 +321,17 @@ static unwind_table lay_out(struct compiler *compiler, const segment_vec *code, 
 	uint32_t offset = 0;
 
 	table_builder_begin(builder, (uint32_t)(vec_last(code).offset + vec_last(code).file_size),
-			    most_cells);
+			    cursor_left(&compiler->frames.bytes) / CFI_BYTES_PER_ROW, most_cells);
+
+	const struct rule_id no_code = table_builder_rule(builder, FOR_THE_RECORDER);
+
+	compiler->elsewhere_id = table_builder_rule(builder, compiler->elsewhere);
 	vec_each(segment, code) {
 		const struct address_range range = {segment->address,
 						    segment->address + segment->file_size};
 
 		if (offset < segment->offset)
-			table_builder_add(builder, offset, FOR_THE_RECORDER);
+			table_builder_add(builder, offset, no_code);
 		compiler->address = segment->address;
 		compiler->address_to_offset = segment->offset - segment->address;
 		cfi_rows(&compiler->frames, compiler->architecture, range,
@@ -293,7 +339,7 @@ static unwind_table lay_out(struct compiler *compiler, const segment_vec *code, 
 		fill_gap(compiler, range.end);
 		offset = (uint32_t)(segment->offset + segment->file_size);
 	}
-	table_builder_add(builder, offset, FOR_THE_RECORDER);
+	table_builder_add(builder, offset, no_code);
 	return table_builder_finish(builder);
 }
 
