@@ -7,6 +7,7 @@
 
 #define MAX_REMEMBERED 32
 #define OPERAND_MASK 0x3f /* of the three instructions that have one in their first byte */
+#define FDES_AHEAD 8	  /* their programs are not in the order of their code */
 #define PLT_STUB_BYTES 16
 
 struct places {
@@ -141,7 +142,7 @@ static bool change_cfa(struct interpreter *interpreter, enum anchor anchor, uint
 	return true;
 }
 
-static bool leaves_sp_at_cfa(const struct places *now)
+static inline bool leaves_sp_at_cfa(const struct places *now)
 {
 	return now->sp.kind == PLACE_UNCHANGED || now->sp.kind == PLACE_UNDEFINED ||
 	       (now->sp.kind == PLACE_SUM && !now->sp.offset) ||
@@ -168,7 +169,8 @@ static void hand_out_stubs(struct interpreter *interpreter, struct address_range
 }
 
 /* Ends a row. */
-static inline void advance(struct interpreter *interpreter, uint64_t bytes)
+static inline __attribute__((always_inline)) void advance(struct interpreter *interpreter,
+							  uint64_t bytes)
 {
 	const struct places *now = &interpreter->now;
 	const uint64_t end = interpreter->address + MIN(bytes, UINT64_MAX - interpreter->address);
@@ -403,6 +405,8 @@ void cfi_rows(const struct eh_frame *frames, const struct architecture *architec
 
 		interpreter.wanted =
 			range_overlap((struct address_range){fdes[i].start, end}, wanted);
+		if (i + FDES_AHEAD < count)
+			__builtin_prefetch(frames->bytes.at + fdes[i + FDES_AHEAD].program_offset);
 		run_fde(&interpreter, &fdes[i], &starts[fdes[i].cie]);
 	}
 }

@@ -4,11 +4,15 @@
 
 #define INDEX_ENTRIES_PER_CELL 4
 
+static uint32_t spans_before(uint32_t offset)
+{
+	return (uint32_t)((offset + BIT(TABLE_SPAN_BITS) - 1) >> TABLE_SPAN_BITS);
+}
+
 void table_builder_begin(struct table_builder *builder, uint32_t last_offset, size_t likely_rows,
 			 size_t most_cells)
 {
-	const uint32_t spans =
-		(uint32_t)(align_up(last_offset, BIT(TABLE_SPAN_BITS)) >> TABLE_SPAN_BITS);
+	const uint32_t spans = spans_before(last_offset);
 
 	*builder = (struct table_builder){.head = {spans, 2 + spans / INDEX_ENTRIES_PER_CELL},
 					  .last_rule = TABLE_NONE,
@@ -46,21 +50,27 @@ struct rule_id table_builder_rule(struct table_builder *builder, struct table_ru
 	return (struct rule_id){(uint32_t)builder->rules.count - 1};
 }
 
+static uint32_t *index_entry(union table_cell *cells, uint32_t span)
+{
+	return &cells[1 + span / INDEX_ENTRIES_PER_CELL].index[span % INDEX_ENTRIES_PER_CELL];
+}
+
 static void link_rows(struct table_builder *builder)
 {
-	union table_cell *index = &builder->cells.items[1];
-	const struct table_head head = builder->head;
+	union table_cell *cells = builder->cells.items;
 	const uint32_t first_rule_cell = (uint32_t)builder->cells.count, rows = builder->rows;
 
-	builder->cells.items[0].head = head;
-	for (uint32_t row = 0, span = 0; row < rows; row++) {
-		const uint64_t end =
-			row + 1 < rows ? table_builder_row(builder, row + 1)->offset : UINT64_MAX;
+	cells[0].head = builder->head;
+	/* Each row claims the first span that starts at or after it, and the last claim stands. */
+	for (uint32_t i = 0; i < rows; i++) {
+		struct table_row *row = table_builder_row(builder, i);
 
-		table_builder_row(builder, row)->rule_cell += first_rule_cell;
-		for (; (uint64_t)span << TABLE_SPAN_BITS < end && span <= head.spans; span++)
-			index[span / INDEX_ENTRIES_PER_CELL].index[span % INDEX_ENTRIES_PER_CELL] =
-				row;
+		row->rule_cell += first_rule_cell;
+		*index_entry(cells, spans_before(row->offset)) = i;
+	}
+	for (uint32_t span = 0, row = 0; span <= builder->head.spans; span++) {
+		row = MAX(row, *index_entry(cells, span));
+		*index_entry(cells, span) = row;
 	}
 	vec_each(rule, &builder->rules)
 		vec_push(&builder->cells, (union table_cell){.rule = *rule});
