@@ -54,7 +54,7 @@ static const struct binary *renew_binary(struct renewal *renewal, const struct b
 {
 	if (!old)
 		return NULL;
-	vec_extend(&renewal->binaries, old->index + 1);
+	vec_extend(&renewal->binaries, (size_t)old->index + 1);
 	if (renewal->binaries.items[old->index])
 		return renewal->binaries.items[old->index];
 

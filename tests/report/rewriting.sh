@@ -111,10 +111,12 @@ test_a_filter_drops_the_same_while_unwinding_as_afterwards() {
 }
 
 test_the_whole_depth_is_shown() {
+	local steps=()
 	build descent
 	needs_events
+	while ((${#steps[@]} < 70)); do steps+=(aligned); done
 	perfsift record -q --call-graph dwarf,65528 -e page-faults:u -c 1 -d --filter "$OWN_PAGES" \
-		./descent $(printf 'aligned %.0s' {1..70}) faults=5
+		./descent "${steps[@]}" faults=5
 	perfsift convert --unwind -o unwound.data
 	perfsift script --json --no-inline -i unwound.data >samples.json
 	holds samples.json 'length > 1 and all(has("stack_end") | not) and all(.callchain | map(select(.sym == "aligned")) | length == 70)'

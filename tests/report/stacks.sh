@@ -31,6 +31,13 @@ test_a_static_program_without_an_index_has_full_stacks() {
 	mostly '_start;.*main;outer;middle;helper;leaf '
 }
 
+# survives_unwinding [OPTION...]: the stacks that `mostly` saw are those of the converted file.
+survives_unwinding() {
+	perfsift convert --unwind -o unwound.data "$@"
+	perfsift report -q --folded -i unwound.data "$@" >unwound.folded
+	same_files folded unwound.folded
+}
+
 # ends KEY [OPTION...]: more than 4 in 5 stacks end so.
 ends() {
 	perfsift report --summary --json "${@:2}" >summary.json
@@ -185,6 +192,7 @@ test_a_32_bit_program_has_stacks_through_signals_and_names_for_its_stubs() {
 	build nest "${M32[@]}" -O2 -fomit-frame-pointer
 	profile --save-objects --call-graph dwarf,16384 -- ./nest signal
 	mostly '_start;.*main;raise;.*__kernel_vsyscall;[^;]*;handler;outer;middle;helper;leaf '
+	survives_unwinding
 	for layout in '-fPIE -pie' '-fno-PIE -no-pie'; do
 		# shellcheck disable=SC2086
 		build cold_code "${M32[@]}" $layout -ldl
@@ -255,6 +263,7 @@ test_an_arm64_recording_unwinds_on_any_host() {
 	for signing in none pac-ret+leaf; do
 		selfie dump -fomit-frame-pointer -mbranch-protection=$signing
 		mostly '_start;.*main;outer;middle;leaf ' --symfs /
+		survives_unwinding --symfs /
 	done
 }
 
@@ -264,6 +273,7 @@ test_an_arm64_chain_has_the_caller_of_its_leaf_once() {
 		for frames in -momit-leaf-frame-pointer -mno-omit-leaf-frame-pointer; do
 			selfie chain -fno-omit-frame-pointer $frames -mbranch-protection=$signing
 			mostly ';main;outer;middle;leaf ' --symfs /
+			survives_unwinding --symfs /
 		done
 	done
 }
