@@ -209,6 +209,7 @@ const struct command report_command = {
 		   {selection_option_table, offsetof(struct settings, report.replay)}},
 	.examples = {{"Was anything lost, and when?", "perfsift report --summary --interval 100"},
 		     {"The hottest functions", "perfsift report --no-children -g none --sort sym"},
+		     {"Leave the C library out", "perfsift report --filter 'dso != libc.so.6'"},
 		     {"A flame graph", "perfsift report --flamegraph profile.html"}},
 	.lacking = " -b --branch-stack --branch-history -F --fields -I --show-info -M "
 		   "--disassembler-style -m --modules "

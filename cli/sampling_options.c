@@ -74,7 +74,9 @@ static const char *const engines[] = {"auto", "bpf", "user", NULL};
 const struct option sampling_option_table[] = {
 	{'e', "event", "LIST", "events to sample (default: cycles); see 'perfsift list'",
 	 CALLS(add_events)},
-	{0, "filter", "EXPR", "keep only these samples of the last -e, or of the default event",
+	{0, "filter", "EXPR",
+	 "keep only these samples of the last -e, or of the default event, such as "
+	 "'stack ~ serve*, dso != libc.so.6'; see 'perfsift list filter'",
 	 CALLS(add_filter)},
 	{0, "filter-engine", "auto|bpf|user",
 	 "where filters run; auto is BPF where that is allowed", CHOICE(record.engine, engines)},
@@ -82,7 +84,8 @@ const struct option sampling_option_table[] = {
 	{'F', "freq", "HZ", "take this many samples a second, or max (default: 4000)",
 	 CALLS(set_frequency)},
 	{'g', "frame-pointers", NULL, "record call chains by frame pointer", CALLS(set_call_graph)},
-	{0, "call-graph", "fp|dwarf[,SIZE]|lbr", "record call chains this way",
+	{0, "call-graph", "fp|dwarf[,SIZE]|full[,FRAMES]|lbr",
+	 "record call chains this way; full gives whole stacks with no frame pointers",
 	 CALLS(set_call_graph)},
 	{0, "user-callchains", NULL, "leave the kernel's frames out of call chains",
 	 SETS(record.user_callchains)},

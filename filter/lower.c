@@ -69,8 +69,7 @@ static void lower_number(const struct lowering *lowering, const struct node *nod
 	emit(lowering, term->field, range, exits);
 }
 
-/* One that the table can compare by itself has a pattern too, for the note if it matches nothing.
- */
+/* One that the table can compare has a pattern too, for the note if it matches nothing. */
 static void lower_name(const struct lowering *lowering, const struct node *node, struct exits exits)
 {
 	struct filter *filter = lowering->filter;

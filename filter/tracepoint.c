@@ -1,5 +1,4 @@
-/* A tracepoint's filter: ours where it names code, and otherwise the kernel's, which we don't
- * parse. */
+/* A tracepoint's filter: ours where it names code. The rest is the kernel's, and is not parsed. */
 #include <ctype.h>
 
 #include "base/cleanup.h"

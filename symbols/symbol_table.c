@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 
 #include "base/cleanup.h"
-#include "base/text.h"
 #include "base/sort.h"
+#include "base/text.h"
 
 static void sort(struct symbol_table *table)
 {
