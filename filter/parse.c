@@ -389,9 +389,8 @@ static const struct node *find_owner_term(const struct node *node)
 {
 	const struct node *found = NULL;
 
-	if (node->kind == NODE_COMPARISON)
-		return node->term->field == FIELD_UID || node->term->field == FIELD_GID ? node
-											: NULL;
+	if (node->term && (node->term->field == FIELD_UID || node->term->field == FIELD_GID))
+		return node;
 	for (const struct node *part = node->first; part && !found; part = part->next)
 		found = find_owner_term(part);
 	return found;
