@@ -184,6 +184,7 @@ struct sift_error *ledger_add_records(struct ledger *ledger, const struct meta *
 			event = meta_event_of(meta, header, false);
 			if (event && sample_decode(&sample, &event->attr.is, header))
 				ledger_add_sample(ledger, event, sample.period);
+			unwound_tally_add(&ledger->unwound, header);
 			continue;
 		}
 		header = body_unwrap((struct record_header *)outer) ?: outer;

@@ -233,6 +233,12 @@ static struct sift_error *learn_from(struct reader *reader, const struct record_
 		reader->aux_bytes += record_as(auxtrace, header)->payload_size;
 		return read_payload(reader, record_as(auxtrace, header)->payload_size,
 				    reader->options.keep_payloads ? &reader->payload : NULL);
+	case RECORD_FILTER_DESC:
+		/* Once it has samples, other threads may be reading this. */
+		if (!reader->ledger.accounts.items[reader->record.event->index].kept)
+			reader->record.event->is_unwound =
+				record_as(filter_desc, header)->flags & DESC_UNWOUND;
+		break;
 	case RECORD_FINISHED_ROUND:
 		return reader->lanes.count == 1 ? order_end_round(&reader->order) : NULL;
 	default:

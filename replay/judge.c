@@ -38,7 +38,7 @@ struct judge *judge_new(const struct filter *filter)
 	struct judge *judge = xnew(struct judge);
 
 	judge->filter = filter;
-	judge->worker.stack = (struct stack){.limit = MAX_STACK_FRAMES, .needs_ends = true};
+	judge->worker.stack = (struct stack){.max_stack = MAX_STACK_FRAMES, .needs_ends = true};
 	judge->matched = xcalloc(filter->patterns.count + 1, sizeof(*judge->matched));
 	resolver_open(&judge->worker.resolver);
 	return judge;

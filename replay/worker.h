@@ -35,6 +35,7 @@ struct hit {
 	uint64_t period;
 	uint64_t number; /* rises with the order of the inputs, and of the samples in each */
 	bool is_chosen_task;
+	bool is_unwound; /* see format/unwound.h */
 	struct context context;
 };
 
@@ -50,6 +51,8 @@ static inline void worker_open_batched(struct worker *worker, const struct batch
 	hit->period = batched->period;
 	hit->number = batch->first_number + batched->place;
 	hit->is_chosen_task = batched->is_chosen_task;
+	hit->is_unwound =
+		batched->sampled->is_unwound && unwound_by(batched->header) != UNWOUND_NOT;
 	hit->context = (struct context){&worker->resolver, &batch->scenes.items[batched->scene],
 					batch->shares_jit_clock ? hit->sample.time : UINT64_MAX,
 					batch->closed_ns};
@@ -79,7 +82,8 @@ static inline struct frame hit_frame(const struct hit *hit)
 /* Lasts until the worker's next. */
 static inline const struct stack *hit_stack(const struct hit *hit)
 {
-	stack_walk(&hit->worker->stack, &hit->context, &hit->sample, hit->recording, hit->number,
+	stack_walk(&hit->worker->stack, &hit->context, &hit->sample,
+		   hit->is_unwound ? hit->header : NULL, hit->recording, hit->number,
 		   &hit->worker->gaps.ends);
 	return &hit->worker->stack;
 }
