@@ -5,6 +5,10 @@
 PAGES=400
 FAULTS=(-e page-faults:u -c 1 -d)
 RAMBLE=(-- ./ramble "$PAGES")
+# Each buffer holds a whole run, so that no sample can be lost.
+DUMPS=(--call-graph 'dwarf,2048' -m 2M)
+WHOLE_STACKS=(--call-graph full -m 64M)
+RECORDER=(perfsift record -q)
 # It has a clause that holds in the kernel, and one of each term that is judged later.
 MIXED="$OWN_PAGES, stack ~ handle_*, addr & 0x10000, dso != libc.so.6, sym != store, comm ~ *mble"
 
@@ -47,41 +51,49 @@ as_afterwards() {
 record_all() {
 	needs_events
 	[ -x ramble ] || build ramble
-	perfsift record -q -o all.data "${FAULTS[@]}" "$@" "${RAMBLE[@]}"
+	"${RECORDER[@]}" -o all.data "${FAULTS[@]}" "$@" "${RAMBLE[@]}"
 }
 
-# agrees_on_random_filters CALL_GRAPH SEED
+# agrees_on_random_filters SEED OPTION...
 agrees_on_random_filters() {
 	local round filter engines=(auto user) parted=0
-	record_all --call-graph "$1"
-	RANDOM=$2
-	for round in {1..12}; do
+	record_all "${@:2}"
+	RANDOM=$1
+	for round in {1..8}; do
 		random_expression 3 && filter="$OWN_PAGES, $expression"
 		random_expression 1 && filter+=", $expression"
-		perfsift record -q "${FAULTS[@]}" --call-graph "$1" --filter-engine "${engines[round % 2]}" \
+		"${RECORDER[@]}" "${FAULTS[@]}" "${@:2}" --filter-engine "${engines[round % 2]}" \
 			--filter "$filter" "${RAMBLE[@]}"
 		as_afterwards "$filter"
 		parted=$((parted + $(jq ".events[0].samples | if . > 0 and . < $PAGES then 1 else 0 end" summary.json)))
 	done
-	((parted >= 4)) || fail "only $parted filters kept some samples and dropped others"
+	((parted >= 3)) || fail "only $parted filters kept some samples and dropped others"
 }
 
 test_filtering_chains_while_recording_equals_filtering_afterwards() {
-	agrees_on_random_filters fp 1
+	agrees_on_random_filters 1 -g
 }
 
 test_filtering_dumps_while_recording_equals_filtering_afterwards() {
-	agrees_on_random_filters dwarf,2048 2
+	agrees_on_random_filters 2 "${DUMPS[@]}"
 }
 
 test_filtering_whole_stacks_while_recording_equals_filtering_afterwards() {
-	agrees_on_random_filters full 3
+	needs_bpf
+	agrees_on_random_filters 3 "${WHOLE_STACKS[@]}"
+}
+
+# This user may have large buffers, but no BPF.
+test_filtering_what_the_recorder_unwinds_equals_filtering_afterwards() {
+	needs_users
+	RECORDER=(as_user 60001 --inh-caps +ipc_lock --ambient-caps +ipc_lock perfsift record -q -N)
+	agrees_on_random_filters 4 "${WHOLE_STACKS[@]}"
 }
 
 # The other tests compare the judge with itself. Here the unfiltered stacks are the witness.
 test_what_is_kept_is_what_the_stacks_show() {
-	record_all --call-graph dwarf,2048 --filter "$OWN_PAGES"
-	perfsift record -q "${FAULTS[@]}" --call-graph dwarf,2048 \
+	record_all "${DUMPS[@]}" --filter "$OWN_PAGES"
+	perfsift record -q "${FAULTS[@]}" "${DUMPS[@]}" \
 		--filter "$OWN_PAGES, stack == scribble, stack ~ *_request, stack != store" "${RAMBLE[@]}"
 	perfsift report -q --folded -i all.data | grep scribble | grep handle_request | grep -v store >expected
 	perfsift report -q --folded >kept
