@@ -101,6 +101,17 @@ test_selections_are_made_alike() {
 	done
 }
 
+test_names_are_filtered_alike() {
+	local view
+	make_busy
+	for view in 'report -g none' 'script -G --show-task-events' 'report --summary --interval 100 --json'; do
+		alike $view --filter 'stack ~ "ma*" || dso == [nic], cpu < 3, sym != evla, comm ~ *[0-8p]'
+	done
+	script -q -G --symbols eval,compress >selected
+	alike script -q -G --filter 'sym == eval || sym == compress'
+	same_files selected out1
+}
+
 test_a_pipe_is_read_alike() {
 	local view
 	make_world

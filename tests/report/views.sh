@@ -13,6 +13,10 @@ test_selections_keep_what_they_name() {
 	follows selections
 }
 
+test_filters_take_the_names_of_code() {
+	follows names
+}
+
 test_call_graphs_have_each_style_and_order() {
 	follows graphs
 }
