@@ -103,7 +103,9 @@ test_selections_are_made_alike() {
 
 test_names_are_filtered_alike() {
 	local view
-	make_busy
+	make_world
+	sed '/as=loads/s/USUAL/&+CALLCHAIN/' "$VIEWS/busy.script" >chains.script
+	./scripted "$VIEWS/world.script" chains.script rounds="$ROUNDS" >perf.data
 	for view in 'report -g none' 'script -G --show-task-events' 'report --summary --interval 100 --json'; do
 		alike $view --filter 'stack ~ "ma*" || dso == [nic], cpu < 3, sym != evla, comm ~ *[0-8p]'
 	done
