@@ -8,9 +8,9 @@ static void close_account(struct recorder *recorder, struct track *track, bool w
 	struct account *account = &track->account;
 
 	account->total_filtered = account->filtered;
-	/* The kernel's own filter acts before the event is counted. */
+	/* The kernel's own filter acts before the event is counted. It is the first clause. */
 	if (track->sieve.engine == DESC_ENGINE_TRACEPOINT)
-		account->total_count += account->filtered.period;
+		account->total_count += account->clauses.items[0].drops.period;
 	account->measured.count = account->total_count;
 	account->measured.flags |= event_spec_counts_hits(spec) ? COVERAGE_HAS_COUNT : 0;
 	if (whole_run && event_spec_counts_hits(spec))

@@ -18,6 +18,8 @@ static void report_late_drops(void *context, uint32_t event, const struct filter
 struct sift_error *output_open_refinery(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
+	const struct remarks remarks =
+		options->quiet ? (struct remarks){} : options->target.remarks;
 	scoped(memory) VEC(struct refinery_event) events = {};
 	bool is_needed = false;
 
@@ -36,7 +38,7 @@ struct sift_error *output_open_refinery(struct recorder *recorder)
 	return refinery_open(&recorder->refinery,
 			     &(struct refinery_options){.meta = recorder->meta,
 							.events = events.items,
-							.remarks = options->target.remarks,
+							.remarks = remarks,
 							.dropped = report_late_drops,
 							.context = recorder});
 }
