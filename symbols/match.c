@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "symbols/image.h"
 #include "symbols/kernel/kernel.h"
+#include "symbols/unwind/entry_code.h"
 
 uint64_t binary_address(const struct binary *binary, uint64_t offset)
 {
@@ -36,10 +37,7 @@ enum start_code binary_start_code(const struct binary *binary, uint32_t pid)
 
 bool binary_is_near_entry(const struct binary *binary, uint64_t address)
 {
-	/* The loader's entry makes two calls within this distance, and a program's one. */
-	const uint64_t entry_bytes = 80;
-
-	return binary->image->entry && address - binary->image->entry < entry_bytes;
+	return binary->image->entry && address - binary->image->entry < ENTRY_BYTES;
 }
 
 /* Each is local to its source file, and lies just before that file's exported function. */

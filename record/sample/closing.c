@@ -28,6 +28,19 @@ struct sift_error *recorder_close_books(struct recorder *recorder, bool stopped)
 	return take(recorder->refinery_error);
 }
 
+void recorder_tell_unmatched(struct recorder *recorder)
+{
+	if (recorder->options->quiet || recorder_side_band(recorder)->account.total_lost)
+		return;
+	/* No record tells of the idle tasks. */
+	if (recorder->target.kind == TARGET_CPUS)
+		recorder_note_comm(recorder, "swapper");
+	vec_each(track, &recorder->tracks)
+		findings_tell(&track->sieve.findings, &track->sieve.filter,
+			      recorder->tracks.count > 2 ? track->event->name : NULL,
+			      &recorder->options->target.remarks);
+}
+
 struct sift_error *recorder_tell_outcome(const struct recorder *recorder, const char *path,
 					 bool all_written)
 {

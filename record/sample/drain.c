@@ -7,6 +7,12 @@
 /* A reader lets records go only when the round after theirs has ended too. */
 #define ROUNDS_TO_RELEASE 2
 
+void recorder_note_comm(struct recorder *recorder, const char *comm)
+{
+	vec_each(track, &recorder->tracks)
+		findings_try_early(&track->sieve.findings, &track->sieve.filter, comm);
+}
+
 /* These say whether the record goes into the recording. */
 
 static bool take_other(struct recorder *recorder, struct track_ring *ring,
@@ -24,6 +30,8 @@ static bool take_other(struct recorder *recorder, struct track_ring *ring,
 	/* One that we made up only tells a reader when the process began. */
 	if (header->type == RECORD_FORK && !trailer.time)
 		return true;
+	if (header->type == RECORD_COMM)
+		recorder_note_comm(recorder, record_as(comm, header)->comm);
 	objects_note(&recorder->objects, header, trailer.time);
 	jvms_note(recorder, header);
 	tasks_note(&recorder->tasks, header, trailer.time);

@@ -384,8 +384,7 @@ struct sift_error *record_run(struct record_options *options, int *exit_status)
 		jvms_fetch(&recorder);
 	}
 	*exit_status = target_finish(&recorder.target);
-	if (!recorder_rolls(&recorder))
-		return end_file(&recorder, true);
-	TRY(end_interval(&recorder, true));
-	return objects_finish(&recorder.objects);
+	TRY(recorder_rolls(&recorder) ? end_interval(&recorder, true) : end_file(&recorder, true));
+	recorder_tell_unmatched(&recorder);
+	return recorder_rolls(&recorder) ? objects_finish(&recorder.objects) : NULL;
 }

@@ -177,6 +177,9 @@ enum drain {
 /* Moves what the rings hold to the output. */
 void recorder_drain(struct recorder *recorder, enum drain kind);
 
+/* Some task of the target has this name, which a filter may be looking for. */
+void recorder_note_comm(struct recorder *recorder, const char *comm);
+
 /* output.c */
 /* Once the build ids of what was there at the start are known. */
 MUST_USE struct sift_error *output_open_refinery(struct recorder *recorder);
@@ -209,6 +212,8 @@ void measure_end(struct recorder *recorder);
 /* closing.c */
 /* Drains, and completes the accounts. The counters can be held against them only if `stopped`. */
 MUST_USE struct sift_error *recorder_close_books(struct recorder *recorder, bool stopped);
+/* Of each command that a filter names and no task had. */
+void recorder_tell_unmatched(struct recorder *recorder);
 /* Tells the listener what the output took. */
 MUST_USE struct sift_error *recorder_tell_outcome(const struct recorder *recorder, const char *path,
 						  bool all_written);

@@ -286,6 +286,7 @@ void sieve_destroy(struct sieve *sieve)
 {
 	kernel_filter_close(sieve->kernel);
 	filter_destroy(&sieve->filter);
+	findings_destroy(&sieve->findings);
 	free(sieve->dropped);
 	free(sieve->reported);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "bpf/filter.h"
+#include "filter/findings.h"
 #include "record/counters.h"
 #include "record/sample/record.h"
 #include "record/sample/tasks.h"
@@ -19,6 +20,7 @@ struct sieve {
 	struct drops *dropped, *reported; /* by CPU, then clause */
 	uint32_t guards; /* the first clauses, which are ours, and drop what is not the target's */
 	uint64_t undecided;
+	struct findings findings; /* of the commands in early clauses */
 	struct sample sample;
 };
 

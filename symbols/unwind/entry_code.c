@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-/* The loader's entry makes two calls within this distance, and a program's one. */
-#define VICINITY_BYTES 80
 #define MAX_SYMBOL_BYTES (2 * MIB)
 
 struct address_range entry_code_vicinity(const struct elf_file *file)
@@ -12,7 +10,7 @@ struct address_range entry_code_vicinity(const struct elf_file *file)
 
 	if (!gelf_getehdr(file->elf, &header) || !header.e_entry)
 		return (struct address_range){};
-	return (struct address_range){header.e_entry, header.e_entry + VICINITY_BYTES};
+	return (struct address_range){header.e_entry, header.e_entry + ENTRY_BYTES};
 }
 
 static bool read_symbols(struct entry_code *code, Elf *elf, Elf_Scn *section, uint32_t strings)

@@ -8,6 +8,8 @@
 #include "symbols/unwind/brief_rule.h"
 
 #define ENTRY_FUNCTION "_start"
+/* The loader's entry makes two calls within this distance, and a program's one. */
+#define ENTRY_BYTES 80
 
 struct entry_code {
 	/* ENTRY_FUNCTION, if it is at the entry and has a size: outermost whatever its CFI. */

@@ -174,6 +174,9 @@ test_a_name_that_never_matched_is_told_with_the_nearest() {
 	lacks err "'parse' never"
 	perfsift record -q -g "${FAULTS[@]}" --filter 'stack == handle_requets' "${RAMBLE[@]}" 2>err
 	lacks err 'never matched'
+	perfsift record "${FAULTS[@]}" --filter 'comm == rambel || comm ~ "ram*"' "${RAMBLE[@]}" 2>err
+	has err "'rambel' never matched any name. The nearest is 'ramble'"
+	same "$(grep -c 'never matched' err)" 1
 }
 
 test_a_term_that_adds_a_field_says_which() {
