@@ -8,9 +8,9 @@ static void close_account(struct recorder *recorder, struct track *track, bool w
 	struct account *account = &track->account;
 
 	account->total_filtered = account->filtered;
-	/* The kernel's own filter acts before the event is counted. */
+	/* The kernel's own filter acts before the event is counted. It is the first clause. */
 	if (track->sieve.engine == DESC_ENGINE_TRACEPOINT)
-		account->total_count += account->filtered.period;
+		account->total_count += account->clauses.items[0].drops.period;
 	account->measured.count = account->total_count;
 	account->measured.flags |= event_spec_counts_hits(spec) ? COVERAGE_HAS_COUNT : 0;
 	if (whole_run && event_spec_counts_hits(spec))
@@ -26,6 +26,19 @@ struct sift_error *recorder_close_books(struct recorder *recorder, bool stopped)
 	vec_each(track, &recorder->tracks)
 		close_account(recorder, track, stopped && !recorder_has_parts(recorder));
 	return take(recorder->refinery_error);
+}
+
+void recorder_tell_unmatched(struct recorder *recorder)
+{
+	if (recorder->options->quiet || recorder_side_band(recorder)->account.total_lost)
+		return;
+	/* No record tells of the idle tasks. */
+	if (recorder->target.kind == TARGET_CPUS)
+		recorder_note_comm(recorder, "swapper");
+	vec_each(track, &recorder->tracks)
+		findings_tell(&track->sieve.findings, &track->sieve.filter,
+			      recorder->tracks.count > 2 ? track->event->name : NULL,
+			      &recorder->options->target.remarks);
 }
 
 struct sift_error *recorder_tell_outcome(const struct recorder *recorder, const char *path,
