@@ -26,6 +26,7 @@ _Static_assert(STACK_ENDS <= UNWOUND_ENDS, "a sample's mark has no room for anot
 struct stack_end_kind {
 	const char *key;   /* in JSON */
 	const char *words; /* after a share of the stacks */
+	const char *words_of_one;
 };
 
 extern const struct stack_end_kind stack_end_kinds[STACK_ENDS];

@@ -72,7 +72,8 @@ void legibility_print_unwound(const struct unwound_tally *tally, struct out *out
 		if (!ending_so(tally, end))
 			continue;
 		out_printf(out, "%s%" PRIu64 " %s", separator, ending_so(tally, end),
-			   stack_end_kinds[end].words);
+			   ending_so(tally, end) == 1 ? stack_end_kinds[end].words_of_one
+						      : stack_end_kinds[end].words);
 		separator = ", ";
 	}
 }

@@ -48,7 +48,7 @@ test_the_summary_says_who_unwound_and_how_far() {
 	make_dumps unwound
 	convert --unwind --symfs root -o perf.data
 	exits 0 report --summary
-	has out '^stacks unwound: 0 in the kernel, 0 in the recorder, 6 afterwards; 1 not to the end: 1 are larger than their dump$'
+	has out '^stacks unwound: 0 in the kernel, 0 in the recorder, 6 afterwards; 1 not to the end: 1 is larger than its dump$'
 	has err '1 of 6 stacks were truncated by their dump. Record with --call-graph full$'
 	report --summary --json >summary.json
 	holds summary.json '.stacks.unwound == {kernel: 0, recorder: 0, afterwards: 6, not_whole: 1, causes: {small_dump: 1}}'
