@@ -79,6 +79,11 @@ struct filter_task {
 /* It hangs on what is unknown. */
 #define FILTER_UNDECIDED (UINT32_MAX - 1)
 
+static inline bool filter_drops(uint32_t verdict)
+{
+	return verdict != FILTER_KEPT && verdict != FILTER_UNDECIDED;
+}
+
 /* The first early clause that is known to fail, or FILTER_KEPT, or FILTER_UNDECIDED. */
 uint32_t filter_judge(const struct filter *filter, const struct sample *sample,
 		      const struct filter_task *task);

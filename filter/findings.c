@@ -50,6 +50,14 @@ void findings_try_early(struct findings *findings, const struct filter *filter, 
 			findings_try(findings, filter, i, &(struct spellings){{kept}});
 }
 
+void findings_offer_missing(struct findings *findings, const char *missing)
+{
+	if (!missing || (findings->missing && strcmp(missing, findings->missing) >= 0))
+		return;
+	free(findings->missing);
+	findings->missing = xstrdup(missing);
+}
+
 void findings_add(struct findings *sum, const struct findings *part)
 {
 	vec_extend(&sum->by_pattern, part->by_pattern.count);
@@ -62,6 +70,7 @@ void findings_add(struct findings *sum, const struct findings *part)
 		if (added->nearest)
 			offer(finding, added->nearest, added->distance);
 	}
+	findings_offer_missing(sum, part->missing);
 	for (enum doubt doubt = 0; doubt < DOUBTS; doubt++) {
 		sum->doubtful[doubt].kept += part->doubtful[doubt].kept;
 		sum->doubtful[doubt].dropped += part->doubtful[doubt].dropped;
@@ -82,24 +91,30 @@ static void tell_unmatched(const struct pattern *pattern, const char *nearest, c
 	remark(remarks, "%s", out_text(&text));
 }
 
-static void tell_doubt(uint64_t samples, const char *fate, enum doubt doubt, const char *start,
-		       const struct remarks *remarks)
+static void tell_doubt(const struct findings *findings, enum doubt doubt, bool of_kept,
+		       const char *start, const struct remarks *remarks)
 {
-	static const struct {
-		const char *lack, *advice;
-	} words[DOUBTS] = {
-		[DOUBT_CUT_STACK] = {"whose stack stops early, and might have matched further out",
-				     "says why stacks stop"},
-		[DOUBT_NO_NAME] = {"with code that has no name, and might have matched",
-				   "says why names are missing"},
+	static const char *const words[DOUBTS] = {
+		[DOUBT_UNLISTED] =
+			"with JIT code that had no name, and might have matched. Once the "
+			"JIT has listed its code, report and script can judge those",
+		[DOUBT_NO_FILE] = "with code whose binary is not at hand, and might have matched: ",
+		[DOUBT_CUT_STACK] =
+			"whose stack stops early, and might have matched further out. "
+			"Without the filter, 'perfsift report --summary' says why stacks stop",
+		[DOUBT_SKIPPED_CALLER] =
+			"whose chain skips the caller of a function without a "
+			"frame, and might have matched there. Record with --call-graph full",
+		[DOUBT_NO_NAME] = "with code that has no name, and might have matched. Without the "
+				  "filter, 'perfsift report --summary' says why names are missing",
 	};
+	const struct doubtful *doubtful = &findings->doubtful[doubt];
+	const uint64_t samples = of_kept ? doubtful->kept : doubtful->dropped;
 
 	if (samples)
-		remark(remarks,
-		       "%sthe filter %s %" PRIu64 " sample%s %s. Without the filter, 'perfsift "
-		       "report --summary' %s",
-		       start, fate, samples, samples == 1 ? "" : "s", words[doubt].lack,
-		       words[doubt].advice);
+		remark(remarks, "%sthe filter %s %" PRIu64 " sample%s %s%s", start,
+		       of_kept ? "kept" : "dropped", samples, samples == 1 ? "" : "s", words[doubt],
+		       doubt == DOUBT_NO_FILE ? findings->missing : "");
 }
 
 void findings_tell(const struct findings *findings, const struct filter *filter,
@@ -115,8 +130,8 @@ void findings_tell(const struct findings *findings, const struct filter *filter,
 				       remarks);
 	}
 	for (enum doubt doubt = 0; doubt < DOUBTS; doubt++) {
-		tell_doubt(findings->doubtful[doubt].dropped, "dropped", doubt, start, remarks);
-		tell_doubt(findings->doubtful[doubt].kept, "kept", doubt, start, remarks);
+		tell_doubt(findings, doubt, false, start, remarks);
+		tell_doubt(findings, doubt, true, start, remarks);
 	}
 }
 
@@ -125,4 +140,5 @@ void findings_destroy(struct findings *findings)
 	vec_each(finding, &findings->by_pattern)
 		free(finding->nearest);
 	vec_free(&findings->by_pattern);
+	free(findings->missing);
 }

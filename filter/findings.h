@@ -8,8 +8,12 @@
 #include "base/remarks.h"
 #include "filter/filter.h"
 
+/* Why a verdict may be wrong. Where several hold, the first is told. */
 enum doubt {
+	DOUBT_UNLISTED, /* JIT code has no name, or not yet */
+	DOUBT_NO_FILE,
 	DOUBT_CUT_STACK,
+	DOUBT_SKIPPED_CALLER,
 	DOUBT_NO_NAME,
 	DOUBTS,
 };
@@ -20,6 +24,7 @@ struct findings {
 	struct doubtful {
 		uint64_t kept, dropped;
 	} doubtful[DOUBTS];
+	char *missing; /* one of the binaries behind DOUBT_NO_FILE, and why; or NULL */
 };
 
 /* Does the name match the filter's pattern of this number? Ask once for each name. */
@@ -27,6 +32,7 @@ bool findings_try(struct findings *findings, const struct filter *filter, uint32
 		  const struct spellings *name);
 /* Tries a command on the patterns of the early clauses, which no judge of late ones sees. */
 void findings_try_early(struct findings *findings, const struct filter *filter, const char *comm);
+void findings_offer_missing(struct findings *findings, const char *missing);
 /* Both are of the same filter. */
 void findings_add(struct findings *sum, const struct findings *part);
 /* `subject` starts each note, unless it is NULL: an event's name, or a recording's. */

@@ -74,14 +74,15 @@ static void lower_name(const struct lowering *lowering, const struct node *node,
 {
 	struct filter *filter = lowering->filter;
 	const uint32_t field = FIELD_COUNT + (uint32_t)filter->patterns.count;
+	char *value = pattern_value_of(node->name);
 
 	vec_push(&filter->patterns,
 		 (struct pattern){.term = node->term,
 				  .text = xstrdup(node->written),
-				  .value = xstrdup(node->name),
+				  .value = value,
 				  .is_glob = node->comparison == COMPARE_GLOB,
 				  .is_late = lowering->is_late,
-				  .meant = spelling_meant_by(node->term, node->name)});
+				  .meant = spelling_meant_by(node->term, value)});
 	filter->late_kinds |= lowering->is_late ? KIND_BIT(node->term->kind) : 0;
 	if (node->comparison == COMPARE_NOT_EQUAL)
 		exits = swapped(exits);

@@ -7,6 +7,17 @@
 
 #define MAX_COMPARED_BYTES 255
 #define EXCESS_BITS 16
+#define ELLIPSIS "…"
+
+char *pattern_value_of(const char *typed)
+{
+	char *value = xstrdup(typed);
+
+	_Static_assert(sizeof(ELLIPSIS) == sizeof("..."), "one takes the other's place");
+	for (char *at = value; (at = strstr(at, "<...>")); at++)
+		memcpy(at + 1, ELLIPSIS, sizeof(ELLIPSIS) - 1);
+	return value;
+}
 
 /* Or else `sym ~ "*Request*"` would match each function that merely takes a Request. */
 enum spelling spelling_meant_by(const struct term *term, const char *value)
@@ -17,7 +28,7 @@ enum spelling spelling_meant_by(const struct term *term, const char *value)
 		return strchr(value, '/') ? SPELLING_PATH : SPELLING_USUAL;
 	if (starts_with(value, "_Z") || starts_with(value, "_R"))
 		return SPELLING_MANGLED;
-	if (strstr(value, "…"))
+	if (strstr(value, ELLIPSIS))
 		return SPELLING_SHORT;
 	for (const char *at = value; (at = strchr(at, '(')); at++)
 		if (!starts_with(at, "(anonymous"))

@@ -34,6 +34,8 @@ struct pattern {
 	enum spelling meant; /* besides the usual */
 };
 
+/* A copy, with "<...>" as --short-names writes it. */
+char *pattern_value_of(const char *typed);
 enum spelling spelling_meant_by(const struct term *term, const char *value);
 bool pattern_matches(const struct pattern *pattern, const struct spellings *name);
 /* The one of a name's spellings that is most like the pattern's. */

@@ -261,8 +261,11 @@ static void tell_unaccounted(struct reason *reason, const struct evidence *evide
 static void find_loss(struct reason *reason, const struct evidence *evidence, uint64_t lost,
 		      const char *how)
 {
-	FIND(reason, "%" PRIu64 " samples were lost %s, %s of those that should have been kept.",
-	     lost, how,
+	/* That engine never saw them, and might have dropped them. */
+	const bool is_bound = evidence->account->desc_flags & DESC_ENGINE_USER;
+
+	FIND(reason, "%" PRIu64 " samples were lost %s, %s%s of those that should have been kept.",
+	     lost, how, is_bound ? "up to " : "",
 	     share_text(
 		     share_of(lost, balance_arrived(&evidence->balance) + evidence->balance.lost))
 		     .text);
@@ -334,9 +337,10 @@ static void tell_undecided(struct reason *reason, const struct evidence *evidenc
 {
 	FIND(reason,
 	     "%" PRIu64 " samples (%s) were kept without being judged, as the recorder couldn't "
-	     "know their task's name or owner.",
+	     "know their task's name or owner, or the names of their JIT code.",
 	     evidence->account->measured.undecided, share_text(reason->share).text);
-	ADVISE(reason, "Filter in the kernel: as root, with --filter-engine bpf.");
+	ADVISE(reason, "For names, give the filter to report too. For tasks, filter in the kernel: "
+		       "as root, with --filter-engine bpf.");
 }
 
 static void tell_side_band(struct reason *reason, const struct evidence *evidence)

@@ -28,9 +28,10 @@ struct judge {
 	struct table addresses_by_hash;
 
 	/* Of the sample at hand. */
-	bool *matched;		 /* by pattern */
-	uint32_t nameless_kinds; /* KIND_BIT of each term that met code without a name */
-	bool is_cut;
+	bool *matched;		      /* by pattern */
+	uint32_t open_kinds[DOUBTS];  /* KIND_BIT of each term that may have missed a name so */
+	const struct binary *missing; /* behind DOUBT_NO_FILE */
+	const struct binary *last_told;
 };
 
 struct judge *judge_new(const struct filter *filter)
@@ -38,7 +39,8 @@ struct judge *judge_new(const struct filter *filter)
 	struct judge *judge = xnew(struct judge);
 
 	judge->filter = filter;
-	judge->worker.stack = (struct stack){.max_stack = MAX_STACK_FRAMES, .needs_ends = true};
+	judge->worker.stack = (struct stack){
+		.max_stack = MAX_STACK_FRAMES, .needs_ends = true, .needs_gaps = true};
 	judge->matched = xcalloc(filter->patterns.count + 1, sizeof(*judge->matched));
 	resolver_open(&judge->worker.resolver);
 	return judge;
@@ -185,6 +187,19 @@ static void mark_function(struct judge *judge, enum term_kind kind, const struct
 				       : matches_of_name(judge, kind, NULL, NULL));
 }
 
+/* `binary` has code without a name, or ends a stack early. It may be NULL. */
+static void doubt_in(struct judge *judge, const struct binary *binary, enum doubt doubt,
+		     uint32_t kinds)
+{
+	if (binary && binary->is.kind == BINARY_JIT && doubt == DOUBT_NO_NAME) {
+		doubt = DOUBT_UNLISTED;
+	} else if (binary && binary->is.kind < BINARY_VDSO && binary_lacks_file(binary)) {
+		doubt = DOUBT_NO_FILE;
+		judge->missing = binary;
+	}
+	judge->open_kinds[doubt] |= kinds & judge->filter->late_kinds;
+}
+
 static void look_at_own(struct judge *judge, const struct context *context,
 			const struct location *own)
 {
@@ -196,8 +211,11 @@ static void look_at_own(struct judge *judge, const struct context *context,
 		mark(judge, matches_of_name(judge, TERM_DSO, NULL, own->binary));
 	if (kinds & KIND_BIT(TERM_STACK))
 		mark_function(judge, TERM_STACK, context, own);
-	judge->nameless_kinds |= own->function ? 0 : KIND_BIT(TERM_SYM) | KIND_BIT(TERM_STACK);
-	judge->nameless_kinds |= own->binary ? 0 : KIND_BIT(TERM_DSO);
+	if (!own->function && kinds & (KIND_BIT(TERM_SYM) | KIND_BIT(TERM_STACK)))
+		doubt_in(judge, own->binary, DOUBT_NO_NAME,
+			 KIND_BIT(TERM_SYM) | KIND_BIT(TERM_STACK));
+	if (!own->binary)
+		doubt_in(judge, NULL, DOUBT_NO_NAME, KIND_BIT(TERM_DSO));
 }
 
 /*
@@ -235,9 +253,12 @@ static void look_at_stack(struct judge *judge, const struct hit *hit, const stru
 
 		mark_function(judge, TERM_STACK, context, location);
 		if (!location->function && may_hide_a_name(context, location))
-			judge->nameless_kinds |= KIND_BIT(TERM_STACK);
+			doubt_in(judge, location->binary, DOUBT_NO_NAME, KIND_BIT(TERM_STACK));
 	}
-	judge->is_cut = stack->end != STACK_WHOLE || lacks_a_half(hit);
+	if (stack->end != STACK_WHOLE || lacks_a_half(hit))
+		doubt_in(judge, stack->ends_in, DOUBT_CUT_STACK, KIND_BIT(TERM_STACK));
+	if (stack->has_gaps)
+		doubt_in(judge, NULL, DOUBT_SKIPPED_CALLER, KIND_BIT(TERM_STACK));
 }
 
 static const struct stack *walk(struct judge *judge, struct hit hit)
@@ -247,16 +268,15 @@ static const struct stack *walk(struct judge *judge, struct hit hit)
 	return hit_stack(&hit);
 }
 
-/* Fills in what is of the sample at hand. `stack` may be NULL. */
-static void look_at(struct judge *judge, const struct hit *hit, const struct stack *stack)
+/* Fills in what is of the sample at hand. */
+static void look_at(struct judge *judge, const struct hit *hit)
 {
 	const uint32_t kinds = judge->filter->late_kinds;
 	struct context context = hit->context;
 
 	context.resolver = &judge->worker.resolver;
 	memset(judge->matched, 0, judge->filter->patterns.count * sizeof(*judge->matched));
-	judge->nameless_kinds = 0;
-	judge->is_cut = false;
+	memset(judge->open_kinds, 0, sizeof(judge->open_kinds));
 	if (kinds & KIND_BIT(TERM_COMM))
 		mark(judge, matches_of_name(judge, TERM_COMM, context.scene->comm, NULL));
 	if (kinds & ~KIND_BIT(TERM_COMM)) {
@@ -271,7 +291,7 @@ static void look_at(struct judge *judge, const struct hit *hit, const struct sta
 		look_at_own(judge, &context, &own);
 	}
 	if (kinds & KIND_BIT(TERM_STACK))
-		look_at_stack(judge, hit, &context, stack ?: walk(judge, *hit));
+		look_at_stack(judge, hit, &context, walk(judge, *hit));
 }
 
 /* `open_kinds` is as for filter_judge_late(). */
@@ -286,41 +306,52 @@ static uint32_t decide(const struct judge *judge, const struct hit *hit, uint32_
 	return filter_judge_late(filter, &hit->sample, &task, judge->matched, open_kinds);
 }
 
-static void count_doubt(struct judge *judge, const struct hit *hit, uint32_t clause)
+/* The first that can turn the verdict, with those before it; or DOUBTS. */
+static enum doubt decisive_doubt(const struct judge *judge, const struct hit *hit)
 {
-	const uint32_t cut_kinds = judge->is_cut ? KIND_BIT(TERM_STACK) : 0;
-	const uint32_t open_kinds = (cut_kinds | judge->nameless_kinds) & judge->filter->late_kinds;
+	uint32_t open_kinds = 0;
+	enum doubt doubt = 0;
 
-	if (!open_kinds || decide(judge, hit, open_kinds) != FILTER_UNDECIDED)
+	for (; doubt < DOUBTS; doubt++) {
+		if (!(judge->open_kinds[doubt] & ~open_kinds))
+			continue;
+		open_kinds |= judge->open_kinds[doubt];
+		if (decide(judge, hit, open_kinds) == FILTER_UNDECIDED)
+			break;
+	}
+	return doubt;
+}
+
+static void count_doubt(struct judge *judge, enum doubt doubt, bool is_kept)
+{
+	judge->findings.doubtful[doubt].kept += is_kept;
+	judge->findings.doubtful[doubt].dropped += !is_kept;
+	if (doubt != DOUBT_NO_FILE || judge->missing == judge->last_told)
 		return;
 
-	const bool is_for_cut = cut_kinds && (cut_kinds == open_kinds ||
-					      decide(judge, hit, cut_kinds) == FILTER_UNDECIDED);
-	struct doubtful *doubtful =
-		&judge->findings.doubtful[is_for_cut ? DOUBT_CUT_STACK : DOUBT_NO_NAME];
+	scoped(memory) char *missing =
+		xformat("%s: %s", judge->missing->is.path->raw, binary_explain(judge->missing));
 
-	doubtful->kept += clause == FILTER_KEPT;
-	doubtful->dropped += clause != FILTER_KEPT;
+	findings_offer_missing(&judge->findings, missing);
+	judge->last_told = judge->missing;
 }
 
-uint32_t judge_hit_with_stack(struct judge *judge, const struct hit *hit, const struct stack *stack)
+uint32_t judge_hit(struct judge *judge, const struct hit *hit, bool is_live)
 {
-	look_at(judge, hit, stack);
+	look_at(judge, hit);
 
-	const uint32_t clause = decide(judge, hit, 0);
+	const enum doubt doubt = decisive_doubt(judge, hit);
+	const bool is_put_off = is_live && doubt == DOUBT_UNLISTED;
+	const uint32_t clause = is_put_off ? FILTER_UNDECIDED : decide(judge, hit, 0);
 
-	count_doubt(judge, hit, clause);
+	if (doubt != DOUBTS)
+		count_doubt(judge, doubt, is_put_off || clause == FILTER_KEPT);
 	return clause;
-}
-
-uint32_t judge_hit(struct judge *judge, const struct hit *hit)
-{
-	return judge_hit_with_stack(judge, hit, NULL);
 }
 
 uint32_t judge_hit_again(struct judge *judge, const struct hit *hit)
 {
-	look_at(judge, hit, NULL);
+	look_at(judge, hit);
 	return decide(judge, hit, 0);
 }
 

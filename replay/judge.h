@@ -15,11 +15,12 @@ struct judge;
 
 /* The filter must outlast it. All its hits must be named by the same `struct binaries`. */
 struct judge *judge_new(const struct filter *filter);
-/* The late clause that drops it, or FILTER_KEPT. The hit's worker and resolver are not used. */
-uint32_t judge_hit(struct judge *judge, const struct hit *hit);
-/* For who has walked the hit's stack already, with `needs_ends`. */
-uint32_t judge_hit_with_stack(struct judge *judge, const struct hit *hit,
-			      const struct stack *stack);
+/*
+ * The late clause that drops it, or FILTER_KEPT. A live JIT may list its code long after that has
+ * run, so there a verdict that hangs on such a name is FILTER_UNDECIDED. The hit's worker and
+ * resolver are not used.
+ */
+uint32_t judge_hit(struct judge *judge, const struct hit *hit, bool is_live);
 /* For a sample that is judged, and so counted in the findings, by another call too. */
 uint32_t judge_hit_again(struct judge *judge, const struct hit *hit);
 const struct findings *judge_findings(const struct judge *judge);

@@ -56,6 +56,8 @@ struct spellings spell_binary(const struct binary *binary, struct arena *arena)
 	struct spellings spellings = {
 		{[SPELLING_USUAL] = name, [SPELLING_PATH] = binary->is.path->raw}};
 
+	if (binary->is.kind == BINARY_KERNEL)
+		spellings.as[SPELLING_SHORT] = "vmlinux";
 	if (!suffix)
 		return spellings;
 

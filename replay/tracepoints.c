@@ -129,6 +129,14 @@ void tracepoints_name(const struct tracepoints *tracepoints, struct event *event
 		out_of_memory();
 }
 
+bool tracepoints_have_field(const struct tracepoints *tracepoints, const struct event *event,
+			    const char *name)
+{
+	struct tep_event *format = tep_find_event(tracepoints->tep, (int)event->attr.is.config);
+
+	return format && tep_find_field(format, name);
+}
+
 /* The library believes the offsets in a format and in a sample, so they are checked first. */
 static bool fields_fit(struct tep_handle *tep, const struct tep_format_field *field,
 		       const struct sample *sample)

@@ -14,6 +14,8 @@ struct tracepoints *tracepoints_open(const struct bytes *tracing_data,
 				     pthread_mutex_t *parser_lock);
 /* Gives the event its name, if the file had none for it. */
 void tracepoints_name(const struct tracepoints *tracepoints, struct event *event);
+bool tracepoints_have_field(const struct tracepoints *tracepoints, const struct event *event,
+			    const char *name);
 /* The sample's fields as the kernel would print them. The text lasts until the next call. */
 const char *tracepoints_print(struct tracepoints *tracepoints, const struct sample *sample,
 			      const struct context *context);

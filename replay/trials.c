@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "replay/judge.h"
 #include "replay/sequencer.h"
+#include "replay/tracepoints.h"
 
 static bool awaits_verdict(const struct trial *trial)
 {
@@ -44,7 +45,7 @@ void trials_judge(struct batch *batch, struct worker *worker, const struct filte
 			continue;
 		worker_open_batched(worker, batch, &trial->sample, &hit);
 
-		const uint32_t clause = judge_hit(worker->judge, &hit);
+		const uint32_t clause = judge_hit(worker->judge, &hit, false);
 
 		if (clause != FILTER_KEPT) {
 			trial->clause = clause;
@@ -56,27 +57,67 @@ void trials_judge(struct batch *batch, struct worker *worker, const struct filte
 	batch->samples.count = kept;
 }
 
-void trials_tell_findings(const struct replay *replay)
+static void add_up_findings(const struct replay *replay, struct findings *sum)
+{
+	vec_each(sequencer, &replay->sequencers)
+		findings_add(sum, &sequencer_refilter(*sequencer)->findings);
+	for (uint32_t i = 0; i < crew_size(replay->workshop.crew); i++)
+		if (replay->workers[i] && replay->workers[i]->judge)
+			findings_add(sum, judge_findings(replay->workers[i]->judge));
+}
+
+struct sift_error *trials_check_binaries(const struct replay *replay)
 {
 	scoped(findings) struct findings sum = {};
 
-	if (!replay->sequencers.count || replay->options->quiet)
+	add_up_findings(replay, &sum);
+	if (!sum.doubtful[DOUBT_NO_FILE].dropped || replay->options->symbols.force)
+		return NULL;
+	return error_new(
+		"samples that might have matched would be lost for good, so the recording "
+		"was not converted. Run this where the binaries are, or give --symfs; or -f "
+		"to do without them. One is %s",
+		sum.missing);
+}
+
+/* While recording, a tracepoint's filter is the kernel's, where the same word means the field. */
+static void tell_namesakes(struct replay *replay, const struct recording *recording,
+			   const struct filter *filter)
+{
+	struct tracepoints *formats = NULL;
+
+	vec_each(event, &recording->meta->events) {
+		if ((*event)->attr.is.type != PERF_TYPE_TRACEPOINT)
+			continue;
+		formats =
+			formats ?: tracepoints_open(&recording->tracing_data, &replay->parser_lock);
+		vec_each(term, &filter->terms)
+			if (tracepoints_have_field(formats, *event, (*term)->name))
+				remark(&replay->options->remarks,
+				       "the filter's '%s' is that of the sample, and not the field "
+				       "of "
+				       "%s. Only record can filter by a tracepoint's fields",
+				       (*term)->name, (*event)->name);
+	}
+	tracepoints_close(formats);
+}
+
+void trials_tell_findings(struct replay *replay)
+{
+	scoped(findings) struct findings sum = {};
+
+	if (!replay->sequencers.count || replay->options->quiet || !replay->options->filter)
 		return;
 
 	const struct filter *filter = &sequencer_refilter(replay->sequencers.items[0])->filter;
 
-	if (!filter->patterns.count)
-		return;
-	vec_each(sequencer, &replay->sequencers)
-		findings_add(&sum, &sequencer_refilter(*sequencer)->findings);
-	for (uint32_t i = 0; i < crew_size(replay->workshop.crew); i++)
-		if (replay->workers[i] && replay->workers[i]->judge)
-			findings_add(&sum, judge_findings(replay->workers[i]->judge));
+	add_up_findings(replay, &sum);
 	if (replay->consumer->out)
 		out_flush(replay->consumer->out);
-	if (!replay->consumer->out || !replay->consumer->out->errnum)
-		findings_tell(&sum, filter,
-			      replay->recordings.count == 1 ? replay->recordings.items[0]->name
-							    : NULL,
-			      &replay->options->remarks);
+	if (replay->consumer->out && replay->consumer->out->errnum)
+		return;
+	tell_namesakes(replay, replay->recordings.items[0], filter);
+	findings_tell(&sum, filter,
+		      replay->recordings.count == 1 ? replay->recordings.items[0]->name : NULL,
+		      &replay->options->remarks);
 }

@@ -11,4 +11,7 @@
 /* On a worker. */
 void trials_judge(struct batch *batch, struct worker *worker, const struct filter *filter);
 /* At the end of a replay: the notes on its filter, from all its sequencers and workers. */
-void trials_tell_findings(const struct replay *replay);
+void trials_tell_findings(struct replay *replay);
+/* For who writes what was kept: fails if a sample was dropped for want of a binary, unless forced.
+ */
+MUST_USE struct sift_error *trials_check_binaries(const struct replay *replay);

@@ -196,7 +196,7 @@ bool sieve_keeps(struct sieve *sieve, const struct perf_event_attr *attr,
 	uint32_t clause = filter_judge(&sieve->filter, sample, &task);
 
 	sieve->undecided += clause == FILTER_UNDECIDED;
-	if (clause == FILTER_KEPT || clause == FILTER_UNDECIDED)
+	if (!filter_drops(clause))
 		return true;
 	cell(sieve, sieve->dropped, cpu, clause)->count++;
 	cell(sieve, sieve->dropped, cpu, clause)->period += sample->period;
@@ -263,6 +263,10 @@ void sieve_report(struct sieve *sieve, struct filtered_record record, enum encod
 void sieve_report_late(struct sieve *sieve, struct filtered_record drops, enum encoding encoding,
 		       struct account *account, struct bytes *out)
 {
+	if (drops.clause == FILTER_UNDECIDED) {
+		sieve->undecided += drops.count;
+		return;
+	}
 	drops.clause -= sieve->guards;
 	extension_add_filtered(out, encoding, &drops);
 	account_add_filtered(account, &drops);

@@ -172,9 +172,9 @@ static void refine(const struct treatments *treatments, struct hand *hand, const
 		written.is_unwound = unwound_by(written.header) != UNWOUND_NOT;
 		sample_decode(&written.sample, &event->attr.is, written.header);
 		result->clause =
-			judge_hit(judge_of(hand, treatment->filter, event->index), &written);
+			judge_hit(judge_of(hand, treatment->filter, event->index), &written, true);
 	}
-	if (result->clause != FILTER_KEPT)
+	if (filter_drops(result->clause))
 		out->size = start;
 	result->hand = hand;
 	result->offset = out->size > start ? start : NOT_REWRITTEN;

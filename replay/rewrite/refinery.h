@@ -28,7 +28,7 @@ struct refinery_options {
 	/*
 	 * While a round is collected, for its drops of one event, CPU and clause. The time is that
 	 * of the last, and the clause's number is the filter's. What it appends becomes part of the
-	 * round.
+	 * round. Those of FILTER_UNDECIDED were kept.
 	 */
 	void (*dropped)(void *context, uint32_t event, const struct filtered_record *drops,
 			struct bytes *out);

@@ -49,7 +49,7 @@ static void add_drop(struct assembly *assembly, const struct event *event, uint3
 	const uint32_t cpu = sample->cpu != ANY_CPU
 				     ? sample->cpu
 				     : table_get(&assembly->treatments->cpus_by_id, sample->id);
-	const uint64_t key = (uint64_t)cpu << 32 | event->index << 16 | clause;
+	const uint64_t key = (uint64_t)cpu << 32 | event->index << 16 | (uint16_t)clause;
 	struct round *round = assembly->round;
 	uint32_t index = table_get(&assembly->drops_by_key, key);
 
@@ -81,17 +81,18 @@ static void add_sample(struct assembly *assembly, const struct record_header *he
 	if (assembly->next_outcome < round->outcomes.count &&
 	    round->outcomes.items[assembly->next_outcome].sample == header)
 		outcome = round->outcomes.items[assembly->next_outcome++];
-	if (outcome.offset != NOT_REWRITTEN) {
-		header = (const struct record_header *)(round->rewritten.data + outcome.offset);
-		bytes_add(&round->out, header, header->size);
-		return;
-	}
 
-	const bool is_known = event && sample_decode(&assembly->sample, &event->attr.is, header);
+	const bool is_done = outcome.offset != NOT_REWRITTEN;
+	const bool is_known = event && (!is_done || outcome.clause != FILTER_KEPT) &&
+			      sample_decode(&assembly->sample, &event->attr.is, header);
 
 	if (is_known && outcome.clause != FILTER_KEPT)
 		add_drop(assembly, event, outcome.clause);
-	else if (is_known && treatments->events.items[event->index].unwound_frames)
+	if (is_known && filter_drops(outcome.clause))
+		return;
+	if (is_done)
+		header = (const struct record_header *)(round->rewritten.data + outcome.offset);
+	if (!is_done && is_known && treatments->events.items[event->index].unwound_frames)
 		rewrite_plainly(header, &assembly->sample,
 				&treatments->written.events.items[event->index]->attr.is,
 				&round->out);

@@ -155,6 +155,32 @@ static void judge(const struct walk *walk, size_t leaf, bool is_at_limit)
 		walk_end(walk, end, binary);
 }
 
+/*
+ * A function without a frame is followed by its caller's caller. Start-up code has none either, but
+ * nothing with a frame comes after that.
+ */
+static bool has_gaps(const struct walk *walk, size_t leaf)
+{
+	bool met_frameless = false;
+
+	for (size_t i = leaf; i < walk->stack->frames.count; i++) {
+		const struct dwarf_facts *facts = walk_facts(
+			walk, frame_resolve(&walk->stack->frames.items[i], walk->context));
+
+		if (!facts || !facts->rule)
+			continue;
+
+		const struct unwind_traits traits = unwind_rule_traits(facts->rule);
+
+		if (traits.is_outermost || traits.returns_by_register || traits.switches_stack)
+			continue;
+		if (traits.keeps_frame_pointer ? met_frameless : i == leaf)
+			return true;
+		met_frameless |= !traits.keeps_frame_pointer;
+	}
+	return false;
+}
+
 void walk_chain(const struct walk *walk, bool kernel_only, bool judges)
 {
 	struct stack *stack = walk->stack;
@@ -175,4 +201,5 @@ void walk_chain(const struct walk *walk, bool kernel_only, bool judges)
 		add_caller_of_leaf(walk, leaf);
 	if (judges)
 		judge(walk, leaf, is_at_limit);
+	stack->has_gaps = stack->needs_gaps && walk->architecture && has_gaps(walk, leaf);
 }

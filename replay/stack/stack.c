@@ -129,6 +129,7 @@ void stack_walk(struct stack *stack, const struct context *context, const struct
 	const uint32_t weight = is_exact ? 1 : weight_of_chain(stack, number);
 
 	vec_reserve(&stack->frames, limit + 1);
+	stack->has_gaps = false;
 	walk_chain(&walk, has_branches || is_exact, weight);
 	if (has_branches)
 		walk_branches(&walk);

@@ -18,12 +18,13 @@ struct frame {
 
 struct stack {
 	uint64_t max_stack;
-	bool with_inlines, needs_lines, needs_ends;
+	bool with_inlines, needs_lines, needs_ends, needs_gaps;
 
 	VEC(struct frame) frames;     /* the innermost first */
 	enum stack_end end;	      /* of a chain, only with needs_ends */
 	const struct binary *ends_in; /* or NULL */
 	bool truncated;		      /* it was unwound, and not to its end */
+	bool has_gaps; /* a chain of frame pointers skips a caller; only with needs_gaps */
 	const struct binary *missing; /* of a dump: the first whose file it lacked; or NULL */
 
 	uint64_t dump_bytes; /* of the last dump that was too small */

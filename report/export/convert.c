@@ -13,6 +13,7 @@
 #include "format/saved.h"
 #include "format/writer.h"
 #include "replay/sequencer.h"
+#include "replay/trials.h"
 #include "report/export/unwind_stage.h"
 
 #define BATCH_BYTES MIB
@@ -413,6 +414,7 @@ struct sift_error *convert_run(const struct convert_options *options,
 
 	if (!converter.reader->meta.events.count)
 		return take(damage);
+	TRY(trials_check_binaries(&replay));
 	TRY(finish(&converter));
 	return damage ? error_advise(take(damage), "What could be read is now in %s",
 				     options->output)
