@@ -11,6 +11,8 @@ LICENSE;
 
 #define PF_KTHREAD 0x200000
 #define RECENT_REGIONS 8
+#define RECENT_RULE_BITS 11
+#define WINDOW_WORDS 64
 #define ASKED_SLOTS 256
 #define ASK_AGAIN_NS 50000000
 /* No page is smaller, so a piece is there whole or not at all. */
@@ -34,14 +36,29 @@ struct user_registers {
 #endif
 };
 
-/* Each CPU has one, as the kernel never runs two of these programs at once there. */
+struct recent_rule {
+	__u64 identity, offset;
+	struct table_rule rule;
+};
+
+/*
+ * Each CPU has one, as the kernel never runs two of these programs at once there. A call costs more
+ * than all else that a frame needs, so it keeps what the last calls found.
+ */
 struct user_walk {
 	struct user_registers registers;
 	__u64 pc, sp, fp;
 	__u64 fp_at; /* it is loaded from there once a rule needs it; 0: it has been */
 	__u64 link;  /* 0: unknown */
-	__u32 pc_is_exact, regions_found;
+	__u32 pc_is_exact, has_guessed;
+
+	__u32 regions_found, last_region;
 	struct region regions[RECENT_REGIONS];
+	__u64 window_start, window_bytes;
+	__u64 window[WINDOW_WORDS]; /* of the stack */
+	/* These outlast a walk, as an identity never stands for other code. */
+	struct recent_rule rules[1 << RECENT_RULE_BITS];
+
 	struct tree_search search;
 	struct stack_message message;
 	/* The excess is for the verifier. */
@@ -113,27 +130,28 @@ INLINED const union table_cell *read_cell(void *table, __u32 cell)
 
 /* The functions that aren't inlined are global, so that the verifier checks each once. */
 
-/* Its place among the walk's, of which most stacks go to and fro between a few. */
-__attribute__((noinline)) int region_for(__u64 address)
+/* Sets `last_region`. Most stacks go to and fro between a few. */
+__attribute__((noinline)) int enter_region(__u64 address)
 {
 	struct user_walk *walk = own_walk();
 	__u32 index;
 
 	if (!walk)
 		return 0;
-	for (index = 0; index < RECENT_REGIONS && index < walk->regions_found; index++)
+	for (index = 0; index < RECENT_REGIONS && index < walk->regions_found; index++) {
+		walk->last_region = index;
 		if (walk->regions[index].start <= address && address < walk->regions[index].end)
-			return (int)index;
-	index = walk->regions_found++ % RECENT_REGIONS;
-	region_find(&walk->regions[index], address, &walk->search);
-	return (int)index;
+			return 0;
+	}
+	walk->last_region = index = walk->regions_found++ % RECENT_REGIONS;
+	return region_find(&walk->regions[index], address, &walk->search);
 }
 
 /* 0 if there is none. */
-__attribute__((noinline)) int rule_for(const struct region *region, __u64 address,
-				       struct table_rule *rule)
+__attribute__((noinline)) int look_up_rule(const struct region *region, __u64 address,
+					   struct table_rule *rule)
 {
-	if (!region || !rule || region->kind == CODE_OTHER)
+	if (!region || !rule)
 		return 0;
 
 	__u64 identity = region->identity;
@@ -151,19 +169,63 @@ __attribute__((noinline)) int rule_for(const struct region *region, __u64 addres
 	return found != NULL;
 }
 
+INLINED const struct region *region_of(struct user_walk *walk, __u64 address)
+{
+	const struct region *last = &walk->regions[walk->last_region % RECENT_REGIONS];
+
+	if (!walk->regions_found || address < last->start || address >= last->end)
+		enter_region(address);
+	return &walk->regions[walk->last_region % RECENT_REGIONS];
+}
+
+/* NULL if there is none. */
+INLINED const struct table_rule *rule_for(struct user_walk *walk, const struct region *region,
+					  __u64 address)
+{
+	const __u64 offset = address - region->base;
+	struct recent_rule *recent =
+		&walk->rules[mixed(region->identity, offset) % (1 << RECENT_RULE_BITS)];
+
+	if (region->kind == CODE_OTHER)
+		return NULL;
+	if (recent->identity == region->identity && recent->offset == offset)
+		return &recent->rule;
+	if (!look_up_rule(region, address, &recent->rule))
+		return NULL;
+	recent->identity = region->identity;
+	recent->offset = offset;
+	return &recent->rule;
+}
+
 INLINED int load(__u64 *value, __u64 address)
 {
 	return !bpf_probe_read_user(value, sizeof(*value), (const void *)address);
 }
 
-/* Moves the walk on to the caller's frame. 0 if it can't. */
-__attribute__((noinline)) int follow(const struct table_rule *rule)
+/* After a small frame come more, so this reads ahead. */
+INLINED int load_return_address(struct user_walk *walk, __u64 address)
 {
-	struct user_walk *walk = own_walk();
+	__u64 at = address - walk->window_start, size = PIECE_BYTES - address % PIECE_BYTES;
 
-	if (!walk || !rule)
+	if (at < walk->window_bytes && at % sizeof(__u64) == 0) {
+		walk->pc = walk->window[at / sizeof(__u64) % WINDOW_WORDS];
+		return 1;
+	}
+	if (address - walk->sp > sizeof(walk->window) / 4 || address % sizeof(__u64))
+		return load(&walk->pc, address);
+	if (!is_at_most(&size, sizeof(walk->window)))
+		size = sizeof(walk->window);
+	if (bpf_probe_read_user(walk->window, size, (const void *)address))
 		return 0;
+	walk->window_start = address;
+	walk->window_bytes = size;
+	walk->pc = walk->window[0];
+	return 1;
+}
 
+/* Moves the walk on to the caller's frame. 0 if it can't. */
+INLINED int follow(struct user_walk *walk, const struct table_rule *rule)
+{
 	const __u32 flags = rule->flags;
 
 	if (flags & RULE_FROM_FP && walk->fp_at) {
@@ -182,7 +244,8 @@ __attribute__((noinline)) int follow(const struct table_rule *rule)
 	cfa += rule->cfa_addend;
 	walk->pc = walk->link;
 	if (flags & RULE_SAVES_RA
-		    ? !load(&walk->pc, (flags & RULE_RA_BY_BASE ? base : cfa) + rule->ra_offset)
+		    ? !load_return_address(walk,
+					   (flags & RULE_RA_BY_BASE ? base : cfa) + rule->ra_offset)
 		    : !walk->pc)
 		return 0;
 	if (flags & RULE_SAVES_FP) {
@@ -214,29 +277,45 @@ INLINED long end_as(struct user_walk *walk, enum message_kind kind)
 	return STOP;
 }
 
-static long add_frame(__u32 depth, __attribute__((unused)) void *nothing)
+INLINED long arrive(struct user_walk *walk)
 {
-	struct user_walk *walk = own_walk();
+	return end_as(walk, walk->has_guessed ? MESSAGE_GUESSED : MESSAGE_WHOLE);
+}
+
+/* makecontext() plants a return address at the start of a function, where no call comes before. */
+INLINED int is_planted(const struct user_walk *walk, const struct region *region)
+{
 	struct table_rule rule = {};
 
-	if (!walk)
-		return STOP;
+	return !walk->pc_is_exact && look_up_rule(region, walk->pc, &rule) && rule.flags &&
+	       !(rule.flags & RULE_GUESS);
+}
 
+static long add_frame(__u32 depth, struct user_walk **context)
+{
+	struct user_walk *walk = *context;
 	/* A call may be the last instruction of its function. */
 	const __u64 address = walk->pc - !walk->pc_is_exact;
+	const struct region *region = region_of(walk, address);
+	const struct table_rule *rule = rule_for(walk, region, address);
 
-	if (!rule_for(&walk->regions[(__u32)region_for(address) % RECENT_REGIONS], address, &rule))
+	if (!rule)
 		return end_as(walk, MESSAGE_DUMP);
 	if (depth && walk->pc_is_exact)
 		add_word(walk, PERF_CONTEXT_USER);
 	add_word(walk, walk->pc);
-	if (rule.flags & RULE_OUTERMOST)
-		return end_as(walk, MESSAGE_WHOLE);
-	if (!follow(&rule))
+	if (rule->flags & RULE_OUTERMOST)
+		return arrive(walk);
+	if (rule->flags & RULE_GUESS && region->kind == CODE_FILE) {
+		if (is_planted(walk, region))
+			return arrive(walk);
+		walk->has_guessed = 1;
+	}
+	if (!follow(walk, rule))
 		return end_as(walk, MESSAGE_DUMP);
 	if (walk->pc)
 		return GO_ON;
-	return end_as(walk, rule.flags & (RULE_GUESS | RULE_SIGNAL) ? MESSAGE_DUMP : MESSAGE_WHOLE);
+	return rule->flags & (RULE_GUESS | RULE_SIGNAL) ? end_as(walk, MESSAGE_DUMP) : arrive(walk);
 }
 
 /* From `sp` up to `pc`, which stands for the end. */
@@ -265,7 +344,7 @@ INLINED void dump_stack(struct user_walk *walk, const struct mm_struct *mm)
 	if (map_at(mm, start, &walk->search, stack) && stack->end < walk->pc)
 		walk->pc = stack->end;
 	bpf_loop(DUMP_BYTES / PIECE_BYTES + 2, copy_piece, NULL, 0);
-	walk->message.count = (walk->sp - start) / sizeof(__u64);
+	walk->message.count = (__u16)((walk->sp - start) / sizeof(__u64));
 	if (walk->message.count >= MESSAGE_WORDS) {
 		walk->message.count = MESSAGE_WORDS;
 		walk->message.kind = MESSAGE_CUT_DUMP;
@@ -281,7 +360,8 @@ INLINED void begin(struct user_walk *walk)
 	walk->fp = registers->fp;
 	walk->link = LINK_REGISTER(registers);
 	walk->pc_is_exact = 1;
-	walk->fp_at = walk->regions_found = walk->message.count = 0;
+	walk->fp_at = walk->window_bytes = 0;
+	walk->has_guessed = walk->regions_found = walk->message.count = 0;
 	walk->message.kind = IS_32_BIT(registers) ? MESSAGE_DUMP : MESSAGE_TOO_DEEP;
 }
 
@@ -297,14 +377,19 @@ int sift_unwind(void *context)
 	    bpf_probe_read_kernel(&walk->registers, sizeof(walk->registers),
 				  (const void *)bpf_task_pt_regs(task)))
 		return 1;
+
+	const __u64 start_ns = bpf_ktime_get_ns();
+	struct user_walk *handed = walk;
+
 	begin(walk);
 	/* The kernel's workers for io_uring are threads of a process, but never in user space. */
 	if (!BPF_CORE_READ(mm, start_code) || !walk->sp)
 		walk->message.kind = MESSAGE_NO_STACK;
 	if (walk->message.kind == MESSAGE_TOO_DEEP)
-		bpf_loop(constants.max_frames, add_frame, NULL, 0);
+		bpf_loop(constants.max_frames, add_frame, &handed, 0);
 	if (walk->message.kind == MESSAGE_DUMP)
 		dump_stack(walk, mm);
+	walk->message.spent_ns = (__u32)(bpf_ktime_get_ns() - start_ns);
 
 	__u64 count = walk->message.count;
 

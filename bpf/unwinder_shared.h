@@ -14,6 +14,7 @@ struct unwinder_constants {
 
 enum message_kind {
 	MESSAGE_WHOLE,	  /* the words are a call chain, which reaches the start of its thread */
+	MESSAGE_GUESSED,  /* one that gets there by the frame pointer of a file without rules */
 	MESSAGE_TOO_DEEP, /* one that has the most frames allowed */
 	MESSAGE_DUMP,	  /* they are the stack, for as far as it could be read */
 	MESSAGE_CUT_DUMP, /* its top */
@@ -23,7 +24,8 @@ enum message_kind {
 /* It goes into the ring just before the sample that it is about. Its words follow it. */
 struct stack_message {
 	__u64 sp; /* of user space, as the sample has it */
-	__u32 kind, count;
+	__u16 kind, count;
+	__u32 spent_ns;
 };
 
 enum code_kind {

@@ -31,6 +31,17 @@ uint64_t attr_clock_period_ns(const struct perf_event_attr *attr)
 	return MAX(asked, SHORTEST_TIMER_NS);
 }
 
+uint64_t attr_tolerable_walk_ns(const struct perf_event_attr *attr)
+{
+	const uint64_t parts = 10, usual_cycles_per_ns = 3;
+
+	if (!attr_measures_time(attr))
+		return UINT64_MAX;
+	if (attr_is_clock(attr) || attr->freq)
+		return attr_clock_period_ns(attr) / parts;
+	return attr->sample_period / usual_cycles_per_ns / parts;
+}
+
 static double least(double a, double b)
 {
 	return a < b ? a : b;

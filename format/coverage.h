@@ -31,6 +31,7 @@ enum cause {
 
 	/* These cast doubt on a profile without taking a share of it. */
 	CAUSE_UNDECIDED = COVERAGE_CAUSES,
+	CAUSE_UNWINDING,
 	CAUSE_SIDE_BAND,
 	CAUSE_EMPTY,
 	CAUSE_INCOMPLETE,
@@ -51,6 +52,12 @@ struct coverage coverage_of(const struct ledger *ledger, const struct event *eve
 bool attr_measures_time(const struct perf_event_attr *attr);
 /* The period that a clock's timer really has. */
 uint64_t attr_clock_period_ns(const struct perf_event_attr *attr);
+
+/*
+ * The time that the kernel takes to unwind a stack is part of the next period, so deep stacks get
+ * more samples. This is a tenth of a period; or UINT64_MAX if the event doesn't measure time.
+ */
+uint64_t attr_tolerable_walk_ns(const struct perf_event_attr *attr);
 
 /* Does a mode that the event leaves out count against it? `flags` are its coverage record's. */
 static inline bool attr_lacks_a_mode(const struct perf_event_attr *attr, uint32_t flags)

@@ -363,8 +363,9 @@ struct coverage_record {
 	uint64_t tick_ns, most_rate;
 	uint64_t ring_pages, needed_pages, most_pages;
 
-	struct drops
-		expired; /* kept samples that a rolling recording let go. Older records end here. */
+	/* Older records end before one of these. */
+	struct drops expired;		    /* kept samples that a rolling recording let go */
+	uint64_t slow_walks, slow_walks_ns; /* see attr_tolerable_walk_ns() */
 } PACKED;
 
 /* What stands in for a build id. See fingerprint.h. */

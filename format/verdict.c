@@ -4,22 +4,20 @@
 
 #include "format/wording.h"
 
+/* A few walks are slow anywhere: the first ones, and those that a hypervisor interrupts. */
+#define LEAST_SLOW_WALKS 50
+#define LEAST_SLOW_SHARE 0.05
+
 const char *cause_name(enum cause cause)
 {
 	static const char *const names[CAUSE_COUNT] = {
-		[CAUSE_SETUID] = "setuid",
-		[CAUSE_UNFOLLOWED] = "unfollowed",
-		[CAUSE_OTHER_CORES] = "other_cores",
-		[CAUSE_MULTIPLEXED] = "multiplexed",
-		[CAUSE_THROTTLED] = "throttled",
-		[CAUSE_EXCLUDED] = "excluded",
-		[CAUSE_SHORT_LIVED] = "short_lived",
-		[CAUSE_UNACCOUNTED] = "unaccounted",
-		[CAUSE_BUFFER] = "buffer",
-		[CAUSE_KERNEL] = "kernel",
-		[CAUSE_UNDECIDED] = "undecided",
-		[CAUSE_SIDE_BAND] = "side_band",
-		[CAUSE_EMPTY] = "empty",
+		[CAUSE_SETUID] = "setuid",	     [CAUSE_UNFOLLOWED] = "unfollowed",
+		[CAUSE_OTHER_CORES] = "other_cores", [CAUSE_MULTIPLEXED] = "multiplexed",
+		[CAUSE_THROTTLED] = "throttled",     [CAUSE_EXCLUDED] = "excluded",
+		[CAUSE_SHORT_LIVED] = "short_lived", [CAUSE_UNACCOUNTED] = "unaccounted",
+		[CAUSE_BUFFER] = "buffer",	     [CAUSE_KERNEL] = "kernel",
+		[CAUSE_UNDECIDED] = "undecided",     [CAUSE_UNWINDING] = "unwinding",
+		[CAUSE_SIDE_BAND] = "side_band",     [CAUSE_EMPTY] = "empty",
 		[CAUSE_INCOMPLETE] = "incomplete",
 	};
 
@@ -85,6 +83,8 @@ static struct sift_error *judge_event(struct verdict *verdict, const struct evid
 	const struct coverage *coverage = &verdict->coverages.items[evidence->event->index];
 	const double undecided = share_of(evidence->account->measured.undecided,
 					  balance_arrived(&evidence->balance));
+	const uint64_t slow_walks = evidence->account->measured.slow_walks;
+	const double slow_share = share_of(slow_walks, balance_arrived(&evidence->balance));
 	uint64_t missing = 0;
 
 	for (enum cause cause = 0; cause < COVERAGE_CAUSES; cause++) {
@@ -98,6 +98,8 @@ static struct sift_error *judge_event(struct verdict *verdict, const struct evid
 	if (undecided > 0)
 		TRY(add(verdict, evidence, CAUSE_UNDECIDED, MIN(undecided, 1),
 			undecided >= WARNING_SHARE));
+	if (slow_walks >= LEAST_SLOW_WALKS && slow_share >= LEAST_SLOW_SHARE)
+		TRY(add(verdict, evidence, CAUSE_UNWINDING, MIN(slow_share, 1), true));
 	verdict->missing_share =
 		MAX(verdict->missing_share,
 		    share_of(missing, balance_arrived(&evidence->balance) + missing));

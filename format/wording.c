@@ -343,6 +343,20 @@ static void tell_undecided(struct reason *reason, const struct evidence *evidenc
 		       "as root, with --filter-engine bpf.");
 }
 
+static void tell_unwinding(struct reason *reason, const struct evidence *evidence)
+{
+	const struct coverage_record *measured = &evidence->account->measured;
+	const double mean_ns = share_of(measured->slow_walks_ns, measured->slow_walks);
+	const uint64_t tolerable_ns = MAX(attr_tolerable_walk_ns(&evidence->event->attr.is), 1);
+
+	FIND(reason,
+	     "%s of the samples took over a tenth of a period to unwind, %.0f us on average. That "
+	     "time counts as theirs, so deep stacks look hotter than they are.",
+	     share_text(reason->share).text, mean_ns / 1000);
+	ADVISE(reason, "Try %s, or fewer frames: --call-graph full,FRAMES.",
+	       slower(evidence, RATE_STEP * mean_ns / (double)tolerable_ns).text);
+}
+
 static void tell_side_band(struct reason *reason, const struct evidence *evidence)
 {
 	const struct coverage_record *measured =
@@ -388,19 +402,13 @@ static void tell_incomplete(struct reason *reason, const struct evidence *eviden
 void reason_put_in_words(struct reason *reason, const struct evidence *evidence)
 {
 	static void (*const tellers[CAUSE_COUNT])(struct reason *, const struct evidence *) = {
-		[CAUSE_SETUID] = tell_setuid,
-		[CAUSE_UNFOLLOWED] = tell_unfollowed,
-		[CAUSE_OTHER_CORES] = tell_other_cores,
-		[CAUSE_MULTIPLEXED] = tell_multiplexed,
-		[CAUSE_THROTTLED] = tell_throttled,
-		[CAUSE_EXCLUDED] = tell_excluded,
-		[CAUSE_SHORT_LIVED] = tell_short_lived,
-		[CAUSE_UNACCOUNTED] = tell_unaccounted,
-		[CAUSE_BUFFER] = tell_buffer,
-		[CAUSE_KERNEL] = tell_kernel,
-		[CAUSE_UNDECIDED] = tell_undecided,
-		[CAUSE_SIDE_BAND] = tell_side_band,
-		[CAUSE_EMPTY] = tell_empty,
+		[CAUSE_SETUID] = tell_setuid,		[CAUSE_UNFOLLOWED] = tell_unfollowed,
+		[CAUSE_OTHER_CORES] = tell_other_cores, [CAUSE_MULTIPLEXED] = tell_multiplexed,
+		[CAUSE_THROTTLED] = tell_throttled,	[CAUSE_EXCLUDED] = tell_excluded,
+		[CAUSE_SHORT_LIVED] = tell_short_lived, [CAUSE_UNACCOUNTED] = tell_unaccounted,
+		[CAUSE_BUFFER] = tell_buffer,		[CAUSE_KERNEL] = tell_kernel,
+		[CAUSE_UNDECIDED] = tell_undecided,	[CAUSE_UNWINDING] = tell_unwinding,
+		[CAUSE_SIDE_BAND] = tell_side_band,	[CAUSE_EMPTY] = tell_empty,
 		[CAUSE_INCOMPLETE] = tell_incomplete,
 	};
 

@@ -20,6 +20,8 @@ struct unwinding {
 	const struct dwarf_facts *last, *guessed;
 	const struct name *guessed_function;
 	bool left_signal_stack;
+	bool may_have_skipped; /* it has left a file's code by a frame pointer that may not be its
+				  own */
 };
 
 /* What leads to nothing mapped is only some word of the stack, which a chain must not give away. */
@@ -121,13 +123,22 @@ static enum stack_end why_without_rule(const struct unwinding *unwinding)
 	return binary_lacks_file(binary) ? STACK_NO_FILE : STACK_NO_UNWIND_DATA;
 }
 
-/* Frames may have been skipped where a binary's rules were missing. */
 static void arrive(const struct unwinding *unwinding)
 {
 	const bool is_in_doubt =
-		unwinding->guessed && binary_lacks_file(unwinding->guessed->binary);
+		unwinding->may_have_skipped ||
+		(unwinding->guessed && binary_lacks_file(unwinding->guessed->binary));
 
 	walk_end(unwinding->walk, is_in_doubt ? STACK_UNKNOWN : STACK_WHOLE, NULL);
+}
+
+/* makecontext() plants a return address at the start of a function, where no call comes before. */
+static const struct dwarf_facts *planted_at(const struct walk *walk, uint64_t pc)
+{
+	const struct dwarf_facts *facts =
+		walk_facts(walk, context_resolve(walk->context, MODE_USER, pc, false));
+
+	return facts && facts->rule ? facts : NULL;
 }
 
 static void explain(const struct unwinding *unwinding, const struct unwind_state *state)
@@ -151,15 +162,25 @@ static void explain(const struct unwinding *unwinding, const struct unwind_state
 			 last ? last->binary : NULL);
 }
 
+static bool is_file_without_rule(const struct dwarf_facts *facts)
+{
+	return facts && !facts->rule && facts->binary->is.kind == BINARY_FILE;
+}
+
 static enum unwind_result add_and_step(struct unwinding *unwinding, struct unwind_state *state)
 {
 	const struct architecture *architecture = state->architecture;
 	const bool was_interrupted = unwinding->depth && state->pc_is_exact;
 
+	unwinding->may_have_skipped |= is_file_without_rule(unwinding->facts);
 	add_frame(unwinding, state->pc, state->pc_is_exact);
 
 	const struct dwarf_facts *facts = unwinding->facts;
 
+	if (is_file_without_rule(facts) && !state->pc_is_exact &&
+	    (unwinding->facts = planted_at(unwinding->walk, state->pc)))
+		return UNWIND_OUTERMOST;
+	unwinding->facts = facts;
 	unwinding->last = facts ?: unwinding->last;
 	if (facts && !facts->rule) {
 		unwinding->guessed = facts;

@@ -31,7 +31,9 @@ static char *explain_small_dumps(const struct stack_ends *ends)
 		return xstrdup("their dump, which is taken only while the kernel lacks the unwind "
 			       "rules for a stack");
 	if (by != UNWOUND_NOT)
-		return xstrdup("their dump. Record as root, which unwinds in the kernel");
+		return xstrdup(
+			"their dump. Only the kernel unwinds more: that takes root, .eh_frame, "
+			"and the /proc of the recorder's own pid namespace");
 	/* The kernel takes the sample's other fields off the largest. */
 	if (ends->largest_dump_bytes >= MAX_STACK_DUMP_BYTES - 4 * KIB)
 		return xstrdup("the largest dump there is. Record as root with --call-graph full, "

@@ -203,6 +203,8 @@ static void add_coverage(struct coverage_record *sum, const struct coverage_reco
 	sum->counters += excess(part->counters, part->cpus);
 	sum->foreign += part->foreign;
 	sum->undecided += part->undecided;
+	sum->slow_walks += part->slow_walks;
+	sum->slow_walks_ns += part->slow_walks_ns;
 	sum->needed_pages = MAX(sum->needed_pages, part->needed_pages);
 }
 

@@ -17,7 +17,7 @@
 struct user_half {
 	const uint8_t *chain, *dump; /* NULL: it has none */
 	size_t chain_bytes, dump_bytes;
-	bool is_cut, is_unwound;
+	bool is_cut, is_unwound, is_guessed;
 };
 
 static const struct stack_message *message_about(const struct sample *sample,
@@ -45,7 +45,8 @@ static struct user_half choose_half(const struct sample *sample, uint32_t kernel
 		return (struct user_half){.chain = (const uint8_t *)(message + 1),
 					  .chain_bytes = message->count * WORD,
 					  .is_cut = message->kind == MESSAGE_TOO_DEEP,
-					  .is_unwound = true};
+					  .is_unwound = true,
+					  .is_guessed = message->kind == MESSAGE_GUESSED};
 
 	struct user_half half = {(const uint8_t *)(sample->callchain + kernel_words + 1),
 				 sample->stack, (sample->callchain_count - kernel_words - 1) * WORD,
@@ -88,21 +89,22 @@ static void add_between(struct bytes *out, const void *from, const void *to)
 	bytes_add(out, from, (size_t)((const uint8_t *)to - (const uint8_t *)from));
 }
 
-void splice_sample(struct bytes *out, const struct record_header *header,
-		   const struct perf_event_attr *attr, const struct bytes *message)
+uint32_t splice_sample(struct bytes *out, const struct record_header *header,
+		       const struct perf_event_attr *attr, const struct bytes *message)
 {
 	struct sample sample = {};
 	uint32_t kernel_words = 0;
 
 	if (!sample_decode(&sample, attr, header) || !sample.stack_room) {
 		bytes_add(out, header, header->size);
-		return;
+		return 0;
 	}
 	while (kernel_words < sample.callchain_count &&
 	       sample.callchain[kernel_words] != PERF_CONTEXT_USER)
 		kernel_words++;
 
-	struct user_half half = choose_half(&sample, kernel_words, message_about(&sample, message));
+	const struct stack_message *own = message_about(&sample, message);
+	struct user_half half = choose_half(&sample, kernel_words, own);
 	const size_t start = out->size;
 
 	fit(&half,
@@ -121,5 +123,8 @@ void splice_sample(struct bytes *out, const struct record_header *header,
 	bytes_end_record(out, start);
 	if (half.is_unwound && !out->failed)
 		unwound_mark((struct record_header *)(out->data + start), UNWOUND_IN_KERNEL,
-			     half.is_cut ? STACK_TOO_DEEP : STACK_WHOLE);
+			     half.is_cut       ? STACK_TOO_DEEP
+			     : half.is_guessed ? STACK_UNKNOWN
+					       : STACK_WHOLE);
+	return own ? own->spent_ns : 0;
 }

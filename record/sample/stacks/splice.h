@@ -10,6 +10,7 @@
 /*
  * Appends the sample, with a whole chain or with no more of a dump than is in use. `message` is the
  * last that came for its event and CPU, and may be empty or about a sample that was lost.
+ * Returns the nanoseconds that the kernel spent on it.
  */
-void splice_sample(struct bytes *out, const struct record_header *header,
-		   const struct perf_event_attr *attr, const struct bytes *message);
+uint32_t splice_sample(struct bytes *out, const struct record_header *header,
+		       const struct perf_event_attr *attr, const struct bytes *message);

@@ -2,6 +2,7 @@
 #include <sys/ioctl.h>
 
 #include "base/cleanup.h"
+#include "format/coverage.h"
 #include "record/sample/configure.h"
 #include "record/sample/recorder.h"
 #include "record/sample/sample_start.h"
@@ -124,10 +125,20 @@ static bool take_message(const struct live_unwinding *unwinding, struct track_ri
 	return false;
 }
 
+static void note_cost(struct track *track, uint32_t spent_ns)
+{
+	struct coverage_record *measured = &track->account.measured;
+
+	if (spent_ns <= attr_tolerable_walk_ns(&track->event->attr.is))
+		return;
+	measured->slow_walks++;
+	measured->slow_walks_ns += spent_ns;
+}
+
 static void take_sample(struct recorder *recorder, const struct track_ring *ring,
 			const struct record_header *header)
 {
-	const struct track *track = recorder_track_of(recorder, ring, header);
+	struct track *track = recorder_track_of(recorder, ring, header);
 	const struct event_spec *spec = recorder_spec_of(recorder, track);
 	struct bytes none = {}, *message = &none;
 
@@ -135,7 +146,7 @@ static void take_sample(struct recorder *recorder, const struct track_ring *ring
 		if (&recorder->tracks.items[inlet->track] == track)
 			message = &inlet->message;
 	if (spec->unwound_frames)
-		splice_sample(&recorder->batch, header, &spec->attr.is, message);
+		note_cost(track, splice_sample(&recorder->batch, header, &spec->attr.is, message));
 	else
 		bytes_add(&recorder->batch, header, header->size);
 	message->size = 0;
