@@ -193,6 +193,9 @@ const struct command record_command = {
 		   {start_option_table, offsetof(struct settings, sampling.record.target)}},
 	.examples = {{"Profile a command, with call chains",
 		      "perfsift record -g -- perfsift test -w noploop 0.2"},
+		     {"Whole stacks of a program without frame pointers, within one function",
+		      "perfsift record --call-graph full --filter 'stack == main' -- perfsift test "
+		      "-w noploop 0.2"},
 		     {"Keep only the faults on odd pages",
 		      "perfsift record -e page-faults -c 1 --filter 'addr & 0x1000' -- perfsift "
 		      "test -w faults"},

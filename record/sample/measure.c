@@ -202,6 +202,11 @@ static void read_site(const struct recorder *recorder, const struct counter *fir
 		const bool is_read = counter_read(&recorder->counters, counter, &own);
 
 		own = is_read ? own : (struct reading){};
+		/* A cgroup's times may begin at boot, or at its last counter. A clock knows its
+		 * own. */
+		if (recorder->target.cgroups.count &&
+		    attr_is_clock(&recorder->tracks.items[counter->spec].event->attr.is))
+			own.running_ns = MIN(own.running_ns, own.value);
 		add_counter(&recorder->tracks.items[counter->spec].now, &own, is_read,
 			    recorder->witness ? &witness : NULL);
 		has_run_on[counter->cpu] |= own.running_ns > 0;

@@ -92,6 +92,7 @@ Test(name_filters, what_is_typed_says_which_spelling_is_meant)
 	cr_expect(keeps("sym == std::vector<int, std::allocator<int> >::at", at));
 	cr_expect(keeps("sym == std::vector<…>::at", at));
 	cr_expect(keeps("sym ~ *<…>::at", at));
+	cr_expect(keeps("sym == std::vector<...>::at", at));
 	cr_expect(keeps("sym == serve, sym == serve(Request const&), sym ~ _Z5s*", serve));
 	cr_expect(keeps("sym ~ \"*(Request*\"", serve));
 	cr_expect(!keeps("sym ~ *Request*", serve));

@@ -7,6 +7,7 @@
  *   signal      through a signal's handler
  *   other       the same, on a stack of its own
  *   thread      in a new thread
+ *   context     in a coroutine
  *   fork        in a child
  *   aligned     through a function that realigns its stack
  *   sort        through the C library's qsort()
@@ -26,6 +27,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define APART __attribute__((noinline, used))
@@ -114,6 +116,17 @@ static APART int compare(const void *a, const void *b)
 	return *(const char *)a - *(const char *)b;
 }
 
+static APART void switch_context(void *stack, size_t size)
+{
+	ucontext_t back, coroutine;
+
+	getcontext(&coroutine);
+	coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = size};
+	coroutine.uc_link = &back;
+	makecontext(&coroutine, next_step, 0);
+	swapcontext(&back, &coroutine);
+}
+
 static APART void run_plugin(const char *path)
 {
 	void *library = dlopen(path, RTLD_NOW);
@@ -146,6 +159,8 @@ static APART void next_step(void)
 	} else if (!strcmp(step, "thread")) {
 		pthread_create(&thread, NULL, in_thread, NULL);
 		pthread_join(thread, NULL);
+	} else if (!strcmp(step, "context")) {
+		switch_context(room, sizeof(room));
 	} else if (!strcmp(step, "fork")) {
 		if (fork())
 			wait(NULL);

@@ -159,6 +159,43 @@ test_a_tracepoint_takes_names_beside_the_kernels_syntax() {
 	holds summary.json '.events | map([.samples, .clauses[1].filtered]) == [[1, 0], [0, 1]] and all(.clauses[0].filtered > 0)'
 }
 
+test_a_term_that_is_also_a_tracepoints_field_is_told_apart() {
+	needs_root
+	perfsift record -q -e raw_syscalls:sys_exit true
+	exits 0 perfsift script --filter 'id == 12, pid > 0'
+	has err "'id' is that of the sample, and not the field of raw_syscalls:sys_exit"
+	lacks err "'pid'"
+	ledger '.events[0].samples > 0'
+	same "$(perfsift script -G --filter 'dso == vmlinux' | wc -l)" "$(jq '.events[0].samples' summary.json)"
+}
+
+test_jit_code_that_is_listed_late_is_kept_undecided() {
+	needs_events
+	needs_x86
+	build jit
+	mkfifo input
+	start sh -c 'exec "$@" <input' sh perfsift record -e cpu-clock:u -F 1000 --filter 'sym == late' ./jit map run pause name=late 2>said
+	exec 3>input
+	wait_for shows '.events[0].samples > 20'
+	exec 3>&-
+	wait $!
+	has said 'kept [0-9]+ samples with JIT code that had no name'
+	warns undecided
+	mostly '^jit;late ' --filter 'sym == late'
+	rm "/tmp/perf-$(<pids).map"
+}
+
+# libc's memset has no frame, so the chain goes from there to the caller of its caller.
+test_a_caller_that_frame_pointers_skip_is_told_of() {
+	needs_events
+	needs_x86
+	build ramble
+	perfsift record -g "${FAULTS[@]}" --filter "$OWN_PAGES, stack == parse" "${RAMBLE[@]}" 2>err
+	has err 'dropped [0-9]+ samples whose chain skips the caller.*--call-graph full'
+	perfsift record "${WHOLE_STACKS[@]}" "${FAULTS[@]}" --filter "$OWN_PAGES, stack == parse" "${RAMBLE[@]}" 2>err
+	lacks err 'skips the caller'
+}
+
 test_a_filter_without_an_event_is_the_default_events() {
 	needs_events
 	perfsift record -q --filter 'dso != perfsift' -- perfsift test -w noploop 0.2

@@ -366,3 +366,15 @@ test_a_file_of_perfs_gives_what_it_holds_and_no_more() {
 	refuses 1 'unknown' report --min-coverage 1 -i "$CORPUS/perf.data.singleprocess-3.8"
 	has out '^OK.*as far as the file tells'
 }
+
+# The kernel may date the time of a cgroup that is running from boot.
+test_a_cgroup_has_no_more_time_than_the_recording_took() {
+	needs_cgroups
+	start in_cgroup '' sh -c 'touch begun; while :; do :; done'
+	wait_for test -e begun
+	SECONDS=0
+	perfsift record -q -G "$TOP" --timeout 300
+	local target_ns
+	target_ns=$(perfsift script -D | grep -oP 'COVERAGE.* target_ns \K[1-9][0-9]*')
+	((target_ns <= (SECONDS + 1) * 1000000000))
+}

@@ -8,11 +8,11 @@ unwound() {
 	[ "$(perfsift report --summary --json "${@:3}" | jq ".stacks.unwound.$1 >= $2")" = true ]
 }
 
-# until_unwound WHERE COMMAND...: runs the recorder until 50 stacks in bottom() were unwound there.
+# until_unwound WHERE COMMAND...: runs the recorder until $UNTIL (50) stacks in bottom() were unwound there.
 until_unwound() {
 	rm -f perf.data
 	start "${@:2}"
-	wait_for unwound "$1" 50 --filter 'stack == bottom'
+	wait_for unwound "$1" "${UNTIL:-50}" --filter 'stack == bottom'
 	touch stop
 	wait $!
 }
@@ -49,6 +49,38 @@ test_the_kernel_passes_the_plt_and_the_vdso() {
 	until_unwound kernel "${FULL[@]}" ./descent deep=30 clock
 	whole_stacks '^descent;_start;.*;main;next_step;(descend;)+(next_step;)+bottom'
 	unwound kernel 10 --filter 'dso == "[vdso]"'
+}
+
+test_a_coroutine_is_whole_from_its_start() {
+	needs_bpf
+	build descent
+	until_unwound kernel "${FULL[@]}" ./descent context deep=5
+	whole_stacks '^descent;[^;]*;next_step;(descend;)+next_step;bottom'
+	profile --call-graph dwarf,32768 -e page-faults/period=1/u -m 4096 ./descent context deep=5 faults=60
+	whole_stacks '^descent;[^;]*;next_step;(descend;)+(next_step;)+bottom'
+}
+
+test_a_stack_through_code_without_rules_is_not_called_whole() {
+	needs_bpf
+	build ramble -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables
+	start perfsift record -q --call-graph full -e page-faults:u -c 1 -m 4096 --filter "$OWN_PAGES" \
+		sh -c 'until [ -e stop ]; do ./ramble 20; sleep 0.01; done'
+	wait_for unwound kernel 100
+	touch stop
+	wait $!
+	perfsift report --summary --json >summary.json
+	holds summary.json '.stacks | .whole == 0 and .unknown > 0 and .unwound.recorder > 0'
+}
+
+# Each of these frames has a page of its own.
+test_unwinding_that_skews_the_profile_is_warned_of() {
+	needs_bpf
+	build descent
+	UNTIL=200 until_unwound kernel perfsift record -q --call-graph full -e cpu-clock -F 4000 ./descent deep=1900
+	warns unwinding
+	advised unwinding '-F [0-9]+'
+	until_unwound kernel perfsift record -q --call-graph full,5 -e cpu-clock -F 200 ./descent deep=1900
+	spared unwinding
 }
 
 test_the_limit_on_frames_is_counted() {

@@ -95,6 +95,18 @@ test_a_missing_binary_is_refused_unless_forced() {
 	holds summary.json '.stacks | .no_file == 6 and .unwound.causes.no_file == 6'
 }
 
+test_no_sample_is_dropped_for_want_of_a_binary_unless_forced() {
+	local unwinding
+	make_dumps unwound
+	cp perf.data original
+	for unwinding in '' --unwind; do
+		refuses 1 'might have matched would be lost.*One is /opt/unwound' convert $unwinding --filter 'stack == middle' -o perf.data
+		same_files original perf.data
+	done
+	exits 0 convert -f --filter 'stack == middle' -o smaller.data
+	has err 'dropped 6 samples with code whose binary is not at hand'
+}
+
 test_a_filter_drops_the_same_while_unwinding_as_afterwards() {
 	local filter
 	make_dumps secrets rounds=1500
