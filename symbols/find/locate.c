@@ -39,6 +39,7 @@ struct search {
 	const struct binary *binary; /* if it is the binary itself that is sought */
 	enum standing standing;	     /* of the places that are tried next */
 	struct findings findings;
+	bool wants_symbols; /* so one without is not worth a copy */
 };
 
 static struct debuginfod *open_debuginfod(const struct remarks *remarks)
@@ -65,11 +66,25 @@ void locate_close_debuginfod(struct debuginfod *debuginfod)
 	free(debuginfod);
 }
 
+static bool file_has_symbols(const char *path)
+{
+	struct stat status;
+	scoped(fd) int fd = open_regular(path, &status);
+	scoped(elf_file) struct elf_file file = {};
+
+	/* One that can't be looked into so gets the benefit of the doubt. */
+	return fd >= 0 && (!elf_file_open_unmapped(&file, fd) || elf_file_has(&file, ".symtab"));
+}
+
 /* False with errno, which is ESTALE for another file, and EPERM for one that may be another. */
 static bool open_candidate(const struct search *search, const char *path)
 {
 	if (search->binary)
 		return proof_open(search->binary, path, search->standing);
+	if (search->wants_symbols && search->binaries->options.is_live && !file_has_symbols(path)) {
+		errno = ENOENT;
+		return false;
+	}
 	if (!snapshot_or_map(search->binaries, search->file, path, &search->id))
 		return false;
 	/* With no id to look for, any ELF file passes, and the caller must judge it. */
@@ -350,13 +365,18 @@ static bool try_unstripped(struct search *search, const struct binary *binary)
 {
 	const char *path = binary->is.path->raw;
 
-	return binary->is.kind == BINARY_FILE && binary->is.id.size &&
-	       !elf_file_has(&binary->image->file, ".symtab") &&
-	       ((try_path(search, "%s%.*s", symfs(binary->owner), (int)path_plain_length(path),
-			  path) &&
-		 keep_if_unstripped(search)) ||
-		(try_own_cache(search, binary) && keep_if_unstripped(search)) ||
-		(try_perf_cache(search, "elf") && keep_if_unstripped(search)));
+	search->wants_symbols = true;
+
+	const bool is_found = binary->is.kind == BINARY_FILE && binary->is.id.size &&
+			      !elf_file_has(&binary->image->file, ".symtab") &&
+			      ((try_path(search, "%s%.*s", symfs(binary->owner),
+					 (int)path_plain_length(path), path) &&
+				keep_if_unstripped(search)) ||
+			       (try_own_cache(search, binary) && keep_if_unstripped(search)) ||
+			       (try_perf_cache(search, "elf") && keep_if_unstripped(search)));
+
+	search->wants_symbols = false;
+	return is_found;
 }
 
 void locate_debug_file(const struct binary *binary)

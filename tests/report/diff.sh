@@ -67,10 +67,8 @@ test_a_function_is_itself_after_optimization_in_place() {
 }
 
 test_rust_functions_match_across_their_hashes() {
-	local home mangling style
-	home=$(getent passwd "$(id -u)" | cut -d: -f6) || home=$HOME
-	export PATH=$PATH:$home/.cargo/bin RUSTUP_HOME=${RUSTUP_HOME:-$home/.rustup}
-	rustc --version >out 2>err || skip 'needs rustc'
+	local mangling style
+	needs_rust
 	echo '#[inline(never)] fn hot() { for i in 0..60000000u64 { unsafe { std::ptr::read_volatile(&i); } } } fn main() { hot() }' >app.rs
 	for mangling in '' v0; do
 		rustc -O -C metadata=1 ${mangling:+-C symbol-mangling-version=$mangling} -o before app.rs

@@ -69,11 +69,8 @@ test_rarer_forms_give_the_same() {
 }
 
 test_rust_has_its_inlined_frames() {
-	local home kind
-	# A scenario has a home of its own, and rustup keeps everything in the user's.
-	home=$(getent passwd "$(id -u)" | cut -d: -f6) || home=$HOME
-	export PATH=$PATH:$home/.cargo/bin RUSTUP_HOME=${RUSTUP_HOME:-$home/.rustup}
-	rustc --version >out 2>err || skip 'needs rustc'
+	local kind
+	needs_rust
 	for kind in unpacked packed; do
 		rm -f ./*.dwo
 		rustc -O -g -C split-debuginfo=$kind -o app "$SOURCE/tests/programs/inlined.rs"
