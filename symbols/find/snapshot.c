@@ -47,6 +47,22 @@ static bool is_code_or_data(const char *name)
 	       equal(name, ".data.rel.ro");
 }
 
+/* They come first among the relocations, are nearly all of them, and name no stub. */
+static uint64_t count_relative_relocations(Elf *elf)
+{
+	const char *name;
+	GElf_Shdr header;
+	GElf_Dyn entry;
+
+	for (Elf_Scn *section = NULL; (section = next_section(elf, section, &header, &name));)
+		for (int i = 0; header.sh_type == SHT_DYNAMIC &&
+				gelf_getdyn(elf_getdata(section, NULL), i, &entry);
+		     i++)
+			if (entry.d_tag == DT_RELACOUNT)
+				return entry.d_un.d_val;
+	return 0;
+}
+
 static void find_unneeded(Elf *elf, bool skips_debug_info, extent_vec *sections)
 {
 	bool is_go = false;
@@ -58,10 +74,16 @@ static void find_unneeded(Elf *elf, bool skips_debug_info, extent_vec *sections)
 		is_go |= equal(name, ".noptrdata") || starts_with(name, ".note.go.");
 		skips_debug_info &= !equal(name, ".debug_frame");
 	}
-	for (Elf_Scn *section = NULL; (section = next_section(elf, section, &header, &name));)
-		if (starts_with(name, ".debug_") ? skips_debug_info
-						 : !is_go && is_code_or_data(name))
-			vec_push(sections, (struct extent){header.sh_offset, header.sh_size});
+	for (Elf_Scn *section = NULL; (section = next_section(elf, section, &header, &name));) {
+		uint64_t size = header.sh_size;
+
+		if (equal(name, ".rela.dyn"))
+			size = MIN(size, count_relative_relocations(elf) * header.sh_entsize);
+		if (starts_with(name, ".debug_")
+			    ? skips_debug_info
+			    : !is_go && (is_code_or_data(name) || equal(name, ".rela.dyn")))
+			vec_push(sections, (struct extent){header.sh_offset, size});
+	}
 }
 
 /* The holes stay zeros, which take no memory. */
@@ -82,6 +104,38 @@ static bool read_around(struct binaries *binaries, int fd, char *image, size_t s
 	return pread_all(fd, image + at, size - at, at);
 }
 
+/*
+ * libdw uses the index of the unwind rules only if its section comes first, and else reads every
+ * rule up to the one that is wanted. gold puts it second.
+ */
+static void put_index_first(Elf *elf, char *image, size_t size)
+{
+	size_t rules = 0, index = 0;
+	const char *name;
+	GElf_Shdr header;
+	GElf_Ehdr file;
+
+	for (Elf_Scn *section = NULL; (section = next_section(elf, section, &header, &name));) {
+		rules = equal(name, ".eh_frame") ? elf_ndxscn(section) : rules;
+		index = equal(name, ".eh_frame_hdr") ? elf_ndxscn(section) : index;
+	}
+	if (!rules || index <= rules || !gelf_getehdr(elf, &file) ||
+	    file.e_shentsize != sizeof(header) ||
+	    (index + 1) * sizeof(header) > excess(size, file.e_shoff))
+		return;
+
+	char *const headers = image + file.e_shoff;
+
+	memcpy(&header, headers + rules * sizeof(header), sizeof(header));
+	memcpy(headers + rules * sizeof(header), headers + index * sizeof(header), sizeof(header));
+	memcpy(headers + index * sizeof(header), &header, sizeof(header));
+}
+
+static void elf_pointer_destroy(Elf **elf)
+{
+	elf_end(*elf);
+}
+
 bool snapshot_or_map(struct binaries *binaries, struct elf_file *file, const char *path,
 		     const struct build_id *wanted)
 {
@@ -95,7 +149,7 @@ bool snapshot_or_map(struct binaries *binaries, struct elf_file *file, const cha
 	if (fd < 0)
 		return false;
 
-	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+	scoped(elf_pointer) Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
 	const bool is_elf = elf_kind(elf) == ELF_K_ELF;
 	const struct build_id id = is_elf ? id_of(elf) : (struct build_id){};
 	const bool is_whole = is_elf && is_all_there(elf, (uint64_t)before.st_size);
@@ -103,7 +157,6 @@ bool snapshot_or_map(struct binaries *binaries, struct elf_file *file, const cha
 	/* Without an id, a checksum of all its bytes may be needed to prove it. */
 	if (id.size)
 		find_unneeded(elf, binaries->options.skips_debug_info, &holes);
-	elf_end(elf);
 	if (!is_whole || (wanted->size && !build_id_equal(wanted, &id))) {
 		errno = is_elf ? ESTALE : ENOEXEC;
 		return false;
@@ -118,6 +171,8 @@ bool snapshot_or_map(struct binaries *binaries, struct elf_file *file, const cha
 		errno = ESTALE;
 		return false;
 	}
+	if (id.size)
+		put_index_first(elf, image, size);
 	if (!elf_file_adopt(file, take(image), size))
 		return false;
 	free(file->path);
