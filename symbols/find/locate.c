@@ -11,6 +11,7 @@
 #include <zlib.h>
 
 #include "base/cleanup.h"
+#include "base/file.h"
 #include "base/links.h"
 #include "base/text.h"
 #include "format/object_cache.h"
