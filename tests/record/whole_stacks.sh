@@ -183,6 +183,10 @@ test_a_full_buffer_is_loss() {
 	ledger '.events[0] | .lost > 4000 and .lost_to.buffer == .lost'
 }
 
+next_round() {
+	echo >go && unwound kernel 500
+}
+
 # One event of each kind samples the same faults.
 test_frames_agree_with_those_of_a_dump() {
 	needs_bpf
@@ -191,7 +195,6 @@ test_frames_agree_with_those_of_a_dump() {
 	start sh -c 'exec "$@" <>go' sh perfsift record -q -c 1 -m 4096 -d \
 		-e page-faults/name=full,call-graph=full/u -e page-faults/name=dump,call-graph=dwarf,stack-size=32768/u \
 		sh -c 'until [ -e enough ]; do ./descent sort signal aligned faults=20; read -r _; done'
-	next_round() { echo >go && unwound kernel 500; }
 	wait_for next_round
 	touch enough
 	echo >go
