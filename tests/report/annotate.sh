@@ -354,7 +354,7 @@ test_jit_code_that_was_replaced_keeps_its_own_samples() {
 	perfsift annotate --json loop >out
 	holds out '[.functions[].instructions[1].text] | sort == ["dec    %ecx", "inc    %ecx"]'
 	holds out 'all(.functions[]; .instructions[2].target == "200000000005" and (.notes | join("") | test("other code") | not))'
-	perfsift script -S loop -F disasm | grep -oE 'dec|inc|jne' | grep -v jne | uniq | paste -sd' ' >out
+	perfsift script -S loop -F disasm | grep -oE 'dec|inc|jne' | uniq | paste -sd' ' >out
 	lacks out 'inc.*dec'
 	profile -k realtime -- ./jit dump name=loop run rewrite name=loop run
 	perfsift annotate loop >out
