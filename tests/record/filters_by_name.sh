@@ -192,7 +192,7 @@ test_a_caller_that_frame_pointers_skip_is_told_of() {
 	build ramble
 	perfsift record -g "${FAULTS[@]}" --filter "$OWN_PAGES, stack == parse" "${RAMBLE[@]}" 2>err
 	has err 'dropped [0-9]+ samples whose chain skips the caller.*--call-graph full'
-	perfsift record "${WHOLE_STACKS[@]}" "${FAULTS[@]}" --filter "$OWN_PAGES, stack == parse" "${RAMBLE[@]}" 2>err
+	perfsift record --call-graph full "${FAULTS[@]}" --filter "$OWN_PAGES, stack == parse" "${RAMBLE[@]}" 2>err
 	lacks err 'skips the caller'
 }
 
