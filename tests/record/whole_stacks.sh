@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # record --call-graph full. Tables take a moment, so a workload runs until the kernel has them.
+# An ordinary user's buffers hold only a few dozen dumps, so what must keep each fault needs BPF.
 
 FULL=(perfsift record -q --call-graph full -e cpu-clock -F 500)
 
@@ -134,7 +135,7 @@ test_each_target_is_unwound_in_the_kernel() {
 }
 
 test_a_pipe_has_whole_stacks() {
-	needs_events
+	needs_bpf
 	build descent
 	"${FULL[@]/cpu-clock/page-faults\/period=1\/}" -z -o- ./descent deep=5 faults=60 | cat >perf.data
 	whole_stacks '^descent;_start;.*;main;next_step;(descend;)+(next_step;)+bottom'
@@ -205,7 +206,7 @@ test_frames_agree_with_those_of_a_dump() {
 }
 
 test_perf_reads_the_chains() {
-	needs_events
+	needs_bpf
 	needs_peer
 	build descent
 	perfsift record -q --call-graph full -e page-faults:u -c 1 -d --filter "$OWN_PAGES" ./descent deep=5 signal faults=20
@@ -234,7 +235,7 @@ test_each_file_of_a_rotation_balances() {
 }
 
 test_top_shows_whole_stacks() {
-	needs_events
+	needs_bpf
 	build descent
 	perfsift top --stdio -d 3600 --call-graph full -e page-faults:u -c 1 --children -s sym -- ./descent deep=5 faults=300 >out 2>err
 	has out '\[\.\] _start'
