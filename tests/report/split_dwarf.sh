@@ -95,7 +95,7 @@ test_a_copy_of_a_binary_keeps_split_files_by_their_id() {
 	needs readelf
 	record_twins gcc -gdwarf-4
 	local id
-	id=$(readelf --debug-dump=info second.dwo 2>err | awk '/dwo_id/ { print $NF; exit }')
+	id=$(readelf --debug-dump=info second.dwo 2>err | awk '/dwo_id/ && !seen++ { print $NF }')
 	mkdir app.dwo
 	mv second.dwo "$(printf 'app.dwo/%016x.dwo' "$id")"
 	is_whole
