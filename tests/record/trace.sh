@@ -201,6 +201,8 @@ test_a_string_on_a_cold_page_is_read() {
 }
 
 test_the_ledger_holds_with_options_and_a_small_buffer() {
+	# LeakSanitizer ends a program by yielding until its helper has run, which takes any number of calls.
+	ASAN_OPTIONS+=:detect_leaks=0
 	trace all.json -s --json -- perfsift test -w syscalls 1000
 	trace calls.json --json --failure -e '!*access*,newfstatat' -- perfsift test -w syscalls 1000
 	holds calls.json '(.[:-1] | all(.errno) and length >= 100) and .[-1].shown == length - 1'
