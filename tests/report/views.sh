@@ -125,11 +125,11 @@ test_exports_grow_no_faster_than_the_events() {
 		scripted many_events count=$count >perf.data
 		page_data >page.json
 		holds page.json ".events | length == $count and all(.periods | add == 4)"
-		report -q --pprof $count.pb.gz
-		zcat $count.pb.gz | wc -c >>sizes
+		report -q --pprof profile.pb.gz
+		zcat profile.pb.gz | wc -c >>sizes
 	done
 	(($(tail -n 1 sizes) < 10 * $(head -n 1 sizes))) || fail "8 times the events, and the sizes are $(cat sizes)"
-	go tool pprof -symbolize=none -sample_index=period -tagfocus 'event=^event1999$' -top 2000.pb.gz >out 2>err
+	go tool pprof -symbolize=none -sample_index=period -tagfocus 'event=^event15999$' -top profile.pb.gz >out 2>err
 	has out 'accounting for 4, '
 }
 
