@@ -202,9 +202,9 @@ test_a_string_on_a_cold_page_is_read() {
 
 test_the_ledger_holds_with_options_and_a_small_buffer() {
 	# LeakSanitizer ends a program by yielding until its helper has run, which takes any number of calls.
-	ASAN_OPTIONS+=:detect_leaks=0
-	trace all.json -s --json -- perfsift test -w syscalls 1000
-	trace calls.json --json --failure -e '!*access*,newfstatat' -- perfsift test -w syscalls 1000
+	local workload=(env "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0" perfsift test -w syscalls 1000)
+	trace all.json -s --json -- "${workload[@]}"
+	trace calls.json --json --failure -e '!*access*,newfstatat' -- "${workload[@]}"
 	holds calls.json '(.[:-1] | all(.errno) and length >= 100) and .[-1].shown == length - 1'
 	near "$(jq -s '.[-1] | .shown + .filtered + .lost' calls.json)" "$(jq '[.groups[].syscalls[].calls] | add' all.json)" 1
 	trace calls.json --json -m 16 -e getsid -- sh -c 'kill -STOP $PPID; perfsift test -w syscalls 50000; kill -CONT $PPID'
