@@ -1,7 +1,7 @@
 /* Copies what a system call's arguments point to into its struct call. */
 #pragma once
 
-#include "bpf/kernel.bpf.h"
+#include "bpf/task.bpf.h"
 #include "bpf/tracer_shared.h"
 
 #define MAX_ITEMS 128
@@ -99,20 +99,10 @@ static long add_name(__attribute__((unused)) __u32 index, struct filling *fillin
 	return 1;
 }
 
-INLINED const struct file *file_of(__u32 fd)
-{
-	const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
-	const struct fdtable *table = BPF_CORE_READ(task, files, fdt);
-	const struct file *file = NULL;
-
-	if (fd < BPF_CORE_READ(table, max_fds))
-		bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(table, fd) + fd);
-	return file;
-}
-
 INLINED int fill_file(struct call *call, struct piece *piece, __u32 fd)
 {
-	const struct file *file = (int)fd < 0 ? NULL : file_of(fd);
+	const struct file *file =
+		(int)fd < 0 ? NULL : file_of((const void *)bpf_get_current_task(), fd);
 
 	if (!file)
 		return 1;

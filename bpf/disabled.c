@@ -6,6 +6,7 @@
 #include "bpf/programs.h"
 #include "bpf/tracer.h"
 #include "bpf/unwinder.h"
+#include "bpf/waits.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -60,6 +61,7 @@ struct sift_error *kernel_unwinder_load(struct kernel_unwinder **unwinder, uint3
 					int *program_fd) REFUSED
 struct sift_error *kernel_unwinder_connect(struct kernel_unwinder *unwinder, int program_fd,
 					   uint32_t cpu, int event_fd) NEVER
+bool kernel_unwinder_is_loaded(const struct kernel_unwinder *unwinder) NEVER
 int kernel_unwinder_requests_fd(const struct kernel_unwinder *unwinder) NEVER
 bool kernel_unwinder_next_request(struct kernel_unwinder *unwinder, struct table_request *request) NEVER
 bool kernel_unwinder_identifies(const struct kernel_unwinder *unwinder, int fd, uint64_t identity) NEVER
@@ -67,4 +69,16 @@ struct sift_error *kernel_unwinder_add(const struct kernel_unwinder *unwinder, u
 				       const union table_cell *cells, size_t count) NEVER
 void kernel_unwinder_remove(const struct kernel_unwinder *unwinder, uint64_t identity) NEVER
 void kernel_unwinder_close(struct kernel_unwinder *unwinder) {}
+
+struct sift_error *kernel_waits_open(struct kernel_waits **result,
+				     const struct kernel_waits_options *options) REFUSED
+struct sift_error *kernel_waits_follow(struct kernel_waits *waits) NEVER
+struct sift_error *kernel_waits_start(struct kernel_waits *waits) NEVER
+struct sift_error *kernel_waits_cut(struct kernel_waits *waits) NEVER
+void kernel_waits_stop(struct kernel_waits *waits) NEVER
+int kernel_waits_fd(const struct kernel_waits *waits) NEVER
+void kernel_waits_read(struct kernel_waits *waits) NEVER
+struct wait_tally kernel_waits_tally(const struct kernel_waits *waits, uint32_t index) NEVER
+struct waits_loss kernel_waits_loss(const struct kernel_waits *waits) NEVER
+void kernel_waits_close(struct kernel_waits *waits) {}
 /* clang-format on */

@@ -40,6 +40,7 @@
 	} name SEC(".maps")
 
 #define MAX_ERRNO 4095
+#define PF_KTHREAD 0x200000
 
 #define array_at(map, index)                                                                       \
 	({                                                                                         \
@@ -105,6 +106,7 @@ struct thread_info {
 
 struct rq {
 	struct task_struct *curr;
+	__u64 clock;
 } RELOCATED;
 
 struct cfs_rq {
@@ -112,6 +114,7 @@ struct cfs_rq {
 } RELOCATED;
 
 struct sched_entity {
+	__u64 sum_exec_runtime;
 	struct cfs_rq *cfs_rq;
 } RELOCATED;
 
@@ -149,6 +152,7 @@ struct timespec64 {
 } RELOCATED;
 
 struct inode {
+	unsigned short i_mode;
 	struct super_block *i_sb;
 	unsigned long i_ino;
 	long long i_size;

@@ -151,6 +151,14 @@ struct sift_error *map_want_tasks(int map_fd, const u32_vec *pids, const u32_vec
 	return NULL;
 }
 
+struct sift_error *map_want_cgroups(int map_fd, const u64_vec *ids)
+{
+	vec_each(id, ids)
+		if (bpf_map_update_elem(map_fd, id, &(uint32_t){1}, BPF_ANY))
+			return error_os(errno, "the map of cgroups is full");
+	return NULL;
+}
+
 struct sift_error *program_run_on_cpu(int program_fd, uint32_t cpu, const uint64_t *arguments,
 				      uint32_t arguments_size, uint32_t *result)
 {

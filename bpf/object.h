@@ -36,6 +36,8 @@ MUST_USE struct sift_error *program_mark_tasks(int program_fd, uint32_t *changed
 /* Fills a map of wanted.h. */
 MUST_USE struct sift_error *map_want_tasks(int map_fd, const u32_vec *pids, const u32_vec *tids,
 					   uint32_t value);
+/* Fills a CGROUPS_MAP. */
+MUST_USE struct sift_error *map_want_cgroups(int map_fd, const u64_vec *ids);
 /* Runs a raw_tp program on a CPU until its result, an enum flush_result, is not FLUSH_AGAIN. */
 MUST_USE struct sift_error *program_run_on_cpu(int program_fd, uint32_t cpu,
 					       const uint64_t *arguments, uint32_t arguments_size,

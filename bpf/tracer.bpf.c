@@ -4,10 +4,7 @@
 
 LICENSE;
 
-#define MAX_CGROUP_LEVELS 64
-
 #define SIGSYS 31
-#define TASK_STOPPED 4
 
 /*
  * A call that seccomp denies reaches sys_exit without passing sys_enter. But so does a call that
@@ -34,7 +31,7 @@ const volatile struct tracer_constants constants = {};
 SHARED_ARRAY(state, struct tracer_state);
 SHARED_ARRAY(cpus, struct tracer_cpu);
 WANTED_MAP(wanted);
-MAP(cgroups, HASH, __u64, __u32, 1 << 16, BPF_F_NO_PREALLOC);
+CGROUPS_MAP(cgroups);
 MAP(tallies, HASH, struct tally_key, struct call_tally, 1, 0);
 TASK_STORAGE(members, struct member);
 TASK_STORAGE(calls, struct call);
@@ -61,58 +58,12 @@ struct task_struct___signals {
 } RELOCATED;
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-/* NUMBER is negative if the task last entered the kernel by an interrupt or a fault. */
-#if defined(__TARGET_ARCH_x86)
-struct pt_regs {
-	unsigned long di, si, dx, r10, r8, r9, bx, cx, bp, orig_ax;
-} RELOCATED;
-
-#define NUMBER(r) ((int)(r)->orig_ax)
-#define IS_COMPAT(task) ((task)->thread_info.status & 2) /* TS_COMPAT */
-#define ARGUMENTS(r)                                                                               \
-	{                                                                                          \
-		r->di, r->si, r->dx, r->r10, r->r8, r->r9                                          \
-	}
-#define COMPAT_ARGUMENTS(r)                                                                        \
-	{                                                                                          \
-		r->bx, r->cx, r->dx, r->si, r->di, r->bp                                           \
-	}
-#else
-struct pt_regs {
-	__u64 regs[6], orig_x0;
-	int syscallno;
-} RELOCATED;
-
-#define NUMBER(r) ((r)->syscallno)
-#define IS_COMPAT(task) ((task)->thread_info.flags & 1 << 22) /* TIF_32BIT */
-#define ARGUMENTS(r)                                                                               \
-	{                                                                                          \
-		r->orig_x0, r->regs[1], r->regs[2], r->regs[3], r->regs[4], r->regs[5]             \
-	}
-#define COMPAT_ARGUMENTS ARGUMENTS
-#endif
-
-#define create(map, task) bpf_task_storage_get(&(map), task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE)
-#define find(map, task) bpf_task_storage_get(&(map), task, NULL, 0)
-
 INLINED const struct rule *rule_of(const struct tracer_state *tracer, __u64 code)
 {
 	__u64 index = rule_index(code);
 
 	asm volatile("" : "+r"(index));
 	return &tracer->rules[index < RULE_COUNT ? index : 0];
-}
-
-INLINED int is_in_chosen_cgroup(const struct task_struct *task)
-{
-	const struct cgroup *cgroup = task_cgroup(task, (int)constants.cgroup_on_v1);
-	__u32 deepest = BPF_CORE_READ(cgroup, level);
-
-	for (__u32 level = 0; level <= deepest && level < MAX_CGROUP_LEVELS; level++)
-		if (bpf_map_lookup_elem(&cgroups,
-					&(__u64){cgroup_id(cgroup_ancestor(cgroup, level))}))
-			return 1;
-	return 0;
 }
 
 INLINED void begin_line(struct task_struct *task, const struct pt_regs *registers, __u64 code,
@@ -149,7 +100,7 @@ INLINED void begin_call(struct task_struct *task, struct member *member,
 
 	if (!cpu || !tracer || !tracer->running || (constants.by_cpu && !cpu->chosen) ||
 	    (constants.by_uid && (__u32)bpf_get_current_uid_gid() != constants.uid) ||
-	    (constants.by_cgroup && !is_in_chosen_cgroup(task)))
+	    (constants.by_cgroup && !task_is_in(&cgroups, task, (int)constants.cgroup_on_v1)))
 		return;
 
 	__u64 code = number | (IS_COMPAT(task) ? CALL_COMPAT : 0);

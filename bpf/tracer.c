@@ -74,10 +74,7 @@ static struct sift_error *choose_target(struct tracer *tracer, const struct trac
 	memcpy(tracer->state->rules, options->rules, sizeof(tracer->state->rules));
 	vec_each(cpu, options->cpus)
 		tracer->cpus[*cpu].chosen = 1;
-	vec_each(id, options->cgroup_ids)
-		if (bpf_map_update_elem(object_map_fd(object, "cgroups"), id, &(uint32_t){1},
-					BPF_ANY))
-			return error_os(errno, "the map of the cgroups to trace is full");
+	TRY(map_want_cgroups(object_map_fd(object, "cgroups"), options->cgroup_ids));
 	return map_want_tasks(object_map_fd(object, "wanted"), options->pids, options->tids,
 			      options->task_state);
 }

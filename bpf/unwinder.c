@@ -35,33 +35,41 @@ static int take_request(void *context, void *data, size_t size)
 	return 0;
 }
 
-static struct sift_error *share_maps(struct object *object, const struct object *first)
+static struct sift_error *share_map(struct object *object, const struct object *first,
+				    const char *name)
 {
-	static const char *const shared[] = {"tables", "requests", "asked", "walks"};
-
-	array_each(name, shared)
-		if (bpf_map__reuse_fd(bpf_object__find_map_by_name(object->bpf, *name),
-				      object_map_fd(first, *name)))
-			return error_os(errno, "can't share the unwind tables");
+	if (bpf_map__reuse_fd(bpf_object__find_map_by_name(object->bpf, name),
+			      object_map_fd(first, name)))
+		return error_os(errno, "can't share the unwind tables");
 	return NULL;
 }
 
-/* `first` is NULL if this is to be it. */
-static struct sift_error *load(struct object *object, const struct object *first,
-			       uint32_t max_frames)
+struct sift_error *kernel_unwinder_serve(const struct kernel_unwinder *unwinder,
+					 struct object *object, uint32_t max_frames)
 {
+	static const char *const shared[] = {"tables", "requests", "asked"};
 	const struct unwinder_constants constants = {address_mask(), max_frames,
 						     own_pid_namespace()};
 	const uint64_t page_bytes = (uint64_t)getpagesize();
 
-	TRY(object_open(object, unwinder_elf, embedded_size(unwinder_elf), &constants,
-			sizeof(constants)));
+	TRY(object_set_constants(object, ".rodata.unwinder", &constants, sizeof(constants)));
 	TRY(object_set_constants(object, ".rodata.pages", &page_bytes, sizeof(page_bytes)));
-	object_choose(object, "sift_unwind");
 	object_resize(object, "walks", possible_cpus());
+	array_each(name, shared)
+		if (unwinder->objects.count)
+			TRY(share_map(object, unwinder->objects.items, *name));
+	return NULL;
+}
+
+static struct sift_error *load(struct object *object, const struct kernel_unwinder *unwinder,
+			       uint32_t max_frames)
+{
+	TRY(object_open(object, unwinder_elf, embedded_size(unwinder_elf), NULL, 0));
+	TRY(kernel_unwinder_serve(unwinder, object, max_frames));
+	object_choose(object, "sift_unwind");
 	object_resize(object, "outputs", possible_cpus());
-	if (first)
-		TRY(share_maps(object, first));
+	if (unwinder->objects.count)
+		TRY(share_map(object, unwinder->objects.items, "walks"));
 	else
 		object_choose(object, "sift_identify");
 	return object_load(object);
@@ -73,7 +81,7 @@ struct sift_error *kernel_unwinder_load(struct kernel_unwinder **unwinder, uint3
 	struct kernel_unwinder *own = *unwinder = *unwinder ?: xnew(struct kernel_unwinder);
 	scoped(object) struct object object = {};
 
-	TRY(load(&object, own->objects.count ? own->objects.items : NULL, max_frames));
+	TRY(load(&object, own, max_frames));
 	if (!own->objects.count) {
 		own->tables_fd = object_map_fd(&object, "tables");
 		own->identify_fd = object_program_fd(&object, "sift_identify");
@@ -86,6 +94,11 @@ struct sift_error *kernel_unwinder_load(struct kernel_unwinder **unwinder, uint3
 	vec_push(&own->objects, object);
 	object = (struct object){};
 	return NULL;
+}
+
+bool kernel_unwinder_is_loaded(const struct kernel_unwinder *unwinder)
+{
+	return unwinder->objects.count;
 }
 
 struct sift_error *kernel_unwinder_connect(struct kernel_unwinder *unwinder, int program_fd,

@@ -8,10 +8,16 @@
 #include "bpf/unwinder_shared.h"
 
 struct kernel_unwinder;
+struct object;
 
 /* The first call, with *unwinder NULL, makes it. The program's descriptor stays the unwinder's. */
 MUST_USE struct sift_error *kernel_unwinder_load(struct kernel_unwinder **unwinder,
 						 uint32_t max_frames, int *program_fd);
+/* False if every attempt has failed. */
+bool kernel_unwinder_is_loaded(const struct kernel_unwinder *unwinder);
+/* Gives the tables to another object that includes walk.bpf.h, before that is loaded. */
+MUST_USE struct sift_error *kernel_unwinder_serve(const struct kernel_unwinder *unwinder,
+						  struct object *object, uint32_t max_frames);
 /* The event of the kind BPF_OUTPUT that takes this program's messages on one CPU. */
 MUST_USE struct sift_error *kernel_unwinder_connect(struct kernel_unwinder *unwinder,
 						    int program_fd, uint32_t cpu, int event_fd);

@@ -12,6 +12,24 @@ struct unwinder_constants {
 	__u32 max_frames, pid_namespace;
 };
 
+/* As the task left user space: the start of the kernel's pt_regs. */
+struct user_registers {
+#if defined(__TARGET_ARCH_x86) || defined(__x86_64__)
+	__u64 before[4], fp, between[11], pc, cs, flags, sp;
+#define IS_32_BIT(registers) ((__u16)(registers)->cs == 0x23)
+#define LINK_REGISTER(registers) 0
+#define HAS_LINK_REGISTER 0
+#else
+	__u64 before[29], fp, link, sp, pc, state;
+#define IS_32_BIT(registers) ((registers)->state & 0x10)
+#define LINK_REGISTER(registers) ((registers)->link)
+#define HAS_LINK_REGISTER 1
+#endif
+};
+
+/* Room before a walk's registers, for the head of another program's message. */
+#define ENVELOPE_WORDS 12
+
 enum message_kind {
 	MESSAGE_WHOLE,	  /* the words are a call chain, which reaches the start of its thread */
 	MESSAGE_GUESSED,  /* one that gets there by the frame pointer of a file without rules */

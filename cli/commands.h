@@ -27,13 +27,18 @@ extern const struct option stack_option_table[];
 
 struct sampling_settings {
 	struct record_options record;
-	size_t last_events;	      /* where those of the last -e start */
-	bool has_default_event;	      /* already, as a --filter came before any -e */
+	size_t last_events;	/* where those of the last -e start */
+	bool has_default_event; /* already, as a --filter came before any -e */
+	bool names_events;	/* by -e */
+	bool has_wait_threshold;
 	struct table_settings *table; /* if --call-graph may go on to say how graphs are printed */
 };
 
 extern const struct option sampling_option_table[];
 
+/* The argument of --switch-output-event. A --filter after it is its own. */
+MUST_USE struct sift_error *sampling_add_trigger(struct sampling_settings *settings,
+						 const char *text);
 /* Checks them, and supplies the default event. */
 MUST_USE struct sift_error *sampling_settle(struct sampling_settings *settings);
 

@@ -12,10 +12,13 @@ struct settings {
 	struct sampling_settings sampling;
 	const char *setup_action, *setup_user, *setup_group;
 	uint64_t setup_slots;
+	bool overwrites, has_trigger;
 };
 
 #define SETTINGS struct settings
 #define DEFAULT_SLOTS 8
+/* As perf's buffers are, unless -m says otherwise. */
+#define OVERWRITTEN_BYTES_PER_CPU (512 * KIB)
 
 static void settings_destroy(struct settings *settings)
 {
@@ -94,6 +97,24 @@ OPTION_HANDLER(set_switch_output)
 		value);
 }
 
+OPTION_HANDLER(add_trigger)
+{
+	settings->has_trigger = true;
+	return sampling_add_trigger(&settings->sampling, value);
+}
+
+OPTION_HANDLER(set_keep_last)
+{
+	struct keep_last *keep = &settings->sampling.record.keep_last;
+	uint64_t number;
+
+	if (!parse_u64(value, &number) &&
+	    (parse_duration(value, &keep->ns) || (parse_size(value, &keep->bytes) && keep->bytes)))
+		return NULL;
+	return error_usage("--keep-last takes a time such as 30s, or a size such as 100M, not '%s'",
+			   value);
+}
+
 static const struct option options[] = {
 	{0, "filtered-record", "wrapped|bare|misc-flag",
 	 "how filtered samples are stored (default: wrapped)",
@@ -129,6 +150,23 @@ static const struct option options[] = {
 	{0, "max-size", "SIZE", "stop when the recording is this large", CALLS(set_max_size)},
 	{0, "switch-output", "[signal|SIZE|TIME]",
 	 "go on in a new file on SIGUSR2, and at this size or age", CALLS(set_switch_output)},
+	{0, "switch-output-event", "LIST",
+	 "and after each kept sample of these; a --filter after it says which count",
+	 CALLS(add_trigger)},
+	{0, "switch-max-files", "N", "remove all but the last N of those files",
+	 NUMBER(sampling.record.switch_output.max_files, UINT32_MAX)},
+	{0, "keep-last", "TIME|SIZE",
+	 "keep only this much, in memory, and write it on SIGUSR2, on a trigger and at the end",
+	 CALLS(set_keep_last)},
+	{0, "overwrite", NULL, "--keep-last, with as much as the buffers of -m hold",
+	 SETS(overwrites)},
+	{0, "timestamp-filename", NULL, "add the time to the name of the file",
+	 SETS(sampling.record.timestamp_filename)},
+	{0, "on-output", "COMMAND", "run this shell command for each finished file, with its path",
+	 TEXT(sampling.record.on_output)},
+	{0, "control", "fifo:CONTROL[,ACK]|fd:CONTROL[,ACK]",
+	 "obey enable [EVENT], disable [EVENT], snapshot, evlist, ping and stop",
+	 TEXT(sampling.record.target.remote)},
 	{0, "save-objects", NULL, "copy the binaries and JIT maps to FILE.objects",
 	 SETS(sampling.record.save_objects)},
 	{'N', "no-buildid-cache", NULL, "don't keep the sampled binaries in the cache",
@@ -145,8 +183,29 @@ static const struct option options[] = {
 	{0, "buildid-all", NULL, NULL, IGNORED},
 	{0, "buildid-mmap", NULL, NULL, IGNORED},
 	{0, "sample-identifier", NULL, NULL, IGNORED},
+	{0, "tail-synthesize", NULL, NULL, IGNORED},
+	{0, "timestamp-boundary", NULL, NULL, IGNORED},
 	{},
 };
+
+static struct sift_error *settle_course(struct settings *settings)
+{
+	struct record_options *record = &settings->sampling.record;
+
+	if (settings->overwrites && !record_keeps_last(record))
+		record->keep_last.bytes = (record->ring_pages * (uint64_t)getpagesize()
+						   ?: OVERWRITTEN_BYTES_PER_CPU) *
+					  (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+	record->switch_output.on |= settings->has_trigger && !record_keeps_last(record);
+	if (record_keeps_last(record) && (record->switch_output.bytes || record->max_bytes))
+		return error_usage("with --keep-last no file grows, so neither --max-size nor "
+				   "--switch-output can go by size. Give --keep-last the size");
+	if (record->switch_output.max_files && !record_has_parts(record))
+		return error_usage("--switch-max-files is for --switch-output and --keep-last");
+	if (record->on_output && !record->on_output[strspn(record->on_output, " \t\n")])
+		return error_usage("--on-output needs a command");
+	return NULL;
+}
 
 static struct sift_error *run(struct invocation *invocation)
 {
@@ -167,6 +226,7 @@ static struct sift_error *run(struct invocation *invocation)
 		return error_usage("--user and --group belong to --setup-filter. To record a "
 				   "user's tasks, give -u");
 	TRY(sampling_settle(&settings.sampling));
+	TRY(settle_course(&settings));
 	record->target.command = invocation->words;
 	if (equal(record->output, "-") || equal(record->output, "/dev/stdout"))
 		record->target.streams = STREAMS_STDOUT_TO_STDERR;
@@ -199,16 +259,14 @@ const struct command record_command = {
 		     {"Keep only the faults on odd pages",
 		      "perfsift record -e page-faults -c 1 --filter 'addr & 0x1000' -- perfsift "
 		      "test -w faults"},
+		     {"Where does it wait, and for what?",
+		      "perfsift record --off-cpu -- sleep 0.1"},
 		     {"Profile the whole machine for a second, compressed",
 		      "perfsift record -a -z --timeout 1000"}},
 	.lacking = " -n --no-samples -r --realtime -s --stat -S --snapshot -v --verbose --affinity "
 		   "--aio --aux-sample "
-		   "--control --debuginfod --dry-run --exclude-perf --kcore "
-		   "--mmap-flush --no-buffering --num-thread-synthesize --off-cpu --overwrite "
-		   "--per-thread "
-		   "--proc-map-timeout --running-time --strict-freq --switch-max-files "
-		   "--switch-output-event --synth "
-		   "--tail-synthesize --threads --timestamp-boundary --timestamp-filename "
-		   "--vmlinux --pfm-events ",
+		   "--debuginfod --dry-run --exclude-perf --kcore --mmap-flush --no-buffering "
+		   "--num-thread-synthesize --per-thread --proc-map-timeout --running-time "
+		   "--strict-freq --synth --threads --vmlinux --pfm-events ",
 	.run = run,
 };

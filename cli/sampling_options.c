@@ -2,6 +2,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "format/waits.h"
 #include "record/sample/configure.h"
 
 #define SETTINGS struct sampling_settings
@@ -13,8 +14,48 @@ OPTION_HANDLER(add_events)
 		return error_usage(
 			"--filter belongs to the -e before it, as in: -e %s --filter '%s'", value,
 			settings->record.events.items->filter);
+	settings->names_events = true;
 	settings->last_events = settings->record.events.count;
 	return event_specs_parse(&settings->record.events, value);
+}
+
+OPTION_HANDLER(add_waits)
+{
+	settings->last_events = settings->record.events.count;
+	event_specs_add_made(&settings->record.events, MADE_WAITS);
+	return NULL;
+}
+
+OPTION_HANDLER(set_wait_threshold)
+{
+	char *end;
+	const double ms = strtod(value, &end);
+
+	if (*value && !*end && ms >= 0 && ms <= (double)MAX_MS)
+		settings->record.wait_threshold_ns = (uint64_t)(ms * NS_PER_MS + 0.5);
+	else if (!parse_duration(value, &settings->record.wait_threshold_ns))
+		return error_usage(
+			"--off-cpu-thresh takes milliseconds, such as 10 or 0.1, not '%s'", value);
+	settings->has_wait_threshold = true;
+	return NULL;
+}
+
+struct sift_error *sampling_add_trigger(struct sampling_settings *settings, const char *text)
+{
+	event_specs *events = &settings->record.events;
+
+	settings->last_events = events->count;
+	TRY(event_specs_parse(events, text));
+	for (size_t i = settings->last_events; i < events->count; i++) {
+		struct event_spec *spec = &events->items[i];
+
+		spec->is_trigger = true;
+		if (!spec->made)
+			continue;
+		spec->made = MADE_LONG_WAITS;
+		event_spec_rename(spec, xstrdup(LONG_WAITS_EVENT));
+	}
+	return NULL;
 }
 
 OPTION_HANDLER(add_filter)
@@ -75,9 +116,14 @@ const struct option sampling_option_table[] = {
 	{'e', "event", "LIST", "events to sample (default: cycles); see 'perfsift list'",
 	 CALLS(add_events)},
 	{0, "filter", "EXPR",
-	 "keep only these samples of the last -e, or of the default event, such as "
+	 "keep only these samples of the last -e or --off-cpu, or of the default event, such as "
 	 "'stack ~ serve*, dso != libc.so.6'; see 'perfsift list filter'",
 	 CALLS(add_filter)},
+	{0, "off-cpu", NULL,
+	 "record waits too: their length, their stack, their cause and who ended them",
+	 CALLS(add_waits)},
+	{0, "off-cpu-thresh", "MS", "waits shorter than this are added up by stack (default: 1)",
+	 CALLS(set_wait_threshold)},
 	{0, "filter-engine", "auto|bpf|user",
 	 "where filters run; auto is BPF where that is allowed", CHOICE(record.engine, engines)},
 	{'c', "count", "N", "take a sample every N events", CALLS(set_period)},
@@ -105,6 +151,80 @@ const struct option sampling_option_table[] = {
 	{},
 };
 
+static struct event_spec *find_other(const event_specs *events, const struct event_spec *spec,
+				     const char *name)
+{
+	vec_each(other, events)
+		if (other != spec && equal(other->name, name))
+			return other;
+	return NULL;
+}
+
+/* Waits come from one source, so there is one event of each kind, with all its filters. */
+static void join_namesakes(event_specs *events)
+{
+	for (size_t i = events->count; i--;) {
+		struct event_spec *spec = &events->items[i],
+				  *other = find_other(events, spec, spec->name);
+
+		if (!other || !(spec->made || (spec->is_trigger && !spec->filter)))
+			continue;
+		other->is_trigger |= spec->is_trigger;
+		if (spec->filter) {
+			scoped(memory) char *own = other->filter;
+
+			other->filter =
+				own ? xformat("%s, %s", own, spec->filter) : xstrdup(spec->filter);
+		}
+		event_specs_remove(events, i);
+	}
+}
+
+static struct sift_error *settle_waits(struct sampling_settings *settings)
+{
+	event_specs *events = &settings->record.events;
+
+	if (find_other(events, NULL, LONG_WAITS_EVENT) && !find_other(events, NULL, WAITS_EVENT))
+		event_specs_add_made(events, MADE_WAITS);
+
+	const struct event_spec *waits = find_other(events, NULL, WAITS_EVENT);
+	struct event_spec *trigger = find_other(events, NULL, LONG_WAITS_EVENT);
+
+	if (!waits)
+		return settings->has_wait_threshold
+			       ? error_usage("--off-cpu-thresh is for --off-cpu. Give that too")
+			       : NULL;
+	if (trigger && !trigger->filter && waits->filter)
+		trigger->filter = xstrdup(waits->filter);
+	if (!settings->has_wait_threshold)
+		settings->record.wait_threshold_ns = DEFAULT_WAIT_THRESHOLD_NS;
+	/* A thread waits in the C library, which seldom keeps frame pointers. */
+	if (!settings->record.call_graph.kind)
+		settings->record.call_graph.kind = CALL_GRAPH_FULL;
+	vec_each(spec, events)
+		if (spec->made && (spec->leader != NO_LEADER ||
+				   event_specs_group_end(events, (size_t)(spec - events->items)) >
+					   (size_t)(spec - events->items) + 1))
+			return error_usage("no counter is behind " WAITS_EVENT
+					   ", so it can't be in a group");
+	return NULL;
+}
+
+/* It comes first. Beside waits it is a clock, so that the two are in one unit. */
+static struct sift_error *supply_default_event(struct sampling_settings *settings)
+{
+	event_specs *events = &settings->record.events;
+	const size_t others = events->count;
+
+	if (settings->has_default_event || settings->names_events)
+		return NULL;
+	TRY(event_specs_parse(events,
+			      find_other(events, NULL, WAITS_EVENT) ? "cpu-clock" : DEFAULT_EVENT));
+	for (size_t i = others; i < events->count; i++)
+		event_specs_move(events, i, i - others);
+	return NULL;
+}
+
 struct sift_error *sampling_settle(struct sampling_settings *settings)
 {
 	struct record_options *record = &settings->record;
@@ -117,7 +237,7 @@ struct sift_error *sampling_settle(struct sampling_settings *settings)
 	if (record->user_callchains && record->kernel_callchains)
 		return error_usage("--user-callchains and --kernel-callchains leave no frames. For "
 				   "both halves, give neither");
-	if (!record->events.count)
-		TRY(event_specs_parse(&record->events, DEFAULT_EVENT));
-	return NULL;
+	join_namesakes(&record->events);
+	TRY(settle_waits(settings));
+	return supply_default_event(settings);
 }

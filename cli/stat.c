@@ -31,7 +31,13 @@ static void settings_destroy(struct settings *settings)
 OPTION_HANDLER(add_events)
 {
 	settings->last_events = settings->stat.events.count;
-	return event_specs_parse(&settings->stat.events, value);
+	TRY(event_specs_parse(&settings->stat.events, value));
+	vec_each(spec, &settings->stat.events)
+		if (spec->made)
+			return error_usage(
+				"no counter is behind '%s'. Use 'perfsift record --off-cpu'",
+				spec->name);
+	return NULL;
 }
 
 OPTION_HANDLER(add_filter)

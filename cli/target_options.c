@@ -1,4 +1,7 @@
 /* The options that choose whom record, top, stat and trace measure. */
+#include <inttypes.h>
+
+#include "base/text.h"
 #include "cli/commands.h"
 
 #define SETTINGS struct target_options
@@ -16,9 +19,20 @@ const struct option target_option_table[] = {
 	{},
 };
 
+OPTION_HANDLER(set_delay)
+{
+	settings->delay_ms = ENDLESS_DELAY_MS;
+	if (equal(value, "-1") ||
+	    (parse_u64(value, &settings->delay_ms) && settings->delay_ms <= MAX_MS))
+		return NULL;
+	return error_usage("--delay takes a number from 0 to %" PRIu64 ", or -1, not '%s'", MAX_MS,
+			   value);
+}
+
 const struct option start_option_table[] = {
 	{0, "children", NULL, "with -p, also the children that already run, and theirs",
 	 SETS(children)},
-	{'D', "delay", "MS", "start measuring after this long", NUMBER(delay_ms, MAX_MS)},
+	{'D', "delay", "MS", "start measuring after this long; in record, -1 waits for --control",
+	 CALLS(set_delay)},
 	{},
 };

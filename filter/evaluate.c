@@ -1,5 +1,6 @@
 /* The user-space engine. */
 #include "filter/filter.h"
+#include "format/waits.h"
 
 void filter_comm_words(const char *comm, __u64 words[2])
 {
@@ -68,7 +69,7 @@ static inline void gather(struct evidence *evidence, uint32_t wanted, const stru
 					      [FIELD_CPU] = sample->cpu,
 					      [FIELD_TIME] = sample->time,
 					      [FIELD_ADDR] = sample->addr,
-					      [FIELD_PERIOD] = sample->period,
+					      [FIELD_PERIOD] = sample_single_period(sample),
 					      [FIELD_TRANSACTION] = sample->transaction,
 					      [FIELD_WEIGHT] = sample->weight |
 							       (uint64_t)sample->weight2 << 32 |

@@ -1,12 +1,20 @@
 #include "filter/terms.h"
 
-#include <linux/perf_event.h>
+#include "format/waits.h"
 
 #define CONSTANTS(...) ((const struct term_constant[]){__VA_ARGS__, {}})
 
 static const struct term_constant levels[] = {
 	{"l1", 1},	   {"l2", 2},	{"l3", 3},   {"l4", 4},	   {"cxl", 9}, {"io", 10},
 	{"any_cache", 11}, {"lfb", 12}, {"ram", 13}, {"pmem", 14}, {"na", 15}, {},
+};
+
+static const struct term_constant states[] = {
+	{"running", STATE_RUNNING}, {"runnable", STATE_RUNNABLE}, {"blocked", STATE_BLOCKED},
+	{"sleep", STATE_SLEEP},	    {"lock", STATE_LOCK},	  {"disk", STATE_DISK},
+	{"network", STATE_NETWORK}, {"pipe", STATE_PIPE},	  {"poll", STATE_POLL},
+	{"fault", STATE_FAULT},	    {"child", STATE_CHILD},	  {"stopped", STATE_STOPPED},
+	{"idle", STATE_IDLE},	    {"other", STATE_OTHER},	  {},
 };
 
 #define TLB(first, second) (PERF_MEM_TLB_##first | PERF_MEM_TLB_##second)
@@ -41,6 +49,7 @@ const struct term terms[] = {
 	WEIGHT("weight3", 48, 16),
 	WEIGHT("p_stage_cyc", 48, 16),
 	WEIGHT("retire_lat", 48, 16),
+	PART("state", WEIGHT, 32, 16, WEIGHT_STRUCT, states),
 	WHOLE("phys_addr", PHYS_ADDR, PHYS_ADDR),
 	WHOLE("code_pgsz", CODE_PAGE_SIZE, CODE_PAGE_SIZE),
 	WHOLE("data_pgsz", DATA_PAGE_SIZE, DATA_PAGE_SIZE),

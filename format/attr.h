@@ -47,6 +47,12 @@ static inline bool attr_is_clock(const struct perf_event_attr *attr)
 	       attr_is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
 }
 
+/* Then its samples can be held against its counter, one for one. */
+static inline bool attr_samples_every_hit(const struct perf_event_attr *attr)
+{
+	return !attr->freq && attr->sample_period == 1 && !attr_is_clock(attr);
+}
+
 struct generic_event {
 	uint32_t type, config;
 	const char *name, *alias;

@@ -82,6 +82,13 @@ void bytes_end_record(struct bytes *bytes, size_t start)
 			(uint16_t)(bytes->size - start);
 }
 
+void bytes_add_mark(struct bytes *bytes, enum record_type type)
+{
+	const struct record_header mark = {type, 0, sizeof(mark)};
+
+	bytes_add(bytes, &mark, sizeof(mark));
+}
+
 struct sift_error *bytes_check(const struct bytes *bytes)
 {
 	return bytes->failed ? error_new("out of memory, or a record of more than 64 KiB") : NULL;

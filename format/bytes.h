@@ -30,6 +30,8 @@ void bytes_pad(struct bytes *bytes, size_t start);
 size_t bytes_begin_record(struct bytes *bytes, const struct record_header *fixed, size_t size);
 /* Pads the record and sets its size. */
 void bytes_end_record(struct bytes *bytes, size_t start);
+/* A record that is only its header. */
+void bytes_add_mark(struct bytes *bytes, enum record_type type);
 
 MUST_USE struct sift_error *bytes_check(const struct bytes *bytes);
 void bytes_destroy(struct bytes *bytes);

@@ -216,12 +216,28 @@ static bool knows_throttled_time(const struct account *account)
 							  (double)account->throttled_ns));
 }
 
+static struct coverage coverage_of_waits(const struct coverage_record *measured)
+{
+	struct passage passage = {.left = 1, .coverage = {.weight = 1, .has_throttled_ns = true}};
+	double whole = (double)measured->target_ns;
+
+	gate(&passage, CAUSE_UNACCOUNTED, whole - (double)measured->running_ns, &whole);
+	gate(&passage, CAUSE_BUFFER, (double)measured->lost_ns, &whole);
+	passage.coverage.covered = passage.left;
+	return passage.coverage;
+}
+
 struct coverage coverage_of(const struct ledger *ledger, const struct event *event)
 {
 	if (ledger_only_counts(ledger, event))
 		return (struct coverage){.covered = NAN, .has_throttled_ns = true};
 
 	const struct account *account = &ledger->accounts.items[event->index];
+
+	if (account->measured.flags & COVERAGE_OF_WALL_TIME &&
+	    account->measured.flags & COVERAGE_HAS_TIMES)
+		return coverage_of_waits(&account->measured);
+
 	const struct balance balance = ledger_balance(ledger, event);
 	struct passage passage = {
 		.attr = &event->attr.is,

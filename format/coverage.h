@@ -5,6 +5,9 @@
  *     the counters follow the task -> the event has a counter -> it isn't throttled
  *         -> the mode is sampled -> a period ends -> the sample reaches the buffer
  *
+ * For waits it is their threads' wall time that passes, and only two gates: the kernel tells of the
+ * switches, and the wait reaches the buffer.
+ *
  * So the coverage and the shares of the causes add up to 1. A figure that is unknown is NaN.
  */
 #pragma once
@@ -32,6 +35,7 @@ enum cause {
 	/* These cast doubt on a profile without taking a share of it. */
 	CAUSE_UNDECIDED = COVERAGE_CAUSES,
 	CAUSE_UNWINDING,
+	CAUSE_WITHOUT_BPF, /* waits lack their wakeups, and some their stacks */
 	CAUSE_SIDE_BAND,
 	CAUSE_EMPTY,
 	CAUSE_INCOMPLETE,

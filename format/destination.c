@@ -92,19 +92,25 @@ void destination_open_queue(struct destination *destination, struct queue *queue
 	*destination = (struct destination){.fd = -1, .queue = queue, .is_stream = true};
 }
 
+struct sift_error *destination_set_aside(const char *path)
+{
+	scoped(memory) char *old = with_suffix(path, ".old");
+
+	if (!old)
+		return error_no_memory();
+	if (rename(path, old) == 0)
+		saved_move(path, old);
+	else if (errno != ENOENT)
+		return cannot_write(old);
+	return NULL;
+}
+
 struct sift_error *destination_commit(struct destination *destination, bool keep_old)
 {
 	if (!destination->temporary && !destination->is_unnamed)
 		return NULL;
-
-	scoped(memory) char *old = with_suffix(destination->path, ".old");
-
-	if (!old)
-		return error_no_memory();
-	if (keep_old && rename(destination->path, old) == 0)
-		saved_move(destination->path, old);
-	else if (keep_old && errno != ENOENT)
-		return cannot_write(old);
+	if (keep_old)
+		TRY(destination_set_aside(destination->path));
 	if (destination->is_unnamed) {
 		destination->is_unnamed = false;
 		if (give_name(destination->fd, destination->path) == 0)

@@ -28,9 +28,10 @@ static inline struct byte_sink destination_sink(const struct destination *destin
 	return (struct byte_sink){destination->fd, destination->queue};
 }
 
+/* What has this name, if anything, becomes PATH.old and takes its saved objects along. */
+MUST_USE struct sift_error *destination_set_aside(const char *path);
 /*
- * Gives the file its name. What had that name is replaced, or if `keep_old`, becomes PATH.old and
- * takes its saved objects along.
+ * Gives the file its name. What had that name is replaced, or if `keep_old`, set aside.
  */
 MUST_USE struct sift_error *destination_commit(struct destination *destination, bool keep_old);
 void destination_destroy(struct destination *destination);

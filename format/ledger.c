@@ -234,6 +234,8 @@ struct balance ledger_balance(const struct ledger *ledger, const struct event *e
 		.throttles = account->throttles,
 		.expired = account->measured.expired.count,
 		.expired_period = account->measured.expired.period,
+		.rolled_off = account->measured.rolled_off,
+		.rolled_off_count = account->measured.rolled_off_count,
 		.filtered = account->closed ? filtered.count : filtered.count + account->flagged,
 		.filtered_period = filtered.period,
 		.count = account->total_count,
@@ -249,7 +251,7 @@ struct balance ledger_balance(const struct ledger *ledger, const struct event *e
 		MIN(account->lost_by_cause[LOSS_KERNEL], balance.lost) + account->hardware_lost;
 	balance.lost += account->hardware_lost;
 	balance.has_unaccounted = balance.has_count && balance.has_lost && balance.has_filtered &&
-				  !attr->freq && attr->sample_period == 1 && !attr_is_clock(attr);
+				  attr_samples_every_hit(attr);
 	if (balance.has_unaccounted)
 		balance.unaccounted = (int64_t)(balance.count - balance_taken(&balance));
 	return balance;

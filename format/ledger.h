@@ -47,7 +47,9 @@ struct balance {
 	uint64_t kept, period, throttles;
 	uint64_t filtered, filtered_period, lost, count;
 	uint64_t expired, expired_period; /* were kept, until a rolling recording let them go */
-	uint64_t lost_to_kernel;	  /* the part of `lost` that a full buffer didn't cause */
+	/* Before a flight recorder's window, and in no other figure: samples, and the count. */
+	uint64_t rolled_off, rolled_off_count;
+	uint64_t lost_to_kernel; /* the part of `lost` that a full buffer didn't cause */
 	/* What the counter saw and the ledger did not; known only when every event is sampled. */
 	int64_t unaccounted;
 	bool has_filtered, has_filtered_period, has_lost, has_count, has_unaccounted;
@@ -57,6 +59,12 @@ struct balance {
 static inline uint64_t balance_arrived(const struct balance *balance)
 {
 	return balance->kept + balance->expired;
+}
+
+/* As the user is told: for either reason, they are no longer in the recording. */
+static inline uint64_t balance_expired(const struct balance *balance)
+{
+	return balance->expired + balance->rolled_off;
 }
 
 /* All samples, whatever became of them. */

@@ -185,6 +185,11 @@ static void decode_other(struct record *record)
 	}
 	if (header->type == RECORD_MAP_IDENTITY)
 		record->sample.time = record_as(map_identity, header)->time;
+	if (header->type == RECORD_THREAD_TIMES) {
+		record->sample.time = record_as(thread_times, header)->time;
+		record->sample.pid = record_as(thread_times, header)->pid;
+		record->sample.tid = record_as(thread_times, header)->tid;
+	}
 }
 
 static const char *check_other(struct reader *reader, struct record_header *header)

@@ -68,6 +68,7 @@ static const struct record_kind extended[] = {
 	{"EVENT_COVERAGE", "844*8", offsetof(struct coverage_record, expired), false},
 	FIXED("MAP_IDENTITY", map_identity, "884488888___"),
 	FIXED("RECORDING_DATE", recording_date, "88"),
+	FIXED("THREAD_TIMES", thread_times, "884488888"),
 };
 
 static const struct record_kind simpleperf[] = {

@@ -60,6 +60,7 @@ enum record_type {
 	RECORD_EVENT_COVERAGE,
 	RECORD_MAP_IDENTITY,
 	RECORD_RECORDING_DATE,
+	RECORD_THREAD_TIMES,
 
 	/* simpleperf's */
 	RECORD_SIMPLEPERF_KALLSYMS = 0x8001,
@@ -336,6 +337,9 @@ enum coverage_flags {
 	COVERAGE_OF_USER = 1 << 3,  /* the target was a user */
 	COVERAGE_KERNEL_FORBIDDEN = 1 << 4,
 	COVERAGE_KERNEL_WANTED = 1 << 5, /* the event leaves it out, but not by the user's choice */
+	COVERAGE_OF_WALL_TIME = 1 << 6,	 /* the event's samples are waits: see format/waits.h */
+	COVERAGE_NO_WAKEUPS = 1 << 7,	 /* a wait for a CPU is part of the block before it */
+	COVERAGE_OF_WINDOW = 1 << 8,	 /* another file of the run may have the same samples */
 };
 
 struct coverage_record {
@@ -366,6 +370,9 @@ struct coverage_record {
 	/* Older records end before one of these. */
 	struct drops expired;		    /* kept samples that a rolling recording let go */
 	uint64_t slow_walks, slow_walks_ns; /* see attr_tolerable_walk_ns() */
+	/* Before the window, and so in no other figure: all samples, and what the counter saw. */
+	uint64_t rolled_off, rolled_off_count;
+	uint64_t lost_ns, stackless_ns; /* of waits */
 } PACKED;
 
 /* What stands in for a build id. See fingerprint.h. */
@@ -399,6 +406,19 @@ struct recording_date_record {
 	uint64_t ended_ns; /* since 1970, at the latest */
 } PACKED;
 
+struct thread_times {
+	uint64_t running_ns, runnable_ns, blocked_ns, unexplained_ns;
+} PACKED;
+
+/* How one thread spent its time between `since` and `time`, besides what other such records say. */
+struct thread_times_record {
+	struct record_header header;
+	uint64_t id, time;
+	uint32_t pid, tid;
+	uint64_t since;
+	struct thread_times spent;
+} PACKED;
+
 struct record_kind {
 	const char *name;   /* without PERF_RECORD_ */
 	const char *layout; /* after the header, in the grammar of layout.h */
@@ -416,7 +436,7 @@ static inline bool record_is_from_kernel(uint32_t type)
 
 static inline bool record_is_extended(uint32_t type)
 {
-	return type >= RECORD_FILTERED_SAMPLES && type <= RECORD_RECORDING_DATE;
+	return type >= RECORD_FILTERED_SAMPLES && type <= RECORD_THREAD_TIMES;
 }
 
 static inline bool record_is_compressed(uint32_t type)

@@ -49,6 +49,12 @@ struct sample {
  */
 size_t sample_decode(struct sample *sample, const struct perf_event_attr *attr,
 		     const struct record_header *header);
+/*
+ * Appends it as a record. The event may have only these fields: identifier, ip, task, time, CPU,
+ * period, call chain, user registers and stack, the three weights, cgroup. A dump is cut to fit.
+ */
+void sample_encode(struct bytes *out, const struct perf_event_attr *attr,
+		   const struct sample *sample, uint16_t misc);
 /* The header is in native order before and after. False if the record is too short. */
 bool sample_swap(const struct perf_event_attr *attr, struct record_header *header, enum swap swap);
 

@@ -18,7 +18,7 @@ const char *cause_name(enum cause cause)
 		[CAUSE_BUFFER] = "buffer",	     [CAUSE_KERNEL] = "kernel",
 		[CAUSE_UNDECIDED] = "undecided",     [CAUSE_UNWINDING] = "unwinding",
 		[CAUSE_SIDE_BAND] = "side_band",     [CAUSE_EMPTY] = "empty",
-		[CAUSE_INCOMPLETE] = "incomplete",
+		[CAUSE_INCOMPLETE] = "incomplete",   [CAUSE_WITHOUT_BPF] = "without_bpf",
 	};
 
 	return names[cause];
@@ -81,9 +81,10 @@ static bool is_grave(const struct evidence *evidence, enum cause cause, double s
 static struct sift_error *judge_event(struct verdict *verdict, const struct evidence *evidence)
 {
 	const struct coverage *coverage = &verdict->coverages.items[evidence->event->index];
-	const double undecided = share_of(evidence->account->measured.undecided,
-					  balance_arrived(&evidence->balance));
-	const uint64_t slow_walks = evidence->account->measured.slow_walks;
+	const struct coverage_record *measured = &evidence->account->measured;
+	const double undecided = share_of(measured->undecided, balance_arrived(&evidence->balance));
+	const double stackless = share_of(measured->stackless_ns, measured->target_ns);
+	const uint64_t slow_walks = measured->slow_walks;
 	const double slow_share = share_of(slow_walks, balance_arrived(&evidence->balance));
 	uint64_t missing = 0;
 
@@ -100,6 +101,9 @@ static struct sift_error *judge_event(struct verdict *verdict, const struct evid
 			undecided >= WARNING_SHARE));
 	if (slow_walks >= LEAST_SLOW_WALKS && slow_share >= LEAST_SLOW_SHARE)
 		TRY(add(verdict, evidence, CAUSE_UNWINDING, MIN(slow_share, 1), true));
+	if (measured->flags & COVERAGE_NO_WAKEUPS)
+		TRY(add(verdict, evidence, CAUSE_WITHOUT_BPF, MIN(stackless, 1),
+			stackless >= WARNING_SHARE));
 	verdict->missing_share =
 		MAX(verdict->missing_share,
 		    share_of(missing, balance_arrived(&evidence->balance) + missing));

@@ -18,8 +18,8 @@ void balance_print(struct out *out, const struct balance *balance)
 	print_count(out, true, balance->kept, "kept, ");
 	print_count(out, balance->has_filtered, balance->filtered, "filtered, ");
 	print_count(out, balance->has_lost, balance->lost, "lost");
-	if (balance->expired)
-		out_printf(out, ", %" PRIu64 " expired", balance->expired);
+	if (balance_expired(balance))
+		out_printf(out, ", %" PRIu64 " expired", balance_expired(balance));
 }
 
 static void print_reason(struct out *out, const struct reason *reason, const char *prefix)

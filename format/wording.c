@@ -223,12 +223,41 @@ static void tell_missing_periods(struct reason *reason, const struct evidence *e
 		       at_rate(evidence, false, lateness_margin * mean).text);
 }
 
+static bool is_of_waits(const struct evidence *evidence)
+{
+	return evidence->account->measured.flags & COVERAGE_OF_WALL_TIME;
+}
+
+static void tell_unexplained(struct reason *reason)
+{
+	FIND(reason,
+	     "%s of the threads' time is unexplained, as some of their context switches were not "
+	     "reported. No stack was given that time.",
+	     share_text(reason->share).text);
+	ADVISE(reason, "'perfsift report --summary --wall' shows whose it is. Record again, to see "
+		       "whether it recurs.");
+}
+
+static void tell_without_bpf(struct reason *reason, const struct evidence *evidence)
+{
+	(void)evidence;
+	FIND(reason,
+	     "without BPF, %s of the threads' time is in waits that have no stack. No waker is "
+	     "known, and waiting for a CPU after a wakeup counts as blocked.",
+	     share_text(reason->share).text);
+	ADVISE(reason, "Record as root, or with CAP_BPF and CAP_PERFMON.");
+}
+
 static void tell_unaccounted(struct reason *reason, const struct evidence *evidence)
 {
 	const struct account *account = evidence->account;
 	const bool on_tasks = account->measured.flags & COVERAGE_ON_TASKS;
 	struct phrase part = part_of_event(reason);
 
+	if (is_of_waits(evidence)) {
+		tell_unexplained(reason);
+		return;
+	}
 	if (evidence->balance.has_unaccounted)
 		snprintf(part.text, sizeof(part.text), "%" PRId64 " of %" PRIu64 " events (%s)",
 			 evidence->balance.unaccounted, evidence->balance.count,
@@ -306,6 +335,12 @@ static void tell_buffer(struct reason *reason, const struct evidence *evidence)
 		FIND(reason, "%" PRIu64 " records were lost that the file ties to no one event.",
 		     lost);
 		ADVISE(reason, "Try a larger buffer (-m), or a lower rate.");
+	} else if (is_of_waits(evidence)) {
+		FIND(reason,
+		     "%" PRIu64 " waits were lost to a full buffer, with %s of the threads' time.",
+		     lost, share_text(reason->share).text);
+		ADVISE(reason, "Try a larger --off-cpu-thresh, or -m %" PRIu64 ".",
+		       RATE_STEP * evidence->account->measured.ring_pages);
 	} else if (evidence->account->lost_by_cause[LOSS_OUTPUT] > lost / 2) {
 		find_loss(reason, evidence, lost, "while the output couldn't keep up");
 		ADVISE(reason, "Try %s, or %s.",
@@ -409,7 +444,7 @@ void reason_put_in_words(struct reason *reason, const struct evidence *evidence)
 		[CAUSE_BUFFER] = tell_buffer,		[CAUSE_KERNEL] = tell_kernel,
 		[CAUSE_UNDECIDED] = tell_undecided,	[CAUSE_UNWINDING] = tell_unwinding,
 		[CAUSE_SIDE_BAND] = tell_side_band,	[CAUSE_EMPTY] = tell_empty,
-		[CAUSE_INCOMPLETE] = tell_incomplete,
+		[CAUSE_INCOMPLETE] = tell_incomplete,	[CAUSE_WITHOUT_BPF] = tell_without_bpf,
 	};
 
 	tellers[reason->cause](reason, evidence);

@@ -43,7 +43,8 @@ struct sift_error *ring_connect(const struct ring *ring, int event_fd)
 	return NULL;
 }
 
-size_t ring_read(struct ring *ring, uint64_t head, struct bytes *into)
+/* Returns how much was in use. */
+static size_t copy_out(struct ring *ring, uint64_t head, struct bytes *into)
 {
 	uint64_t tail = ring->control->data_tail;
 	size_t start = tail & (ring->size - 1), size = head - tail;
@@ -54,7 +55,31 @@ size_t ring_read(struct ring *ring, uint64_t head, struct bytes *into)
 		bytes_add(into, ring->data, size - before_wrap);
 		__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_SEQ_CST);
 	}
-	return excess(ring->size, ring_head(ring) - tail);
+	return ring_head(ring) - tail;
+}
+
+size_t ring_read(struct ring *ring, uint64_t head, struct bytes *into)
+{
+	const size_t used_before = ring->most_used;
+
+	if (ring->backlog.size)
+		bytes_add(into, ring->backlog.data, ring->backlog.size);
+	bytes_destroy(&ring->backlog);
+	ring->backlog = (struct bytes){};
+	ring->most_used = 0;
+
+	const size_t used = copy_out(ring, head, into);
+
+	return excess(ring->size, MAX(used, used_before));
+}
+
+size_t ring_set_aside(struct ring *ring)
+{
+	const size_t before = ring->backlog.size;
+	const size_t used = copy_out(ring, ring_head(ring), &ring->backlog);
+
+	ring->most_used = MAX(ring->most_used, used);
+	return ring->backlog.size - before;
 }
 
 void ring_destroy(struct ring *ring)
@@ -63,5 +88,6 @@ void ring_destroy(struct ring *ring)
 		return;
 	munmap(ring->control, ring->size + (size_t)getpagesize());
 	close(ring->fd);
+	bytes_destroy(&ring->backlog);
 	*ring = (struct ring){};
 }

@@ -13,6 +13,8 @@ struct ring {
 	struct perf_event_mmap_page *control;
 	const uint8_t *data;
 	size_t size;
+	struct bytes backlog; /* records that were set aside, and are read first */
+	size_t most_used;     /* when they were */
 };
 
 /* `writers` is the attribute of the events that will write: it gives the clock and the wakeups. */
@@ -22,6 +24,8 @@ MUST_USE struct sift_error *ring_connect(const struct ring *ring, int event_fd);
 /* Appends the records up to `head`, and frees their room. Returns how little was free before that.
  */
 size_t ring_read(struct ring *ring, uint64_t head, struct bytes *into);
+/* Frees the room of all that it has, for later. Returns how many bytes that is. */
+size_t ring_set_aside(struct ring *ring);
 void ring_destroy(struct ring *ring);
 
 static inline uint64_t ring_head(const struct ring *ring)

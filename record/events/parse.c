@@ -12,6 +12,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "format/limits.h"
+#include "format/waits.h"
 #include "record/events/cache.h"
 #include "record/events/pmu.h"
 #include "record/events/tracefs.h"
@@ -235,6 +236,12 @@ static struct sift_error *add_event(struct parser *parser, const char *text)
 
 	if (starts_with(text, "mem:"))
 		return add_breakpoint(parser, text);
+	if (equal(text, WAITS_EVENT)) {
+		event_specs_add_made(parser->specs, MADE_WAITS);
+		return NULL;
+	}
+	if (starts_with(text, WAITS_EVENT))
+		return error_usage(WAITS_EVENT " takes no terms and no modifiers");
 	if (opening && opening == closing)
 		return error_usage("its terms lack the closing /");
 	if (opening) {

@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "filter/filter.h"
+#include "format/waits.h"
 
 struct event_spec *event_specs_add(event_specs *specs, uint32_t type, uint64_t config)
 {
@@ -25,6 +26,20 @@ static void event_spec_destroy(struct event_spec *spec)
 	free(spec->unit);
 	vec_free(&spec->cpus);
 	fd_destroy(&spec->hold_fd);
+}
+
+struct event_spec *event_specs_add_made(event_specs *specs, enum made_event made)
+{
+	static const char *const names[] = {[MADE_WAITS] = WAITS_EVENT,
+					    [MADE_WAKERS] = WAKERS_EVENT,
+					    [MADE_LONG_WAITS] = LONG_WAITS_EVENT};
+	struct event_spec *spec =
+		event_specs_add(specs, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
+
+	spec->name = xstrdup(names[made]);
+	spec->made = made;
+	spec->skipped = spec->has_modes = true;
+	return spec;
 }
 
 void event_specs_move(event_specs *specs, size_t from, size_t to)

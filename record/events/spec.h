@@ -30,6 +30,14 @@ enum pmu_kind {
 	PMU_UNCORE, /* counts for a part of the machine, and never for a task */
 };
 
+/* The events of format/waits.h, whose samples the recorder makes. They are never opened. */
+enum made_event {
+	MADE_NOT,
+	MADE_WAITS,
+	MADE_WAKERS,
+	MADE_LONG_WAITS,
+};
+
 #define NO_LEADER UINT32_MAX
 
 struct event_spec {
@@ -51,6 +59,8 @@ struct event_spec {
 	struct call_graph call_graph;
 	/* The most, if its stacks are unwound while it is recorded; or 0. */
 	uint32_t unwound_frames;
+	enum made_event made;
+	bool is_trigger;      /* by --switch-output-event */
 	bool has_rate;	      /* by a period or freq term */
 	bool has_modes;	      /* by :u, :k or :h */
 	bool has_guest_modes; /* by :G or :H */
@@ -67,6 +77,7 @@ typedef VEC(struct event_spec) event_specs;
 MUST_USE struct sift_error *event_specs_parse(event_specs *specs, const char *text);
 /* Appends an event with no name, and returns it. The pointer lasts until the next one. */
 struct event_spec *event_specs_add(event_specs *specs, uint32_t type, uint64_t config);
+struct event_spec *event_specs_add_made(event_specs *specs, enum made_event made);
 /* Adds a --filter to the events from `first` on. */
 MUST_USE struct sift_error *event_specs_add_filter(event_specs *specs, size_t first,
 						   const char *text);

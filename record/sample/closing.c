@@ -5,6 +5,7 @@
 static void close_account(struct recorder *recorder, struct track *track, bool whole_run)
 {
 	const struct event_spec *spec = recorder_spec_of(recorder, track);
+	const bool has_count = event_spec_counts_hits(spec) && !spec->made;
 	struct account *account = &track->account;
 
 	account->total_filtered = account->filtered;
@@ -12,20 +13,24 @@ static void close_account(struct recorder *recorder, struct track *track, bool w
 	if (track->sieve.engine == DESC_ENGINE_TRACEPOINT)
 		account->total_count += account->clauses.items[0].drops.period;
 	account->measured.count = account->total_count;
-	account->measured.flags |= event_spec_counts_hits(spec) ? COVERAGE_HAS_COUNT : 0;
-	if (whole_run && event_spec_counts_hits(spec))
+	account->measured.flags |= has_count ? COVERAGE_HAS_COUNT : 0;
+	if (whole_run && has_count)
 		account->totals_flags |= TOTALS_HAS_COUNT;
 	if (spec->attr.is.read_format & FORMAT_LOST)
 		account->totals_flags |= TOTALS_HAS_LOST;
 }
 
-struct sift_error *recorder_close_books(struct recorder *recorder, bool stopped)
+struct sift_error *recorder_close_books(struct recorder *recorder, bool stopped,
+					struct relief *relief)
 {
 	recorder_drain(recorder, DRAIN_LAST);
+	if (relief)
+		relief_begin(relief, recorder);
+	output_pass_on(recorder, true);
 	measure_end(recorder);
 	vec_each(track, &recorder->tracks)
-		close_account(recorder, track, stopped && !recorder_has_parts(recorder));
-	return take(recorder->refinery_error);
+		close_account(recorder, track, stopped && !record_has_parts(recorder->options));
+	return take(recorder->refinery_error) ?: take(recorder->waits.error);
 }
 
 void recorder_tell_unmatched(struct recorder *recorder)

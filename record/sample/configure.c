@@ -52,7 +52,9 @@ static void set_rate(struct event_spec *spec, const struct record_options *optio
 	uint64_t most = (uint64_t)read_setting_number("/proc/sys/kernel/perf_event_max_sample_rate",
 						      DEFAULT_FREQUENCY);
 
-	if (!spec->has_rate) {
+	if (!spec->has_rate && spec->is_trigger && counts_occurrences(attr)) {
+		attr->sample_period = 1;
+	} else if (!spec->has_rate) {
 		attr->freq = !options->period && (options->frequency || !each_hit);
 		attr->sample_period = attr->freq
 					      ? options->frequency ?: MIN(DEFAULT_FREQUENCY, most)
@@ -77,6 +79,11 @@ static void set_rate(struct event_spec *spec, const struct record_options *optio
 			       spec->name, most);
 		attr->sample_freq = most;
 	}
+}
+
+uint32_t call_graph_frames(uint32_t asked)
+{
+	return asked ? MIN(asked, MAX_UNWOUND_FRAMES) : DEFAULT_UNWOUND_FRAMES;
 }
 
 static struct sift_error *set_call_graph(struct event_spec *spec, struct call_graph call_graph,
@@ -105,10 +112,7 @@ static struct sift_error *set_call_graph(struct event_spec *spec, struct call_gr
 	if (!all_registers())
 		return error_new("--call-graph dwarf and full are for x86-64 and arm64. Use fp");
 	if (call_graph.kind == CALL_GRAPH_FULL) {
-		const uint32_t asked = attr->sample_max_stack ?: call_graph.size;
-
-		spec->unwound_frames =
-			asked ? MIN(asked, MAX_UNWOUND_FRAMES) : DEFAULT_UNWOUND_FRAMES;
+		spec->unwound_frames = call_graph_frames(attr->sample_max_stack ?: call_graph.size);
 		attr->sample_max_stack = 0;
 		call_graph.size = MAX_STACK_DUMP_BYTES;
 	}
@@ -212,10 +216,10 @@ struct attr configure_as_written(const struct event_spec *spec,
 
 	if (!spec->unwound_frames)
 		return written;
+	written.is.sample_regs_user &= spec->made ? 0 : options->user_registers;
 	written.is.sample_type &=
 		~(uint64_t)(PERF_SAMPLE_STACK_USER |
-			    (options->user_registers ? 0 : PERF_SAMPLE_REGS_USER));
-	written.is.sample_regs_user &= options->user_registers;
+			    (written.is.sample_regs_user ? 0 : PERF_SAMPLE_REGS_USER));
 	written.is.sample_stack_user = 0;
 	return written;
 }
@@ -238,6 +242,45 @@ void configure_output(struct event_spec *spec, const struct perf_event_attr *sam
 		.use_clockid = sampled->use_clockid,
 		.clockid = sampled->clockid,
 	};
+}
+
+void configure_waits(struct event_spec *spec, const struct record_options *options,
+		     struct call_graph call_graph)
+{
+	struct perf_event_attr *attr = &spec->attr.is;
+
+	attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			    PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
+			    PERF_SAMPLE_WEIGHT_STRUCT;
+	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+			    PERF_FORMAT_ID | FORMAT_LOST;
+	attr->sample_period = attr->sample_id_all = attr->use_clockid = 1;
+	attr->clockid = options->clock;
+	attr->exclude_kernel = options->all_user || options->user_callchains;
+	attr->exclude_callchain_user = options->kernel_callchains;
+	if (call_graph.kind == CALL_GRAPH_NONE)
+		return;
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (call_graph.kind != CALL_GRAPH_FULL || options->kernel_callchains)
+		return;
+	spec->unwound_frames = call_graph_frames(call_graph.size);
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->sample_regs_user = all_registers();
+	attr->sample_stack_user = MAX_STACK_DUMP_BYTES;
+}
+
+struct sift_error *configure_switches(struct event_spec *spec, const struct record_options *options,
+				      const struct target *target, struct call_graph call_graph)
+{
+	struct perf_event_attr *attr = &spec->attr.is;
+
+	spec->name = xstrdup("context-switches");
+	set_common(attr, options, target);
+	attr->sample_period = attr->context_switch = attr->task = attr->comm = 1;
+	attr->enable_on_exec &= !options->target.delay_ms;
+	TRY(set_call_graph(spec, call_graph, options));
+	set_fields(spec, PERF_SAMPLE_CPU);
+	return NULL;
 }
 
 void configure_dummy(struct event_spec *spec, const struct record_options *options,

@@ -15,6 +15,16 @@ struct attr configure_as_written(const struct event_spec *spec,
 				 const struct record_options *options);
 /* The event by which a BPF program writes into the rings of a sampled one. */
 void configure_output(struct event_spec *spec, const struct perf_event_attr *sampled);
+/* One of format/waits.h. Its call graph is by frame pointers, full, or none. */
+void configure_waits(struct event_spec *spec, const struct record_options *options,
+		     struct call_graph call_graph);
+/* The event context-switches, with the records of switches, births and ends. */
+MUST_USE struct sift_error *configure_switches(struct event_spec *spec,
+					       const struct record_options *options,
+					       const struct target *target,
+					       struct call_graph call_graph);
+/* How many frames are unwound if the user asked for so many, or with 0, for none in particular. */
+uint32_t call_graph_frames(uint32_t asked);
 /* An event that samples nothing. */
 void configure_dummy(struct event_spec *spec, const struct record_options *options,
 		     const struct target *target);

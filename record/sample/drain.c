@@ -76,12 +76,7 @@ static inline bool take_sample(struct recorder *recorder, struct track_ring *rin
 		return false;
 	if (unlikely(attr->sample_stack_user))
 		spare_chain_stow(header, attr);
-	if (unlikely(recorder->jvms.is_open))
-		jvms_note_sample(recorder, record_as(sample_start, header)->pid);
-	objects_note_sample(&recorder->objects, record_as(sample_start, header)->pid);
-	track->account.kept++;
-	recorder->first_sample_ns = MIN(recorder->first_sample_ns ?: time, time);
-	recorder->last_sample_ns = MAX(recorder->last_sample_ns, time);
+	recorder_note_kept(recorder, track, record_as(sample_start, header)->pid, time);
 	return true;
 }
 
@@ -152,6 +147,7 @@ void recorder_drain(struct recorder *recorder, enum drain kind)
 	vec_each(track, &recorder->tracks)
 		if (kind >= DRAIN_TICK && counts_drops(track))
 			sieve_collect(&track->sieve, &recorder->counters, track->event->index);
+	waits_gather(&recorder->waits, kind == DRAIN_LAST);
 	/* The side band's heads are read last, so that it holds all that led up to the samples. */
 	for (size_t i = recorder->rings.count; i--;)
 		recorder->rings.items[i].head = ring_head(&recorder->rings.items[i].ring);
@@ -160,6 +156,7 @@ void recorder_drain(struct recorder *recorder, enum drain kind)
 	tasks_settle(&recorder->tasks);
 	family_settle(&recorder->family);
 	drain_rings(recorder, side_band_rings, recorder->rings.count);
+	waits_tell(&recorder->waits);
 	recorder->output_was_full = false;
 	loss_end_round(recorder, kind);
 	if (kind >= DRAIN_TICK)
@@ -173,5 +170,5 @@ void recorder_drain(struct recorder *recorder, enum drain kind)
 		recorder->rounds_owed--;
 		output_end_round(recorder);
 	}
-	output_pass_on(recorder, kind == DRAIN_LAST);
+	output_pass_on(recorder, false);
 }

@@ -31,13 +31,24 @@ static void note_needed_room(struct track *track, const struct track_ring *ring,
 		track->needed_pages *= 2;
 }
 
-static void tell(struct recorder *recorder, struct track_ring *ring, struct track *track,
-		 struct loss_span_record span, bool is_its_own)
+void loss_add(struct recorder *recorder, struct track *track, struct loss_span_record span,
+	      bool is_its_own)
 {
 	const struct lost_record lost = {{.type = RECORD_LOST}, span.id, span.count};
 	struct bytes *out = &recorder->losses;
 
 	span.header.type = RECORD_LOSS_SPAN;
+	track->account.total_lost += span.count;
+	trailer_end_record(out, bytes_begin_record(out, &lost.header, sizeof(lost)),
+			   &track->event->attr.is,
+			   &(struct sample){.id = span.id, .time = span.time, .cpu = span.cpu});
+	if (is_its_own)
+		extension_add(out, recorder->options->encoding, &span.header, sizeof(span));
+}
+
+static void tell(struct recorder *recorder, struct track_ring *ring, struct track *track,
+		 struct loss_span_record span, bool is_its_own)
+{
 	span.cpu = (uint32_t)ring->ring.cpu;
 	/* It may have filled again since it was drained. */
 	span.cause = ring->cause == LOSS_KERNEL && is_full(ring, ring_room(&ring->ring))
@@ -46,15 +57,10 @@ static void tell(struct recorder *recorder, struct track_ring *ring, struct trac
 	span.since = span.cause == LOSS_KERNEL ? span.since : ring->last_ns;
 	span.time = MAX(span.time, span.since);
 	ring->told += span.count;
-	track->account.total_lost += span.count;
 	recorder->tasks.has_gap |= track == recorder_side_band(recorder);
 	if (span.cause == LOSS_BUFFER)
 		note_needed_room(track, ring, span.count);
-	trailer_end_record(out, bytes_begin_record(out, &lost.header, sizeof(lost)),
-			   &track->event->attr.is,
-			   &(struct sample){.id = span.id, .time = span.time, .cpu = span.cpu});
-	if (is_its_own)
-		extension_add(out, recorder->options->encoding, &span.header, sizeof(span));
+	loss_add(recorder, track, span, is_its_own);
 }
 
 /* Tells up to `when.count` of what the ring's counters have lost, by event. */

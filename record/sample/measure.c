@@ -16,14 +16,6 @@
 #define UNMEASURED_NS_PER_TASK (2 * NS_PER_MS)
 #define UNMEASURED_FAULTS_PER_TASK 128
 
-/* The target's time during one file, by the scheduler's account. */
-struct accounted {
-	struct usage cpus, target;
-	uint64_t setuid_ns, unfollowed_ns, forks;
-	uint64_t command_ns; /* with its children; 0: unknown */
-	bool has_steal;
-};
-
 static uint64_t scaled(uint64_t value, uint64_t part, uint64_t whole)
 {
 	return whole ? (uint64_t)((double)value * ((double)part / (double)whole)) : 0;
@@ -57,8 +49,8 @@ static bool has_waited_for_command(const struct recorder *recorder)
 /* Is the account that its parent is given for just the time of this file? */
 static bool has_whole_command(const struct recorder *recorder)
 {
-	return has_waited_for_command(recorder) && !recorder->options->target.delay_ms &&
-	       !recorder_has_parts(recorder);
+	return has_waited_for_command(recorder) && !recorder->has_paused &&
+	       !record_has_parts(recorder->options);
 }
 
 /*
@@ -98,8 +90,7 @@ static struct accounted take_account(struct recorder *recorder)
 		const struct usage command = usage_of_command(&target->workload);
 
 		now->setuid_ns = MAX(now->setuid_ns, unmeasured_ns(recorder));
-		if (!recorder->options->target.delay_ms &&
-		    usage_busy_ns(command) > usage_busy_ns(now->target))
+		if (!recorder->has_paused && usage_busy_ns(command) > usage_busy_ns(now->target))
 			now->target = command;
 	} else if (target->cgroups.count) {
 		now->target = usage_of_cgroups(&target->cgroup_root, &target->cgroups);
@@ -131,12 +122,50 @@ void measure_begin(struct recorder *recorder)
 		clock_gettime(clock, &used);
 	recorder->before.command_ns = timespec_ns(used);
 	take_account(recorder);
+	recorder->is_measuring = true;
+}
+
+/* Of this file so far, without its pauses. */
+static struct accounted take_measured(struct recorder *recorder)
+{
+	const struct accounted earlier = recorder->before_pause;
+	struct accounted sum =
+		recorder->is_measuring ? take_account(recorder) : (struct accounted){};
+
+	recorder->before_pause = (struct accounted){};
+	sum.cpus = usage_plus(sum.cpus, earlier.cpus);
+	sum.target = usage_plus(sum.target, earlier.target);
+	sum.setuid_ns += earlier.setuid_ns;
+	sum.unfollowed_ns += earlier.unfollowed_ns;
+	sum.forks += earlier.forks;
+	sum.has_steal |= earlier.has_steal;
+	return sum;
+}
+
+void measure_pause(struct recorder *recorder)
+{
+	recorder->before_pause = take_measured(recorder);
+	recorder->is_measuring = false;
+}
+
+static struct coverage_record settings_of_waits(const struct waits *waits,
+						const struct track *track)
+{
+	const bool lacks_wakeups = track == waits->all && !waits->source->sees_wakeups;
+
+	return (struct coverage_record){
+		.header = {RECORD_EVENT_COVERAGE, 0, sizeof(struct coverage_record)},
+		.id = event_first_id(track->event),
+		.flags = COVERAGE_OF_WALL_TIME | (lacks_wakeups ? COVERAGE_NO_WAKEUPS : 0),
+		.ring_pages = waits->source->buffer_bytes / (size_t)getpagesize()};
 }
 
 struct coverage_record measure_settings(const struct recorder *recorder, const struct track *track)
 {
 	struct timespec tick = {};
 
+	if (recorder_spec_of(recorder, track)->made)
+		return settings_of_waits(&recorder->waits, track);
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	return (struct coverage_record){
 		.header = {RECORD_EVENT_COVERAGE, 0, sizeof(struct coverage_record)},
@@ -346,9 +375,17 @@ static void measure_track(const struct recorder *recorder, struct track *track,
 	record->flags |= COVERAGE_HAS_TIMES;
 }
 
+/* Their times have been added up as they came. */
+static void measure_waits(struct track *track)
+{
+	track->account.measured.undecided = track->sieve.undecided - track->before.undecided;
+	track->before.undecided = track->sieve.undecided;
+	track->account.measured.flags |= COVERAGE_HAS_TIMES;
+}
+
 void measure_end(struct recorder *recorder)
 {
-	const struct accounted accounted = take_account(recorder);
+	const struct accounted accounted = take_measured(recorder);
 	const uint64_t most_rate =
 		(uint64_t)read_setting_number("/proc/sys/kernel/perf_event_max_sample_rate", 0);
 
@@ -359,7 +396,48 @@ void measure_end(struct recorder *recorder)
 		record->most_rate = most_rate;
 		record->cpus = recorder->cpus_used;
 		track->needed_pages = 0;
-		if (track != recorder_side_band(recorder))
+		if (recorder_spec_of(recorder, track)->made)
+			measure_waits(track);
+		else if (track != recorder_side_band(recorder))
 			measure_track(recorder, track, &accounted);
 	}
+}
+
+static uint64_t count_now(const struct recorder *recorder, const struct track *track)
+{
+	struct reading reading;
+	uint64_t sum = 0;
+
+	vec_each(counter, &recorder->counters.all)
+		if (counter->spec == track->event->index &&
+		    counter_read(&recorder->counters, counter, &reading))
+			sum += reading.value;
+	return sum;
+}
+
+/*
+ * The counter was read before the rings, and is read again now. If the ledger lies between the
+ * two, but for a sample under way on each CPU, the counter has had just that value. What the ledger
+ * is then ahead of the first reading is taken from the next account.
+ */
+void measure_running_count(const struct recorder *recorder, struct track *track, bool stopped)
+{
+	struct account *account = &track->account;
+
+	if (!(account->measured.flags & COVERAGE_HAS_COUNT) ||
+	    track == recorder_side_band(recorder))
+		return;
+	account->totals_flags |= TOTALS_HAS_COUNT;
+	if (!attr_samples_every_hit(&track->event->attr.is))
+		return;
+
+	const uint64_t taken = account->kept + account->total_filtered.count + account->total_lost;
+	const int64_t most = (int64_t)excess(count_now(recorder, track), track->now.count);
+	const int64_t least = stopped ? 0 : -(int64_t)recorder->target.cpus.count;
+	const int64_t wanted = track->count_lead + (int64_t)(taken - account->total_count);
+	const int64_t lead = MAX(least, MIN(wanted, most));
+
+	account->total_count += (uint64_t)(lead - track->count_lead);
+	account->measured.count = account->total_count;
+	track->count_lead = lead;
 }

@@ -122,7 +122,8 @@ struct sift_error *negotiate_events(struct record_options *options, const struct
 
 	proc_raise_file_limit();
 	for (uint32_t i = 0; i < options->events.count; i++)
-		TRY(trial_negotiate(&trial, i));
+		if (!options->events.items[i].made)
+			TRY(trial_negotiate(&trial, i));
 	if (options->quiet)
 		return NULL;
 	if (loses_children)

@@ -1,5 +1,4 @@
-/* Where rounds go: through the refinery if one is needed, and to the spool or the rolling window.
- */
+/* Where rounds go: through the refinery if one is needed, and to the course. */
 #include "base/cleanup.h"
 #include "record/sample/recorder.h"
 
@@ -43,6 +42,26 @@ struct sift_error *output_open_refinery(struct recorder *recorder)
 							.context = recorder});
 }
 
+/* Only here is it known that a sample has passed all of its filter. */
+static void watch_for_trigger(struct recorder *recorder)
+{
+	const struct bytes *batch = &recorder->batch;
+	bool has_trigger = false;
+
+	vec_each(spec, &recorder->options->events)
+		has_trigger |= spec->is_trigger;
+	records_each(header, batch->data, has_trigger ? batch->size : 0) {
+		const struct event *event = header->type == RECORD_SAMPLE
+						    ? meta_event_of(recorder->meta, header, false)
+						    : NULL;
+
+		if (event && recorder->options->events.items[event->index].is_trigger) {
+			trigger_pull(&recorder->trigger);
+			return;
+		}
+	}
+}
+
 void output_pass_on(struct recorder *recorder, bool all)
 {
 	struct bytes *batch = &recorder->batch;
@@ -53,17 +72,13 @@ void output_pass_on(struct recorder *recorder, bool all)
 		recorder->refinery_error = refinery_collect(recorder->refinery, batch, all);
 	if (!batch->size && !batch->failed)
 		return;
-	if (recorder_rolls(recorder))
-		rolling_add(&recorder->rolling, batch);
-	else
-		spool_submit(&recorder->spool, batch);
+	watch_for_trigger(recorder);
+	recorder->course->take_rounds(recorder, batch);
 }
 
 void output_end_round(struct recorder *recorder)
 {
-	const struct record_header round = {RECORD_FINISHED_ROUND, 0, sizeof(round)};
-
-	bytes_add(&recorder->batch, &round, sizeof(round));
+	bytes_add_mark(&recorder->batch, RECORD_FINISHED_ROUND);
 }
 
 struct spool_status output_status(struct recorder *recorder)

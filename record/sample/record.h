@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "base/clock.h"
 #include "format/extension.h"
 #include "format/queue.h"
 #include "format/verdict.h"
@@ -19,7 +20,15 @@ enum filter_engine {
 struct switch_output {
 	bool on;
 	uint64_t bytes, interval_ns; /* besides on request */
+	uint64_t max_files;	     /* 0: no limit */
 };
+
+/* The flight recorder's window. With neither, there is none. */
+struct keep_last {
+	uint64_t ns, bytes;
+};
+
+#define DEFAULT_WAIT_THRESHOLD_NS NS_PER_MS
 
 /* In the place of an output: see rolling/rolling.h. */
 struct rolling_options {
@@ -70,11 +79,44 @@ struct record_options {
 	uint64_t ring_pages, max_bytes;
 	int zstd_level;
 	struct switch_output switch_output;
+	struct keep_last keep_last;
 	struct rolling_options rolling;
+	uint64_t wait_threshold_ns; /* shorter waits are added up */
+	const char *on_output;	    /* or NULL */
+	bool timestamp_filename;
 	bool save_objects, jvm_map, no_bpf_events, quiet;
 	bool no_cache; /* of the binaries that were sampled */
 	struct record_listener listener;
 };
+
+static inline bool record_keeps_last(const struct record_options *options)
+{
+	return options->keep_last.ns || options->keep_last.bytes;
+}
+
+/* Does it hold its records in memory, and let the old ones go? */
+static inline bool record_rolls(const struct record_options *options)
+{
+	return options->rolling.deliver || record_keeps_last(options);
+}
+
+/* Are its accounts closed and opened again while the counters run? */
+static inline bool record_has_parts(const struct record_options *options)
+{
+	return options->switch_output.on || record_rolls(options);
+}
+
+/* Even its last file. */
+static inline bool record_names_by_time(const struct record_options *options)
+{
+	return options->switch_output.on || options->timestamp_filename;
+}
+
+/* On our monotonic clock; or UINT64_MAX. */
+static inline uint64_t switch_output_next_ns(const struct switch_output *when)
+{
+	return when->interval_ns ? clock_ns(CLOCK_MONOTONIC) + when->interval_ns : UINT64_MAX;
+}
 
 /* The events in `options` are completed in place. The writing of its queue is always ended. */
 MUST_USE struct sift_error *record_run(struct record_options *options, int *exit_status);

@@ -2,15 +2,22 @@
 #pragma once
 
 #include "record/ring.h"
+#include "record/sample/course/courier.h"
+#include "record/sample/course/course.h"
+#include "record/sample/course/trigger.h"
 #include "record/sample/family.h"
 #include "record/sample/jvm/jvms.h"
 #include "record/sample/modules.h"
 #include "record/sample/objects/objects.h"
+#include "record/sample/relief.h"
+#include "record/sample/rolling/recent.h"
 #include "record/sample/rolling/rolling.h"
 #include "record/sample/sieve.h"
 #include "record/sample/spool.h"
 #include "record/sample/stacks/unwinding.h"
 #include "record/sample/synthesize.h"
+#include "record/sample/waits/waits.h"
+#include "record/target/remote.h"
 #include "replay/rewrite/refinery.h"
 
 /* An event's running totals, over all its counters. */
@@ -28,12 +35,14 @@ struct track {
 	struct account account; /* of the current file */
 	bool has_double;	/* another track has the same software event */
 	bool unwinds_in_kernel;
+	bool is_enabled;
 	int unwinder_fd;
 	const u32_vec *cpus;
 	uint32_t first_ring; /* its ring on the first of those; the others follow */
 	size_t ring_pages;
 	uint64_t needed_pages; /* for the worst loss of the current file not to have happened */
 	struct readings before, now; /* as of the file's start, and its end */
+	int64_t count_lead;	     /* see measure_running_count() */
 };
 
 /* A counter that writes to a ring. */
@@ -80,8 +89,17 @@ struct usage_before {
 	uint64_t command_ns; /* what the command had used before it was let go */
 };
 
+/* The target's time during one file, by the scheduler's account. */
+struct accounted {
+	struct usage cpus, target;
+	uint64_t setuid_ns, unfollowed_ns, forks;
+	uint64_t command_ns; /* with its children; 0: unknown */
+	bool has_steal;
+};
+
 struct recorder {
 	struct record_options *options;
+	const struct course *course;
 	struct target target;
 	struct counters counters;
 	struct surroundings surroundings;
@@ -99,32 +117,31 @@ struct recorder {
 	struct tasks tasks;
 	struct family family;
 	struct usage_before before;
+	struct accounted before_pause; /* in this file */
+	bool is_measuring, has_paused; /* the second also by a delay */
+	struct remote remote;
+	struct waits waits;
 
 	struct live_unwinding unwinding;
 	struct refinery *refinery; /* or NULL */
 	struct sift_error *refinery_error;
 	struct spool spool;
-	struct rolling rolling; /* in its place */
+	struct rolling rolling; /* in its place, */
+	struct recent window;	/* or this */
+	struct trigger trigger;
+	struct courier courier;
 	struct bytes batch;
 	struct bytes losses; /* records that wait while the batch is being sifted */
 	size_t next_asked;   /* among the rings */
-	uint64_t next_tick_ns, enable_ns, switch_ns;
+	/* On our monotonic clock. The course has work at `due_ns`. */
+	uint64_t next_tick_ns, enable_ns, switch_ns, stretch_began_ns, due_ns;
+	int usual_priority;
 	uint64_t first_sample_ns, last_sample_ns; /* of this file; 0: none yet */
 	unsigned int rounds_owed, enabling_ticks;
 	bool ended_by_itself; /* the command */
+	bool told_of_short_window;
 	bool output_was_full; /* since the last drain */
 };
-
-static inline bool recorder_rolls(const struct recorder *recorder)
-{
-	return recorder->options->rolling.deliver;
-}
-
-/* Are its accounts closed and opened again while the counters run? */
-static inline bool recorder_has_parts(const struct recorder *recorder)
-{
-	return recorder->options->switch_output.on || recorder_rolls(recorder);
-}
 
 static inline struct track *recorder_side_band(const struct recorder *recorder)
 {
@@ -164,7 +181,33 @@ MUST_USE struct sift_error *recorder_open_rings(struct recorder *recorder);
 struct track_ring *recorder_ring_of(const struct recorder *recorder, const struct track *track,
 				    int cpu);
 
+size_t rings_lockable_bytes(void);
+
+typedef VEC(struct pollfd) pollfd_vec;
+
+/* Appends all that becomes readable when it should be drained. */
+void recorder_list_rings(const struct recorder *recorder, pollfd_vec *fds);
+
+/* steering.c */
+/* The event of this name; with NULL, all. */
+MUST_USE struct sift_error *steering_enable(struct recorder *recorder, const char *name,
+					    bool enable);
+/* All the commands of --control that have come. */
+MUST_USE struct sift_error *steering_obey(struct recorder *recorder);
+
 /* drain.c */
+/* Of each sample that goes into the batch. */
+static inline void recorder_note_kept(struct recorder *recorder, struct track *track, uint32_t pid,
+				      uint64_t time)
+{
+	if (unlikely(recorder->jvms.is_open))
+		jvms_note_sample(recorder, pid);
+	objects_note_sample(&recorder->objects, pid);
+	track->account.kept++;
+	recorder->first_sample_ns = MIN(recorder->first_sample_ns ?: time, time);
+	recorder->last_sample_ns = MAX(recorder->last_sample_ns, time);
+}
+
 /* Accounts for the records that the batch has gained since `start`, and filters them. */
 void recorder_take_in(struct recorder *recorder, struct track_ring *ring, size_t start);
 
@@ -193,6 +236,9 @@ void loss_begin(struct recorder *recorder);
 /* For a LOST record of the kernel's, which the recording doesn't keep. */
 void loss_announced(struct recorder *recorder, struct track_ring *ring, uint64_t count,
 		    uint64_t time);
+/* Tells of it at the end of the round. Only a loss that is the event's own gets its span. */
+void loss_add(struct recorder *recorder, struct track *track, struct loss_span_record span,
+	      bool is_its_own);
 /* `least_room` is what ring_read() gave. */
 void loss_before_taking(struct track_ring *ring, size_t least_room);
 void loss_after_taking(struct recorder *recorder, struct track_ring *ring, size_t least_room);
@@ -202,16 +248,22 @@ void loss_end_round(struct recorder *recorder, enum drain kind);
 /* measure.c */
 /* Takes the figures that those at the end of the file are held against. */
 void measure_begin(struct recorder *recorder);
+/* The time until the next measure_begin() is to count for nothing. */
+void measure_pause(struct recorder *recorder);
 /* The coverage record that opens an account: only the settings. */
 struct coverage_record measure_settings(const struct recorder *recorder, const struct track *track);
 /* Reads the counters for the end of the file. */
 void measure_read(struct recorder *recorder);
 /* Gives each account its count and its coverage record, and begins anew. */
 void measure_end(struct recorder *recorder);
+/* After that: makes the count one that the account can be held against, though the counter ran. */
+void measure_running_count(const struct recorder *recorder, struct track *track, bool stopped);
 
 /* closing.c */
-/* Drains, and completes the accounts. The counters can be held against them only if `stopped`. */
-MUST_USE struct sift_error *recorder_close_books(struct recorder *recorder, bool stopped);
+/* Drains, and completes the accounts. The counters can be held against them only if `stopped`.
+ * It begins the relief, unless that is NULL. */
+MUST_USE struct sift_error *recorder_close_books(struct recorder *recorder, bool stopped,
+						 struct relief *relief);
 /* Of each command that a filter names and no task had. */
 void recorder_tell_unmatched(struct recorder *recorder);
 /* Tells the listener what the output took. */

@@ -34,7 +34,7 @@ static bool has_double(const struct recorder *recorder, const struct track *trac
 static bool shares_rings(const struct recorder *recorder, const struct track *track)
 {
 	return recorder->tracks.count - 1 > MAX_TRACKS_WITH_OWN_RINGS && !track->has_double &&
-	       track != recorder_side_band(recorder);
+	       !recorder_spec_of(recorder, track)->made && track != recorder_side_band(recorder);
 }
 
 /* Of a track that shares: the first that does, whose rings the others use. */
@@ -53,7 +53,7 @@ static bool has_rings(const struct recorder *recorder, const struct track *track
 }
 
 /* An ordinary user may lock so much for each CPU, and RLIMIT_MEMLOCK beyond that. */
-static size_t lockable_bytes(void)
+size_t rings_lockable_bytes(void)
 {
 	size_t per_cpu =
 		(size_t)read_setting_number("/proc/sys/kernel/perf_event_mlock_kb", 516) * KIB;
@@ -88,7 +88,7 @@ static uint64_t most_pages(const struct recorder *recorder, size_t limit_bytes)
 	vec_each(track, &recorder->tracks)
 		if (track != recorder_side_band(recorder) && has_rings(recorder, track))
 			rings += track->cpus->count;
-	while ((2 * pages + 1) * rings <= room)
+	while ((2 * pages + 1) * MAX(rings, 1) <= room)
 		pages *= 2;
 	return pages;
 }
@@ -143,9 +143,14 @@ static struct sift_error *open_all(struct recorder *recorder)
 
 struct sift_error *recorder_open_rings(struct recorder *recorder)
 {
-	const size_t limit_bytes = lockable_bytes();
+	const size_t limit_bytes = rings_lockable_bytes();
 
 	vec_each(track, &recorder->tracks) {
+		static const u32_vec no_cpus = {};
+
+		track->cpus = &no_cpus;
+		if (recorder_spec_of(recorder, track)->made)
+			continue;
 		track->cpus = &recorder->target.cpus;
 		track->has_double = has_double(recorder, track);
 		track->ring_pages =
@@ -180,4 +185,17 @@ struct track_ring *recorder_ring_of(const struct recorder *recorder, const struc
 	} own = {recorder->rings.items + track->first_ring, track->cpus->count};
 
 	return &own.items[vec_count_up_to(&own, ring.cpu, cpu) - 1];
+}
+
+void recorder_list_rings(const struct recorder *recorder, pollfd_vec *fds)
+{
+	const struct wait_source *source = recorder->waits.source;
+
+	vec_each(ring, &recorder->rings)
+		vec_push(fds, (struct pollfd){ring->ring.fd, POLLIN});
+	if (!source)
+		return;
+	vec_push(fds, (struct pollfd){source->fd, POLLIN});
+	vec_each(ring, &source->rings)
+		vec_push(fds, (struct pollfd){(*ring)->fd, POLLIN});
 }

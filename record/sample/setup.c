@@ -8,6 +8,9 @@
 #include "record/sample/recorder.h"
 #include "record/target/proc.h"
 
+/* The kernel counts its ids up from 1, and never gets there. */
+#define MADE_ID_BASE BIT(62)
+
 /*
  * A user's new processes come from anywhere, so no inherited counter reaches them. Root samples
  * whole CPUs instead, behind the filter that this returns. NULL if that can't be done.
@@ -29,15 +32,22 @@ static struct sift_error *prepare_events(struct recorder *recorder)
 {
 	struct record_options *options = recorder->options;
 	scoped(memory) char *guard = follow_user_on_cpus(&recorder->target, &options->events);
-	uint32_t count = (uint32_t)options->events.count;
 	bool told = false;
+
+	TRY(waits_choose(recorder));
+
+	const uint32_t count = (uint32_t)options->events.count;
 
 	vec_extend(&recorder->tracks, count + 1);
 	for (uint32_t i = 0; i < count; i++) {
 		struct sieve *sieve = &recorder->tracks.items[i].sieve;
+		struct event_spec *spec = &options->events.items[i];
 
-		TRY(sieve_parse(sieve, &options->events.items[i], guard));
-		TRY(configure_event(&options->events.items[i], sieve, options, &recorder->target));
+		if (spec->made)
+			waits_configure(recorder, &recorder->tracks.items[i]);
+		TRY(sieve_parse(sieve, spec, spec->made ? NULL : guard));
+		TRY(spec->made ? waits_check_filter(spec, &sieve->filter)
+			       : configure_event(spec, sieve, options, &recorder->target));
 	}
 	configure_side_band(options, &recorder->target);
 	TRY(negotiate_events(options, &recorder->target));
@@ -163,6 +173,8 @@ static struct sift_error *describe_event(const struct recorder *recorder, struct
 		track->event->leader = spec->leader;
 		leader->group_size = MAX(leader->group_size, 1) + 1;
 	}
+	if (spec->made)
+		TRY(meta_add_id(meta, track->event, MADE_ID_BASE + spec->made));
 	track->event->group_name = spec->group_name ? xstrdup(spec->group_name) : NULL;
 	if (spec->attr.is.branch_sample_type &&
 	    !(spec->attr.is.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
@@ -252,5 +264,6 @@ struct sift_error *recorder_open(struct recorder *recorder)
 	/* In this order, a child that inherits the sampled events has the side band too. */
 	TRY(counters_open(&wide->counters));
 	TRY(counters_open(&recorder->counters));
+	TRY(waits_open(recorder));
 	return describe(recorder);
 }

@@ -151,6 +151,9 @@ struct sift_error *sieve_open(struct sieve *sieve, struct record_options *option
 	}
 	if (!sieve->filter.steps.count)
 		return NULL;
+	sieve->engine = DESC_ENGINE_USER;
+	if (options->events.items[index].made)
+		return NULL;
 
 	scoped(error) struct sift_error *error =
 		options->engine == ENGINE_USER
@@ -186,10 +189,14 @@ static struct drops *cell(const struct sieve *sieve, struct drops *table, uint32
 bool sieve_keeps(struct sieve *sieve, const struct perf_event_attr *attr,
 		 const struct record_header *header, uint32_t cpu, struct tasks *tasks)
 {
-	struct sample *sample = &sieve->sample;
+	sample_decode(&sieve->sample, attr, header);
+	return sieve_judge(sieve, &sieve->sample, (struct weighed){cpu, sieve->sample.period},
+			   tasks);
+}
 
-	sample_decode(sample, attr, header);
-
+bool sieve_judge(struct sieve *sieve, const struct sample *sample, struct weighed as,
+		 struct tasks *tasks)
+{
 	struct filter_task task = sieve->filter.fields & tasks->fields
 					  ? tasks_describe(tasks, sample)
 					  : (struct filter_task){.cgroup = sample->cgroup};
@@ -198,8 +205,8 @@ bool sieve_keeps(struct sieve *sieve, const struct perf_event_attr *attr,
 	sieve->undecided += clause == FILTER_UNDECIDED;
 	if (!filter_drops(clause))
 		return true;
-	cell(sieve, sieve->dropped, cpu, clause)->count++;
-	cell(sieve, sieve->dropped, cpu, clause)->period += sample->period;
+	cell(sieve, sieve->dropped, as.cpu, clause)->count++;
+	cell(sieve, sieve->dropped, as.cpu, clause)->period += as.period;
 	return false;
 }
 

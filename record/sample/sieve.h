@@ -41,6 +41,16 @@ void sieve_tell_fields(const struct sieve *sieve, const struct event_spec *spec,
 /* The user-space engine. It keeps a sample that it can't judge. */
 bool sieve_keeps(struct sieve *sieve, const struct perf_event_attr *attr,
 		 const struct record_header *header, uint32_t cpu, struct tasks *tasks);
+
+/* What a sample counts as, if it is dropped. */
+struct weighed {
+	uint32_t cpu;
+	uint64_t period;
+};
+
+/* The same, of one that is decoded. */
+bool sieve_judge(struct sieve *sieve, const struct sample *sample, struct weighed as,
+		 struct tasks *tasks);
 /* Brings `dropped` up to date, for the engines that run in the kernel. */
 void sieve_collect(struct sieve *sieve, const struct counters *counters, uint32_t index);
 /* Writes the new drops, and adds them to the account. */

@@ -55,20 +55,42 @@ static void *write_batches(void *argument)
 	return NULL;
 }
 
-struct sift_error *spool_open(struct spool *spool, const char *path, struct queue *queue,
-			      struct meta *meta, int zstd_level)
+static struct sift_error *prepare(struct spool *spool, struct meta *meta)
 {
 	*spool =
 		(struct spool){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
-	TRY(ledger_track_events(&spool->ledger, meta));
+	return ledger_track_events(&spool->ledger, meta);
+}
+
+struct sift_error *spool_open(struct spool *spool, const char *path, struct queue *queue,
+			      struct meta *meta, int zstd_level)
+{
+	TRY(prepare(spool, meta));
 	if (queue)
 		destination_open_queue(&spool->destination, queue);
 	else
 		TRY(destination_open(&spool->destination, path));
-	TRY(writer_open_sink(&spool->writer, destination_sink(&spool->destination), meta,
-			     &(struct writer_options){.pipe_mode = spool->destination.is_stream,
-						      .zstd_level = zstd_level}));
+	return writer_open_sink(&spool->writer, destination_sink(&spool->destination), meta,
+				&(struct writer_options){.pipe_mode = spool->destination.is_stream,
+							 .zstd_level = zstd_level});
+}
 
+struct sift_error *spool_open_fd(struct spool *spool, int fd, struct meta *meta)
+{
+	TRY(prepare(spool, meta));
+	return writer_open(&spool->writer, fd, meta, &(struct writer_options){});
+}
+
+struct sift_error *spool_write(struct spool *spool, struct bytes *batch)
+{
+	struct sift_error *error = write_batch(spool, batch);
+
+	batch->size = 0;
+	return error;
+}
+
+struct sift_error *spool_start(struct spool *spool)
+{
 	int errnum = pthread_create(&spool->thread, NULL, write_batches, spool);
 
 	spool->running = !errnum;
@@ -130,4 +152,5 @@ void spool_destroy(struct spool *spool)
 	ledger_destroy(&spool->ledger);
 	writer_destroy(&spool->writer);
 	destination_destroy(&spool->destination);
+	*spool = (struct spool){.lock = PTHREAD_MUTEX_INITIALIZER};
 }

@@ -35,6 +35,11 @@ struct spool_status {
 /* Into `queue` if there is one. A file takes its name only at destination_commit(). */
 MUST_USE struct sift_error *spool_open(struct spool *spool, const char *path, struct queue *queue,
 				       struct meta *meta, int zstd_level);
+/* Into an empty file, which stays the caller's. */
+MUST_USE struct sift_error *spool_open_fd(struct spool *spool, int fd, struct meta *meta);
+/* On the caller's thread, if it is never to be started. Empties the batch. */
+MUST_USE struct sift_error *spool_write(struct spool *spool, struct bytes *batch);
+MUST_USE struct sift_error *spool_start(struct spool *spool);
 /* Takes the batch, and leaves an empty one. */
 void spool_submit(struct spool *spool, struct bytes *batch);
 struct spool_status spool_status(struct spool *spool);

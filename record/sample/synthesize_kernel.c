@@ -19,18 +19,27 @@ static void add_kernel_map(const struct synthesis *synthesis, const char *name, 
 	synthesize_record(synthesis, &record.header, sizeof(record), name);
 }
 
-/* The whole of kallsyms takes the kernel 50 ms to print, but this symbol is near its start. */
-static uint64_t find_text_start(const char **symbol)
+/* The whole of kallsyms takes the kernel 50 ms to print, but these symbols are near its start. */
+static uint64_t find_symbol(const char *const *names, const char **found)
 {
 	scoped(file) FILE *kallsyms = fopen("/proc/kallsyms", "re");
 	char line[512];
 
 	while (kallsyms && fgets(line, sizeof(line), kallsyms)) {
-		*symbol = ends_with(line, " _text\n") ? "_text" : "_stext";
-		if (ends_with(line, " _text\n") || ends_with(line, " _stext\n"))
+		*strchrnul(line, '\n') = '\0';
+		for (const char *const *name = names; *name; name++) {
+			if (!equal(strrchr(line, ' ') ? strrchr(line, ' ') + 1 : "", *name))
+				continue;
+			*found = *name;
 			return strtoull(line, NULL, 16);
+		}
 	}
 	return 0;
+}
+
+uint64_t kernel_symbol_address(const char *name)
+{
+	return find_symbol((const char *[]){name, NULL}, &name);
 }
 
 static uint64_t find_text_size(void)
@@ -77,7 +86,7 @@ static void add_bpf_programs(const struct synthesis *synthesis)
 void synthesize_kernel(const struct synthesis *synthesis, bool with_bpf)
 {
 	const char *symbol = "_text";
-	uint64_t start = find_text_start(&symbol);
+	uint64_t start = find_symbol((const char *[]){"_text", "_stext", NULL}, &symbol);
 	scoped(memory) char *name = xformat(KERNEL_NAME "%s", symbol);
 	struct build_id id = build_id_of_kernel(NULL);
 

@@ -33,6 +33,7 @@ bool proc_status(pid_t tid, struct task_status *status)
 		.uid = (uid_t)field(text, "\nUid:", false),
 		.gid = (gid_t)field(text, "\nGid:", false),
 		.is_zombie = strstr(text, "\nState:\tZ") != NULL,
+		.is_running = strstr(text, "\nState:\tR") != NULL,
 	};
 	snprintf(status->comm, sizeof(status->comm), "%s", comm);
 	return true;

@@ -13,7 +13,7 @@ struct task_status {
 	pid_t pid, parent, inner_pid; /* inner: in its own pid namespace */
 	uid_t uid;
 	gid_t gid;
-	bool is_zombie;
+	bool is_zombie, is_running; /* the second also if it only waits for a CPU */
 	char comm[COMM_BYTES];
 };
 

@@ -77,6 +77,9 @@ static struct sift_error *choose(struct target *target, const struct target_opti
 {
 	bool on_tasks = options->pids || options->tids || options->user;
 
+	if (options->delay_ms == ENDLESS_DELAY_MS && !options->remote)
+		return error_usage("with -D -1, nothing is measured until a command says so. Give "
+				   "record a --control, or give a delay in ms");
 	if (on_tasks && (options->all_cpus || options->cgroups))
 		return error_usage(
 			"-p, -t and -u choose tasks, and -a and -G choose whole CPUs. Use "

@@ -9,6 +9,9 @@
 #include "record/target/control.h"
 #include "record/target/workload.h"
 
+/* -D -1: the delay lasts until a command ends it. */
+#define ENDLESS_DELAY_MS (UINT64_MAX / NS_PER_MS / 2)
+
 struct target_options {
 	char *const *command; /* ends in NULL, and may be empty */
 	const char *pids, *tids, *cpus, *user, *cgroups;
@@ -17,6 +20,7 @@ struct target_options {
 	bool cgroup_patterns; /* `cgroups` may hold regular expressions */
 	enum streams streams;
 	uint64_t delay_ms, timeout_ms;
+	const char *remote; /* the argument of --control; or NULL */
 	const struct control *control;
 	struct remarks remarks; /* of the whole run */
 };

@@ -282,6 +282,7 @@ static struct sift_error *on_other(void *context, struct sequencer *sequencer,
 	case RECORD_EVENT_COVERAGE:
 	case RECORD_MAP_IDENTITY:
 	case RECORD_RECORDING_DATE:
+	case RECORD_THREAD_TIMES:
 		converter->is_dated |= header->type == RECORD_RECORDING_DATE;
 		extension_add(&converter->batch, converter->options->encoding, header,
 			      header->size);

@@ -202,9 +202,10 @@ void jvms_tick(struct recorder *recorder)
 		if (jvm->is_asking || jvm->has_ended)
 			continue;
 		if (!jvm_is_alive(&jvm->address) ||
-		    (jvm->has_news &&
-		     is_due(jvm, recorder->spool.destination.is_stream || recorder_rolls(recorder),
-			    clock_ns(CLOCK_MONOTONIC))))
+		    (jvm->has_news && is_due(jvm,
+					     recorder->spool.destination.is_stream ||
+						     record_rolls(recorder->options),
+					     clock_ns(CLOCK_MONOTONIC))))
 			begin_request(jvm);
 	}
 	retire_the_ended(jvms);

@@ -13,7 +13,7 @@ void keeper_open(struct keeper *keeper)
 
 static void chore_destroy(struct chore *chore)
 {
-	if (chore->kind != CHORE_SHARE)
+	if (chore->kind == CHORE_CACHE || chore->kind == CHORE_SAVE)
 		close(chore->original.fd);
 	free(chore->recording);
 }
@@ -33,8 +33,10 @@ static void carry_out(struct keeper *keeper, const struct chore *chore)
 		object_cache_put(&keeper->cache, chore->name.text, &chore->original);
 	else if (chore->kind == CHORE_SAVE)
 		errnum = save(chore);
-	else
+	else if (chore->kind == CHORE_SHARE)
 		errnum = saved_share(chore->shared, chore->recording);
+	else
+		chore->announce(chore->context, chore->recording);
 	/* A file that changed under our hands is no failure: a report will tell of it. */
 	if (errnum && errnum != ESTALE && !keeper->error)
 		keeper->error = error_os(errnum, "can't save %s" SAVED_OBJECTS_SUFFIX "/%s",

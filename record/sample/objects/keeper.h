@@ -12,13 +12,16 @@
 struct chore {
 	enum {
 		CHORE_CACHE,
-		CHORE_SAVE,  /* among the objects of `recording` */
-		CHORE_SHARE, /* `recording` gets all that `shared` has */
+		CHORE_SAVE,	/* among the objects of `recording` */
+		CHORE_SHARE,	/* `recording` gets all that `shared` has */
+		CHORE_ANNOUNCE, /* that `recording` has all its objects */
 	} kind;
 	struct original original;
 	struct saved_name name;
 	char *recording;
 	const char *shared;
+	void (*announce)(void *context, const char *recording);
+	void *context;
 };
 
 struct keeper {

@@ -387,12 +387,14 @@ void objects_end_file(struct objects *objects, const char *recording, bool is_la
 {
 	const struct record_options *options = objects->options;
 
-	if (options->save_objects && options->switch_output.on)
+	if (options->save_objects && !equal(recording, options->output))
 		keeper_add(&objects->keeper, &(struct chore){.kind = CHORE_SHARE,
 							     .recording = xstrdup(recording),
 							     .shared = options->output});
 	jit_files_save(&objects->jit_files, &objects->keeper, recording);
-	save_jit_files_again(objects, is_last ? MAX_CLOSED : 1);
+	/* Those beyond the most files are about to be removed. */
+	save_jit_files_again(objects, MIN(is_last ? MAX_CLOSED : 1,
+					  (options->switch_output.max_files ?: SIZE_MAX) - 1));
 	if (objects->closed.count == MAX_CLOSED) {
 		free(*objects->closed.items);
 		memmove(objects->closed.items, objects->closed.items + 1,
@@ -405,7 +407,7 @@ struct sift_error *objects_finish(struct objects *objects)
 {
 	TRY(keeper_finish(&objects->keeper));
 	/* No file is left under that name. */
-	if (objects->made_folder && objects->options->switch_output.on)
+	if (objects->made_folder && record_names_by_time(objects->options))
 		saved_remove(objects->options->output);
 	return NULL;
 }

@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "format/verdict.h"
 #include "format/writer.h"
+#include "record/sample/rolling/accounts.h"
 #include "record/sample/sample_start.h"
 
 #define FADING_SHARE (1.0 / 8)
@@ -142,8 +143,7 @@ void rolling_add(struct rolling *rolling, struct bytes *batch)
 void rolling_take_account(struct rolling *rolling, const struct event *event,
 			  struct account *account)
 {
-	vec_last(&rolling->intervals).holdings[event->index].account = *account;
-	*account = (struct account){.desc_flags = account->desc_flags};
+	vec_last(&rolling->intervals).holdings[event->index].account = account_take(account);
 }
 
 static void drop_oldest(struct rolling *rolling)
@@ -179,57 +179,16 @@ void rolling_turn(struct rolling *rolling, uint64_t time, size_t intervals)
 	open_interval(rolling);
 }
 
-static void add_drops(struct drops *sum, struct drops part)
-{
-	sum->count += part.count;
-	sum->period += part.period;
-}
-
-/* `sum` is of later intervals, so its settings hold. */
-static void add_coverage(struct coverage_record *sum, const struct coverage_record *part)
-{
-	sum->target_ns += part->target_ns;
-	sum->running_ns += part->running_ns;
-	sum->absent_ns += part->absent_ns;
-	sum->twins_ns += part->twins_ns;
-	sum->elsewhere_ns += part->elsewhere_ns;
-	sum->setuid_ns += part->setuid_ns;
-	sum->unfollowed_ns += part->unfollowed_ns;
-	sum->count += part->count;
-	sum->excluded += part->excluded;
-	sum->excluded_of += part->excluded_of;
-	/* A counter for each CPU has run on from interval to interval. The rest are of new tasks.
-	 */
-	sum->counters += excess(part->counters, part->cpus);
-	sum->foreign += part->foreign;
-	sum->undecided += part->undecided;
-	sum->slow_walks += part->slow_walks;
-	sum->slow_walks_ns += part->slow_walks_ns;
-	sum->needed_pages = MAX(sum->needed_pages, part->needed_pages);
-}
-
 /* The latest interval's account of an event, with those before it added. */
 static struct account sum_accounts(const struct rolling *rolling, uint32_t event)
 {
 	const struct interval *latest = &vec_last(&rolling->intervals) - 1;
-	struct account sum = latest->holdings[event].account;
+	struct account sum = account_copy(&latest->holdings[event].account);
 
-	sum.filter = sum.filter ? xstrdup(sum.filter) : NULL;
-	sum.clauses = (__typeof__(sum.clauses)){};
-	vec_each(clause, &latest->holdings[event].account.clauses)
-		vec_push(&sum.clauses, (struct clause){xstrdup(clause->text), clause->drops});
 	sum.measured.expired = latest->holdings[event].expired;
 	for (const struct interval *older = rolling->intervals.items; older < latest; older++) {
-		const struct account *part = &older->holdings[event].account;
-
-		sum.kept += part->kept;
-		sum.total_lost += part->total_lost;
-		sum.total_count += part->total_count;
-		add_drops(&sum.total_filtered, part->total_filtered);
-		for (size_t i = 0; i < sum.clauses.count; i++)
-			add_drops(&sum.clauses.items[i].drops, part->clauses.items[i].drops);
-		add_coverage(&sum.measured, &part->measured);
-		add_drops(&sum.measured.expired, older->holdings[event].expired);
+		account_add_earlier(&sum, &older->holdings[event].account);
+		drops_add(&sum.measured.expired, older->holdings[event].expired);
 	}
 	sum.kept -= sum.measured.expired.count;
 	return sum;
@@ -277,21 +236,8 @@ static struct sift_error *flush(struct writing *writing)
 
 static void add_side_band(struct writing *writing, uint64_t until)
 {
-	for (; writing->next < writing->side_band.count &&
-	       writing->side_band.items[writing->next].time <= until;
-	     writing->next++) {
-		const struct record_header *header = side_log_record(
-			&writing->rolling->side_log, &writing->side_band.items[writing->next]);
-
-		bytes_add(&writing->batch, header, header->size);
-	}
-}
-
-static void add_mark(struct bytes *batch, enum record_type type)
-{
-	const struct record_header mark = {type, 0, sizeof(mark)};
-
-	bytes_add(batch, &mark, sizeof(mark));
+	side_log_copy(&writing->rolling->side_log, &writing->side_band, &writing->next, until,
+		      &writing->batch);
 }
 
 /* Each is one round. */
@@ -301,7 +247,7 @@ static struct sift_error *write_intervals(struct writing *writing)
 
 	bytes_add(&writing->batch, rolling->opening.data, rolling->opening.size);
 	add_side_band(writing, 0);
-	add_mark(&writing->batch, RECORD_FINISHED_INIT);
+	bytes_add_mark(&writing->batch, RECORD_FINISHED_INIT);
 	for (const struct interval *interval = rolling->intervals.items;
 	     interval < &vec_last(&rolling->intervals); interval++) {
 		add_side_band(writing, interval->end_time);
@@ -313,7 +259,7 @@ static struct sift_error *write_intervals(struct writing *writing)
 			if (samples->size)
 				TRY(writer_write(&writing->writer, samples->data, samples->size));
 		}
-		add_mark(&writing->batch, RECORD_FINISHED_ROUND);
+		bytes_add_mark(&writing->batch, RECORD_FINISHED_ROUND);
 	}
 	return NULL;
 }

@@ -319,10 +319,25 @@ void side_log_choose(struct side_log *log, const struct sampled_tasks *sampled, 
 	walk_back(&walk, chosen);
 }
 
+void side_log_copy(const struct side_log *log, const logged_vec *chosen, size_t *next,
+		   uint64_t until, struct bytes *out)
+{
+	for (; *next < chosen->count && chosen->items[*next].time <= until; ++*next) {
+		const struct record_header *header = side_log_record(log, &chosen->items[*next]);
+
+		bytes_add(out, header, header->size);
+	}
+}
+
+bool side_log_wants_sweep(const struct side_log *log)
+{
+	return log->order.count >= log->swept_count + log->swept_count / 2 + LEAST_GROWTH;
+}
+
 void side_log_sweep(struct side_log *log, const struct sampled_tasks *sampled,
 		    uint64_t settled_time, const struct roll_call *roll_call)
 {
-	if (log->order.count < log->swept_count + log->swept_count / 2 + LEAST_GROWTH)
+	if (!side_log_wants_sweep(log))
 		return;
 
 	scoped(log_walk) struct log_walk walk = {log, sampled, settled_time, roll_call};

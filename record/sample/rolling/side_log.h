@@ -47,6 +47,10 @@ bool side_log_add(struct side_log *log, const struct meta *meta,
 		  const struct record_header *header);
 /* Fills `chosen` with the records that these samples depend on, in order. */
 void side_log_choose(struct side_log *log, const struct sampled_tasks *sampled, logged_vec *chosen);
+/* Appends those from *next on that are no later than `until`. */
+void side_log_copy(const struct side_log *log, const logged_vec *chosen, size_t *next,
+		   uint64_t until, struct bytes *out);
+bool side_log_wants_sweep(const struct side_log *log);
 /* Forgets what neither these samples need, nor any after `settled_time`, if that is due. */
 void side_log_sweep(struct side_log *log, const struct sampled_tasks *sampled,
 		    uint64_t settled_time, const struct roll_call *roll_call);

@@ -39,7 +39,7 @@ void unwinding_choose(struct recorder *recorder)
 	vec_each(track, &recorder->tracks) {
 		struct event_spec *spec = recorder_spec_of(recorder, track);
 
-		if (!spec->unwound_frames)
+		if (!spec->unwound_frames || spec->made)
 			continue;
 
 		scoped(error) struct sift_error *error = load_program(recorder, track);
@@ -72,7 +72,6 @@ static struct sift_error *connect_output(void *context, const struct counter *co
 struct sift_error *unwinding_open(struct recorder *recorder)
 {
 	struct live_unwinding *unwinding = &recorder->unwinding;
-	bool is_needed = false;
 
 	vec_each(track, &recorder->tracks) {
 		const struct event_spec *sampled = recorder_spec_of(recorder, track);
@@ -80,12 +79,11 @@ struct sift_error *unwinding_open(struct recorder *recorder)
 
 		configure_output(output, &sampled->attr.is);
 		output->skipped = !track->unwinds_in_kernel;
-		is_needed |= track->unwinds_in_kernel;
 		vec_each(cpu, track->cpus)
 			recorder_ring_of(recorder, track, (int)*cpu)->has_stacks_to_unwind |=
 				sampled->unwound_frames != 0;
 	}
-	if (!is_needed)
+	if (!unwinding->unwinder || !kernel_unwinder_is_loaded(unwinding->unwinder))
 		return NULL;
 	/* A program reaches only an event that is active where it runs. */
 	unwinding->cpus = (struct target){.options = recorder->target.options, .kind = TARGET_CPUS};

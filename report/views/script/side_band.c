@@ -153,6 +153,15 @@ static void print_identity(struct out *out, const struct map_identity_record *id
 		out_printf(out, " <%s>", saved_content_name(&id, &identity->fingerprint).text);
 }
 
+static void print_times(struct out *out, const struct thread_times_record *times)
+{
+	out_printf(out,
+		   " %d/%d: since %" PRIu64 " running_ns %" PRIu64 " runnable_ns %" PRIu64
+		   " blocked_ns %" PRIu64 " unexplained_ns %" PRIu64,
+		   (int32_t)times->pid, (int32_t)times->tid, times->since, times->spent.running_ns,
+		   times->spent.runnable_ns, times->spent.blocked_ns, times->spent.unexplained_ns);
+}
+
 static void print_body(struct out *out, const struct record *record)
 {
 	const struct record_header *header = record->header;
@@ -221,6 +230,9 @@ static void print_body(struct out *out, const struct record *record)
 		break;
 	case RECORD_RECORDING_DATE:
 		out_printf(out, " ended_ns %" PRIu64, record_as(recording_date, header)->ended_ns);
+		break;
+	case RECORD_THREAD_TIMES:
+		print_times(out, record_as(thread_times, header));
 		break;
 	case RECORD_EVENT_TOTALS:
 		print_totals(out, record_as(totals, header));
