@@ -56,8 +56,8 @@ extern const char *const percentage_names[];
 /* Completes the options. */
 MUST_USE struct sift_error *table_settle(struct table_settings *settings);
 
-/* Without -i: a recording on a pipe at stdin, or else perf.data. Also opens `workshop`, unless that
- * is NULL. */
+/* Without -i: a recording on a pipe at stdin, or else perf.data. With `several`, a folder becomes
+ * the recordings in it. Also opens `workshop`, unless that is NULL. */
 MUST_USE struct sift_error *settle_inputs(struct replay_options *options, bool several,
 					  struct workshop *workshop);
 /* For the browser, unless an option speaks of names. */

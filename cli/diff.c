@@ -1,20 +1,23 @@
 #include "report/diff/diff.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/folders.h"
 #include "cli/progress.h"
+#include "cli/side_times.h"
 #include "cli/terminal.h"
+#include "replay/wall_ranges.h"
 
 struct settings {
 	struct diff_options diff;
 	string_vec operands, before, after;
 	string_vec *open_side; /* which further operands join; or NULL */
-	char *times;	       /* a copy of --time, cut into that of each side */
+	const char *before_time, *after_time;
+	string_vec times; /* --time, cut into that of each side */
 	const char *sort;
 	unsigned int computation, percentage;
 	enum colour_when colour;
@@ -29,7 +32,7 @@ static void settings_destroy(struct settings *settings)
 		free(side->name);
 		strings_destroy(&side->inputs);
 	}
-	free(settings->times);
+	strings_destroy(&settings->times);
 	vec_free(&settings->diff.sides);
 	vec_free(&settings->diff.keys);
 	strings_destroy(&settings->diff.replay.inputs);
@@ -67,6 +70,11 @@ static const struct option options[] = {
 	{0, "before", "FILE...", "the baseline, as several recordings or folders of them",
 	 CALLS(add_before)},
 	{0, "after", "FILE...", "the same, of what is compared with it", CALLS(add_after)},
+	{0, "before-time", "RANGES",
+	 "the stretch that is the baseline, as for --time. All the operands are then one timeline "
+	 "(default: perf.data)",
+	 TEXT(before_time)},
+	{0, "after-time", "RANGES", "the stretch that is compared with it", TEXT(after_time)},
 	{0, "fail-above", "PERCENT",
 	 "fail if a row grew by more than noise, and by more than this much of the baseline's "
 	 "total",
@@ -93,35 +101,6 @@ static const struct option options[] = {
 	{},
 };
 
-/* A folder stands for its *.data, unless it is itself a recording, from `perf record --threads`. */
-static struct sift_error *add_recordings(string_vec *inputs, const char *path)
-{
-	scoped(memory) char *threads_header = xformat("%s/data", path);
-	scoped(strings) string_vec names = {};
-	const size_t known = inputs->count;
-	struct stat status = {};
-
-	if (!equal(path, "-") && stat(path, &status) < 0)
-		return error_advise(error_os(errno, "can't open '%s'", path),
-				    "diff compares two recordings: name them, or run 'perfsift "
-				    "record' twice");
-	if (!S_ISDIR(status.st_mode) || access(threads_header, F_OK) == 0) {
-		vec_push(inputs, xstrdup(path));
-		return NULL;
-	}
-	list_folder(AT_FDCWD, path, &names);
-	vec_each(name, &names)
-		if (ends_with(*name, ".data"))
-			vec_push(inputs,
-				 xformat("%s%s%s", path, ends_with(path, "/") ? "" : "/", *name));
-	return inputs->count > known
-		       ? NULL
-		       : error_new(
-				 "the folder '%s' has no *.data. Name its recordings with --before "
-				 "or --after",
-				 path);
-}
-
 /* A copy would pass for a second run that came out exactly as the first. */
 static struct sift_error *check_distinct(const string_vec *inputs)
 {
@@ -142,64 +121,83 @@ static struct sift_error *check_distinct(const string_vec *inputs)
 	return NULL;
 }
 
-static struct sift_error *add_side(struct diff_options *diff, char *const *paths, size_t count)
+static const char *time_of_side(const struct settings *settings, size_t index)
 {
-	vec_push(&diff->sides, (struct side_options){.selection = diff->replay.selection});
+	if (settings->before_time)
+		return index ? settings->after_time : settings->before_time;
+	return settings->times.count && *settings->times.items[index] ? settings->times.items[index]
+								      : NULL;
+}
 
-	string_vec *inputs = &vec_last(&diff->sides).inputs;
+static struct sift_error *add_side(struct settings *settings, char *const *paths, size_t count)
+{
+	struct diff_options *diff = &settings->diff;
+	const char *time = time_of_side(settings, diff->sides.count);
 
-	vec_last(&diff->sides).name =
-		count > 1 ? xformat("%s and %zu more", *paths, count - 1) : xstrdup(*paths);
-	for (size_t i = 0; i < count; i++)
-		TRY(add_recordings(inputs, paths[i]));
-	vec_each(input, inputs)
+	vec_push(&diff->sides,
+		 (struct side_options){
+			 .name = count > 1 ? xformat("%s and %zu more", *paths, count - 1)
+					   : xstrdup(*paths),
+			 .selection = diff->replay.selection,
+			 .is_stretch = settings->before_time || (time && time_is_by_wall(time))});
+
+	struct side_options *side = &vec_last(&diff->sides);
+
+	side->selection.time = time;
+	for (size_t i = 0; i < count; i++) {
+		if (!equal(paths[i], "-") && access(paths[i], F_OK) < 0)
+			return error_advise(error_os(errno, "can't open '%s'", paths[i]),
+					    settings->before_time
+						    ? "Name the recording, or its folder"
+						    : "diff compares two recordings: name them, or "
+						      "run 'perfsift record' twice");
+		TRY(add_recordings(&side->inputs, paths[i],
+				   side->is_stretch ? FOLDER_WHOLE : FOLDER_OF_RUNS));
+	}
+	vec_each(input, &side->inputs)
 		vec_push(&diff->replay.inputs, xstrdup(*input));
-	return check_distinct(inputs);
+	return check_distinct(&side->inputs);
 }
 
 static struct sift_error *settle_sides(struct settings *settings)
 {
 	const string_vec *operands = &settings->operands;
-	struct diff_options *diff = &settings->diff;
+	char *const usual[] = {"perf.data.old", "perf.data"};
 
 	if (settings->open_side) {
 		if (!settings->before.count || !settings->after.count || operands->count)
 			return error_usage("give both --before and --after, each followed by its "
 					   "recordings; or else neither");
-		TRY(add_side(diff, settings->before.items, settings->before.count));
-		return add_side(diff, settings->after.items, settings->after.count);
+		TRY(add_side(settings, settings->before.items, settings->before.count));
+		return add_side(settings, settings->after.items, settings->after.count);
+	}
+	if (settings->before_time) {
+		char *const *paths = operands->count ? operands->items : &usual[1];
+
+		TRY(add_side(settings, paths, MAX(operands->count, 1)));
+		return add_side(settings, paths, MAX(operands->count, 1));
 	}
 	if (operands->count < 2)
-		TRY(add_side(diff, (char *[]){"perf.data.old"}, 1));
+		TRY(add_side(settings, &usual[0], 1));
 	if (!operands->count)
-		TRY(add_side(diff, (char *[]){"perf.data"}, 1));
+		TRY(add_side(settings, &usual[1], 1));
 	vec_each(operand, operands)
-		TRY(add_side(diff, operand, 1));
+		TRY(add_side(settings, operand, 1));
 	return NULL;
 }
 
-/* As in perf, colons part the --time of one side from that of the next. */
-static struct sift_error *share_out_times(struct settings *settings)
+static size_t count_sides(const struct settings *settings)
 {
-	struct diff_options *diff = &settings->diff;
-	const char *typed = diff->replay.selection.time;
+	return settings->before_time ? 2 : MAX(settings->operands.count, 2);
+}
 
-	if (!typed || !strchr(typed, ':'))
-		return NULL;
+static struct sift_error *settle_times(struct settings *settings)
+{
+	const char *typed = take(settings->diff.replay.selection.time);
 
-	char *rest = settings->times = xstrdup(typed);
-
-	vec_each(side, &diff->sides) {
-		const char *own = strsep(&rest, ":");
-
-		side->selection.time = own && *own ? own : NULL;
-	}
-	if (rest)
-		return error_usage("--time '%s' has more parts than there are sides. Give one for "
-				   "each, with ':' between them",
-				   typed);
-	diff->replay.selection.time = NULL;
-	return NULL;
+	if (!settings->before_time != !settings->after_time || (settings->before_time && typed))
+		return error_usage("give both --before-time and --after-time, or else --time");
+	return typed ? side_times_split(&settings->times, typed, count_sides(settings)) : NULL;
 }
 
 static struct sift_error *check_table(const struct settings *settings)
@@ -212,7 +210,7 @@ static struct sift_error *check_table(const struct settings *settings)
 			return error_usage("rows by %s don't match from one recording to another. "
 					   "Sort by sym or srcline",
 					   (*key)->name);
-	if (diff->order >= MAX(settings->operands.count, 2))
+	if (diff->order >= count_sides(settings))
 		return error_usage("-o %" PRIu64
 				   " names no side. The baseline is 0, and the next 1",
 				   diff->order);
@@ -234,8 +232,8 @@ static struct sift_error *run(struct invocation *invocation)
 	TRY(options_parse(invocation, &settings));
 	TRY(sort_keys_parse(&diff->keys, settings.sort));
 	TRY(check_table(&settings));
+	TRY(settle_times(&settings));
 	TRY(settle_sides(&settings));
-	TRY(share_out_times(&settings));
 	TRY(settle_inputs(&diff->replay, true, &workshop));
 	progress_line_attach(&progress, &diff->replay, false);
 	diff->computation = settings.computation;
@@ -250,7 +248,9 @@ const struct command diff_command = {
 	.operands = "[[BASELINE] FILE...]",
 	.description =
 		"Compares each FILE (default: perf.data) with BASELINE (default: perf.data.old). A "
-		"folder stands for the *.data in it, as runs of one thing. Functions match across "
+		"folder stands for the *.data in it, as runs of one thing. --before-time and "
+		"--after-time compare two stretches of one recording or folder. Functions match "
+		"across "
 		"rebuilds. A row has a * if its time changed by more than noise, and by more than "
 		"the "
 		"drift of the rest of the program explains.",
@@ -259,6 +259,8 @@ const struct command diff_command = {
 		      "perfsift record -- perfsift test -w noploop 0.1 && perfsift diff"},
 		     {"Fail if a function got slower by 5% of the total time",
 		      "perfsift diff --fail-above 5 perf.data.old perf.data || echo regressed"},
+		     {"The second half of a recording against the first",
+		      "perfsift diff --before-time 0%-50% --after-time 50%-100%"},
 		     {"The changes that are more than noise",
 		      "perfsift diff --json | jq '.rows[] | select(.significant)'"}},
 	.lacking = " -D --dump-raw-trace -F --formula -m --modules -v --verbose --cycles-hist "

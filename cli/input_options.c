@@ -5,8 +5,10 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "base/cleanup.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/folders.h"
 #include "cli/notice.h"
 #include "cli/terminal.h"
 
@@ -43,7 +45,9 @@ OPTION_HANDLER(keep_names_whole)
 	{'d', "dsos", "LIST", "only these binaries", TEXT(selection.dsos)},                        \
 	{'S', "symbols", "LIST", "only these functions", TEXT(selection.symbols)},                 \
 	{cpu_letter, "cpu", "LIST", "only these CPUs", TEXT(selection.cpus)},                      \
-	{0, "time", "RANGES", "only START,END in seconds, or a share such as 10%/2 or 20%-50%",    \
+	{0, "time", "RANGES",                                                                      \
+	 "only START,END, as 17:28,17:29:30 or 2026-12-29T17:28, or in seconds; or a share such "  \
+	 "as 10%/2 or 20%-50%",                                                                    \
 	 TEXT(selection.time)}
 
 #define STACK_OPTIONS                                                                              \
@@ -66,7 +70,9 @@ OPTION_HANDLER(keep_names_whole)
 // clang-format on
 
 const struct option input_option_table[] = {
-	{'i', "input", "FILE", "the recording, or - for stdin (default: perf.data)",
+	{'i', "input", "FILE",
+	 "the recording, or - for stdin (default: perf.data); where several are read, also a "
+	 "folder of them",
 	 CALLS(add_input)},
 	READING_OPTIONS,
 	{},
@@ -128,6 +134,25 @@ static bool recording_is_on_stdin(void)
 	return input.revents & POLLIN && !(has_file && stdin_holds_text());
 }
 
+static struct sift_error *open_folders(string_vec *inputs)
+{
+	scoped(strings) string_vec named = *inputs;
+
+	*inputs = (string_vec){};
+	vec_each(path, &named)
+		TRY(add_recordings(inputs, *path, FOLDER_WHOLE));
+	return NULL;
+}
+
+/* An archive holds a descriptor until the end, and a compressed file until it has been read. */
+static void allow_many_files(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
 struct sift_error *settle_inputs(struct replay_options *options, bool several,
 				 struct workshop *workshop)
 {
@@ -136,6 +161,10 @@ struct sift_error *settle_inputs(struct replay_options *options, bool several,
 
 	if (!options->inputs.count)
 		vec_push(&options->inputs, xstrdup(recording_is_on_stdin() ? "-" : "perf.data"));
+	if (several)
+		TRY(open_folders(&options->inputs));
+	if (options->inputs.count > 1)
+		allow_many_files();
 	vec_each(input, &options->inputs)
 		from_stdin += equal(*input, "-");
 	if (from_stdin > 1)

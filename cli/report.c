@@ -24,6 +24,12 @@ static void settings_destroy(struct settings *settings)
 	vec_free(&settings->table.options.keys);
 }
 
+OPTION_HANDLER(add_operand)
+{
+	vec_push(&settings->report.replay.inputs, xstrdup(value));
+	return NULL;
+}
+
 OPTION_HANDLER(set_graph)
 {
 	TRY(graph_options_parse(&settings->table.options.graph, value ?: "graph"));
@@ -197,10 +203,12 @@ static struct sift_error *run(struct invocation *invocation)
 const struct command report_command = {
 	.name = "report",
 	.summary = "show where the samples of a recording fell, and whether to trust them",
+	.operands = "[FILE|FOLDER...]",
 	.description = "Shows the overhead table of a recording, its ledger, or an export. On a "
 		       "terminal the table is a browser, in which ? lists the keys. "
-		       "Several -i are merged "
-		       "into one profile. Notes on stderr give the verdict's warnings, and tell of "
+		       "Several recordings, or a folder of them, are merged "
+		       "into one profile, on one timeline. Notes on stderr give the verdict's "
+		       "warnings, and tell of "
 		       "binaries "
 		       "whose names are missing.",
 	.groups = {{options, 0},
@@ -222,4 +230,5 @@ const struct command report_command = {
 		   "--ignore-callees --ignore-vmlinux --objdump --addr2line --pretty --skip-empty "
 		   "--ns ",
 	.run = run,
+	.take_operand = add_operand,
 };

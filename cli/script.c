@@ -24,7 +24,8 @@ OPTION_HANDLER(choose_fields)
 
 static const struct option options[] = {
 	{'F', "fields", "LIST",
-	 "[TYPE:]FIELD,... or +FIELD,-FIELD: comm, pid, tid, cpu, time, event, period, ip, sym, "
+	 "[TYPE:]FIELD,... or +FIELD,-FIELD: comm, pid, tid, cpu, time, tod, event, period, ip, "
+	 "sym, "
 	 "symoff, dso, srcline, addr, trace, flags, misc, weight, ins_lat, retire_lat, data_src, "
 	 "phys_addr, data_page_size, code_page_size, cgroup, brstack, brstacksym, iregs, uregs, "
 	 "insn, insnlen, disasm",

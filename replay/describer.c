@@ -104,6 +104,7 @@ static void learn_origin(struct describer *describer)
 
 	if (recording->path)
 		stat(recording->path, &status);
+	recording->clock = origin.anchor;
 	origin.path = recording->path;
 	origin.modified = describer->is_file ? recording->modified : 0;
 	origin.owner = status.st_uid;

@@ -6,12 +6,19 @@
 #include "replay/selection.h"
 #include "symbols/unwind/unwind.h"
 
+/* Of one event: what an earlier window of the same recorder holds too. */
+struct repeats {
+	uint64_t kept, filtered, lost;
+};
+
 struct recording {
 	/* Workers may read these, which change only while none is at work. */
 	const char *name; /* for messages */
 	const char *path; /* NULL if it is no file */
 	uint32_t index;	  /* among the inputs */
 	struct selection selection;
+	/* From its times to the timeline of all the inputs. Zero unless that is the wall clock. */
+	struct clock_anchor placement;
 	const char *architecture;	     /* as uname gives it */
 	const struct architecture *unwinder; /* NULL if we have none for that */
 	bool chains_point_at_calls; /* its recorder has taken return addresses back already */
@@ -25,6 +32,9 @@ struct recording {
 	bool is_pipe_mode;
 	time_t modified;
 	uint32_t edition; /* counts the changes to `meta` */
+	struct clock_anchor clock;
+	struct time_range span;	     /* of its samples, as far as is known; or it ends at 0 */
+	VEC(struct repeats) repeats; /* by event */
 
 	/* These are known at the end. */
 	VEC(const struct binary *) binaries; /* in the order of their first maps */

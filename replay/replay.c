@@ -41,19 +41,26 @@ struct sift_error *replay_check_options(const struct replay_options *options)
 	return check_readable(options->symbols.symfs, "--symfs");
 }
 
-static struct sift_error *open_input(struct replay *replay, struct sequencer *sequencer,
-				     const char *path)
+static struct sift_error *add_input(struct replay *replay, const char *path)
 {
 	vec_push(&replay->archives, (struct unpacked){});
 
 	struct unpacked *archive = &vec_last(&replay->archives);
 	struct sift_error *error = unpacked_open(archive, path);
 
-	if (error)
-		return error_context(error, "%s", path);
-	TRY(sequencer_open(sequencer, archive->recording ?: path));
-	if (archive->recording)
-		((struct recording *)sequencer_recording(sequencer))->name = path;
+	vec_push(&replay->chronicle.inputs, (struct chronicled){path, archive->recording ?: path});
+	return error ? error_context(error, "%s", path) : NULL;
+}
+
+static struct sift_error *open_input(struct replay *replay, const struct chronicled *input)
+{
+	struct sequencer *sequencer = sequencer_new(replay, (uint32_t)replay->sequencers.count);
+
+	vec_push(&replay->sequencers, sequencer);
+	vec_push(&replay->recordings, sequencer_recording(sequencer));
+	TRY(sequencer_open(sequencer, input->path));
+	if (input->path != input->name)
+		((struct recording *)sequencer_recording(sequencer))->name = input->name;
 	return NULL;
 }
 
@@ -65,15 +72,16 @@ struct sift_error *replay_open(struct replay *replay, const struct workshop *wor
 		.options = options,
 		.consumer = consumer,
 		.workshop = *workshop,
+		.chronicle = {.time = options->selection.time,
+			      .keeps_repeats = consumer->keeps_repeats},
 		.workers = xcalloc(crew_size(workshop->crew), sizeof(*replay->workers)),
 		.parser_lock = PTHREAD_MUTEX_INITIALIZER};
 	TRY(replay_check_options(options));
-	vec_each(path, &options->inputs) {
-		vec_push(&replay->sequencers,
-			 sequencer_new(replay, (uint32_t)replay->sequencers.count));
-		vec_push(&replay->recordings, sequencer_recording(vec_last(&replay->sequencers)));
-		TRY(open_input(replay, vec_last(&replay->sequencers), *path));
-	}
+	vec_each(path, &options->inputs)
+		TRY(add_input(replay, *path));
+	TRY(chronicle_settle(&replay->chronicle));
+	vec_each(input, &replay->chronicle.inputs)
+		TRY(open_input(replay, input));
 	return NULL;
 }
 
@@ -81,7 +89,7 @@ uint32_t replay_slots(const struct replay *replay)
 {
 	uint32_t workers = crew_size(replay->workshop.crew);
 	size_t at_once =
-		consumer_reads_in_turn(replay->consumer) ? 1 : replay->options->inputs.count;
+		consumer_reads_in_turn(replay->consumer) ? 1 : replay->chronicle.inputs.count;
 
 	/* With an input for each thread, a batch is best left where its records are in the cache.
 	 */
@@ -139,9 +147,13 @@ struct sift_error *replay_run(struct replay *replay)
 		else
 			sift_error_free(errors[i]);
 	}
-	if (!first)
-		trials_tell_findings(replay);
-	return first;
+	if (first)
+		return first;
+	trials_tell_findings(replay);
+	if (replay->consumer->out && replay->consumer->out->errnum)
+		return NULL;
+	return chronicle_check_met(&replay->chronicle, replay_recordings(replay),
+				   replay->options->quiet ? NULL : &replay->options->remarks);
 }
 
 struct gaps replay_gaps(const struct replay *replay)
@@ -180,6 +192,7 @@ void replay_destroy(struct replay *replay)
 	vec_each(archive, &replay->archives)
 		unpacked_destroy(archive);
 	vec_free(&replay->archives);
+	chronicle_destroy(&replay->chronicle);
 	free(replay->workers);
 	vec_free(&replay->sequencers);
 	vec_free(&replay->recordings);

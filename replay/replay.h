@@ -10,6 +10,7 @@
 #pragma once
 
 #include "format/reader.h"
+#include "replay/chronicle.h"
 #include "replay/worker.h"
 
 /* Both are called on the crew's first thread, and only while files are read. */
@@ -74,9 +75,10 @@ struct consumer {
 	 * pass ends when it fails. */
 	struct out *out;
 	bool needs_symbols, needs_lines, keeps_payloads;
-	bool keeps_groups; /* a sample of :S is one hit, and not one for each counter */
-	bool needs_ends;   /* of every stack */
-	bool only_adds;	   /* so the order of the samples among themselves is nothing to it */
+	bool keeps_groups;  /* a sample of :S is one hit, and not one for each counter */
+	bool needs_ends;    /* of every stack */
+	bool keeps_repeats; /* as it doesn't merge the inputs; see chronicle.h */
+	bool only_adds;	    /* so the order of the samples among themselves is nothing to it */
 };
 
 /* The threads and the binaries, which any number of replays may share, one after another. */
@@ -92,6 +94,7 @@ struct replay {
 	const struct replay_options *options;
 	const struct consumer *consumer;
 	struct workshop workshop;
+	struct chronicle chronicle;
 	VEC(struct sequencer *) sequencers;
 	VEC(const struct recording *) recordings;
 	VEC(struct unpacked) archives;
@@ -102,7 +105,8 @@ struct replay {
 
 /* Opening does this too. */
 MUST_USE struct sift_error *replay_check_options(const struct replay_options *options);
-/* After this, the recordings have what their headers say. The replay must not be moved. */
+/* After this, the recordings have what their headers say. There is one for each input that --time
+ * doesn't rule out, and at least one. The replay must not be moved. */
 MUST_USE struct sift_error *replay_open(struct replay *replay, const struct workshop *workshop,
 					const struct replay_options *options,
 					const struct consumer *consumer);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/sample.h"
+#include "replay/time_ranges.h"
 #include "symbols/binary.h"
 
 /* Comma-separated lists, as typed. */
@@ -9,20 +10,18 @@ struct selection_options {
 	const char *comms, *pids, *tids, *dsos, *symbols, *cpus, *time;
 };
 
-struct time_range {
-	uint64_t first, last;
-};
-
 struct selection {
 	struct table comms, pids, tids, dsos, symbols, cpus;
-	VEC(struct time_range) times;
+	/* These three are the chronicle's to fill, by the recording's own clock. */
+	time_range_vec times;
+	time_range_vec repeats; /* what earlier windows hold */
+	bool awaits_clock;	/* to make `times` of a range by the wall clock */
 	bool by_moment, by_task, by_place;
 };
 
-/* A --time in percent makes it read `path` for the first and last sample. */
 MUST_USE struct sift_error *selection_open(struct selection *selection,
 					   const struct selection_options *options,
-					   struct names *names, const char *path);
+					   struct names *names);
 /* By time and CPU. */
 bool selection_has_moment(const struct selection *selection, const struct sample *sample);
 bool selection_has_task(const struct selection *selection, const struct sample *sample,
@@ -30,3 +29,8 @@ bool selection_has_task(const struct selection *selection, const struct sample *
 bool selection_has_place(const struct selection *selection, const struct binary *binary,
 			 const struct name *function);
 void selection_destroy(struct selection *selection);
+
+static inline bool selection_is_repeat(const struct selection *selection, uint64_t time)
+{
+	return time_ranges_meet(&selection->repeats, (struct time_range){time, time});
+}

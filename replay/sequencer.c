@@ -7,6 +7,7 @@
 #include "replay/conveyor.h"
 #include "replay/deferred.h"
 #include "replay/describer.h"
+#include "replay/parking.h"
 #include "replay/weights.h"
 #include "symbols/simpleperf/embedded.h"
 
@@ -17,6 +18,7 @@ struct sequencer {
 	const struct consumer *consumer;
 	struct recording recording;
 	struct reader reader;
+	struct parking parking;
 	struct machine machine;
 	struct refilter refilter;
 	struct deferred deferred;
@@ -146,9 +148,10 @@ struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path)
 
 	recording->path = equal(path, "-") ? NULL : path;
 	recording->name = recording->path ?: "stdin";
+	chronicle_place(&sequencer->replay->chronicle, recording);
 	TRY(refilter_open(&sequencer->refilter, options->filter));
 	TRY(selection_open(&recording->selection, &options->selection,
-			   binaries_names(workshop->binaries), path));
+			   binaries_names(workshop->binaries)));
 	sequencer->is_picky = options->filter || recording->selection.by_moment;
 	sequencer->follows_machine = consumer->work || refilter_needs_machine(&sequencer->refilter);
 	sequencer->awaits_chains = consumer->work;
@@ -171,6 +174,8 @@ struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path)
 		sequencer->reader.input.seekable && !options->rolling.written_ns};
 	embedded_add(workshop->binaries, recording->path, &sequencer->reader.meta);
 	describer_begin(&sequencer->describer);
+	if (recording->index)
+		parking_enter(&sequencer->parking, &sequencer->reader, recording->path);
 	return NULL;
 }
 
@@ -339,6 +344,11 @@ static inline struct sift_error *take_sample(struct sequencer *sequencer,
 	uint32_t clause = FILTER_KEPT;
 
 	if (unlikely(sequencer->is_picky)) {
+		const uint64_t time = record->sample.time == NO_TIME ? 0 : record->sample.time;
+
+		time_range_widen(&sequencer->recording.span, (struct time_range){time, time});
+		if (recording_take_repeat(&sequencer->recording, record))
+			return add_counters(sequencer, record, chunk, false);
 		TRY(judge(sequencer, record, &clause));
 		if (sequencer->has_trials)
 			put_on_trial(sequencer, record, chunk, clause);
@@ -374,6 +384,7 @@ static struct sift_error *take_other(struct sequencer *sequencer, const struct r
 		if (sequencer->failure)
 			return NULL;
 	}
+	recording_take_repeat(&sequencer->recording, record);
 	describer_note(&sequencer->describer, record);
 	if (attr && attr->use_clockid &&
 	    sequencer->shares_jit_clock != (attr->clockid == CLOCK_MONOTONIC)) {
@@ -416,6 +427,9 @@ static struct sift_error *read_all(struct sequencer *sequencer, bool shows_progr
 		    (record_is_from_kernel(record->header->type) ||
 		     record_is_extended(record->header->type)))
 			describer_catch_up(&sequencer->describer);
+		if (unlikely(sequencer->recording.selection.awaits_clock))
+			TRY(chronicle_date_stream(&sequencer->replay->chronicle,
+						  &sequencer->recording, record));
 		if (unlikely(record->header->type != RECORD_SAMPLE))
 			TRY(take_other(sequencer, record));
 		else if (sequencer->awaits_chains && unlikely(deferred_is_waiting(&record->sample)))
@@ -453,7 +467,8 @@ struct sift_error *sequencer_run(struct sequencer *sequencer, bool shows_progres
 {
 	struct recording *recording = &sequencer->recording;
 	struct reader *reader = &sequencer->reader;
-	struct sift_error *error = read_all(sequencer, shows_progress);
+	struct sift_error *error =
+		parking_leave(&sequencer->parking, reader) ?: read_all(sequencer, shows_progress);
 
 	sequencer_drain(sequencer);
 	error = error ?: take(sequencer->failure);
@@ -481,6 +496,7 @@ void sequencer_free(struct sequencer *sequencer)
 	selection_destroy(&recording->selection);
 	bytes_destroy(&recording->tracing_data);
 	vec_free(&recording->binaries);
+	vec_free(&recording->repeats);
 	reader_destroy(&sequencer->reader);
 	refilter_destroy(&sequencer->refilter);
 	vec_free(&sequencer->admitted);

@@ -137,11 +137,6 @@ static void reporter_open(struct reporter *reporter, const struct workshop *work
 		reporter->stats = xcalloc(inputs, sizeof(struct stats));
 	if (options->interval_ms || options->flamegraph)
 		reporter->timelines = xcalloc(inputs, sizeof(struct timeline));
-	for (size_t i = 0; reporter->timelines && i < inputs; i++) {
-		reporter->timelines[i].interval_ns =
-			(options->interval_ms ?: PAGE_INTERVAL_MS) * NS_PER_MS;
-		reporter->timelines[i].fit_intervals = options->flamegraph ? PAGE_INTERVALS : 0;
-	}
 }
 
 static struct sift_error *print_ledgers(struct reporter *reporter, struct out *out)
@@ -156,6 +151,9 @@ static struct sift_error *print_ledgers(struct reporter *reporter, struct out *o
 
 		if (reporter->replay.recordings.count > 1 && !options->json) {
 			out_str(out, recording->index ? "\n" : "");
+			if (timeline && timeline->gap_ns)
+				out_printf(out, "(a gap of %.3f s)\n\n",
+					   (double)timeline->gap_ns / NS_PER_S);
 			out_safe_str(out, recording->name);
 			out_str(out, ":\n");
 		}
@@ -328,19 +326,23 @@ struct sift_error *report_run(const struct report_options *options, const struct
 	consumer.work = reporter.wants_profile	? add_batch
 			: reporter.legibilities ? check_batch
 						: NULL;
+	consumer.keeps_repeats = !reporter.wants_profile;
 	consumer.needs_ends = options->summary;
 	consumer.needs_symbols = consumer.work;
 	consumer.needs_lines = reporter.profile.plan.grain != GRAIN_FUNCTION;
 	replaying.no_inlines |= options->summary;
 	TRY(replay_open(&reporter.replay, workshop, &replaying, &consumer));
+	if (reporter.timelines)
+		timelines_open(reporter.timelines, replay_recordings(&reporter.replay),
+			       (options->interval_ms ?: PAGE_INTERVAL_MS) * NS_PER_MS,
+			       options->flamegraph ? PAGE_INTERVALS : 0);
 	if (!options->header_only || any_is_pipe(&reporter.replay))
 		TRY(replay_run(&reporter.replay));
-	vec_each(recording, &reporter.replay.recordings) {
-		if (reporter.timelines)
-			TRY(timeline_finish(&reporter.timelines[(*recording)->index], *recording));
+	if (reporter.timelines)
+		TRY(timelines_finish(reporter.timelines, replay_recordings(&reporter.replay)));
+	vec_each(recording, &reporter.replay.recordings)
 		if ((options->header && !options->json) || options->header_only)
 			header_print(*recording, out);
-	}
 
 	scoped(error) struct sift_error *error = options->header_only ? NULL
 						 : reporter.wants_profile

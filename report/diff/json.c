@@ -72,6 +72,12 @@ static void print_side(struct json *json, const char *key, const struct diff *di
 	vec_each(input, &diff->options->sides.items[index].inputs)
 		json_string(json, NULL, *input);
 	json_end_array(json);
+	if (diff->options->sides.items[index].selection.time) {
+		const uint64_t stretch_ns = runs_stretch_ns(&diff->runs, index);
+
+		json_string(json, "time", diff->options->sides.items[index].selection.time);
+		json_u64_or_null(json, "duration_ns", stretch_ns, stretch_ns);
+	}
 	json_u64(json, "samples", side->evidence.total.samples);
 	print_period(json, "period", mean_period(side, side->evidence.total.period));
 	json_end_object(json);

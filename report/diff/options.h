@@ -15,6 +15,7 @@ struct side_options {
 	char *name; /* for messages */
 	string_vec inputs;
 	struct selection_options selection;
+	bool is_stretch; /* its inputs are one timeline, and so one run */
 };
 
 struct diff_options {

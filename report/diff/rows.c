@@ -229,6 +229,10 @@ static void add_run(struct matcher *matcher, const struct recorded_run *run, uin
 	for (uint32_t i = 0; i < profile->tasks.count; i++)
 		tasks[i] = intern_task(matcher, run, profile->tasks.items[i]);
 	number_slices(matcher, profile);
+	/* The gaps between the files of a stretch are no part of its length. */
+	if (run->replay.recordings.count > 1)
+		matcher->duration_ns =
+			runs_stretch_ns(&matcher->diff->runs, run->side) ?: matcher->duration_ns;
 	vec_each(sheet, &profile->sheets) {
 		const struct buckets buckets = sheet_buckets(profile, sheet, event);
 

@@ -7,13 +7,16 @@
 /* For a recording that doesn't say how long it is, such as a pipe. */
 #define USUAL_SLICE_NS (10 * NS_PER_MS)
 
-static uint64_t choose_slice_ns(const struct recording *recording)
+static uint64_t choose_slice_ns(const struct recorded_run *run)
 {
+	const struct recording *recording = run_recording(run);
 	const struct sample_times times = meta_sample_times(recording->meta);
 	uint64_t span = recording->selection.times.count ? 0 : excess(times.last, times.first);
 
 	vec_each(range, &recording->selection.times)
 		span += excess(MIN(range->last, times.last), MAX(range->first, times.first));
+	if (run->replay.recordings.count > 1)
+		span = recordings_selected_ns(replay_recordings(&run->replay));
 	return span / SLICES ?: USUAL_SLICE_NS;
 }
 
@@ -75,14 +78,15 @@ static struct sift_error *read_run(struct runs *runs, struct recorded_run *run,
 		.nameless = NAMELESS_TOGETHER,
 		.details = runs->details | DETAIL_TIME |
 			   (runs->details & (DETAIL_PID | DETAIL_TID) ? DETAIL_COMM : 0),
-		.time_quantum_ns = choose_slice_ns(run_recording(run)),
+		.time_quantum_ns = choose_slice_ns(run),
+		.is_on_timeline = true,
 		.merges_cores = true};
 
 	profile_open(&run->profile, &plan, binaries_names(workshop->binaries), workshop->crew);
 	TRY(replay_run(&run->replay));
 	profile_finish(&run->profile, replay_recordings(&run->replay), &runs->gaps);
 	run->sources = by_line ? sources_label(&run->profile) : NULL;
-	vec_push(&runs->recordings, run_recording(run));
+	vec_append(&runs->recordings, &run->replay.recordings);
 	return runs->details & DETAIL_CPU ? check_cpus(run) : NULL;
 }
 
@@ -94,18 +98,33 @@ struct sift_error *runs_read(struct runs *runs, const struct diff_options *optio
 		runs->aspects |= (*key)->aspects;
 	}
 	vec_each(side, &options->sides) {
-		vec_each(input, &side->inputs) {
+		const size_t at_once = side->is_stretch ? side->inputs.count : 1;
+
+		for (size_t i = 0; i < side->inputs.count; i += at_once) {
 			struct recorded_run *run = xnew(struct recorded_run);
 
 			vec_push(&runs->all, run);
 			run->side = (uint32_t)(side - options->sides.items);
 			run->options = options->replay;
-			run->options.inputs = (string_vec){input, 1, 1};
+			run->options.inputs =
+				(string_vec){&side->inputs.items[i], at_once, at_once};
 			run->options.selection = side->selection;
 			TRY(read_run(runs, run, workshop));
 		}
 	}
 	return NULL;
+}
+
+uint64_t runs_stretch_ns(const struct runs *runs, size_t side)
+{
+	const struct recorded_run *only = NULL;
+
+	vec_each(run, &runs->all) {
+		if ((*run)->side == side && only)
+			return 0;
+		only = (*run)->side == side ? *run : only;
+	}
+	return only ? recordings_selected_ns(replay_recordings(&only->replay)) : 0;
 }
 
 void runs_destroy(struct runs *runs)

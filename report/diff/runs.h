@@ -1,4 +1,7 @@
-/* A run is one recording of one side, read into a profile of its own, in slices of time. */
+/*
+ * A run is one recording of one side, or one stretch of a timeline, read into a profile of its own,
+ * in slices of time.
+ */
 #pragma once
 
 #include "report/diff/options.h"
@@ -28,10 +31,15 @@ const struct event *run_event(const struct recorded_run *run, uint32_t index);
 /* Or NULL. */
 const char *run_filter(const struct recorded_run *run, uint32_t index);
 
+/* The first, which stands for all those of a stretch. */
 static inline const struct recording *run_recording(const struct recorded_run *run)
 {
 	return run->replay.recordings.items[0];
 }
+
+/* How long the stretch is that a side's --time chose, without gaps; 0 unless it has just one run.
+ */
+uint64_t runs_stretch_ns(const struct runs *runs, size_t side);
 
 static inline struct recordings runs_recordings(const struct runs *runs)
 {

@@ -268,11 +268,19 @@ static void print_total(const struct typesetter *text, size_t index, struct out 
 {
 	const struct side *side = &text->comparison->sides.items[index];
 	const struct judgement *judgement = &side->judgement;
+	const struct side_options *asked = &text->diff->options->sides.items[index];
+	const uint64_t stretch_ns = runs_stretch_ns(&text->diff->runs, index);
 
 	out_printf(out, "#  [%zu] ", index);
-	out_safe_str(out, text->diff->options->sides.items[index].inputs.items[0]);
+	out_safe_str(out, asked->is_stretch ? asked->name : asked->inputs.items[0]);
 	if (side->evidence.runs > 1)
 		out_printf(out, " and %" PRIu32 " more", side->evidence.runs - 1);
+	if (asked->selection.time) {
+		out_str(out, " at ");
+		out_safe_str(out, asked->selection.time);
+		if (stretch_ns)
+			out_printf(out, ", %.3f s", (double)stretch_ns / NS_PER_S);
+	}
 	out_printf(out, "%s: %" PRIu64 " samples", index ? "" : " (Baseline)",
 		   side->evidence.total.samples);
 	if (side->evidence.runs) {

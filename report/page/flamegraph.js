@@ -4,10 +4,10 @@
 "use strict";
 
 /**
- * @typedef {{time: number, samples: ?number, filtered: ?number, lost: ?number, blind: boolean}} Interval
+ * @typedef {{slot: number, samples: ?number, filtered: ?number, lost: ?number, blind: boolean}} Interval
  * @typedef {{name: string, filter: ?string, coverage: ?number, intervals: Interval[]}} RecordedEvent
  * @typedef {{event: ?string, level: string, finding: string, advice: string}} Reason
- * @typedef {{input: string, reasons: Reason[], events: RecordedEvent[]}} Recording
+ * @typedef {{input: string, interval_ns: number, origin_wall_ns: ?number, reasons: Reason[], events: RecordedEvent[]}} Recording
  * @typedef {{name: string, samples: number, filtered: ?number, lost: ?number, names: string[], stacks: number[],
  *            periods: number[]}} Profile
  * @typedef {{stack: number[], samples: number, weight: number}} Stack
@@ -16,6 +16,7 @@
  */
 
 const ROW_PIXELS = 18;
+const MOST_IN_TITLE = 4;
 
 /** @type {(id: string) => any} */
 const element = (id) => document.getElementById(id);
@@ -185,7 +186,7 @@ const isShown = (event) =>
 
 /** @type {(a: Interval, b: Interval) => Interval} */
 const addIntervals = (a, b) => ({
-  time: a.time, samples: (a.samples ?? 0) + (b.samples ?? 0), filtered: (a.filtered ?? 0) + (b.filtered ?? 0),
+  slot: a.slot, samples: (a.samples ?? 0) + (b.samples ?? 0), filtered: (a.filtered ?? 0) + (b.filtered ?? 0),
   lost: (a.lost ?? 0) + (b.lost ?? 0), blind: a.blind || b.blind,
 });
 
@@ -195,16 +196,35 @@ const intervalsOf = (recording) => recording.events
   .reduce((sum, event) => event.intervals.map((interval, i) => (sum[i] ? addIntervals(sum[i], interval) : interval)),
     /** @type {Interval[]} */ ([]));
 
-/** The recordings that have the event lie side by side. @type {() => void} */
+/** All the recordings lie on one timeline, which has holes where none of them has anything. @type {() => Interval[]} */
+function mergeIntervals() {
+  /** @type {Interval[]} */
+  const bySlot = [];
+  for (const interval of data.recordings.flatMap(intervalsOf))
+    bySlot[interval.slot] = bySlot[interval.slot] ? addIntervals(bySlot[interval.slot], interval) : interval;
+  return bySlot;
+}
+
+/** @type {(slots: number) => string} */
+function describeTimeline(slots) {
+  const dated = data.recordings.find((recording) => recording.origin_wall_ns !== null);
+  /** @type {(slot: number) => string} */
+  const timeOf = (slot) => new Date(((dated?.origin_wall_ns ?? 0) + slot * (dated?.interval_ns ?? 0)) / 1e6).toLocaleString();
+  return dated ? `${timeOf(0)} to ${timeOf(slots)}` : "";
+}
+
+/** @type {() => void} */
 function drawTimeline() {
   const target = element("timeline"), height = 44, context = prepare(target, height);
-  const intervals = data.recordings.flatMap(intervalsOf);
+  const intervals = mergeIntervals();
   const most = intervals.reduce((max, i) => Math.max(max, (i.samples ?? 0) + (i.filtered ?? 0) + (i.lost ?? 0)), 1);
   const width = target.clientWidth / intervals.length, style = getComputedStyle(target);
+  target.title = describeTimeline(intervals.length);
   intervals.forEach((interval, index) => {
     let top = height;
-    context.fillStyle = "#d93a3a26";
-    if (interval.blind) context.fillRect(index * width, 0, width, height);
+    // The tint tells an idle stretch from a gap between recordings.
+    context.fillStyle = interval.blind ? "#d93a3a26" : "#8881";
+    if (interval.blind || data.recordings.length > 1) context.fillRect(index * width, 0, width, height);
     [interval.samples, interval.filtered, interval.lost].forEach((count, fate) => {
       const size = count ? Math.max((count / most) * height, 1) : 0;
       context.fillStyle = style.getPropertyValue(["--kept", "--filtered", "--lost"][fate]);
@@ -290,5 +310,7 @@ element("reset").addEventListener("click", keys.Escape);
 
 for (const event of data.events) element("event").add(new Option(event.name));
 element("event").selectedIndex = Math.max(data.events.findIndex((event) => event.samples > 0), 0);
-element("title").textContent = data.recordings.map((recording) => recording.input).join(", ");
+element("title").textContent = data.recordings.length > MOST_IN_TITLE
+  ? `${data.recordings[0].input} and ${data.recordings.length - 1} more`
+  : data.recordings.map((recording) => recording.input).join(", ");
 load();

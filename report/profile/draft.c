@@ -1,6 +1,8 @@
 /* From hits to buckets: the part of a report that is done for every sample. */
 #include "report/profile/draft.h"
 
+#include "replay/wall_clock.h"
+
 static bool is_task(const struct draft_task *known, const struct task *task, uint32_t recording)
 {
 	return same_task(&known->is, task) && known->recording == recording;
@@ -20,6 +22,15 @@ static uint32_t find_task(struct draft *draft, const struct task *task, uint32_t
 	return (uint32_t)draft->tasks.count - 1;
 }
 
+static inline uint64_t slice_of(const struct profile_plan *plan, const struct hit *hit)
+{
+	const uint64_t time = plan->is_on_timeline
+				      ? anchor_to_wall(&hit->recording->placement, hit->sample.time)
+				      : hit->sample.time;
+
+	return time - time % plan->time_quantum_ns;
+}
+
 /* The samples that were not chosen count only toward the totals of their event and time. */
 static inline uint32_t task_of(struct draft *draft, const struct hit *hit)
 {
@@ -30,7 +41,7 @@ static inline uint32_t task_of(struct draft *draft, const struct hit *hit)
 		.comm = details & DETAIL_COMM ? hit->context.scene->comm : NULL,
 		.cgroup = details & DETAIL_CGROUP ? hit->context.scene->cgroup : NULL,
 		.time = details & DETAIL_TIME && sample->time != NO_TIME
-				? sample->time - sample->time % draft->places.plan->time_quantum_ns
+				? slice_of(draft->places.plan, hit)
 				: 0,
 		.pid = details & DETAIL_PID ? sample->pid : 0,
 		.tid = details & DETAIL_TID ? sample->tid : 0,

@@ -139,6 +139,21 @@ static void add_balance(struct balance *sum, struct balance part)
 	sum->has_lost &= part.has_lost;
 }
 
+/* Without what an earlier window has brought already. */
+static struct balance new_balance(const struct recording *recording, const struct event *event)
+{
+	struct balance balance = ledger_balance(recording->ledger, event);
+
+	if (event->index < recording->repeats.count) {
+		const struct repeats *repeats = &recording->repeats.items[event->index];
+
+		balance.kept = excess(balance.kept, repeats->kept);
+		balance.filtered = excess(balance.filtered, repeats->filtered);
+		balance.lost = excess(balance.lost, repeats->lost);
+	}
+	return balance;
+}
+
 void event_index_build(struct event_index *index, struct profile *profile,
 		       struct recordings recordings)
 {
@@ -159,7 +174,7 @@ void event_index_build(struct event_index *index, struct profile *profile,
 			vec_push(&index->merged, found);
 			merged->has_stacks |=
 				!!((*event)->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN);
-			add_balance(&merged->balance, ledger_balance(recording->ledger, *event));
+			add_balance(&merged->balance, new_balance(recording, *event));
 		}
 	}
 }

@@ -59,6 +59,7 @@ struct profile_plan {
 	enum nameless nameless;
 	unsigned int details;
 	uint64_t time_quantum_ns;
+	bool is_on_timeline;   /* times are those of all the inputs, and not each recording's own */
 	bool merges_namesakes; /* a binary's functions of one name are one place */
 	/* One event on several kinds of core counts as one, unless one of those is `asked_event`.
 	 */

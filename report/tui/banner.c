@@ -3,6 +3,7 @@
 
 #include "base/cleanup.h"
 #include "format/verdict_print.h"
+#include "replay/wall_clock.h"
 #include "report/tui/pane.h"
 
 void print_frame_name(struct out *out, const struct place *place)
@@ -115,7 +116,10 @@ static void describe_zoom(const struct query *query, const struct picture *pictu
 			   (int32_t)zoom->id, zoom->comm);
 	if (*zoom->binary)
 		out_printf(out, ", binary %s", zoom->binary);
-	if (zoom->to_time)
+	if (zoom->to_time && picture_is_on_wall(picture))
+		out_printf(out, ", time %s to %s", wall_text(zoom->from_time, 3).time,
+			   wall_text(zoom->to_time, 3).time);
+	else if (zoom->to_time)
 		out_printf(out, ", time %.3f to %.3f", (double)zoom->from_time / NS_PER_S,
 			   (double)zoom->to_time / NS_PER_S);
 	if (query->options.hidden)

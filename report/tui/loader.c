@@ -68,10 +68,11 @@ static bool on_pause(void *context, struct sequencer *sequencer)
 	return true;
 }
 
-/* The least of 1, 2, 5, 10... ms that cuts the longest recording into few enough slices. */
+/* The least of 1, 2, 5, 10... ms that cuts the timeline into few enough slices. */
 static uint64_t fitting_quantum_ns(struct recordings recordings)
 {
-	uint64_t span_ns = 0;
+	const struct time_range whole = recordings_span(recordings);
+	uint64_t span_ns = whole.last - whole.first;
 
 	vec_each(recording, &recordings) {
 		const struct sample_times times = meta_sample_times((*recording)->meta);
@@ -103,6 +104,7 @@ struct sift_error *loader_open(struct loader *loader, const struct workshop *wor
 				  .due_ns = UINT64_MAX};
 	TRY(replay_open(&loader->replay, workshop, &loader->options, &loader->consumer));
 	plan = picture_plan(plan, options);
+	plan.is_on_timeline = true;
 	plan.time_quantum_ns =
 		plan.time_quantum_ns ?: fitting_quantum_ns(replay_recordings(&loader->replay));
 	profile_open(&loader->growing, &plan, binaries_names(workshop->binaries), workshop->crew);

@@ -17,7 +17,8 @@ enum picture_stage {
 struct picture {
 	struct profile profile;
 	struct binaries *binaries;
-	struct recordings recordings; /* of a partial one, only the selection may be looked at */
+	struct recordings recordings; /* of a partial one, only the selection and the placement may
+					 be looked at */
 	enum picture_stage stage;
 	double read_share;   /* of a partial one; NaN: unknown */
 	uint32_t *stand_ins; /* for call trees; NULL: the viewer makes them if it needs them */
@@ -42,6 +43,12 @@ void picture_finish(struct picture *picture, const struct replay *replay);
 void picture_remark(const struct picture *picture, const struct remarks *remarks);
 /* For `release`. */
 void picture_destroy(struct picture *picture);
+
+/* Are the times of its tasks those of the wall clock? */
+static inline bool picture_is_on_wall(const struct picture *picture)
+{
+	return picture->recordings.count && picture->recordings.items[0]->placement.wall_ns;
+}
 
 static inline void picture_free(struct picture *picture)
 {

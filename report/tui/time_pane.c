@@ -2,6 +2,8 @@
 #include <inttypes.h>
 
 #include "base/cleanup.h"
+#include "base/text.h"
+#include "replay/wall_clock.h"
 #include "report/tui/pane.h"
 
 #define MAX_BAR_ROWS 12
@@ -105,6 +107,18 @@ static void draw_bars(const struct time_pane *own, struct area area)
 	}
 }
 
+static void print_wall_heading(struct pen *pen, const struct time_pane *own, uint64_t samples)
+{
+	const struct bar_range chosen = chosen_bars(own);
+	const struct wall_text from = wall_text(time_of(own, chosen.first), 3);
+	const struct wall_text to = wall_text(time_of(own, chosen.end), 3);
+
+	pen_printf(pen, "%" PRIu64 " samples (--time %sT%s,", samples, from.date, from.time);
+	if (!equal(from.date, to.date))
+		pen_printf(pen, "%sT", to.date);
+	pen_printf(pen, "%s)", to.time);
+}
+
 static void draw(struct browser *browser, struct pane *pane, struct area area)
 {
 	struct time_pane *own = (struct time_pane *)pane;
@@ -121,9 +135,13 @@ static void draw(struct browser *browser, struct pane *pane, struct area area)
 
 	for (size_t i = chosen.first; i < chosen.end; i++)
 		samples += own->bars.items[i].samples;
-	pen_printf(&pen, "%.3f s to %.3f s: %" PRIu64 " samples (--time %.3f,%.3f)",
-		   seconds(chosen.first * own->bar_ns), seconds(chosen.end * own->bar_ns), samples,
-		   seconds(time_of(own, chosen.first)), seconds(time_of(own, chosen.end)));
+	if (picture_is_on_wall(browser->shown.picture))
+		print_wall_heading(&pen, own, samples);
+	else
+		pen_printf(&pen, "%.3f s to %.3f s: %" PRIu64 " samples (--time %.3f,%.3f)",
+			   seconds(chosen.first * own->bar_ns), seconds(chosen.end * own->bar_ns),
+			   samples, seconds(time_of(own, chosen.first)),
+			   seconds(time_of(own, chosen.end)));
 	draw_bars(own, (struct area){area.canvas, area.top + 1, rows});
 	pen = canvas_pen(area.canvas, area.top + rows + 2, INK_FAINT);
 	pen_printf(&pen, "%g s in all, %g s a bar", seconds(own->bars.count * own->bar_ns),

@@ -18,14 +18,29 @@ static void note_verdict(const struct recording *recording, const struct remarks
 
 void notes_on_recordings(struct recordings recordings, const struct remarks *remarks)
 {
-	vec_each(recording, &recordings) {
+	vec_each(recording, &recordings)
 		note_verdict(*recording, remarks);
-		notes_on_oddities((struct recordings){recording, 1}, remarks);
+	notes_on_oddities(recordings, remarks);
+}
+
+static void note_repeats(struct recordings recordings, const struct remarks *remarks)
+{
+	uint64_t samples = 0;
+
+	vec_each(recording, &recordings) {
+		vec_each(repeats, &(*recording)->repeats)
+			samples += repeats->kept;
 	}
+	if (samples)
+		remark(remarks,
+		       "the snapshots overlap: %" PRIu64 " samples were passed over, as an earlier "
+							 "file of the same recorder holds them too",
+		       samples);
 }
 
 void notes_on_oddities(struct recordings recordings, const struct remarks *remarks)
 {
+	note_repeats(recordings, remarks);
 	vec_each(each, &recordings) {
 		const struct recording *recording = *each;
 

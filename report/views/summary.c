@@ -6,6 +6,7 @@
 #include "format/verdict_print.h"
 
 #define FIGURE_WIDTH 12
+#define MOST_LISTED_VERDICTS 8
 #define COVERAGE_WIDTH 10
 #define COLUMN_WIDTH (FIGURE_WIDTH + 8)
 
@@ -178,7 +179,7 @@ void summary_print_json(const struct recording *recording, const struct timeline
 	json_string(json, "input", recording->name);
 	legibility_print_json(legibility, json);
 	if (timeline) {
-		json_u64(json, "interval_ns", timeline->interval_ns);
+		timeline_print_axis_json(timeline, recording, json);
 		timeline_print_json(timeline, recording, NULL, json);
 	}
 	json_end_object(json);
@@ -186,9 +187,15 @@ void summary_print_json(const struct recording *recording, const struct timeline
 
 void summary_print_verdicts(struct recordings recordings, const char *prefix, struct out *out)
 {
+	size_t unlisted = 0;
+
 	vec_each(recording, &recordings) {
 		scoped(out) struct out start = {};
 
+		if (recordings.count > MOST_LISTED_VERDICTS && !(*recording)->verdict.warns) {
+			unlisted++;
+			continue;
+		}
 		out_str(&start, prefix);
 		if (recordings.count > 1) {
 			out_safe_str(&start, (*recording)->name);
@@ -196,6 +203,9 @@ void summary_print_verdicts(struct recordings recordings, const char *prefix, st
 		}
 		verdict_print(out, &(*recording)->verdict, VERDICT_BRIEF, out_text(&start));
 	}
+	if (unlisted)
+		out_printf(out, "%s%zu of the %zu recordings have no warning.\n", prefix, unlisted,
+			   recordings.count);
 }
 
 void summary_print_verdicts_json(struct recordings recordings, struct json *json)

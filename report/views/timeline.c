@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "base/cleanup.h"
+#include "replay/chronicle.h"
+#include "replay/wall_clock.h"
 
 #define NO_EVENT UINT32_MAX
 #define BAR_COLUMNS 40
@@ -29,9 +31,30 @@ struct last_samples {
 	uint64_t time, offset, time_before;
 };
 
+void timelines_open(struct timeline *timelines, struct recordings recordings, uint64_t interval_ns,
+		    uint64_t fit_intervals)
+{
+	const uint64_t selected_ns = recordings_selected_ns(recordings);
+
+	/* They would be merged in the end, and a day's intervals don't fit the memory. */
+	while (recordings.count > 1 && fit_intervals &&
+	       selected_ns / interval_ns > 4 * fit_intervals)
+		interval_ns *= 2;
+	for (size_t i = 0; i < recordings.count; i++) {
+		timelines[i].interval_ns = interval_ns;
+		timelines[i].fit_intervals = fit_intervals;
+		timelines[i].placement = recordings.items[i]->placement;
+	}
+}
+
+static uint64_t slot_of(const struct timeline *timeline, uint64_t time)
+{
+	return anchor_to_wall(&timeline->placement, time) / timeline->interval_ns;
+}
+
 static struct cell *cell_at(struct timeline *timeline, uint32_t event, uint32_t cpu, uint64_t time)
 {
-	uint64_t slot = time / timeline->interval_ns;
+	uint64_t slot = slot_of(timeline, time);
 	uint64_t key = hash_mix(hash_mix(slot, event), cpu);
 	struct table_walk walk;
 
@@ -183,8 +206,9 @@ static void place_loss(struct timeline *timeline, const struct selection *select
 	const struct time_range always = {0, UINT64_MAX};
 	const bool on_chosen_cpu =
 		selection_has_moment(selection, &(struct sample){.cpu = loss.cpu});
+	const bool is_wanted = on_chosen_cpu && !selection_is_repeat(selection, loss.to);
 
-	for (size_t i = 0; on_chosen_cpu && i < MAX(selection->times.count, 1); i++) {
+	for (size_t i = 0; is_wanted && i < MAX(selection->times.count, 1); i++) {
 		const struct time_range *range =
 			selection->times.count ? &selection->times.items[i] : &always;
 		struct loss piece = {loss.event, loss.cpu, MAX(loss.from, range->first),
@@ -218,33 +242,87 @@ COMPARISON(by_event_and_time, struct cell)
 	return COMPARE(a->event, b->event) ?: COMPARE(a->slot, b->slot) ?: COMPARE(a->cpu, b->cpu);
 }
 
-struct sift_error *timeline_finish(struct timeline *timeline, const struct recording *recording)
+static void find_slots(struct timeline *timeline)
 {
-	uint64_t first = UINT64_MAX, last = 0, factor = 1;
-
-	place_losses(timeline, recording);
+	timeline->first_slot = UINT64_MAX;
 	vec_each(cell, &timeline->cells) {
-		first = MIN(first, cell->slot);
-		last = MAX(last, cell->slot);
+		timeline->first_slot = MIN(timeline->first_slot, cell->slot);
+		timeline->last_slot = MAX(timeline->last_slot, cell->slot);
 	}
 	vec_each(loss, &timeline->losses)
-		last = MAX(last, loss->to / timeline->interval_ns);
-	while (timeline->fit_intervals && first < last &&
-	       (last - first) / factor > timeline->fit_intervals)
-		factor *= 2;
+		timeline->last_slot = MAX(timeline->last_slot, slot_of(timeline, loss->to));
+}
+
+static struct sift_error *coarsen(struct timeline *timeline, const struct recording *recording,
+				  uint64_t factor)
+{
+	const uint64_t length = excess(timeline->last_slot, timeline->first_slot);
+	const size_t limit = MAX(MAX_INTERVALS / MAX(recording->ledger->listed_events, 1),
+				 timeline->fit_intervals);
+
 	vec_each(cell, &timeline->cells)
 		cell->slot /= factor;
 	timeline->interval_ns *= factor;
-	timeline->first_slot = first / factor;
-	timeline->last_slot = last / factor;
+	timeline->first_slot /= factor;
+	timeline->last_slot /= factor;
 	vec_sort(&timeline->cells, by_event_and_time);
-	size_t limit = MAX(MAX_INTERVALS / MAX(recording->ledger->listed_events, 1),
-			   timeline->fit_intervals);
-
-	if (first < last && (last - first) / factor > limit)
+	if (length / factor > limit)
 		return error_new(
 			"the recording spans more than %zu intervals. Give a longer --interval",
 			limit);
+	return NULL;
+}
+
+static uint64_t longest_bar(const struct timeline *timeline)
+{
+	uint64_t most = 0, sum = 0;
+
+	vec_each(cell, &timeline->cells) {
+		if (cell != timeline->cells.items &&
+		    (cell->slot != cell[-1].slot || cell->event != cell[-1].event))
+			sum = 0;
+		sum += cell->fates.kept + cell->fates.filtered + cell->fates.lost;
+		most = MAX(most, sum);
+	}
+	return most;
+}
+
+static uint64_t gap_before(const struct timeline *timeline, const struct timeline *all,
+			   size_t count)
+{
+	uint64_t end = 0;
+
+	for (const struct timeline *other = all; other < all + count; other++)
+		if (other->cells.count &&
+		    (other->first_slot < timeline->first_slot ||
+		     (other->first_slot == timeline->first_slot && other < timeline)))
+			end = MAX(end, other->last_slot + 1);
+	return end && timeline->cells.count
+		       ? excess(timeline->first_slot, end) * timeline->interval_ns
+		       : 0;
+}
+
+struct sift_error *timelines_finish(struct timeline *timelines, struct recordings recordings)
+{
+	uint64_t first = UINT64_MAX, last = 0, factor = 1, most = 0;
+
+	for (size_t i = 0; i < recordings.count; i++) {
+		place_losses(&timelines[i], recordings.items[i]);
+		find_slots(&timelines[i]);
+		first = MIN(first, timelines[i].first_slot);
+		last = MAX(last, timelines[i].last_slot);
+	}
+	while (timelines->fit_intervals && excess(last, first) / factor > timelines->fit_intervals)
+		factor *= 2;
+	for (size_t i = 0; i < recordings.count; i++) {
+		TRY(coarsen(&timelines[i], recordings.items[i], factor));
+		most = MAX(most, longest_bar(&timelines[i]));
+	}
+	for (size_t i = 0; i < recordings.count; i++) {
+		timelines[i].origin_slot = MIN(first, last) / factor;
+		timelines[i].shared_most = recordings.count > 1 ? most : 0;
+		timelines[i].gap_ns = gap_before(&timelines[i], timelines, recordings.count);
+	}
 	return NULL;
 }
 
@@ -299,10 +377,10 @@ static void mark_blind(struct walk *walk, uint32_t event)
 	scoped(memory) uint64_t *ends = xcalloc(count, sizeof(*ends));
 
 	vec_each(span, &timeline->losses) {
-		uint64_t from = MAX(span->from / timeline->interval_ns, first) - first;
+		uint64_t from = MAX(slot_of(timeline, span->from), first) - first;
 
 		if (span->event == event)
-			ends[from] = MAX(ends[from], span->to / timeline->interval_ns - first + 1);
+			ends[from] = MAX(ends[from], slot_of(timeline, span->to) - first + 1);
 	}
 	for (uint64_t slot = 0, end = 0; slot < count; slot++) {
 		end = MAX(end, ends[slot]);
@@ -323,6 +401,7 @@ static void walk_open(struct walk *walk, const struct timeline *timeline,
 							    : (struct fates){};
 
 	*walk = (struct walk){.timeline = timeline,
+			      .most = timeline->shared_most,
 			      .slot = timeline->first_slot - 1,
 			      .lost_undated = balance.lost - MIN(balance.lost, sum.lost)};
 	if (!timeline->cells.count || (!event && first == end))
@@ -370,6 +449,17 @@ static void print_line(const struct walk *walk, struct fates fates, struct out *
 	print_figure(out, walk->knows_lost, fates.lost);
 }
 
+static void print_slot(const struct timeline *timeline, uint64_t slot, struct out *out)
+{
+	const uint64_t start = slot * timeline->interval_ns;
+
+	if (timeline->placement.wall_ns)
+		out_printf(out, "%14s", wall_text(start, 3).time);
+	else
+		out_printf(out, "%10" PRIu64 ".%03" PRIu64, start / NS_PER_S,
+			   start % NS_PER_S / NS_PER_MS);
+}
+
 void timeline_print(const struct timeline *timeline, const struct recording *recording,
 		    const struct event *event, struct out *out)
 {
@@ -384,13 +474,14 @@ void timeline_print(const struct timeline *timeline, const struct recording *rec
 		out_str(out, ": when is unknown, as the recording holds no times\n");
 		return;
 	}
-	out_printf(out, "\n%14s %4s%11s%11s%11s  # kept  - filtered  ! lost  ? blind\n", "time",
+	out_printf(out, "\n%14s %4s%11s%11s%11s  # kept  - filtered  ! lost  ? blind\n",
+		   timeline->placement.wall_ns
+			   ? wall_text(timeline->first_slot * timeline->interval_ns, 0).date
+			   : "time",
 		   "cpu", "kept", "filtered", "lost");
 	while (walk_next(&walk)) {
-		uint64_t start = walk.slot * timeline->interval_ns;
-
-		out_printf(out, "%10" PRIu64 ".%03" PRIu64 "  all", start / NS_PER_S,
-			   start % NS_PER_S / NS_PER_MS);
+		print_slot(timeline, walk.slot, out);
+		out_str(out, "  all");
 		print_line(&walk, walk.sum, out);
 		out_str(out, "  ");
 		print_bar(out, '#', walk.sum.kept, walk.most, COLOUR_GREEN);
@@ -429,7 +520,9 @@ void timeline_print_json(const struct timeline *timeline, const struct recording
 	json_array(json, event ? "intervals" : "unattributed_intervals");
 	while (walk_next(&walk)) {
 		json_object(json, NULL);
-		json_u64(json, "time", walk.slot * timeline->interval_ns);
+		json_u64(json, "time",
+			 anchor_to_own(&timeline->placement, walk.slot * timeline->interval_ns));
+		json_u64(json, "slot", walk.slot - timeline->origin_slot);
 		json_fates(&walk, walk.sum, json);
 		json_bool(json, "blind", walk.blind[walk.slot - timeline->first_slot]);
 		json_array(json, "cpus");
@@ -458,6 +551,19 @@ void timeline_print_json(const struct timeline *timeline, const struct recording
 		json_end_object(json);
 	}
 	json_end_array(json);
+}
+
+void timeline_print_axis_json(const struct timeline *timeline, const struct recording *recording,
+			      struct json *json)
+{
+	const uint64_t origin_ns = timeline->origin_slot * timeline->interval_ns;
+	const bool is_placed = timeline->placement.wall_ns;
+
+	json_u64(json, "interval_ns", timeline->interval_ns);
+	json_u64_or_null(json, "origin_wall_ns",
+			 timeline->cells.count && (is_placed || (!timeline->shared_most &&
+								 recording->clock.wall_ns)),
+			 is_placed ? origin_ns : anchor_to_wall(&recording->clock, origin_ns));
 }
 
 void timeline_destroy(struct timeline *timeline)

@@ -1,4 +1,7 @@
-/* The ledger over time: what was kept, filtered and lost in each interval, on each CPU. */
+/*
+ * The ledger over time: what was kept, filtered and lost in each interval, on each CPU. Each input
+ * has its own, and all have the same intervals, origin and scale.
+ */
 #pragma once
 
 #include "base/json.h"
@@ -17,18 +20,30 @@ struct timeline {
 	VEC(struct loss) losses;
 	VEC(struct fates) left_out; /* by event: what lies outside --time and -C */
 	uint64_t first_slot, last_slot;
+	struct clock_anchor placement; /* the recording's: slots are of the common timeline */
+	/* What it shares with the timelines of the other inputs. */
+	uint64_t origin_slot;
+	uint64_t shared_most; /* the longest bar; 0 for an only input, whose events have a scale
+				 each */
+	uint64_t gap_ns;      /* before it, in which no input has anything */
 };
 
+/* One for each recording. They are zeroed. */
+void timelines_open(struct timeline *timelines, struct recordings recordings, uint64_t interval_ns,
+		    uint64_t fit_intervals);
 void timeline_add_sample(struct timeline *timeline, const struct recording *recording,
 			 const struct record *record, bool kept);
 void timeline_add_other(struct timeline *timeline, const struct recording *recording,
 			const struct record *record);
 /* After the last record. Fails if there are too many intervals to print. */
-MUST_USE struct sift_error *timeline_finish(struct timeline *timeline,
-					    const struct recording *recording);
+MUST_USE struct sift_error *timelines_finish(struct timeline *timelines,
+					     struct recordings recordings);
 /* With no event, the loss that the file ties to none. */
 void timeline_print(const struct timeline *timeline, const struct recording *recording,
 		    const struct event *event, struct out *out);
 void timeline_print_json(const struct timeline *timeline, const struct recording *recording,
 			 const struct event *event, struct json *json);
+/* The members that say what its intervals are. */
+void timeline_print_axis_json(const struct timeline *timeline, const struct recording *recording,
+			      struct json *json);
 void timeline_destroy(struct timeline *timeline);

@@ -38,6 +38,20 @@ sort_by() {
 	press s Enter "$1" Enter
 }
 
+test_the_time_pane_has_a_folder_on_the_wall_clock() {
+	needs tmux
+	make_world
+	mkdir night
+	night night/1.data 0
+	night night/2.data 8 up=5000000000
+	open_terminal 80 24 "TZ=UTC $REPORT night"
+	sees 'OK:'
+	press T End
+	sees '^2 samples \(--time 2026-12-29T03:00:09.900,03:00:10.000\)' '^10 s in all'
+	press Enter
+	sees '^Only: time 03:00:09.900 to 03:00:10.000'
+}
+
 test_each_sort_and_event_has_the_rows_of_the_text_without_reading_again() {
 	local keys
 	browse browsing

@@ -161,6 +161,20 @@ test_script_prints_every_field_as_the_peer_does() {
 	done
 }
 
+test_the_time_of_day_prints_as_the_peer_prints_it() {
+	needs_peer
+	needs_events
+	local fields
+	perfsift record -q -e page-faults:u -c 1 -- true
+	for fields in tod comm,misc,tod,time,period '+tod,-ip,-sym,-symoff,-dso' 'tod --ns' 'tid,tod,time --show-task-events'; do
+		# shellcheck disable=SC2086
+		TZ=IST-5:30 "$PERF" script -F $fields >theirs
+		# shellcheck disable=SC2086
+		TZ=IST-5:30 perfsift script -q -F $fields >ours
+		same_files ours theirs
+	done
+}
+
 test_tracepoints_print_as_the_peer_prints_them() {
 	needs_peer
 	needs_root

@@ -90,6 +90,10 @@ test_several_inputs_add_up() {
 	follows several
 }
 
+test_a_folder_lies_on_one_timeline_by_the_wall_clock() {
+	follows moment
+}
+
 test_stack_dumps_unwind_through_inlined_functions() {
 	needs_x86
 	follows unwound

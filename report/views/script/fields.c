@@ -22,6 +22,7 @@ static const struct {
 	[PRINT_TID] = {"tid", PERF_SAMPLE_TID, NULL},
 	[PRINT_CPU] = {"cpu", PERF_SAMPLE_CPU, "--sample-cpu"},
 	[PRINT_MISC] = {"misc", 0, NULL},
+	[PRINT_TOD] = {"tod", PERF_SAMPLE_TIME, NULL},
 	[PRINT_TIME] = {"time", PERF_SAMPLE_TIME, NULL},
 	[PRINT_PERIOD] = {"period", 0, NULL},
 	[PRINT_EVENT] = {"event", 0, NULL},

@@ -9,6 +9,7 @@ enum script_field {
 	PRINT_TID,
 	PRINT_CPU,
 	PRINT_MISC,
+	PRINT_TOD,
 	PRINT_TIME,
 	PRINT_PERIOD,
 	PRINT_EVENT,

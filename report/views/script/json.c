@@ -94,6 +94,12 @@ void script_json_sample(struct printer *printer, const struct line_plan *plan,
 		add_ids(&json, sample->pid, sample->tid);
 	}
 	add_moment(&json, sample);
+	if (PRINTS(plan->fields, TOD)) {
+		printer->scratch.size = 0;
+		script_print_tod(printer, &printer->scratch,
+				 anchor_to_wall(&plan->clock, sample->time), true);
+		json_string(&json, "tod", out_text(&printer->scratch));
+	}
 	if (attr->sample_type & PERF_SAMPLE_PERIOD || !attr->freq)
 		json_u64(&json, "period", hit->period);
 	if (attr->sample_type & PERF_SAMPLE_IP)

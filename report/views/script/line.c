@@ -77,6 +77,20 @@ static inline void print_task(struct printer *printer, const struct line_plan *p
 	memcpy(known->text, text->data, text->size);
 }
 
+void script_print_tod(struct printer *printer, struct out *out, uint64_t wall_ns, bool in_ns)
+{
+	/* localtime_r() takes a lock that all the workers share. */
+	if (printer->wall_second != wall_ns / NS_PER_S + 1) {
+		printer->wall_second = wall_ns / NS_PER_S + 1;
+		printer->wall_text = wall_text(wall_ns, 0);
+	}
+	out_str(out, printer->wall_text.date);
+	out_char(out, ' ');
+	out_str(out, printer->wall_text.time);
+	out_char(out, '.');
+	out_zero_padded(out, wall_ns % NS_PER_S / (in_ns ? 1 : NS_PER_US), in_ns ? 9 : 6);
+}
+
 void script_print_start(struct printer *printer, const struct line_plan *plan,
 			const struct record_header *header, const struct sample *sample,
 			const struct name *comm)
@@ -87,6 +101,11 @@ void script_print_start(struct printer *printer, const struct line_plan *plan,
 	print_task(printer, plan, sample, comm);
 	if (unlikely(PRINTS(fields, MISC)))
 		print_misc(out, header);
+	if (unlikely(PRINTS(fields, TOD))) {
+		script_print_tod(printer, out, anchor_to_wall(&plan->clock, sample->time),
+				 printer->options->nanoseconds);
+		out_char(out, ' ');
+	}
 	if (!PRINTS(fields, TIME))
 		return;
 	out_u64(out, sample->time / NS_PER_S, 5);

@@ -1,6 +1,7 @@
 /* What the files that print a `script` line share. */
 #pragma once
 
+#include "replay/wall_clock.h"
 #include "report/views/script/script.h"
 #include "symbols/code/code.h"
 
@@ -12,6 +13,7 @@ struct line_plan {
 	bool ready;
 	uint64_t fields;
 	bool with_stack;
+	struct clock_anchor clock;
 	const struct name *name, *label; /* the label is padded, with its colon */
 };
 
@@ -60,10 +62,14 @@ struct printer {
 	insertion_vec insertions;
 	struct out scratch;
 	struct task_text tasks[64];
+	uint64_t wall_second;	    /* of the latest time of day, plus 1 */
+	struct wall_text wall_text; /* of that second */
 	struct instruction_cache instructions;
 };
 
 /* line.c */
+/* The date and the time of day. */
+void script_print_tod(struct printer *printer, struct out *out, uint64_t wall_ns, bool in_ns);
 /* The command, ids, CPU and time that start a line. */
 void script_print_start(struct printer *printer, const struct line_plan *plan,
 			const struct record_header *header, const struct sample *sample,

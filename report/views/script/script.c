@@ -110,6 +110,10 @@ static struct sift_error *plan_event(void *context, struct sequencer *sequencer,
 
 	TRY(field_choice_for(&script->options->fields, script->sample_types, event, with_stacks,
 			     &plan->fields));
+	if (PRINTS(plan->fields, TOD) && !recording->clock.wall_ns)
+		return error_new("it doesn't hold the wall clock, which the field 'tod' "
+				 "needs. " ANCHOR_ADVICE);
+	plan->clock = recording->clock;
 	plan->with_stack = with_stacks && event->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN;
 	plan->name = names_intern(script->names, event->name);
 	plan->label = names_format(script->names, "%*s: ", (int)script->name_width, event->name);
@@ -319,6 +323,7 @@ struct sift_error *script_run(const struct script_options *options, const struct
 	if (options->dump) {
 		consumer.sample = dump_sample;
 		consumer.other = dump_other;
+		consumer.keeps_repeats = true;
 	} else if (!options->header_only) {
 		consumer = (struct consumer){.context = &script,
 					     .other = on_other,

@@ -16,9 +16,11 @@ enum feature {
 	FEATURE_OSRELEASE,
 	FEATURE_ARCH = 6,
 	FEATURE_NRCPUS,
-	FEATURE_EVENT_DESC = 12,
+	FEATURE_CMDLINE = 11,
+	FEATURE_EVENT_DESC,
 	FEATURE_GROUP_DESC = 17,
 	FEATURE_SAMPLE_TIME = 21,
+	FEATURE_CLOCK_DATA = 29,
 	FEATURE_END = 32,
 };
 
@@ -90,6 +92,21 @@ static void put_feature(struct buffer *out, const struct recording *recording, u
 		put_u64(out, recording->first_sample_ns);
 		put_u64(out, recording->last_sample_ns);
 		break;
+	case FEATURE_CMDLINE:
+		if (!*recording->option.bytes)
+			break;
+		put_u32(out, 2);
+		put_string(out, "record");
+		put_string(out, recording->option.bytes);
+		break;
+	case FEATURE_CLOCK_DATA:
+		if (!recording->wall_ns)
+			break;
+		put_u32(out, 1); /* the version */
+		put_u32(out, 1); /* CLOCK_MONOTONIC */
+		put_u64(out, recording->wall_ns);
+		put_u64(out, recording->own_ns);
+		break;
 	default:
 		break;
 	}
@@ -158,8 +175,9 @@ static void put_event_records(struct buffer *out, const struct scripted_event *e
 
 void recording_write_preamble(const struct recording *recording, FILE *file)
 {
-	static const enum feature features[] = {FEATURE_HOSTNAME, FEATURE_OSRELEASE,  FEATURE_ARCH,
-						FEATURE_NRCPUS,	  FEATURE_GROUP_DESC, FEATURE_END};
+	static const enum feature features[] = {
+		FEATURE_HOSTNAME,   FEATURE_OSRELEASE,	FEATURE_ARCH, FEATURE_NRCPUS,
+		FEATURE_GROUP_DESC, FEATURE_CLOCK_DATA, FEATURE_END};
 	struct buffer out = {};
 
 	put_u64(&out, MAGIC);

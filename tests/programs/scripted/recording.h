@@ -23,6 +23,8 @@ struct recording {
 	uint32_t event_count;
 	struct buffer records, build_ids;
 	uint64_t first_sample_ns, last_sample_ns;
+	uint64_t wall_ns, own_ns; /* one moment on both clocks; 0: it has no wall clock */
+	struct text option;	  /* that its recorder was given */
 };
 
 /* records.c */

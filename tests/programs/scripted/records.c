@@ -426,6 +426,13 @@ void recording_add(struct recording *recording, struct script *script, const cha
 		add_event(recording, script);
 		return;
 	}
+	if (!strcmp(verb, "recorder")) {
+		recording->wall_ns = script_number(script, "wall", 0);
+		recording->own_ns = script_number(script, "own", 0);
+		if (script_has(script, "option"))
+			recording->option = script_text(script, "option");
+		return;
+	}
 	if (!strcmp(verb, "build_id")) {
 		add_build_id(&recording->build_ids, script);
 		return;

@@ -1,0 +1,100 @@
+#include "cli/folders.h"
+
+#include <errno.h>
+
+#include "base/cleanup.h"
+#include "base/file.h"
+#include "base/table.h"
+#include "base/text.h"
+#include "format/archive.h"
+
+static char *path_in(const char *folder, const char *name)
+{
+	return xformat("%s%s%s", folder, ends_with(folder, "/") ? "" : "/", name);
+}
+
+static bool is_of_threads(const char *folder)
+{
+	scoped(memory) char *header = path_in(folder, "data");
+	struct stat status;
+
+	return stat(header, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* Where a file can't be looked into, its name decides, so that its reader can say what is amiss. */
+static bool is_recording(const char *path, struct stat *status)
+{
+	const bool is_named_so = strstr(base_name(path), ".data") != NULL;
+	char magic[8];
+
+	if (stat(path, status) < 0 || ends_with(path, ".objects"))
+		return false;
+	if (S_ISDIR(status->st_mode))
+		return is_of_threads(path);
+
+	scoped(fd) int fd = open_regular(path, status);
+
+	if (fd < 0)
+		return errno == EACCES && is_named_so;
+	if (!pread_all(fd, magic, sizeof(magic), 0))
+		return false;
+	return !memcmp(magic, "PERFILE2", sizeof(magic)) ||
+	       !memcmp(magic, "2ELIFREP", sizeof(magic)) || ends_with(path, ".data") ||
+	       (is_named_so && !strstr(base_name(path), ".pb.") &&
+		!strstr(base_name(path), ".tar") &&
+		(ends_with(path, ".gz") || ends_with(path, ".zst"))) ||
+	       archive_is_one(fd);
+}
+
+/* A link to one of them, such as `latest`, is no further recording. */
+static void add_by_content(string_vec *inputs, const char *folder, const string_vec *names)
+{
+	scoped(table) struct table seen = {};
+
+	vec_each(name, names) {
+		scoped(memory) char *path = path_in(folder, *name);
+		struct stat status;
+
+		if (!is_recording(path, &status))
+			continue;
+
+		const uint64_t file = hash_mix(status.st_dev, status.st_ino);
+		const uint32_t known = table_get(&seen, file);
+
+		if (known == TABLE_NONE) {
+			table_add(&seen, file, (uint32_t)inputs->count);
+			vec_push(inputs, take(path));
+		} else if (lstat(path, &status) == 0 && !S_ISLNK(status.st_mode)) {
+			/* Its saved objects are beside its real name. */
+			free(inputs->items[known]);
+			inputs->items[known] = take(path);
+		}
+	}
+}
+
+struct sift_error *add_recordings(string_vec *inputs, const char *path, enum folder_reading reading)
+{
+	scoped(strings) string_vec names = {};
+	const size_t known = inputs->count;
+	struct stat status;
+
+	if (equal(path, "-") || stat(path, &status) < 0 || !S_ISDIR(status.st_mode) ||
+	    is_of_threads(path)) {
+		vec_push(inputs, xstrdup(path));
+		return NULL;
+	}
+	if (access(path, R_OK | X_OK) < 0)
+		return error_advise(error_os(errno, "can't read the folder '%s'", path),
+				    "Read it as its owner, or have them grant you access");
+	list_folder(AT_FDCWD, path, &names);
+	vec_each(name, &names)
+		if (reading == FOLDER_OF_RUNS && ends_with(*name, ".data"))
+			vec_push(inputs, path_in(path, *name));
+	if (inputs->count == known)
+		add_by_content(inputs, path, &names);
+	return inputs->count > known
+		       ? NULL
+		       : error_new("the folder '%s' has no *.data, and no other recording. Name "
+				   "the folder that the recorder wrote to, or a file",
+				   path);
+}

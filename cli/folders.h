@@ -1,0 +1,15 @@
+/* A folder that is named as an input stands for the recordings in it. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+enum folder_reading {
+	FOLDER_WHOLE,
+	FOLDER_OF_RUNS, /* only its *.data, if it has any */
+};
+
+/* Appends them in the order of their names. Any other path is appended as it is, and so is a folder
+ * that is itself a recording, from `perf record --threads`. */
+MUST_USE struct sift_error *add_recordings(string_vec *inputs, const char *path,
+					   enum folder_reading reading);
