@@ -7,6 +7,8 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "format/archive.h"
+#include "replay/survey.h"
+#include "replay/wall_clock.h"
 
 static char *path_in(const char *folder, const char *name)
 {
@@ -19,6 +21,19 @@ static bool is_of_threads(const char *folder)
 	struct stat status;
 
 	return stat(header, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* perf.data.gz, or perf.data.2026122903000000.zst; but not an export such as perf.data.pb.gz. */
+static bool is_packed_recording(const char *path)
+{
+	const char *rest = strstr(base_name(path), ".data");
+
+	if (!rest)
+		return false;
+	rest += strlen(".data");
+	rest += starts_with(rest, ".old") ? strlen(".old") : 0;
+	rest += strspn(rest, ".0123456789");
+	return equal(rest, "gz") || equal(rest, "zst");
 }
 
 /* Where a file can't be looked into, its name decides, so that its reader can say what is amiss. */
@@ -40,16 +55,34 @@ static bool is_recording(const char *path, struct stat *status)
 		return false;
 	return !memcmp(magic, "PERFILE2", sizeof(magic)) ||
 	       !memcmp(magic, "2ELIFREP", sizeof(magic)) || ends_with(path, ".data") ||
-	       (is_named_so && !strstr(base_name(path), ".pb.") &&
-		!strstr(base_name(path), ".tar") &&
-		(ends_with(path, ".gz") || ends_with(path, ".zst"))) ||
-	       archive_is_one(fd);
+	       is_packed_recording(path) || archive_is_one(fd);
 }
 
-/* A link to one of them, such as `latest`, is no further recording. */
+struct found {
+	const char *name;
+	uint64_t wall_ns; /* of its first sample; UINT64_MAX if its header doesn't tell */
+};
+
+COMPARISON(by_time, struct found)
+{
+	return COMPARE(a->wall_ns, b->wall_ns) ?: strcmp(a->name, b->name);
+}
+
+static uint64_t start_of(const char *path)
+{
+	const struct survey survey = survey_take(path, SURVEY_HEADER);
+
+	return survey.clock.wall_ns && survey.span.last
+		       ? anchor_to_wall(&survey.clock, survey.span.first)
+		       : UINT64_MAX;
+}
+
+/* A link such as `latest` is no further recording, and the saved objects are beside the real name.
+ */
 static void add_by_content(string_vec *inputs, const char *folder, const string_vec *names)
 {
 	scoped(table) struct table seen = {};
+	scoped(memory) VEC(struct found) all = {};
 
 	vec_each(name, names) {
 		scoped(memory) char *path = path_in(folder, *name);
@@ -61,15 +94,16 @@ static void add_by_content(string_vec *inputs, const char *folder, const string_
 		const uint64_t file = hash_mix(status.st_dev, status.st_ino);
 		const uint32_t known = table_get(&seen, file);
 
-		if (known == TABLE_NONE) {
-			table_add(&seen, file, (uint32_t)inputs->count);
-			vec_push(inputs, take(path));
+		if (known >= all.count) {
+			table_add(&seen, file, (uint32_t)all.count);
+			vec_push(&all, (struct found){*name, start_of(path)});
 		} else if (lstat(path, &status) == 0 && !S_ISLNK(status.st_mode)) {
-			/* Its saved objects are beside its real name. */
-			free(inputs->items[known]);
-			inputs->items[known] = take(path);
+			all.items[known].name = *name;
 		}
 	}
+	vec_sort(&all, by_time);
+	vec_each(found, &all)
+		vec_push(inputs, path_in(folder, found->name));
 }
 
 struct sift_error *add_recordings(string_vec *inputs, const char *path, enum folder_reading reading)

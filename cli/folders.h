@@ -9,7 +9,7 @@ enum folder_reading {
 	FOLDER_OF_RUNS, /* only its *.data, if it has any */
 };
 
-/* Appends them in the order of their names. Any other path is appended as it is, and so is a folder
- * that is itself a recording, from `perf record --threads`. */
+/* Appends them in the order of their times, or else of their names. Any other path is appended as
+ * it is, and so is a folder that is itself a recording, from `perf record --threads`. */
 MUST_USE struct sift_error *add_recordings(string_vec *inputs, const char *path,
 					   enum folder_reading reading);

@@ -68,8 +68,11 @@ static struct sift_error *missed(const struct chronicle *chronicle, const time_r
 
 	if (!is_by_wall(chronicle) || !gap.first || gap.last == UINT64_MAX)
 		return error;
-	return error_advise(error, "There is a gap from %s to %s", wall_text(gap.first, 3).time,
-			    wall_text(gap.last, 3).time);
+
+	const struct wall_text from = wall_text(gap.first, 3), to = wall_text(gap.last, 3);
+
+	return error_advise(error, "There is a gap from %s %s to %s %s", from.date, from.time,
+			    to.date, to.time);
 }
 
 static struct sift_error *settle_wall_ranges(struct chronicle *chronicle)

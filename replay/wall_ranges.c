@@ -170,7 +170,8 @@ struct search {
 	const time_range_vec *covered;
 	struct time_range whole;
 	bool goes_on;
-	time_range_vec readings; /* the first two that differ */
+	struct time_range in_gap; /* a reading that falls between two recordings; or it ends at 0 */
+	time_range_vec readings;  /* the first two that differ */
 };
 
 static void search_destroy(struct search *search)
@@ -220,6 +221,8 @@ static struct sift_error *read_closed(struct search *search, const struct typed_
 				return reversed(search);
 			if (time_range_meets(range, reach))
 				add_reading(search, range);
+			else if (time_range_meets(range, search->whole))
+				search->in_gap = range;
 		}
 		if (instants.count && !has_any && typed->start.has_date && typed->end.has_date)
 			return reversed(search);
@@ -293,6 +296,8 @@ struct sift_error *wall_ranges_resolve(time_range_vec *ranges, const char *text,
 		if (search.readings.count > 1)
 			return ambiguous(&search);
 		vec_append(ranges, &search.readings);
+		if (!search.readings.count && search.in_gap.last)
+			vec_push(ranges, search.in_gap);
 	}
 	return NULL;
 }

@@ -47,9 +47,9 @@ test_the_time_pane_has_a_folder_on_the_wall_clock() {
 	open_terminal 80 24 "TZ=UTC $REPORT night"
 	sees 'OK:'
 	press T End
-	sees '^2 samples \(--time 2026-12-29T03:00:09.900,03:00:10.000\)' '^10 s in all'
+	sees '^2 samples \(--time 2026-12-29T03:00:09.900,03:00:10.050\)' '^10.05 s in all' '^[^ ]+ {30,}[^ ]+ *$'
 	press Enter
-	sees '^Only: time 03:00:09.900 to 03:00:10.000'
+	sees '^Only: time 03:00:09.900 to 03:00:10.050'
 }
 
 test_each_sort_and_event_has_the_rows_of_the_text_without_reading_again() {

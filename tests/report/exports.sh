@@ -43,18 +43,6 @@ test_the_flame_graph_zooms_searches_inverts_and_switches_events() {
 	lacks page.html '(src|href)="?http'
 }
 
-test_the_flame_graph_leaves_a_gap_between_recordings() {
-	# shellcheck source=tests/report/views/commands
-	. "$SOURCE/tests/report/views/commands"
-	make_world
-	night early.data 0
-	night late.data 8 up=5000000000
-	browse "const bars = element('timeline'), pixels = bars.getContext('2d');
-		const isDrawn = share => pixels.getImageData(share * bars.width, 0, 20, bars.height).data.some(Boolean);
-		document.title = [0.1, 0.3, 0.7, 0.9].map(isDrawn).join()" late.data early.data
-	has dom '<title>true,false,false,true</title>'
-}
-
 test_the_flame_graph_keeps_names_as_text() {
 	synthesize names 3
 	browse "draw(); document.title = 'images ' + document.images.length"

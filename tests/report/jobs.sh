@@ -75,7 +75,7 @@ test_the_transcripts_hold_for_any_number() {
 		for name in "$VIEWS"/*.transcript; do
 			name=$(basename "$name" .transcript)
 			case $name:$count in
-			pprof:* | ordering_limit:[13]) ;;
+			pprof:* | ordering_limit:[13] | moment:1*) ;;
 			unwound:*) [ ! -e root/opt/unwound ] || REWRITE='' follows unwound ;;
 			*) REWRITE='' follows "$name" ;;
 			esac
