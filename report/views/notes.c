@@ -34,7 +34,7 @@ static void note_repeats(struct recordings recordings, const struct remarks *rem
 	if (samples)
 		remark(remarks,
 		       "the snapshots overlap: %" PRIu64 " samples were passed over, as an earlier "
-							 "file of the same recorder holds them too",
+		       "file of the same recorder holds them too",
 		       samples);
 }
 
