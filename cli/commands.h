@@ -22,6 +22,8 @@ extern const struct option target_option_table[], start_option_table[];
 extern const struct option input_option_table[], selection_option_table[];
 /* Those of both that diff has, with its letters. */
 extern const struct option comparing_option_table[];
+/* --wall and its kin, for report, diff and top. */
+extern const struct option wall_option_table[];
 /* Those that top has: of stacks and names. */
 extern const struct option stack_option_table[];
 
@@ -65,6 +67,7 @@ MUST_USE struct sift_error *table_settle(struct table_settings *settings);
  * the recordings in it. Also opens `workshop`, unless that is NULL. */
 MUST_USE struct sift_error *settle_inputs(struct replay_options *options, bool several,
 					  struct workshop *workshop);
+MUST_USE struct sift_error *wall_settle(struct replay_options *options, const sort_key_vec *keys);
 /* For the browser, unless an option speaks of names. */
 void shorten_names_by_default(struct replay_options *options);
 /* The argument of -z. */

@@ -206,7 +206,7 @@ static struct sift_error *check_table(const struct settings *settings)
 	const struct diff_options *diff = &settings->diff;
 
 	vec_each(key, &diff->keys)
-		if ((*key)->details & DETAIL_TIME || (*key)->aspects & ~lasting)
+		if ((*key)->details & (DETAIL_TIME | DETAIL_WAKER) || (*key)->aspects & ~lasting)
 			return error_usage("rows by %s don't match from one recording to another. "
 					   "Sort by sym or srcline",
 					   (*key)->name);
@@ -232,6 +232,7 @@ static struct sift_error *run(struct invocation *invocation)
 	TRY(options_parse(invocation, &settings));
 	TRY(sort_keys_parse(&diff->keys, settings.sort));
 	TRY(check_table(&settings));
+	TRY(wall_settle(&diff->replay, &diff->keys));
 	TRY(settle_times(&settings));
 	TRY(settle_sides(&settings));
 	TRY(settle_inputs(&diff->replay, true, &workshop));
@@ -254,7 +255,9 @@ const struct command diff_command = {
 		"rebuilds. A row has a * if its time changed by more than noise, and by more than "
 		"the "
 		"drift of the rest of the program explains.",
-	.groups = {{options, 0}, {comparing_option_table, offsetof(struct settings, diff.replay)}},
+	.groups = {{options, 0},
+		   {wall_option_table, offsetof(struct settings, diff.replay)},
+		   {comparing_option_table, offsetof(struct settings, diff.replay)}},
 	.examples = {{"What changed since the last recording?",
 		      "perfsift record -- perfsift test -w noploop 0.1 && perfsift diff"},
 		     {"Fail if a function got slower by 5% of the total time",

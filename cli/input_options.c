@@ -85,6 +85,28 @@ const struct option selection_option_table[] = {
 	{},
 };
 
+const struct option wall_option_table[] = {
+	{0, "wall", NULL, "one profile of running and waiting, in nanoseconds", SETS(wall.is_on)},
+	{0, "wakers", NULL, "--wall, in which a wait's stack goes on into that of who ended it",
+	 SETS(wall.shows_wakers)},
+	{0, "hide-idle", NULL,
+	 "--wall, without the threads that are busy for under 1% of their time",
+	 SETS(wall.hides_idle)},
+	{},
+};
+
+struct sift_error *wall_settle(struct replay_options *options, const sort_key_vec *keys)
+{
+	struct wall_options *wall = &options->wall;
+
+	wall->is_on |= wall->shows_wakers || wall->hides_idle;
+	vec_each(key, keys)
+		if ((*key)->details & (DETAIL_STATE | DETAIL_WAKER) && !wall->is_on)
+			return error_usage("the sort key '%s' is for --wall. Give that too",
+					   (*key)->name);
+	return NULL;
+}
+
 const struct option stack_option_table[] = {
 	STACK_OPTIONS,
 	NAMING_OPTIONS,

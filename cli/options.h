@@ -71,7 +71,7 @@ struct example {
 	const char *purpose, *command;
 };
 
-#define MAX_GROUPS 5
+#define MAX_GROUPS 6
 #define MAX_EXAMPLES 5
 
 struct invocation {

@@ -125,6 +125,14 @@ static struct sift_error *check_modes(struct report_options *report)
 		return error_usage("--event is for --folded. The other views show every event");
 	if (report->has_weight && !report->folded)
 		return error_usage("--weight is for --folded. The other views weigh periods");
+	if (report->replay.wall.is_on && (report->stats || report->header_only || report->event))
+		return error_usage(
+			"--wall makes one profile of several events, so it doesn't go with "
+			"--stats, --header-only or --event");
+	if (report->replay.wall.is_on && !report->has_weight) {
+		report->weight = WEIGHT_PERIOD;
+		report->has_weight = true;
+	}
 	if (report->table.separator && !*report->table.separator)
 		return error_usage("-t needs a separator");
 	return NULL;
@@ -180,6 +188,7 @@ static struct sift_error *run(struct invocation *invocation)
 	report->table = settings.table.options;
 	report->table.as_json = report->json;
 	report->asks_for_graph = settings.table.asks_for_graph;
+	TRY(wall_settle(&report->replay, &report->table.keys));
 	TRY(check_modes(report));
 	TRY(settle_inputs(&report->replay, true, NULL));
 	if (!is_browsable(&settings))
@@ -213,11 +222,15 @@ const struct command report_command = {
 		       "whose names are missing.",
 	.groups = {{options, 0},
 		   {table_option_table, offsetof(struct settings, table)},
+		   {wall_option_table, offsetof(struct settings, report.replay)},
 		   {input_option_table, offsetof(struct settings, report.replay)},
 		   {selection_option_table, offsetof(struct settings, report.replay)}},
 	.examples = {{"Was anything lost, and when?", "perfsift report --summary --interval 100"},
 		     {"The hottest functions", "perfsift report --no-children -g none --sort sym"},
 		     {"Leave the C library out", "perfsift report --filter 'dso != libc.so.6'"},
+		     {"Why was it slow, and who did it wait for?",
+		      "perfsift record --off-cpu -o waits.data -- sleep 0.1 && perfsift report "
+		      "--wakers waits.data"},
 		     {"A flame graph", "perfsift report --flamegraph profile.html"}},
 	.lacking = " -b --branch-stack --branch-history -F --fields -I --show-info -M "
 		   "--disassembler-style -m --modules "

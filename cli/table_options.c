@@ -7,7 +7,8 @@ const char *const percentage_names[] = {"absolute", "relative", NULL};
 
 const struct option table_option_table[] = {
 	{'s', "sort", "KEYS",
-	 "rows by comm, pid, tid, tgid, dso, sym, symoff, cpu, cgroup, time, srcline, srcfile",
+	 "rows by comm, pid, tid, tgid, dso, sym, symoff, cpu, cgroup, time, srcline, srcfile; "
+	 "with --wall, by state, waker",
 	 TEXT(sort)},
 	{'n', "show-nr-samples", NULL, "add a column of samples", SETS(options.show_samples)},
 	{0, "show-total-period", NULL, "add a column of periods", SETS(options.show_period)},

@@ -279,8 +279,11 @@ static struct sift_error *settle(struct settings *settings, struct invocation *i
 	struct record_options *record = &settings->sampling.record;
 	struct table_options *table = &settings->table.options;
 
-	TRY(sampling_settle(&settings->sampling));
 	TRY(table_settle(&settings->table));
+	TRY(wall_settle(&settings->replay, &table->keys));
+	if (settings->replay.wall.is_on)
+		event_specs_add_made(&record->events, MADE_WAITS);
+	TRY(sampling_settle(&settings->sampling));
 	TRY(interface_settle(&settings->interface, false));
 	if (settings->hides_kernel && settings->hides_user)
 		return error_usage("-K and -U leave nothing to show. Give one of them");
@@ -364,6 +367,7 @@ const struct command top_command = {
 		   {sampling_option_table, offsetof(struct settings, sampling)},
 		   {target_option_table, offsetof(struct settings, sampling.record.target)},
 		   {table_option_table, offsetof(struct settings, table)},
+		   {wall_option_table, offsetof(struct settings, replay)},
 		   {stack_option_table, offsetof(struct settings, replay)}},
 	.examples = {{"The whole machine, for a second",
 		      "perfsift top --stdio -d 0.5 --timeout 1000"},

@@ -64,6 +64,12 @@ static inline enum thread_state wait_state(const struct sample *wait)
 								  : STATE_BLOCKED;
 }
 
+/* A sum lies at one moment, that of its last wait. */
+static inline uint64_t wait_start(const struct sample *wait)
+{
+	return wait->weight3 & WAIT_IS_SUM ? wait->time : excess(wait->time, wait->period);
+}
+
 /* What a filter's `period` is. Of a sum, that is the length of the mean wait in it. */
 static inline uint64_t sample_single_period(const struct sample *sample)
 {

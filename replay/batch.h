@@ -20,6 +20,15 @@ struct batched {
 	bool is_chosen_task;
 };
 
+/* Under --wall, what a sample's period is a stretch of. */
+struct span {
+	uint64_t end_time;
+	enum thread_state state;
+	bool is_spread; /* over the time before its end */
+	bool waker_is_interrupt;
+	struct batched waker; /* without a header, there is none */
+};
+
 /* A sample record, while there are late clauses: see trials.h. */
 struct trial {
 	struct batched sample; /* its place is that of its first hit, if it has any */
@@ -37,6 +46,7 @@ struct batch {
 	uint64_t closed_ns;
 	bool shares_jit_clock; /* the times in a jitdump file compare with the samples' */
 	VEC(struct batched) samples;
+	VEC(struct span) spans; /* by a sample's place, under --wall */
 	VEC(struct trial) trials;
 	VEC(struct scene) scenes;
 

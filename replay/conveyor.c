@@ -58,7 +58,7 @@ static void join_oldest(struct conveyor *conveyor)
 	vec_each(header, &batch->made_up)
 		free(*header);
 	batch->samples.count = batch->scenes.count = batch->chunks.count = batch->made_up.count = 0;
-	batch->trials.count = batch->bytes = 0;
+	batch->trials.count = batch->spans.count = batch->bytes = 0;
 }
 
 static struct batch *close_batch(struct conveyor *conveyor)
@@ -98,6 +98,7 @@ void conveyor_destroy(struct conveyor *conveyor)
 		struct batch *batch = &conveyor->batches[i];
 
 		vec_free(&batch->samples);
+		vec_free(&batch->spans);
 		vec_free(&batch->trials);
 		vec_free(&batch->scenes);
 		vec_free(&batch->chunks);

@@ -129,6 +129,8 @@ static void forget_the_departed(struct machine *machine, uint64_t now)
 static void on_exit_of(struct machine *machine, const struct task_record *exit)
 {
 	machine_thread(machine, exit->pid, exit->tid)->exit_time = exit->time;
+	if (machine->keeps_departed)
+		return;
 	vec_push(&machine->departures, (struct departure){exit->tid, exit->time});
 	forget_the_departed(machine, exit->time);
 }

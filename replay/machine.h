@@ -30,7 +30,8 @@ struct machine {
 	struct names *names;
 	const struct origin *origin; /* to be set before the first record */
 	uint64_t version;	     /* the last one given out */
-	bool prefetches;	     /* kernel symbols will be wanted */
+	bool keeps_departed;
+	bool prefetches; /* kernel symbols will be wanted */
 
 	struct table threads_by_tid, spaces_by_pid;
 	VEC(struct thread) threads;

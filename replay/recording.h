@@ -4,6 +4,7 @@
 #include "format/header.h"
 #include "format/verdict.h"
 #include "replay/selection.h"
+#include "replay/waits/threads.h"
 #include "symbols/unwind/unwind.h"
 
 /* Of one event: what an earlier window of the same recorder holds too. */
@@ -35,6 +36,8 @@ struct recording {
 	struct clock_anchor clock;
 	struct time_range span;	     /* of its samples, as far as is known; or it ends at 0 */
 	VEC(struct repeats) repeats; /* by event */
+
+	struct wall_findings wall;
 
 	/* These are known at the end. */
 	VEC(const struct binary *) binaries; /* in the order of their first maps */

@@ -1,5 +1,7 @@
 #include "replay/refilter.h"
 
+#include "format/waits.h"
+
 struct sift_error *refilter_open(struct refilter *refilter, const char *text)
 {
 	const uint32_t owner = FIELD_BIT(FIELD_UID) | FIELD_BIT(FIELD_GID);
@@ -27,11 +29,24 @@ static uint64_t fields_of(const struct perf_event_attr *attr)
 	return fields | (fields & PERF_SAMPLE_WEIGHT_TYPE ? PERF_SAMPLE_WEIGHT : 0);
 }
 
+/* Beside waits, a sample without weights has the `state` of 0, which is running. */
+static uint64_t fields_excused(const struct meta *meta)
+{
+	vec_each(event, &meta->events)
+		if (attr_is_of_waits(&(*event)->attr.is))
+			return PERF_SAMPLE_WEIGHT_STRUCT;
+	return 0;
+}
+
 struct sift_error *refilter_check(struct refilter *refilter, const struct meta *meta)
 {
+	const uint64_t excused =
+		refilter->events_checked < meta->events.count ? fields_excused(meta) : 0;
+
 	for (; refilter->events_checked < meta->events.count; refilter->events_checked++) {
 		const struct event *event = meta->events.items[refilter->events_checked];
-		uint64_t missing = refilter->filter.sample_type & ~fields_of(&event->attr.is);
+		uint64_t missing =
+			refilter->filter.sample_type & ~fields_of(&event->attr.is) & ~excused;
 
 		if (missing && !event_is_dummy(event))
 			return error_new(
@@ -117,8 +132,9 @@ void refilter_settle(const struct refilter *refilter, const struct meta *meta,
 								       .period = drops.period});
 			account->total_filtered.count += drops.count;
 			account->total_filtered.period += drops.period;
-			account->kept -= drops.count;
-			account->period -= drops.period;
+			/* Under --wall, one switch can make two waits. */
+			account->kept = excess(account->kept, drops.count);
+			account->period = excess(account->period, drops.period);
 		}
 	}
 }

@@ -32,6 +32,7 @@ struct replay_options {
 	struct rolling_input rolling;
 	struct selection_options selection;
 	const char *filter;
+	struct wall_options wall;
 	struct symbol_options symbols;
 	uint64_t max_stack;
 	uint64_t jobs; /* 0: as many as there are CPUs to use */
@@ -78,6 +79,7 @@ struct consumer {
 	bool keeps_groups;  /* a sample of :S is one hit, and not one for each counter */
 	bool needs_ends;    /* of every stack */
 	bool keeps_repeats; /* as it doesn't merge the inputs; see chronicle.h */
+	bool keeps_events;  /* under --wall too: it wants only the threads' ledger */
 	bool only_adds;	    /* so the order of the samples among themselves is nothing to it */
 };
 

@@ -8,6 +8,7 @@
 #include "replay/deferred.h"
 #include "replay/describer.h"
 #include "replay/parking.h"
+#include "replay/waits/wall.h"
 #include "replay/weights.h"
 #include "symbols/simpleperf/embedded.h"
 
@@ -25,7 +26,10 @@ struct sequencer {
 	struct weights weights;
 	struct conveyor conveyor;
 	struct describer describer;
+	struct wall wall;
+	struct chunk *chunk; /* of the sample that the wall stage has; or NULL */
 
+	bool follows_wall;
 	bool follows_machine;
 	bool is_called_off;
 	bool has_trials;	    /* the filter has late clauses */
@@ -135,6 +139,18 @@ static void prepare_trials(struct sequencer *sequencer)
 	sequencer->conveyor.sequencer = sequencer;
 }
 
+static struct sift_error *take_span(void *context, const struct wall_sample *span);
+
+static void prepare_wall(struct sequencer *sequencer)
+{
+	sequencer->follows_wall = sequencer->follows_machine = true;
+	sequencer->recording.wall.options = sequencer->replay->options->wall;
+	sequencer->wall = (struct wall){
+		&sequencer->recording, &sequencer->machine, &sequencer->replay->parser_lock,
+		sequencer->consumer->keeps_events ? NULL : take_span, sequencer};
+	wall_open(&sequencer->wall);
+}
+
 struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path)
 {
 	const struct replay_options *options = sequencer->replay->options;
@@ -157,6 +173,9 @@ struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path)
 	sequencer->awaits_chains = consumer->work;
 	if (filter_has_late_clauses(&sequencer->refilter.filter))
 		prepare_trials(sequencer);
+	if (options->wall.is_on)
+		prepare_wall(sequencer);
+	reading.samples_may_mix &= !options->wall.is_on;
 	reading.ordered = sequencer->follows_machine;
 	if (consumer_reads_in_turn(consumer))
 		reading.idle = (struct idle_hook){catch_up, sequencer};
@@ -174,6 +193,7 @@ struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path)
 		sequencer->reader.input.seekable && !options->rolling.written_ns};
 	embedded_add(workshop->binaries, recording->path, &sequencer->reader.meta);
 	describer_begin(&sequencer->describer);
+	sequencer->machine.keeps_departed = meta_has_perf_waits(recording->meta);
 	if (recording->index)
 		parking_enter(&sequencer->parking, &sequencer->reader, recording->path);
 	return NULL;
@@ -225,6 +245,20 @@ static inline struct batched batch_record(struct sequencer *sequencer, struct ba
 				record->sample.period,
 				scene_of(sequencer, batch, thread, cgroup),
 				(uint16_t)batch->samples.count};
+}
+
+/* It goes with the hit that is added next. */
+static void add_span(struct sequencer *sequencer, const struct wall_sample *span, uint64_t end_time)
+{
+	struct batch *batch = conveyor_open_batch(&sequencer->conveyor);
+	const struct record *waker = span->waker;
+	struct span added = {end_time, span->state, span->is_spread, span->waker_is_interrupt};
+
+	if (waker)
+		added.waker = batch_record(
+			sequencer, batch, waker, NULL,
+			machine_thread(&sequencer->machine, waker->sample.pid, waker->sample.tid));
+	vec_push(&batch->spans, added);
 }
 
 static inline struct sift_error *add_hit(struct sequencer *sequencer, const struct record *record,
@@ -366,10 +400,80 @@ static inline struct sift_error *take_sample(struct sequencer *sequencer,
 		       : NULL;
 }
 
+static struct time_range range_of(const struct wall_sample *span)
+{
+	const struct sample *sample = &span->record->sample;
+
+	return (struct time_range){span->is_spread ? excess(sample->time, sample->period)
+						   : sample->time,
+				   sample->time};
+}
+
+/* What of it lies in --time; of several ranges, that is put at the end of the last. */
+static struct sample clip(const struct selection *selection, const struct wall_sample *span)
+{
+	struct sample clipped = span->record->sample;
+	uint64_t period = 0, time = 0;
+
+	vec_each(range, &selection->times) {
+		const struct time_range common = time_range_common(*range, range_of(span));
+
+		period += excess(common.last, common.first);
+		time = common.first < common.last ? MAX(time, common.last) : time;
+	}
+	if (span->is_spread && period) {
+		clipped.time = time;
+		clipped.period = MIN(period, clipped.period);
+	}
+	return clipped;
+}
+
+/* The filter is asked about the whole of a wait, also where --time takes a part. */
+static struct sift_error *take_span(void *context, const struct wall_sample *span)
+{
+	struct sequencer *sequencer = context;
+	const struct selection *selection = &sequencer->recording.selection;
+	const struct consumer *consumer = sequencer->consumer;
+	const struct record *whole = span->record;
+	const struct sample clipped = clip(selection, span);
+	struct chunk *chunk = span->is_made_up ? NULL : sequencer->chunk;
+	struct record judged = *whole;
+	uint32_t clause = FILTER_KEPT;
+
+	if (clipped.time != NO_TIME)
+		time_range_widen(&sequencer->recording.span, range_of(span));
+	if (span->is_made_up ? selection_is_repeat(selection, whole->sample.time)
+			     : recording_take_repeat(&sequencer->recording, whole))
+		return NULL;
+	/* Nothing but its thread is known of time that is only in that thread's ledger. */
+	if (span->is_of_ledger && (sequencer->refilter.filter.text || selection->cpus.count))
+		return NULL;
+	judged.sample.time = clipped.time;
+	if (sequencer->is_picky)
+		TRY(judge(sequencer, &judged, &clause));
+	if (sequencer->has_trials)
+		put_on_trial(sequencer, whole, chunk, clause);
+	else if (consumer->sample && !span->is_of_ledger)
+		TRY(consumer->sample(consumer->context, sequencer, whole, clause));
+	if (clause != FILTER_KEPT || sequencer->failure)
+		return NULL;
+	add_span(sequencer, span, clipped.time);
+	return add_hit(sequencer, whole, chunk, whole->event, clipped.period);
+}
+
+static struct sift_error *take_on_wall(struct sequencer *sequencer, const struct record *record,
+				       struct chunk *chunk)
+{
+	sequencer->chunk = chunk;
+	TRY(wall_add(&sequencer->wall, record));
+	return sequencer->consumer->keeps_events ? take_sample(sequencer, record, chunk) : NULL;
+}
+
 static struct sift_error *take_completed(struct sequencer *sequencer)
 {
 	for (const struct record *record; (record = deferred_next(&sequencer->deferred));)
-		TRY(take_sample(sequencer, record, NULL));
+		TRY((sequencer->follows_wall ? take_on_wall : take_sample)(sequencer, record,
+									   NULL));
 	return NULL;
 }
 
@@ -395,6 +499,8 @@ static struct sift_error *take_other(struct sequencer *sequencer, const struct r
 		TRY(consumer->other(consumer->context, sequencer, record, false));
 	if (sequencer->follows_machine)
 		machine_update(&sequencer->machine, record);
+	if (unlikely(sequencer->follows_wall))
+		TRY(wall_add(&sequencer->wall, record));
 	if (consumer->other)
 		TRY(consumer->other(consumer->context, sequencer, record, true));
 	if (record->header->type == RECORD_CALLCHAIN_DEFERRED)
@@ -434,6 +540,8 @@ static struct sift_error *read_all(struct sequencer *sequencer, bool shows_progr
 			TRY(take_other(sequencer, record));
 		else if (sequencer->awaits_chains && unlikely(deferred_is_waiting(&record->sample)))
 			deferred_hold(&sequencer->deferred, record);
+		else if (unlikely(sequencer->follows_wall))
+			TRY(take_on_wall(sequencer, record, reader_chunk(&sequencer->reader)));
 		else
 			TRY(take_sample(sequencer, record, reader_chunk(&sequencer->reader)));
 		if (likely(count % RECORDS_BETWEEN_CHECKS))
@@ -449,6 +557,8 @@ static struct sift_error *read_all(struct sequencer *sequencer, bool shows_progr
 		describer_catch_up(&sequencer->describer);
 	deferred_complete(&sequencer->deferred, NULL);
 	TRY(take_completed(sequencer));
+	if (sequencer->follows_wall)
+		TRY(wall_finish(&sequencer->wall));
 	return refilter_check(&sequencer->refilter, &sequencer->reader.meta);
 }
 
@@ -456,6 +566,7 @@ static struct sift_error *read_all(struct sequencer *sequencer, bool shows_progr
 static void stop_reading(struct sequencer *sequencer)
 {
 	conveyor_destroy(&sequencer->conveyor);
+	wall_destroy(&sequencer->wall);
 	deferred_destroy(&sequencer->deferred);
 	weights_destroy(&sequencer->weights);
 	machine_destroy(&sequencer->machine);
@@ -497,6 +608,7 @@ void sequencer_free(struct sequencer *sequencer)
 	bytes_destroy(&recording->tracing_data);
 	vec_free(&recording->binaries);
 	vec_free(&recording->repeats);
+	vec_free(&recording->wall.threads);
 	reader_destroy(&sequencer->reader);
 	refilter_destroy(&sequencer->refilter);
 	vec_free(&sequencer->admitted);

@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "format/reader.h"
+#include "format/waits.h"
 #include "replay/describer.h"
 
 /* Is it what a rolling recorder held at one moment, so that another file may hold the same? */
@@ -17,8 +18,8 @@ static bool recording_is_window(const struct meta *meta)
 
 		if (equal(word, "--"))
 			break;
-		if (starts_with(word, "--keep-last") || starts_with(word, "--overwrite") ||
-		    equal(word, "top"))
+		/* An option may be shortened for as long as it is the only one. */
+		if (starts_with(word, "--kee") || starts_with(word, "--ov") || equal(word, "top"))
 			return true;
 	}
 	return false;
@@ -47,8 +48,14 @@ static bool measure(struct reader *reader, bool to_the_end, struct time_range *s
 		if (!to_the_end)
 			return true;
 		if (record->sample.time != NO_TIME)
-			time_range_widen(span, (struct time_range){record->sample.time,
-								   record->sample.time});
+			time_range_widen(
+				span,
+				(struct time_range){
+					equal(record->event->name, WAITS_EVENT) &&
+							attr_is_of_waits(&record->event->attr.is)
+						? wait_start(&record->sample)
+						: record->sample.time,
+					record->sample.time});
 	}
 	return false;
 }

@@ -137,6 +137,20 @@ bool tracepoints_have_field(const struct tracepoints *tracepoints, const struct 
 	return format && tep_find_field(format, name);
 }
 
+bool tracepoints_read(const struct tracepoints *tracepoints, const struct sample *sample,
+		      const char *name, uint64_t *value)
+{
+	struct tep_event *format =
+		tep_find_event(tracepoints->tep, (int)sample->decoded_for->config);
+	const struct tep_format_field *field = format ? tep_find_any_field(format, name) : NULL;
+
+	if (!field || field->offset < 0 || field->size <= 0 ||
+	    (uint64_t)field->offset + (uint64_t)field->size > sample->raw_size)
+		return false;
+	*value = tep_read_number(tracepoints->tep, sample->raw + field->offset, field->size);
+	return true;
+}
+
 /* The library believes the offsets in a format and in a sample, so they are checked first. */
 static bool fields_fit(struct tep_handle *tep, const struct tep_format_field *field,
 		       const struct sample *sample)

@@ -16,6 +16,9 @@ struct tracepoints *tracepoints_open(const struct bytes *tracing_data,
 void tracepoints_name(const struct tracepoints *tracepoints, struct event *event);
 bool tracepoints_have_field(const struct tracepoints *tracepoints, const struct event *event,
 			    const char *name);
+/* A field that is a number. False if the sample has none of that name. */
+bool tracepoints_read(const struct tracepoints *tracepoints, const struct sample *sample,
+		      const char *name, uint64_t *value);
 /* The sample's fields as the kernel would print them. The text lasts until the next call. */
 const char *tracepoints_print(struct tracepoints *tracepoints, const struct sample *sample,
 			      const struct context *context);

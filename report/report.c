@@ -14,6 +14,7 @@
 #include "report/views/header.h"
 #include "report/views/notes.h"
 #include "report/views/stats.h"
+#include "report/views/threads.h"
 
 #define PAGE_INTERVAL_MS 10
 #define PAGE_INTERVALS 300
@@ -177,6 +178,10 @@ static struct sift_error *print_ledgers(struct reporter *reporter, struct out *o
 		notes_on_gaps(replay_recordings(&reporter->replay), &gaps,
 			      &options->replay.remarks);
 	}
+	out_flush(out);
+	vec_each(recording, &reporter->replay.recordings)
+		if (!options->replay.quiet)
+			notes_on_waits(*recording, &options->replay.remarks);
 	vec_each(recording, &reporter->replay.recordings) {
 		struct sift_error *error = summary_check_gates(*recording, options->gates);
 
@@ -265,7 +270,7 @@ static void note_thin_profile(const struct reporter *reporter)
 		remark(&options->replay.remarks,
 		       "there are no samples to show. Record for longer, or check the filter and "
 		       "the selection");
-	else if (samples < FEW_SAMPLES)
+	else if (samples < FEW_SAMPLES && !options->replay.wall.is_on)
 		remark(&options->replay.remarks,
 		       "with only %" PRIu64
 		       " samples, the percentages are rough. Record for longer, or with a "
@@ -326,7 +331,7 @@ struct sift_error *report_run(const struct report_options *options, const struct
 	consumer.work = reporter.wants_profile	? add_batch
 			: reporter.legibilities ? check_batch
 						: NULL;
-	consumer.keeps_repeats = !reporter.wants_profile;
+	consumer.keeps_repeats = consumer.keeps_events = !reporter.wants_profile;
 	consumer.needs_ends = options->summary;
 	consumer.needs_symbols = consumer.work;
 	consumer.needs_lines = reporter.profile.plan.grain != GRAIN_FUNCTION;

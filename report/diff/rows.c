@@ -135,6 +135,9 @@ static uint32_t intern_task(struct matcher *matcher, const struct recorded_run *
 	struct table_walk walk;
 
 	task.time = task.event = 0;
+	/* Under --wall a profile may have these unasked. */
+	task.tid = matcher->diff->runs.details & DETAIL_TID ? task.tid : 0;
+	task.state = matcher->diff->runs.details & DETAIL_STATE ? task.state : STATE_RUNNING;
 	task.comm = by_comm ? comm : NULL;
 
 	const uint64_t hash = task_hash(&task);
@@ -269,7 +272,7 @@ COMPARISON(by_content, const struct diff_row *)
 	const int by_id = COMPARE(one->pid, other->pid) ?: COMPARE(one->tid, other->tid);
 	const int by_where =
 		COMPARE(one->cpu, other->cpu) ?: compare_names(one->cgroup, other->cgroup);
-	const int by_task = by_id ?: by_where ?: compare_names(one->comm, other->comm);
+	const int by_task = by_id ?: by_where ?: COMPARE(one->state, other->state) ?: compare_names(one->comm, other->comm);
 
 	return by_task ?: compare_places(&(*a)->place, &(*b)->place);
 }

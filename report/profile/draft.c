@@ -1,5 +1,5 @@
 /* From hits to buckets: the part of a report that is done for every sample. */
-#include "report/profile/draft.h"
+#include "report/profile/spans.h"
 
 #include "replay/wall_clock.h"
 
@@ -22,36 +22,45 @@ static uint32_t find_task(struct draft *draft, const struct task *task, uint32_t
 	return (uint32_t)draft->tasks.count - 1;
 }
 
-static inline uint64_t slice_of(const struct profile_plan *plan, const struct hit *hit)
+static inline uint64_t time_in_plan(const struct profile_plan *plan, const struct hit *hit,
+				    uint64_t time)
 {
-	const uint64_t time = plan->is_on_timeline
-				      ? anchor_to_wall(&hit->recording->placement, hit->sample.time)
-				      : hit->sample.time;
+	return plan->is_on_timeline ? anchor_to_wall(&hit->recording->placement, time) : time;
+}
 
-	return time - time % plan->time_quantum_ns;
+static inline uint64_t slice_of(const struct profile_plan *plan, const struct hit *hit,
+				uint64_t time)
+{
+	if (!(plan->details & DETAIL_TIME) || time == NO_TIME)
+		return 0;
+	return time_in_plan(plan, hit, time) / plan->time_quantum_ns * plan->time_quantum_ns;
 }
 
 /* The samples that were not chosen count only toward the totals of their event and time. */
-static inline uint32_t task_of(struct draft *draft, const struct hit *hit)
+static inline struct task task_of(const struct profile_plan *plan, const struct hit *hit)
 {
 	const struct sample *sample = &hit->sample;
-	const unsigned int details =
-		draft->places.plan->details & (hit->is_chosen_task ? ~0U : DETAIL_TIME);
-	const struct task task = {
+	const unsigned int details = hit->is_chosen_task ? plan->details : 0;
+
+	return (struct task){
 		.comm = details & DETAIL_COMM ? hit->context.scene->comm : NULL,
 		.cgroup = details & DETAIL_CGROUP ? hit->context.scene->cgroup : NULL,
-		.time = details & DETAIL_TIME && sample->time != NO_TIME
-				? slice_of(draft->places.plan, hit)
-				: 0,
+		.time = slice_of(plan, hit, sample->time),
 		.pid = details & DETAIL_PID ? sample->pid : 0,
 		.tid = details & DETAIL_TID ? sample->tid : 0,
 		.cpu = details & DETAIL_CPU ? sample->cpu : 0,
 		.event = hit->event->index,
 	};
+}
 
-	if (unlikely(!draft->tasks.count || !is_task(&draft->tasks.items[draft->recent_task], &task,
+static inline uint32_t count_task(struct draft *draft, const struct hit *hit,
+				  const struct task *task, struct tally tally)
+{
+	if (unlikely(!draft->tasks.count || !is_task(&draft->tasks.items[draft->recent_task], task,
 						     hit->recording->index)))
-		draft->recent_task = find_task(draft, &task, hit->recording->index);
+		draft->recent_task = find_task(draft, task, hit->recording->index);
+	tally_add(&draft->tasks.items[draft->recent_task].is.total, tally);
+	draft->tasks.items[draft->recent_task].is.last_seen = hit->number;
 	return draft->recent_task;
 }
 
@@ -103,14 +112,24 @@ static void intern_stacks(struct draft *draft)
 	stacks_intern(&draft->sheet.stacks, searches, count);
 }
 
-static void add_group(struct draft *draft)
+static void add_parts(struct draft *draft)
+{
+	vec_each(part, &draft->parts) {
+		struct bucket bucket = draft->group[part->grouped].bucket;
+
+		bucket.task = part->task;
+		bucket.tally = part->tally;
+		add_to_bucket(draft, &bucket, bucket_hash(&bucket));
+	}
+	draft->parts.count = 0;
+}
+
+static void add_whole(struct draft *draft)
 {
 	const struct bucket *buckets = draft->sheet.buckets.items;
 	const uint32_t count = draft->grouped;
 	uint64_t hashes[GROUP_SAMPLES];
 
-	places_settle(&draft->places, &draft->frames);
-	intern_stacks(draft);
 	for (uint32_t i = 0; i < count; i++) {
 		hashes[i] = bucket_hash(&draft->group[i].bucket);
 		id_set_prefetch(&draft->bucket_ids, hashes[i]);
@@ -123,6 +142,16 @@ static void add_group(struct draft *draft)
 	}
 	for (uint32_t i = 0; i < count; i++)
 		add_to_bucket(draft, &draft->group[i].bucket, hashes[i]);
+}
+
+static void add_group(struct draft *draft)
+{
+	places_settle(&draft->places, &draft->frames);
+	intern_stacks(draft);
+	if (draft->parts.count)
+		add_parts(draft);
+	else
+		add_whole(draft);
 	draft->grouped = 0;
 	draft->frames.count = 0;
 }
@@ -139,28 +168,73 @@ static inline void add_frames(struct draft *draft, const struct hit *hit,
 	draft->frames.count += count;
 }
 
-static inline void add_hit(struct draft *draft, const struct hit *hit)
+static inline struct span_frames add_sampled_frames(struct draft *draft, const struct hit *hit)
 {
-	const uint32_t task = task_of(draft, hit);
 	const struct frame own = hit_frame(hit);
-
-	tally_add(&draft->tasks.items[task].is.total, (struct tally){1, hit->period});
-	draft->tasks.items[task].is.last_seen = hit->number;
-	if (unlikely(!hit->is_chosen_task))
-		return;
-
 	const struct stack *stack =
 		draft->places.plan->details & DETAIL_STACKS &&
 				hit->event->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN
 			? hit_stack(hit)
 			: NULL;
 
-	draft->group[draft->grouped++] =
-		(struct grouped){{{1, hit->period}, hit->number, stack && stack->truncated, task},
-				 stack ? (uint32_t)stack->frames.count : 0};
 	add_frames(draft, hit, &own, 1, true);
 	if (stack)
 		add_frames(draft, hit, stack->frames.items, stack->frames.count, false);
+	return (struct span_frames){.depth = stack ? (uint32_t)stack->frames.count : 0,
+				    .truncated = stack && stack->truncated};
+}
+
+static inline void add_hit(struct draft *draft, const struct hit *hit)
+{
+	const struct task task = task_of(draft->places.plan, hit);
+	const struct tally tally = {1, hit->period};
+	const uint32_t id = count_task(draft, hit, &task, tally);
+
+	if (unlikely(!hit->is_chosen_task))
+		return;
+
+	const struct span_frames frames = add_sampled_frames(draft, hit);
+
+	draft->group[draft->grouped++] =
+		(struct grouped){{tally, hit->number, frames.truncated, id}, frames.depth};
+}
+
+/* A wait that reaches over several slices of time has a bucket in each, and is a sample in the
+ * last. */
+static void add_span(struct draft *draft, const struct batch *batch, const struct hit *hit,
+		     const struct span *span)
+{
+	const struct profile_plan *plan = draft->places.plan;
+	const bool is_sliced = span->is_spread && plan->details & DETAIL_TIME;
+	const struct span_frames frames = span->state == STATE_RUNNING && hit->sample.ip
+						  ? add_sampled_frames(draft, hit)
+						  : span_add_frames(draft, batch, hit, span);
+	struct task task = task_of(plan, hit);
+	struct tally left = {1, hit->period};
+	uint64_t end = span->end_time;
+
+	task.state = frames.state;
+	task.waker = frames.waker;
+	task.tid = hit->recording->wall.options.hides_idle ? hit->sample.tid : task.tid;
+	if (hit->is_chosen_task)
+		draft->group[draft->grouped++] = (struct grouped){
+			{.first_seen = hit->number, frames.truncated}, frames.depth};
+	else
+		draft->frames.count -= frames.depth + 1;
+	do {
+		struct tally part = left;
+
+		task.time = slice_of(plan, hit, end - is_sliced);
+		if (is_sliced)
+			part.period = MIN(left.period, time_in_plan(plan, hit, end) - task.time);
+
+		const uint32_t id = count_task(draft, hit, &task, part);
+
+		if (hit->is_chosen_task)
+			vec_push(&draft->parts, (struct bucket_part){draft->grouped - 1, id, part});
+		left = (struct tally){0, left.period - part.period};
+		end -= part.period;
+	} while (left.period && end);
 }
 
 void profile_add(struct profile *profile, struct worker *worker, const struct batch *batch)
@@ -170,9 +244,14 @@ void profile_add(struct profile *profile, struct worker *worker, const struct ba
 
 	profile->drafts[worker->index] = draft;
 	draft->places.plan = &profile->plan;
+	draft->names = profile->names;
 	for (size_t i = 0; i < batch->samples.count; i++) {
 		worker_open_hit(worker, batch, i, &hit);
-		add_hit(draft, &hit);
+		if (unlikely(batch->spans.count))
+			add_span(draft, batch, &hit,
+				 &batch->spans.items[batch->samples.items[i].place]);
+		else
+			add_hit(draft, &hit);
 		if (draft->grouped == GROUP_SAMPLES || draft->places.pending.count >= GROUP_SAMPLES)
 			add_group(draft);
 	}
@@ -204,7 +283,9 @@ void draft_close(struct draft *draft)
 	id_set_destroy(&draft->bucket_ids);
 	id_set_destroy(&draft->sheet.stacks.forks);
 	table_destroy(&draft->task_ids);
+	table_destroy(&draft->signs);
 	vec_free(&draft->frames);
+	vec_free(&draft->parts);
 }
 
 void draft_free(struct draft *draft)

@@ -12,6 +12,11 @@ struct draft_task {
 	uint32_t recording;
 };
 
+struct bucket_part {
+	uint32_t grouped, task;
+	struct tally tally;
+};
+
 struct draft {
 	struct sheet sheet;
 	struct places places;
@@ -19,6 +24,8 @@ struct draft {
 	struct id_set bucket_ids;
 	struct table task_ids;
 	uint32_t recent_task;
+	struct names *names;
+	struct table signs; /* what a kernel function's name says of a block, by its id */
 
 	struct grouped {
 		struct bucket bucket;
@@ -26,6 +33,7 @@ struct draft {
 	} group[GROUP_SAMPLES];
 	uint32_t grouped;
 	u32_vec frames; /* of each in the group: its own place, and then its stack's */
+	VEC(struct bucket_part) parts; /* under --wall, these have the group's tasks and tallies */
 };
 
 /* Of all that finishing needs. The sites stay the original's. */

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "replay/waits/wall.h"
 
 #define SEVERAL_NAMES (TABLE_NONE - 1)
 
@@ -134,6 +135,8 @@ static void add_balance(struct balance *sum, struct balance part)
 	sum->filtered += part.filtered;
 	sum->lost += part.lost;
 	sum->expired += part.expired;
+	/* Each snapshot counts from the recorder's start. */
+	sum->rolled_off = MAX(sum->rolled_off, part.rolled_off);
 	sum->throttles += part.throttles;
 	sum->has_filtered &= part.has_filtered;
 	sum->has_lost &= part.has_lost;
@@ -154,6 +157,30 @@ static struct balance new_balance(const struct recording *recording, const struc
 	return balance;
 }
 
+/* All are one, whose ledger is that of the samples that have a length. */
+static void merge_on_wall(struct event_index *index, struct profile *profile,
+			  const struct recording *recording)
+{
+	scoped(memory) enum wall_role *roles =
+		xcalloc(recording->meta->events.count, sizeof(*roles));
+
+	if (!profile->events.count)
+		vec_push(&profile->events,
+			 (struct profile_event){.name = names_intern(profile->names, WALL_EVENT),
+						.balance = {.has_filtered = true, .has_lost = true},
+						.has_stacks = true,
+						.is_clock = true});
+	wall_find_roles(recording->meta, roles);
+	vec_each(event, &recording->meta->events) {
+		const enum wall_role role = roles[(*event)->index];
+
+		vec_push(&index->merged, 0);
+		if (role != WALL_IGNORED && role != WALL_WAKERS && role != WALL_WAKEUPS)
+			add_balance(&profile->events.items->balance,
+				    new_balance(recording, *event));
+	}
+}
+
 void event_index_build(struct event_index *index, struct profile *profile,
 		       struct recordings recordings)
 {
@@ -166,6 +193,10 @@ void event_index_build(struct event_index *index, struct profile *profile,
 		vec_push(&index->firsts, (uint32_t)index->merged.count);
 		profile->lost_unattributed +=
 			ledger_unattributed(recording->ledger, recording->meta, &side_band);
+		if (recording->wall.options.is_on) {
+			merge_on_wall(index, profile, recording);
+			continue;
+		}
 		vec_each(event, &recording->meta->events) {
 			uint32_t found =
 				merge_event(index, profile, &namesakes, recording->meta, *event);

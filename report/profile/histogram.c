@@ -101,6 +101,8 @@ static struct task task_as_keyed(const struct histogram *histogram, uint32_t ind
 
 	return (struct task){.comm = details & DETAIL_COMM ? task->comm : NULL,
 			     .cgroup = details & DETAIL_CGROUP ? task->cgroup : NULL,
+			     .waker = details & DETAIL_WAKER ? task->waker : NULL,
+			     .state = details & DETAIL_STATE ? task->state : STATE_RUNNING,
 			     .time = details & DETAIL_TIME ? task->time : 0,
 			     .pid = details & DETAIL_PID ? task->pid : 0,
 			     .tid = details & DETAIL_TID ? task->tid : 0,

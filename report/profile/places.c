@@ -63,6 +63,16 @@ static uint32_t add(struct places *places, struct place place, uint64_t hash, ui
 	return id;
 }
 
+uint32_t places_label(struct places *places, const struct binary *binary, const struct name *label)
+{
+	const struct site site = {binary, label};
+	const uint64_t hash = place_hash(&site, 0);
+	const uint32_t id = find(places, (struct place){&site}, hash, 0);
+
+	return id != TABLE_NONE ? id
+				: add(places, (struct place){keep_site(places, &site)}, hash, 0);
+}
+
 static const struct place *guess(const struct places *places, uint64_t hash)
 {
 	return &places->all.items[id_set_guess(&places->ids, hash)];

@@ -67,6 +67,8 @@ static inline uint32_t places_ask(struct places *places, const struct hit *hit,
 				      is_finer || places->plan->instructions == INSTRUCTIONS_ALL);
 }
 
+/* A place that is no code, but is shown as a function of this binary. It is never pending. */
+uint32_t places_label(struct places *places, const struct binary *binary, const struct name *label);
 /* Before the hits' batch goes back. `ids` has all that were given out, and then none is pending. */
 void places_settle(struct places *places, u32_vec *ids);
 /* Moves the other's places here, and says which id each has. Their sites stay the other's. */

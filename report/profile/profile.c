@@ -1,8 +1,8 @@
 /* From the workers' drafts to one profile. */
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "report/profile/draft.h"
 #include "report/profile/events.h"
+#include "report/profile/spans.h"
 
 /* How one draft's ids become the profile's. */
 struct renumbering {
@@ -17,6 +17,7 @@ struct merge {
 	struct profile *profile;
 	VEC(struct renumbering) drafts;
 	size_t distance; /* between the drafts that are paired in this round */
+	bool *is_idle;	 /* by task; or NULL */
 };
 
 void profile_open(struct profile *profile, const struct profile_plan *plan, struct names *names,
@@ -136,6 +137,7 @@ static void renumber(void *context, size_t index, uint32_t worker)
 	const struct merge *merge = context;
 	struct renumbering *renumbering = &merge->drafts.items[index];
 	struct sheet *sheet = &renumbering->draft->sheet;
+	size_t kept = 0;
 
 	(void)worker;
 	for (size_t i = 0; index && i < sheet->stacks.places.count; i++)
@@ -143,13 +145,17 @@ static void renumber(void *context, size_t index, uint32_t worker)
 			final_place(merge, index, sheet->stacks.places.items[i]);
 	vec_each(bucket, &sheet->buckets) {
 		bucket->task = renumbering->tasks[bucket->task];
+		if (merge->is_idle && merge->is_idle[bucket->task])
+			continue;
 		bucket->own = final_place(merge, index, bucket->own);
 
 		const struct site *site = profile_site(merge->profile, bucket->own);
 
 		gaps_count(&renumbering->gaps, site->binary, site->function, site->is_kernel,
 			   bucket->tally.samples);
+		sheet->buckets.items[kept++] = *bucket;
 	}
+	sheet->buckets.count = kept;
 	group_by_event(merge->profile, sheet);
 }
 
@@ -171,6 +177,8 @@ void profile_finish(struct profile *profile, struct recordings recordings, struc
 		vec_push(&merge.drafts, (struct renumbering){profile->drafts[i]});
 	}
 	merge_tasks(&merge, recordings);
+	if (recordings.count && recordings.items[0]->wall.options.hides_idle)
+		merge.is_idle = profile_drop_idle_tasks(profile);
 	if (merge.drafts.count)
 		merge_places(&merge);
 	crew_each(profile->crew, merge.drafts.count, renumber, &merge);
@@ -185,6 +193,7 @@ void profile_finish(struct profile *profile, struct recordings recordings, struc
 		free(each->places);
 	}
 	vec_free(&merge.drafts);
+	free(merge.is_idle);
 	free_drafts(profile);
 }
 

@@ -4,7 +4,8 @@
  * - A *site* is what symbols say of some code: its binary, function and line.
  * - A *place* is a function, a line or an instruction, as the plan asks, with its site.
  * - A *stack* is places, interned by prefix (stacks.h).
- * - A *task* is what else tells samples apart: event, command, thread, CPU, cgroup, time.
+ * - A *task* is what else tells samples apart: event, command, thread, CPU, cgroup, time,
+ *   and under --wall, the state and the waker.
  * - A *bucket* has the tally of one task's samples with one stack. So memory follows the variety of
  *   a profile, and not its length.
  * - A *sheet* has the buckets that one worker filled. Places and tasks are the whole profile's, but
@@ -48,6 +49,8 @@ enum profile_detail {
 	DETAIL_CGROUP = 1 << 4,
 	DETAIL_TIME = 1 << 5,
 	DETAIL_STACKS = 1 << 6,
+	DETAIL_STATE = 1 << 7, /* these two, under --wall */
+	DETAIL_WAKER = 1 << 8,
 };
 
 #define DEFAULT_QUANTUM_NS (100 * NS_PER_MS)
@@ -91,10 +94,11 @@ struct tally {
 
 /* What the plan doesn't keep is zero. */
 struct task {
-	const struct name *comm, *cgroup;
+	const struct name *comm, *cgroup, *waker;
 	uint64_t time;
 	uint32_t pid, tid, cpu;
 	uint32_t event;
+	enum thread_state state;
 	uint64_t last_seen; /* see struct hit */
 	struct tally total;
 };
@@ -166,6 +170,8 @@ int place_compare(const struct place *a, const struct place *b);
 /* The name of a frame in a flame graph: its function, or else its binary in brackets. */
 const struct name *site_label(const struct site *site, struct names *names);
 
+/* Under --wall, the only event. Its periods are nanoseconds. */
+#define WALL_EVENT "wall-clock"
 #define TRUNCATED_LABEL "[truncated]"
 
 static inline const struct site *profile_site(const struct profile *profile, uint32_t place)
@@ -187,12 +193,14 @@ static inline void tally_add(struct tally *sum, struct tally part)
 static inline bool same_task(const struct task *a, const struct task *b)
 {
 	return a->comm == b->comm && a->event == b->event && a->tid == b->tid && a->pid == b->pid &&
-	       a->cpu == b->cpu && a->cgroup == b->cgroup && a->time == b->time;
+	       a->cpu == b->cpu && a->cgroup == b->cgroup && a->time == b->time &&
+	       a->state == b->state && a->waker == b->waker;
 }
 
 static inline uint64_t task_hash(const struct task *task)
 {
-	return hash_mix(hash_mix((uintptr_t)task->comm + (uintptr_t)task->cgroup + task->time,
+	return hash_mix(hash_mix((uintptr_t)task->comm + (uintptr_t)task->cgroup + task->time +
+					 (uintptr_t)task->waker + task->state,
 				 (uint64_t)task->pid << 32 | task->tid),
 			(uint64_t)task->cpu << 32 | task->event);
 }

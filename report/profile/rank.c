@@ -7,6 +7,8 @@
 #include "report/profile/histogram.h"
 
 enum rank_key {
+	BY_WAKER,
+	BY_STATE,
 	BY_CGROUP,
 	BY_CPU,
 	BY_TID,
@@ -30,6 +32,8 @@ static bool applies(const struct histogram *histogram, enum rank_key key)
 	static const struct {
 		unsigned int details, aspects;
 	} needs[RANK_KEYS] = {
+		[BY_WAKER] = {.details = DETAIL_WAKER},
+		[BY_STATE] = {.details = DETAIL_STATE},
 		[BY_CGROUP] = {.details = DETAIL_CGROUP},
 		[BY_CPU] = {.details = DETAIL_CPU},
 		[BY_TID] = {.details = DETAIL_TID},
@@ -63,6 +67,10 @@ static inline uint64_t key_of(const struct histogram *histogram, uint32_t index,
 	const struct place *place = &histogram->profile->places.items[entry->place];
 
 	switch (key) {
+	case BY_WAKER:
+		return rank_of(histogram, task->waker);
+	case BY_STATE:
+		return task->state;
 	case BY_CGROUP:
 		return rank_of(histogram, task->cgroup);
 	case BY_CPU:

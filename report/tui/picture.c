@@ -11,7 +11,7 @@ struct profile_plan picture_plan(struct profile_plan least, const struct replay_
 	least.instructions = MAX(least.instructions, INSTRUCTIONS_SAMPLED);
 	least.nameless = NAMELESS_APART;
 	least.details = DETAIL_COMM | DETAIL_PID | DETAIL_TID | DETAIL_CPU | DETAIL_CGROUP |
-			DETAIL_TIME | DETAIL_STACKS;
+			DETAIL_TIME | DETAIL_STACKS | DETAIL_STATE | DETAIL_WAKER;
 	least.merges_namesakes = options->symbols.style.is_short && least.grain == GRAIN_FUNCTION;
 	return least;
 }

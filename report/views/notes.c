@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "format/verdict_print.h"
+#include "report/views/threads.h"
 #include "symbols/dwarf/split_dwarf.h"
 
 static void note_verdict(const struct recording *recording, const struct remarks *remarks)
@@ -44,6 +45,7 @@ void notes_on_oddities(struct recordings recordings, const struct remarks *remar
 	vec_each(each, &recordings) {
 		const struct recording *recording = *each;
 
+		notes_on_waits(recording, remarks);
 		if (recording->aux_bytes)
 			remark(remarks,
 			       "%s: %" PRIu64 " bytes of AUX data (a hardware trace) were skipped. "

@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "format/verdict_print.h"
+#include "report/views/threads.h"
 
 #define FIGURE_WIDTH 12
 #define MOST_LISTED_VERDICTS 8
@@ -50,6 +51,9 @@ static void print_filter(struct out *out, const struct account *account,
 			break;
 		out_printf(out, "  %*" PRIu64 " dropped by  ", FIGURE_WIDTH, clause->drops.count);
 		out_safe_str(out, clause->text);
+		if (account->measured.flags & COVERAGE_OF_WALL_TIME)
+			out_printf(out, "  (%.3f ms of waiting)",
+				   (double)clause->drops.period / NS_PER_MS);
 		out_char(out, '\n');
 	}
 }
@@ -75,15 +79,18 @@ static void print_event(const struct recording *recording, const struct event *e
 			   "  %" PRIu64
 			   " more (%s) had expired, as the recording was a rolling one\n",
 			   balance.expired, share_text(share_of(balance.expired, total)).text);
+	if (balance.rolled_off)
+		out_printf(out, "  %" PRIu64 " more had expired, as they came before the window\n",
+			   balance.rolled_off);
 	print_filter(out, &ledger->accounts.items[event->index], &balance);
 	if (balance.has_unaccounted && !balance.unaccounted)
 		out_printf(out, "  the kernel counted %" PRIu64 ", and all are accounted for\n",
-			   balance.count);
+			   balance.count + balance.rolled_off_count);
 	else if (balance.has_unaccounted)
 		out_printf(out,
 			   "  the kernel counted %" PRIu64 ", and %" PRId64
 			   " are unaccounted for\n",
-			   balance.count, balance.unaccounted);
+			   balance.count + balance.rolled_off_count, balance.unaccounted);
 }
 
 void summary_print(const struct recording *recording, const struct timeline *timeline,
@@ -106,6 +113,8 @@ void summary_print(const struct recording *recording, const struct timeline *tim
 				timeline_print(timeline, recording, *event, out);
 		timeline_print(timeline, recording, NULL, out);
 	}
+	if (recording->wall.options.is_on)
+		threads_print(recording, out);
 	if (legibility)
 		legibility_print(legibility, out);
 	out_char(out, '\n');
@@ -126,7 +135,8 @@ static void json_event(const struct recording *recording, const struct event *ev
 	json_u64_or_null(json, "filtered", balance.has_filtered, balance.filtered);
 	json_u64_or_null(json, "lost", balance.has_lost, balance.lost);
 	json_u64(json, "throttles", balance.throttles);
-	json_u64_or_null(json, "count", balance.has_count, balance.count);
+	json_u64_or_null(json, "count", balance.has_count,
+			 balance.count + balance.rolled_off_count);
 	json_u64_or_null(json, "period", has_period, balance.period);
 	json_u64_or_null(json, "filtered_period", balance.has_filtered_period,
 			 balance.filtered_period);
@@ -151,7 +161,7 @@ static void json_event(const struct recording *recording, const struct event *ev
 	json_u64(json, "kernel", balance.lost_to_kernel);
 	json_end_object(json);
 	json_u64_or_null(json, "throttled_ns", coverage->has_throttled_ns, coverage->throttled_ns);
-	json_u64(json, "expired", balance.expired);
+	json_u64(json, "expired", balance_expired(&balance));
 }
 
 void summary_print_json(const struct recording *recording, const struct timeline *timeline,
@@ -178,6 +188,8 @@ void summary_print_json(const struct recording *recording, const struct timeline
 	json_u64(json, "lost_side_band", side_band);
 	json_string(json, "input", recording->name);
 	legibility_print_json(legibility, json);
+	if (recording->wall.options.is_on)
+		threads_print_json(recording, json);
 	if (timeline) {
 		timeline_print_axis_json(timeline, recording, json);
 		timeline_print_json(timeline, recording, NULL, json);

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "format/body.h"
+#include "format/waits.h"
 #include "record/sample/rolling/accounts.h"
 #include "record/sample/sample_start.h"
 
@@ -53,10 +54,7 @@ void recent_add(struct recent *window, struct bytes *batch)
 
 void recent_take_account(struct recent *window, const struct event *event, struct account *account)
 {
-	struct account *taken = &vec_last(&window->stretches).accounts[event->index];
-
-	*taken = account_take(account);
-	taken->measured.flags |= COVERAGE_OF_WINDOW;
+	vec_last(&window->stretches).accounts[event->index] = account_take(account);
 }
 
 void recent_turn(struct recent *window, uint64_t time)
@@ -170,6 +168,10 @@ struct snapshot snapshot_take(struct recent *window)
 
 	find_sampled(window, &sampled, &times);
 	side_log_choose(&window->side_log, &sampled, &snapshot.side_band);
+	/* The first waits reach back to the window's start. */
+	vec_each(event, &window->meta->events)
+		if (attr_is_of_waits(&(*event)->attr.is))
+			times.first = MIN(times.first, window->stretches.items->start_ns);
 	meta_set_sample_times(window->meta, times.first, times.last);
 	return snapshot;
 }
@@ -221,16 +223,9 @@ struct sift_error *snapshot_write(const struct snapshot *snapshot, struct spool 
 	const struct stretch *latest = &vec_last(&window->stretches) - 1;
 	scoped(bytes) struct bytes batch = {};
 
-	vec_each(event, &window->meta->events) {
-		const struct account *account = &latest->accounts[(*event)->index];
-		/* Only what a reader must know before the samples. */
-		const struct coverage_record settings = {
-			account->measured.header, account->measured.id,
-			account->measured.flags & (COVERAGE_OF_WINDOW | COVERAGE_OF_WALL_TIME)};
-
-		extension_add_description(&batch, encoding, *event, account);
-		extension_add(&batch, encoding, &settings.header, sizeof(settings));
-	}
+	vec_each(event, &window->meta->events)
+		extension_add_description(&batch, encoding, *event,
+					  &latest->accounts[(*event)->index]);
 	bytes_add(&batch, window->opening.data, window->opening.size);
 	TRY(write_rounds(snapshot, spool, &batch));
 	vec_each(event, &window->meta->events) {

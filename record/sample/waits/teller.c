@@ -62,6 +62,7 @@ void teller_add_wait(struct recorder *recorder, const struct wait *wait, const s
 			own.sample.weight3 |= WAIT_HAS_WAKER;
 		}
 		add(recorder, waits->all, own);
+		recorder->first_sample_ns = MIN(recorder->first_sample_ns, wait_start(&own.sample));
 	}
 	if (!waits->triggers || wait->sample.weight3 & WAIT_GOES_ON)
 		return;

@@ -135,6 +135,26 @@ static void json_cgroup(struct json *json, struct key_value value)
 	json_string(json, "cgroup", raw_or_null(value.task->cgroup));
 }
 
+static void print_state(struct out *out, struct key_value value)
+{
+	out_str(out, thread_state_kinds[value.task->state].key);
+}
+
+static void json_state(struct json *json, struct key_value value)
+{
+	json_string(json, "state", thread_state_kinds[value.task->state].key);
+}
+
+static void print_waker(struct out *out, struct key_value value)
+{
+	out_str(out, value.task->waker ? value.task->waker->text : "N/A");
+}
+
+static void json_waker(struct json *json, struct key_value value)
+{
+	json_string(json, "waker", raw_or_null(value.task->waker));
+}
+
 static void print_time(struct out *out, struct key_value value)
 {
 	out_printf(out, "%" PRIu64 ".%06" PRIu64, value.task->time / NS_PER_S,
@@ -179,6 +199,8 @@ const struct sort_key sort_keys[] = {
 	{"cpu", "cpu", "CPU", DETAIL_CPU, 0, print_cpu, json_cpu},
 	{"cgroup", "cgroup", "Cgroup", DETAIL_CGROUP, 0, print_cgroup, json_cgroup},
 	{"time", "time", "Time        ", DETAIL_TIME, 0, print_time, json_time},
+	{"state", "state", "State", DETAIL_STATE, 0, print_state, json_state},
+	{"waker", "waker", "Waker", DETAIL_WAKER, 0, print_waker, json_waker},
 	{"srcline", "srcline", "Source:Line", 0, ASPECT_LINE, print_line, json_line},
 	{"srcfile", "srcfile", "Source File", 0, ASPECT_FILE, print_file, json_file},
 	{},
