@@ -50,7 +50,7 @@ struct task_struct___scheduled {
 /* NOLINTEND(bugprone-reserved-identifier) */
 #define flag_of(task, flag)                                                                        \
 	(bpf_core_field_exists(scheduled(task)->flag) &&                                           \
-	 BPF_CORE_READ_BITFIELD_PROBED(scheduled(task), flag))
+	 BPF_CORE_READ_BITFIELD(scheduled(task), flag))
 
 MAP(cpus, ARRAY, __u32, __u32, 1, 0); /* 1: it is chosen */
 WANTED_MAP(wanted);
@@ -241,11 +241,11 @@ INLINED void tell_wait(struct member *member, struct task_struct *task, struct l
 	tell_phase(member, letter, now, key, flags);
 }
 
-INLINED void switch_out(void *context, struct member *member, struct task_struct *task,
-			const struct waits_state *shared, struct letter *letter, int is_preempted)
+INLINED void switch_out(__u64 *arguments, struct member *member, struct task_struct *task,
+			const struct waits_state *shared, struct letter *letter, __u64 now)
 {
-	const __u32 task_state = is_preempted ? 0 : state_of(task);
-	const __u64 now = bpf_ktime_get_ns();
+	/* The first argument says whether it was preempted. */
+	const __u32 task_state = (__u8)*arguments ? 0 : state_of(task);
 
 	member->cpu = bpf_get_smp_processor_id();
 	if (member->epoch != shared->epoch)
@@ -266,17 +266,15 @@ INLINED void switch_out(void *context, struct member *member, struct task_struct
 	if (task_state)
 		note_circumstances(member, task, shared);
 
-	struct user_walk *walk = take_user_stack(context, task, &member->stack);
+	struct user_walk *walk = take_user_stack(arguments, task, &member->stack);
 
 	if (walk)
 		send_stack_ahead(member, task, walk);
 }
 
 INLINED void switch_in(struct member *member, struct task_struct *task,
-		       const struct waits_state *shared, struct letter *letter)
+		       const struct waits_state *shared, struct letter *letter, __u64 now)
 {
-	const __u64 now = bpf_ktime_get_ns();
-
 	if (member->epoch != shared->epoch)
 		first_see(member, task, shared->epoch, PHASE_RUNNING, now);
 	else if (member->phase != PHASE_RUNNING && switches_of(task) == member->switches)
@@ -294,18 +292,26 @@ int sift_switch(__u64 *arguments)
 	struct task_struct *previous = (struct task_struct *)arguments[1],
 			   *next = (struct task_struct *)arguments[2];
 	const struct waits_state *shared = array_at(state, 0);
-	struct letter *letter = own_letter();
-	struct member *member;
 
-	if (!shared || !shared->epoch || !letter)
+	if (!shared || !shared->epoch)
 		return 0;
-	if (hold(member = find(members, previous))) {
-		switch_out(arguments, member, previous, shared, letter, (__u8)arguments[0]);
-		let_go(member);
+
+	struct member *leaving = find(members, previous), *arriving = find(members, next);
+	struct letter *letter = leaving || arriving ? own_letter() : NULL;
+
+	if (!letter)
+		return 0;
+
+	const int holds_leaving = hold(leaving), holds_arriving = hold(arriving);
+	const __u64 now = bpf_ktime_get_ns();
+
+	if (holds_leaving) {
+		switch_out(arguments, leaving, previous, shared, letter, now);
+		let_go(leaving);
 	}
-	if (hold(member = find(members, next))) {
-		switch_in(member, next, shared, letter);
-		let_go(member);
+	if (holds_arriving) {
+		switch_in(arriving, next, shared, letter, now);
+		let_go(arriving);
 	}
 	return 0;
 }

@@ -147,11 +147,11 @@ static bool has_stack(const struct hit *hit)
 /* Beyond an interrupt's entry is only the task that it happened to meet. */
 static size_t count_in_interrupt(const struct hit *hit, const struct stack *stack)
 {
+	static const char *const entries[] = {"asm_", "el1h_64_", "el0t_64_", NULL};
 	size_t count = 0;
 
 	while (count < stack->frames.count && stack->frames.items[count].mode == MODE_KERNEL)
-		if (role_by_name(function_at(hit, &stack->frames.items[count++])) ==
-		    FRAME_INTERRUPT)
+		if (starts_with_any(function_at(hit, &stack->frames.items[count++]), entries))
 			break;
 	return count;
 }
