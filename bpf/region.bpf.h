@@ -1,6 +1,6 @@
 /*
  * What is mapped at an address, from the kernel's own tree of a process's maps. So nothing has to
- * be told of a fork, an exec or a dlclose, and nothing that is known here can be out of date.
+ * be told of a fork, an exec or a dlclose, and an answer is kept only until the maps change.
  *
  * bpf_find_vma() would answer only once in an interrupt. The tree is therefore read without its
  * lock, and an answer counts only if the map itself confirms it.
@@ -23,8 +23,19 @@ struct region {
 	__u64 start, end;
 	__u64 base; /* an address minus this is the offset in the file */
 	__u64 identity;
+	__u64 edition; /* of the maps that it was found in */
 	__u32 kind;
 };
+
+struct mm_struct___since_6_4 {
+	int mm_lock_seq;
+} RELOCATED;
+
+struct mm_struct___since_6_14 {
+	struct {
+		unsigned int sequence;
+	} RELOCATED mm_lock_seq;
+} RELOCATED;
 
 struct tree_search {
 	__u64 address, entry;
@@ -117,6 +128,21 @@ INLINED __u64 identity_of_process(const struct task_struct *task)
 
 	return mixed(mixed(BPF_CORE_READ(leader, tgid), BPF_CORE_READ(leader, start_time)),
 		     BPF_CORE_READ(leader, self_exec_id));
+}
+
+/* The same for as long as the task's maps don't change; 0 if the kernel doesn't count that. */
+INLINED __u64 edition_of_maps(const struct task_struct *task)
+{
+	const struct mm_struct___since_6_14 *counted = (const void *)task->mm;
+	const struct mm_struct___since_6_4 *numbered = (const void *)task->mm;
+	const __u64 program = mixed(mixed(task->pid, task->start_time), task->self_exec_id);
+
+	if (bpf_core_field_exists(counted->mm_lock_seq.sequence))
+		return mixed(program + (__u64)BPF_CORE_READ(task, mm),
+			     counted->mm_lock_seq.sequence);
+	if (bpf_core_field_exists(numbered->mm_lock_seq))
+		return mixed(program + (__u64)BPF_CORE_READ(task, mm), numbered->mm_lock_seq);
+	return 0;
 }
 
 /* Of the current task. Its kind says whether there is any code that a table could be for. */

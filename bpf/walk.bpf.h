@@ -6,7 +6,7 @@
 
 #include <linux/perf_event.h>
 
-#define RECENT_REGIONS 8
+#define RECENT_REGIONS 16
 #define RECENT_RULE_BITS 11
 #define WINDOW_WORDS 64
 #define ASKED_SLOTS 256
@@ -32,6 +32,7 @@ struct user_walk {
 	__u64 link;  /* 0: unknown */
 	__u32 pc_is_exact, has_guessed;
 
+	__u64 edition; /* the regions of any other are void */
 	__u32 regions_found, last_region;
 	struct region regions[RECENT_REGIONS];
 	__u64 window_start, window_bytes;
@@ -110,6 +111,12 @@ INLINED const union table_cell *read_cell(void *table, __u32 cell)
 	return bpf_map_lookup_elem(table, &cell);
 }
 
+INLINED int region_has(const struct user_walk *walk, const struct region *region, __u64 address)
+{
+	return region->edition == walk->edition &&
+	       address - region->start < region->end - region->start;
+}
+
 /* The functions that aren't inlined are global, so that the verifier checks each once. */
 
 /* Sets `last_region`. Most stacks go to and fro between a few. */
@@ -120,13 +127,16 @@ __attribute__((noinline)) int enter_region(__u64 address)
 
 	if (!walk)
 		return 0;
-	for (index = 0; index < RECENT_REGIONS && index < walk->regions_found; index++) {
+	for (index = 0; index < RECENT_REGIONS; index++) {
 		walk->last_region = index;
-		if (walk->regions[index].start <= address && address < walk->regions[index].end)
+		if (region_has(walk, &walk->regions[index], address))
 			return 0;
 	}
 	walk->last_region = index = walk->regions_found++ % RECENT_REGIONS;
-	return region_find(&walk->regions[index], address, &walk->search);
+	region_find(&walk->regions[index], address, &walk->search);
+	/* Where no code was found, the tree may have been changing. */
+	walk->regions[index].edition = walk->regions[index].kind == CODE_OTHER ? 0 : walk->edition;
+	return 0;
 }
 
 /* 0 if there is none. */
@@ -155,7 +165,7 @@ INLINED const struct region *region_of(struct user_walk *walk, __u64 address)
 {
 	const struct region *last = &walk->regions[walk->last_region % RECENT_REGIONS];
 
-	if (!walk->regions_found || address < last->start || address >= last->end)
+	if (!region_has(walk, last, address))
 		enter_region(address);
 	return &walk->regions[walk->last_region % RECENT_REGIONS];
 }
@@ -322,6 +332,7 @@ INLINED void dump_stack(struct user_walk *walk, const struct mm_struct *mm)
 	const __u64 start = walk->sp = walk->message.sp;
 	struct region *stack = walk->regions;
 
+	stack->edition = 0;
 	walk->pc = start + DUMP_BYTES;
 	if (map_at(mm, start, &walk->search, stack) && stack->end < walk->pc)
 		walk->pc = stack->end;
@@ -343,7 +354,7 @@ INLINED void begin(struct user_walk *walk)
 	walk->link = LINK_REGISTER(registers);
 	walk->pc_is_exact = 1;
 	walk->fp_at = walk->window_bytes = 0;
-	walk->has_guessed = walk->regions_found = walk->message.count = 0;
+	walk->has_guessed = walk->message.count = 0;
 	walk->message.kind = IS_32_BIT(registers) ? MESSAGE_DUMP : MESSAGE_TOO_DEEP;
 }
 
@@ -358,6 +369,7 @@ INLINED struct user_walk *walk_stack(struct task_struct *task)
 				  (const void *)bpf_task_pt_regs(task)))
 		return NULL;
 	begin(walk);
+	walk->edition = edition_of_maps(task) ?: walk->edition + 1;
 	/* The kernel's workers for io_uring are threads of a process, but never in user space. */
 	if (!BPF_CORE_READ(mm, start_code) || !walk->sp)
 		walk->message.kind = MESSAGE_NO_STACK;
