@@ -27,7 +27,8 @@ static const struct option options[] = {
 	 "[TYPE:]FIELD,... or +FIELD,-FIELD: comm, pid, tid, cpu, time, tod, event, period, ip, "
 	 "sym, "
 	 "symoff, dso, srcline, addr, trace, flags, misc, weight, ins_lat, retire_lat, data_src, "
-	 "phys_addr, data_page_size, code_page_size, cgroup, brstack, brstacksym, iregs, uregs, "
+	 "phys_addr, data_page_size, code_page_size, state, cgroup, brstack, brstacksym, iregs, "
+	 "uregs, "
 	 "insn, insnlen, disasm",
 	 CALLS(choose_fields)},
 	{0, "json", NULL, "print one JSON object a line", SETS(script.json)},

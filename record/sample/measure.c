@@ -14,6 +14,7 @@
 #define MAX_SKEW_NS NS_PER_MS
 /* Generously, what starting and ending a task takes outside the reach of its counters. */
 #define UNMEASURED_NS_PER_TASK (2 * NS_PER_MS)
+#define UNMEASURED_NS_PER_SWITCH (50 * NS_PER_US)
 #define UNMEASURED_FAULTS_PER_TASK 128
 
 static uint64_t scaled(uint64_t value, uint64_t part, uint64_t whole)
@@ -71,7 +72,15 @@ static uint64_t unmeasured_ns(const struct recorder *recorder)
 			gap = excess(gap, reading.running_ns);
 	if (family->saw_setuid || (family->target && !family->saw_exec))
 		return gap;
-	return gap > command.kernel_ns + (family->forks + 1) * UNMEASURED_NS_PER_TASK ? gap : 0;
+
+	/* The kernel's share is sampled at its ticks, and those miss a task that mostly sleeps. */
+	const struct rusage *usage = &recorder->target.workload.usage;
+	const uint64_t switching_ns = (uint64_t)usage->ru_nvcsw * UNMEASURED_NS_PER_SWITCH;
+
+	return gap > MAX(command.kernel_ns, switching_ns) +
+				       (family->forks + 1) * UNMEASURED_NS_PER_TASK
+		       ? gap
+		       : 0;
 }
 
 static struct accounted take_account(struct recorder *recorder)

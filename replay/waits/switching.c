@@ -56,13 +56,13 @@ static struct paired_thread *find_by_field(struct wall *wall, const struct recor
 	return pairing_find(&wall->pairing, tid == TABLE_NONE ? (uint32_t)id : tid);
 }
 
-/* Where no arrival is recorded, a clock's next sample comes within one period of it. */
+/* Where no arrival is recorded, the thread's next record must do, of which a note then tells. */
 static void see_running(struct wall *wall, struct paired_thread *thread, uint64_t time)
 {
 	if (thread->state == STATE_RUNNING)
 		return;
 	wall->recording->wall.lacks_arrivals |= !wall->sees_every_switch;
-	if (!wall->sees_every_switch && !wall->recording->wall.lacks_cpu_samples)
+	if (!wall->sees_every_switch)
 		pairing_arrive(&wall->pairing, thread, time);
 	else
 		pairing_notice(&wall->pairing, thread, time);

@@ -228,10 +228,6 @@ struct sift_error *wall_finish(struct wall *wall)
 	learn_events(wall);
 	if (wall->recording->wall.origin == WAITS_NONE)
 		return error_new("it has no waits, which --wall needs. Record with --off-cpu");
-	/* With neither arrivals nor samples, nothing says that a thread still waits. */
-	vec_each(thread, &wall->pairing.threads)
-		if (!wall->sees_every_switch && wall->recording->wall.lacks_cpu_samples)
-			pairing_notice(&wall->pairing, thread, wall->last_ns);
 	pairing_cut(&wall->pairing, wall->last_ns);
 	return take(wall->error);
 }

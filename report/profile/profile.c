@@ -151,8 +151,10 @@ static void renumber(void *context, size_t index, uint32_t worker)
 
 		const struct site *site = profile_site(merge->profile, bucket->own);
 
-		gaps_count(&renumbering->gaps, site->binary, site->function, site->is_kernel,
-			   bucket->tally.samples);
+		/* A wait may have no stack, and then is at no address. */
+		if (site->binary || merge->profile->places.items[bucket->own].ip)
+			gaps_count(&renumbering->gaps, site->binary, site->function,
+				   site->is_kernel, bucket->tally.samples);
 		sheet->buckets.items[kept++] = *bucket;
 	}
 	sheet->buckets.count = kept;

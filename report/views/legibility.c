@@ -13,6 +13,9 @@ void legibility_add_batch(struct legibility *legibility, struct worker *worker,
 
 		const uint64_t fields = hit.event->attr.is.sample_type;
 
+		/* The verdict tells of the waits that have no stack. */
+		if (!hit.sample.ip && attr_is_of_waits(&hit.event->attr.is))
+			continue;
 		if (fields & PERF_SAMPLE_IP) {
 			const struct location own = context_locate(
 				&hit.context, record_mode(hit.header), hit.sample.ip);

@@ -4,7 +4,6 @@
 
 #include "base/cleanup.h"
 
-#define COMMAND_WIDTH 16
 #define TIME_WIDTH 12
 #define SHARE_WIDTH 7
 /* Of the time that a thread was blocked. */
@@ -21,6 +20,12 @@ COMPARISON(by_id, struct thread_account)
 static bool has_ledger(const struct recording *recording)
 {
 	return recording->wall.origin != WAITS_OF_PERF;
+}
+
+static bool knows_running(const struct recording *recording)
+{
+	return (has_ledger(recording) && !recording->wall.lacks_arrivals) ||
+	       !recording->wall.lacks_cpu_samples;
 }
 
 static struct thread_times times_of(const struct recording *recording,
@@ -99,7 +104,7 @@ static void print_times(struct out *out, const struct recording *recording,
 		out_printf(out, " %*.3f", TIME_WIDTH - 1, (double)wall_ns / NS_PER_MS);
 	else
 		out_printf(out, "%*s", TIME_WIDTH, "unknown");
-	print_part(out, is_whole || !recording->wall.lacks_cpu_samples, spent->running_ns, wall_ns);
+	print_part(out, knows_running(recording), spent->running_ns, wall_ns);
 	print_part(out, is_whole, spent->runnable_ns, wall_ns);
 	print_part(out, true, spent->blocked_ns, wall_ns);
 	print_part(out, is_whole, spent->unexplained_ns, wall_ns);
@@ -112,20 +117,23 @@ void threads_print(const struct recording *recording, struct out *out)
 	scoped(memory) account_vec threads = {};
 	const size_t idle = list_threads(recording, &threads);
 	struct thread_account all = {};
+	int command_width = (int)strlen("command");
 
-	out_printf(out, "\n%7s  %-*s%*s%*s%*s%*s%*s  blocked on\n", "tid", COMMAND_WIDTH, "command",
+	vec_each(thread, &threads)
+		command_width = MAX(command_width, (int)thread->comm->length);
+	out_printf(out, "\n%7s  %-*s%*s%*s%*s%*s%*s  blocked on\n", "tid", command_width, "command",
 		   TIME_WIDTH, "wall (ms)", width, "running", width, "runnable", width, "blocked",
 		   width, "unexplained");
 	vec_each(thread, &threads) {
 		out_printf(out, "%7d  ", (int32_t)thread->tid);
-		out_padded(out, thread->comm->text, thread->comm->length, -COMMAND_WIDTH);
+		out_padded(out, thread->comm->text, thread->comm->length, -command_width);
 		print_times(out, recording, thread);
 		thread_times_add(&all.spent, &thread->spent);
 		for (enum thread_state state = 0; state < THREAD_STATES; state++)
 			all.sampled_ns[state] += thread->sampled_ns[state];
 	}
 	if (threads.count > 1) {
-		out_printf(out, "%7s  %-*s", "", COMMAND_WIDTH, "all");
+		out_printf(out, "%7s  %-*s", "", command_width, "all");
 		print_times(out, recording, &all);
 	}
 	if (idle)
@@ -147,8 +155,7 @@ void threads_print_json(const struct recording *recording, struct json *json)
 		json_i64(json, "tid", (int32_t)thread->tid);
 		json_string(json, "comm", thread->comm->raw);
 		json_u64_or_null(json, "wall_ns", is_whole, thread_times_wall_ns(spent));
-		json_u64_or_null(json, "running_ns", is_whole || !recording->wall.lacks_cpu_samples,
-				 spent->running_ns);
+		json_u64_or_null(json, "running_ns", knows_running(recording), spent->running_ns);
 		json_u64_or_null(json, "runnable_ns", is_whole, spent->runnable_ns);
 		json_u64(json, "blocked_ns", spent->blocked_ns);
 		json_u64_or_null(json, "unexplained_ns", is_whole, spent->unexplained_ns);
@@ -186,9 +193,8 @@ void notes_on_waits(const struct recording *recording, const struct remarks *rem
 		 "its "
 		 "thread's next sample. Record with --switch-events, or with -a"},
 		{wall->lacks_arrivals && wall->lacks_cpu_samples,
-		 "it doesn't say when a thread got its CPU back, so the time from one of its "
-		 "switches "
-		 "to the next is unexplained. Record with --switch-events, or with -a"},
+		 "it doesn't say when a thread got its CPU back, so each wait is too long by the "
+		 "time that its thread ran after it. Record with --switch-events, or with -a"},
 	};
 
 	array_each(note, notes)

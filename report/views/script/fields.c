@@ -33,6 +33,7 @@ static const struct {
 	[PRINT_WEIGHT] = {"weight", PERF_SAMPLE_WEIGHT_TYPE, "-W"},
 	[PRINT_INS_LAT] = {"ins_lat", PERF_SAMPLE_WEIGHT_STRUCT, "-W"},
 	[PRINT_RETIRE_LAT] = {"retire_lat", PERF_SAMPLE_WEIGHT_STRUCT, "-W"},
+	[PRINT_STATE] = {"state", 0, NULL},
 	[PRINT_CGROUP] = {"cgroup", PERF_SAMPLE_CGROUP, "--all-cgroups"},
 	[PRINT_IP] = {"ip", PERF_SAMPLE_IP, NULL},
 	[PRINT_SYM] = {"sym", 0, NULL},

@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "base/json.h"
+#include "base/text.h"
 #include "report/views/script/printer.h"
 
 static void add_location(struct json *json, const struct hit *hit, const struct frame *frame,
@@ -36,7 +37,20 @@ static void add_ids(struct json *json, uint32_t pid, uint32_t tid)
 	json_i64(json, "tid", (int32_t)tid);
 }
 
-static void add_rare_fields(struct json *json, const struct hit *hit)
+static void add_wait(struct json *json, const struct sample *sample, const struct name *event)
+{
+	json_string(json, "state", thread_state_kinds[wait_state(sample)].key);
+	if (equal(event->raw, WAKERS_EVENT)) {
+		json_i64(json, "woken", (int32_t)sample->weight);
+		json_bool(json, "interrupt", sample->weight3 & WAKER_IS_INTERRUPT);
+		return;
+	}
+	json_u64(json, "waits", sample->weight);
+	json_bool(json, "began_earlier", sample->weight3 & WAIT_BEGAN_EARLIER);
+	json_bool(json, "goes_on", sample->weight3 & WAIT_GOES_ON);
+}
+
+static void add_rare_fields(struct json *json, const struct hit *hit, const struct name *name)
 {
 	const struct sample *sample = &hit->sample;
 	const struct name *cgroup = hit->context.scene->cgroup;
@@ -48,7 +62,9 @@ static void add_rare_fields(struct json *json, const struct hit *hit)
 		json_hex(json, "phys_addr", sample->phys_addr);
 	if (type & PERF_SAMPLE_DATA_SRC)
 		json_hex(json, "data_src", sample->data_src);
-	if (type & PERF_SAMPLE_WEIGHT_TYPE)
+	if (attr_is_of_waits(&hit->event->attr.is))
+		add_wait(json, sample, name);
+	else if (type & PERF_SAMPLE_WEIGHT_TYPE)
 		json_u64(json, "weight", sample->weight);
 	if (type & PERF_SAMPLE_DATA_PAGE_SIZE)
 		json_u64(json, "data_page_size", sample->data_page_size);
@@ -104,7 +120,7 @@ void script_json_sample(struct printer *printer, const struct line_plan *plan,
 		json_u64(&json, "period", hit->period);
 	if (attr->sample_type & PERF_SAMPLE_IP)
 		add_location(&json, hit, &own, location, plan->fields);
-	add_rare_fields(&json, hit);
+	add_rare_fields(&json, hit, plan->name);
 	if (plan->fields & INSTRUCTION_FIELDS)
 		add_instruction(&json, script_instruction(printer, hit, location, plan->fields),
 				plan->fields, &printer->scratch);

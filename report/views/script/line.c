@@ -221,6 +221,12 @@ static void print_before_ip(struct printer *printer, const struct hit *hit, uint
 		out_u64(out, sample->weight2, 16);
 	if (PRINTS(fields, RETIRE_LAT))
 		out_u64(out, sample->weight3, 16);
+	if (PRINTS(fields, STATE))
+		out_printf(out, " %s",
+			   thread_state_kinds[attr_is_of_waits(sample->decoded_for)
+						      ? wait_state(sample)
+						      : STATE_RUNNING]
+				   .key);
 	if (PRINTS(fields, CGROUP)) {
 		const struct name *cgroup = hit->context.scene->cgroup;
 
