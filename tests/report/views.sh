@@ -29,6 +29,10 @@ test_script_shows_each_kind_of_record() {
 	follows side_band
 }
 
+test_running_and_waiting_are_one_profile_in_each_view() {
+	follows wall
+}
+
 test_each_view_shows_the_ledger() {
 	follows ledger
 }

@@ -37,6 +37,15 @@ static const struct {
 	{"OUT", 1 << 13},
 	{"PREEMPT", 1 << 14},
 	{"EXACT", 1 << 14},
+	/* For the `weight` of a wait, to add to its count. */
+	{"RUNNABLE", UINT64_C(1) << 32},
+	{"SLEEP", UINT64_C(3) << 32},
+	{"LOCK", UINT64_C(4) << 32},
+	{"DISK", UINT64_C(5) << 32},
+	{"POLL", UINT64_C(8) << 32},
+	{"SUM", UINT64_C(1) << 48},
+	{"WOKEN", UINT64_C(8) << 48},
+	{"BY_INTERRUPT", UINT64_C(16) << 48},
 	/* For an event's `fields`. */
 	SAMPLE_FIELD(IP),
 	SAMPLE_FIELD(TID),
@@ -109,6 +118,8 @@ static const struct kind {
 	{"loss_span", 0x4656, {{U64, "event"}, {U64, "time"}, {U32, "cpu"}, {U32, "cause"},
 			       {U64, "count"}, {U64, "since"}}},
 	{"coverage", 0x4657, {{U64, "event"}, {U32, "flags"}, {U32, "cpus"}, {LIST, "figures"}}},
+	{"times", 0x465a, {{U64, "event"}, {U64, "time"}, {U32, "pid"}, {U32, "tid"}, {U64, "since"},
+			   {U64, "running"}, {U64, "runnable"}, {U64, "blocked"}, {U64, "unexplained"}}},
 	// clang-format on
 };
 
@@ -165,6 +176,7 @@ static void add_event(struct recording *recording, struct script *script)
 		.read_format = PERF_FORMAT_ID | (fields & PERF_SAMPLE_READ ? PERF_FORMAT_GROUP : 0),
 		.inherit = field_value(script, "inherit") != 0,
 		.sample_id_all = 1,
+		.context_switch = field_value(script, "switches") != 0,
 		.branch_sample_type = field_value(script, "branch_type"),
 		.sample_regs_user = fields & PERF_SAMPLE_REGS_USER ? X86_64_BP_SP_IP : 0,
 		.sample_stack_user = (uint32_t)field_value(script, "stack_bytes"),
