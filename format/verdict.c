@@ -58,6 +58,16 @@ static uint64_t missing_by(const struct balance *balance, enum cause cause)
 	return cause == CAUSE_UNACCOUNTED ? (uint64_t)MAX(balance->unaccounted, 0) : 0;
 }
 
+/* Of the threads' wall time, the share that an event's target ran; 1 if that isn't recorded. */
+static double running_share(const struct evidence *evidence)
+{
+	vec_each(account, &evidence->ledger->accounts)
+		if (account->measured.flags & COVERAGE_OF_WALL_TIME && account->measured.target_ns)
+			return MIN(1, share_of(evidence->account->measured.target_ns,
+					       account->measured.target_ns));
+	return 1;
+}
+
 static bool is_grave(const struct evidence *evidence, enum cause cause, double share)
 {
 	const struct perf_event_attr *attr = &evidence->event->attr.is;
@@ -67,6 +77,9 @@ static bool is_grave(const struct evidence *evidence, enum cause cause, double s
 	/* Behind a filter that drops most, a small share of all can be most of what was wanted. */
 	if (share_of(missing, balance_arrived(&evidence->balance) + missing) >= WARNING_SHARE)
 		return true;
+	/* A thread that mostly waits runs for less than a period, and hardly counts. */
+	if (cause == CAUSE_SHORT_LIVED)
+		return share * running_share(evidence) >= WARNING_SHARE;
 	if (!isnan(share))
 		return share >= WARNING_SHARE;
 	/* Where it can't be measured, a left-out mode is grave only in our own profiles of time. */
