@@ -1,10 +1,12 @@
 /*
- * usage: costs calls | costs switches [CGROUP_PROCS CGROUP_PROCS]
+ * usage: costs calls | costs switches [CGROUP_PROCS CGROUP_PROCS] | costs gaps SECONDS
  * Prints the nanoseconds that one system call, or one context switch, takes. For switches, two
- * processes on one CPU write their pids to "pids", and wait for a line on stdin.
+ * processes on one CPU write their pids to "pids", and wait for a line on stdin. For gaps, it spins
+ * on a deep stack, and prints the nanoseconds in which something else had its CPU.
  */
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -12,6 +14,8 @@
 
 #define LENGTH_NS 500000000.0
 #define BATCH 200
+#define SHORTEST_GAP_NS 500
+#define GAPS_DEPTH 30
 
 static double now_ns(void)
 {
@@ -59,8 +63,25 @@ static void start_partner(char **cgroups, int *to, int *from)
 	*from = back[0];
 }
 
+__attribute__((noinline)) static double gaps_ns(double length_ns, int depth)
+{
+	/* So that the call is no jump. */
+	volatile double sum = depth ? gaps_ns(length_ns, depth - 1) : 0;
+
+	for (double last = now_ns(), end = last + length_ns; !depth && last < end;) {
+		const double now = now_ns();
+
+		sum += now - last > SHORTEST_GAP_NS ? now - last : 0;
+		last = now;
+	}
+	return sum;
+}
+
 int main(int argc, char **argv)
 {
+	if (argc > 2 && !strcmp(argv[1], "gaps"))
+		return printf("%.0f\n", gaps_ns(strtod(argv[2], NULL) * 1e9, GAPS_DEPTH)) < 0;
+
 	const int switches = argc > 1 && !strcmp(argv[1], "switches");
 	int to = -1, from = -1;
 	long done = 0;

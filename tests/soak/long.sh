@@ -94,3 +94,30 @@ test_top_stays_flat_under_forks_and_jit_churn() {
 	rm "/tmp/perf-$mapper.map"
 	((late[0] <= early[0] * 9 / 8 && late[2] <= early[2] + 2))
 }
+
+# stays_flat OPTION...: records tasks that come and go, and two that switch as fast as they can.
+stays_flat() {
+	needs_bpf
+	build waiter
+	local early late recorder i
+	start perfsift record --off-cpu -F 99 "$@" -- sh -c 'until [ -e stop ]; do
+		perfsift test -w forks 50 20; ls / >/dev/null; ./waiter ping-pong 5000 50 >/dev/null; sleep 0.1; done' 2>err
+	recorder=$!
+	sleep $((SOAK_SECONDS / 2))
+	read -ra early <<<"$(awk '/^VmHWM/ { print $2 }' "/proc/$recorder/status") $(footprint $recorder)"
+	sleep $((SOAK_SECONDS / 2))
+	read -ra late <<<"$(awk '/^VmHWM/ { print $2 }' "/proc/$recorder/status") $(footprint $recorder)"
+	touch stop
+	wait $recorder
+	echo "The peak KB of the recorder, its own KB and descriptors: ${early[*]}, and at the end ${late[*]}"
+	((late[0] <= early[0] * 9 / 8 && late[2] <= early[2] + 4))
+	for i in perf.data*; do ledger '.complete and all(.events[]; .lost == 0)' "$i"; done
+}
+
+test_recording_waits_stays_flat() {
+	stays_flat --switch-output=20s --switch-max-files 2 --on-output true
+}
+
+test_the_flight_recorder_stays_flat() {
+	stays_flat --keep-last 10s --switch-output-event offcpu-time --filter 'period > 50000000' --switch-max-files 2
+}
