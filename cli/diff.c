@@ -73,8 +73,9 @@ static const struct option options[] = {
 	{0, "before-time", "RANGES",
 	 "the stretch that is the baseline, as for --time. All the operands are then one timeline "
 	 "(default: perf.data)",
-	 TEXT(before_time)},
-	{0, "after-time", "RANGES", "the stretch that is compared with it", TEXT(after_time)},
+	 TEXT(before_time), .age = WITH_WAITS},
+	{0, "after-time", "RANGES", "the stretch that is compared with it", TEXT(after_time),
+	 .age = WITH_WAITS},
 	{0, "fail-above", "PERCENT",
 	 "fail if a row grew by more than noise, and by more than this much of the baseline's "
 	 "total",

@@ -86,12 +86,13 @@ const struct option selection_option_table[] = {
 };
 
 const struct option wall_option_table[] = {
-	{0, "wall", NULL, "one profile of running and waiting, in nanoseconds", SETS(wall.is_on)},
+	{0, "wall", NULL, "one profile of running and waiting, in nanoseconds", SETS(wall.is_on),
+	 .age = WITH_WAITS},
 	{0, "wakers", NULL, "--wall, in which a wait's stack goes on into that of who ended it",
-	 SETS(wall.shows_wakers)},
+	 SETS(wall.shows_wakers), .age = WITH_WAITS},
 	{0, "hide-idle", NULL,
 	 "--wall, without the threads that are busy for under 1% of their time",
-	 SETS(wall.hides_idle)},
+	 SETS(wall.hides_idle), .age = WITH_WAITS},
 	{},
 };
 

@@ -163,8 +163,14 @@ static struct sift_error *parse_long(struct parser *parser, const char *word)
 			return take_option(parser, match, attached);
 		if (negates(option, name))
 			negated = (struct match){option, group->offset, true};
-		if (*name && starts_with(option->name, name))
-			*(begun.option ? &other : &begun) = match;
+		if (!*name || !starts_with(option->name, name))
+			continue;
+		if (!begun.option || option->age < begun.option->age) {
+			begun = match;
+			other = (struct match){};
+		} else if (option->age == begun.option->age) {
+			other = match;
+		}
 	}
 	if (negated.option)
 		return take_option(parser, negated, attached);

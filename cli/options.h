@@ -23,6 +23,11 @@ enum option_kind {
 	OPTION_IGNORED,
 };
 
+enum option_age {
+	WITH_THE_FIRST,
+	WITH_WAITS
+};
+
 struct option {
 	char letter;
 	const char *name;
@@ -34,6 +39,8 @@ struct option {
 	uint64_t bits;
 	const char *const *choices;
 	struct sift_error *(*call)(void *settings, const char *value);
+	/* Of several that a prefix fits, the oldest wins. So a new option breaks no script. */
+	enum option_age age;
 };
 
 /* SETTINGS names the struct that the table is for. The member must have the kind's type. */

@@ -14,6 +14,15 @@ test_what_only_perf_has_is_named() {
 	refuses 2 'perf' script --itrace
 }
 
+test_a_new_option_takes_no_prefix_from_an_older_one() {
+	refuses 2 '--timestamp takes' record --timest=x
+	refuses 2 '--switch-output takes' record --switch-o=x true
+	refuses 2 '--keep-last takes' record --kee x true
+	refuses 2 '--hide-unresolved takes' report --hide=x
+	refuses 2 '--before needs' diff --bef
+	refuses 2 'could be --wall or --wakers' report --wa
+}
+
 test_a_bad_value_is_a_usage_error() {
 	local line
 	for line in 'record -c x true' 'record -F 0 true' 'record -z99 true' 'record --call-graph up true' 'record -o' \
