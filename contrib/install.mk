@@ -20,6 +20,10 @@ installed = 755:perfsift:$(bindir)/perfsift \
 	644:obj/perfsift.pc:$(libdir)/pkgconfig/perfsift.pc \
 	644:$(srcdir)/format/library/perfsift.h:$(includedir)/perfsift.h \
 	644:obj/perfsift-filter@.service:$(unitdir)/perfsift-filter@.service \
+	644:obj/perfsift-recorder.service:$(unitdir)/perfsift-recorder.service \
+	755:$(contrib)/fleet-rows.sh:$(datadir)/perfsift/fleet-rows.sh \
+	644:$(contrib)/fleet.sql:$(datadir)/perfsift/fleet.sql \
+	644:$(contrib)/fleet-clickhouse.sql:$(datadir)/perfsift/fleet-clickhouse.sql \
 	644:$(contrib)/completion/perfsift.bash:$(datadir)/bash-completion/completions/perfsift \
 	644:$(contrib)/completion/perfsift.zsh:$(zshdir)/_perfsift \
 	644:$(contrib)/completion/perfsift.fish:$(datadir)/fish/vendor_completions.d/perfsift.fish \
@@ -31,6 +35,7 @@ part = $(word $1,$(subst :, ,$2))
 install: all $(pages:%=obj/man/%)
 	@$(fill_in) $(srcdir)/format/library/perfsift.pc.in >obj/perfsift.pc
 	@$(fill_in) $(contrib)/perfsift-filter@.service.in >obj/perfsift-filter@.service
+	@$(fill_in) $(contrib)/perfsift-recorder.service.in >obj/perfsift-recorder.service
 	@$(foreach entry,$(installed),install -D -m $(call part,1,$(entry)) $(call part,2,$(entry)) \
 		'$(DESTDIR)$(call part,3,$(entry))' &&) ln -sf $(soname) '$(DESTDIR)$(libdir)/libperfsift.so'
 	@echo 'Installed in $(DESTDIR)$(prefix).'
@@ -39,7 +44,7 @@ uninstall:
 	@rm -f '$(DESTDIR)$(libdir)/libperfsift.so' \
 		$(foreach entry,$(installed),'$(DESTDIR)$(call part,3,$(entry))')
 	@rmdir '$(DESTDIR)$(datadir)/doc/perfsift/docs' '$(DESTDIR)$(datadir)/doc/perfsift' \
-		2>/dev/null || true
+		'$(DESTDIR)$(datadir)/perfsift' 2>/dev/null || true
 
 distributed = .ci .clang-format .clang-tidy .gitignore .shellcheckrc LICENSE Makefile.in README.md configure \
 	eslint.config.mjs base bpf cli contrib docs filter format record report tests
