@@ -48,9 +48,19 @@ function on_wall(time,    digits, s, ns) {
 	return sprintf("%.0f%09d", s, ns)
 }
 
+# Code without a name goes by its binary, as in report --folded.
+function name_of(frame,    name) {
+	if ((name = value(frame, "sym", "")) != "")
+		return name
+	name = value(frame, "dso", UNKNOWN)
+	name = substr(name, 2, length(name) - 2)
+	sub(/.*\//, "", name)
+	return name ~ /^\[/ ? "\"" name "\"" : "\"[" name "]\""
+}
+
 function stack_of(chain,    frames, i, result) {
 	for (i = split(chain, frames, /[{]"ip": /); i > 1; i--)
-		result = result value(frames[i], "sym", UNKNOWN) (i > 2 ? "," : "")
+		result = result name_of(frames[i]) (i > 2 ? "," : "")
 	return "[" result "]"
 }
 

@@ -11,12 +11,14 @@ SELECT coalesce(host, parse_filename(filename, true)) AS host, coalesce(file, fi
 	type, event, wall_ns, make_timestamp((wall_ns // 1000)::BIGINT) AS wall, time, cpu, tid,
 	coalesce(state, '') AS state, coalesce(period, 0) AS period, coalesce(count, 1) AS count, nth,
 	comm, pid, coalesce(sym, '[unknown]') AS sym, coalesce(dso, '[unknown]') AS dso,
-	coalesce(stack, list_reverse([coalesce(frame.sym, '[unknown]') FOR frame IN callchain]), []) AS stack
+	coalesce(stack, list_reverse([
+		coalesce(frame.sym, '[' || trim(parse_filename(frame.dso), '[]') || ']', '[unknown]') FOR frame IN callchain
+	]), []) AS stack
 FROM read_json('*.jsonl', format = 'newline_delimited', filename = true, columns = {
 	host: 'VARCHAR', file: 'VARCHAR', run: 'UBIGINT', type: 'VARCHAR', event: 'VARCHAR',
 	wall_ns: 'UBIGINT', time: 'UBIGINT', cpu: 'INTEGER', tid: 'INTEGER', state: 'VARCHAR',
 	period: 'UBIGINT', count: 'UBIGINT', nth: 'UINTEGER', comm: 'VARCHAR', pid: 'INTEGER',
-	sym: 'VARCHAR', dso: 'VARCHAR', stack: 'VARCHAR[]', callchain: 'STRUCT(sym VARCHAR)[]'
+	sym: 'VARCHAR', dso: 'VARCHAR', stack: 'VARCHAR[]', callchain: 'STRUCT(sym VARCHAR, dso VARCHAR)[]'
 });
 
 -- A row that several files hold counts once. The lines of perfsift script have no run, and all count.
