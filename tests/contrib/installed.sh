@@ -11,6 +11,8 @@ test_uninstall_removes_all_that_install_put() {
 	install_here
 	root/usr/bin/perfsift --version >out
 	has out "perfsift $(pkg-config --modversion perfsift)"
+	has root/usr/lib/systemd/system/perfsift-recorder.service '^ExecStart=/usr/bin/perfsift record '
+	exits 2 root/usr/share/perfsift/fleet-rows.sh
 	make -s -C "$BUILD" uninstall DESTDIR="$PWD/root" prefix=/usr libdir=/usr/lib
 	same "$(find root ! -type d)" ''
 }
