@@ -58,10 +58,11 @@ function name_of(frame,    name) {
 	return name ~ /^\[/ ? "\"" name "\"" : "\"[" name "]\""
 }
 
-function stack_of(chain,    frames, i, result) {
+# A sample without a call chain is its own one frame.
+function stack_of(sample, chain,    frames, i, result) {
 	for (i = split(chain, frames, /[{]"ip": /); i > 1; i--)
 		result = result name_of(frames[i]) (i > 2 ? "," : "")
-	return "[" result "]"
+	return "[" (result != "" ? result : name_of(sample)) "]"
 }
 
 function add_up(text, key,    parts, i, sum) {
@@ -108,7 +109,7 @@ BEGIN {
 	print "{\"host\":" host ",\"file\":" file ",\"run\":" run "," key ",\"nth\":" nth \
 		",\"comm\":" value(head, "comm", "\"\"") ",\"pid\":" value(head, "pid", -1) \
 		",\"sym\":" value(head, "sym", unknown) ",\"dso\":" value(head, "dso", unknown) \
-		",\"stack\":" stack_of(at ? substr($0, at) : "") "}"
+		",\"stack\":" (type == "\"sample\"" ? stack_of(head, at ? substr($0, at) : "") : "[]") "}"
 }
 
 # A file of perf may state a loss only in its totals.

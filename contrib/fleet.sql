@@ -12,8 +12,9 @@ SELECT coalesce(host, parse_filename(filename, true)) AS host, coalesce(file, fi
 	coalesce(state, '') AS state, coalesce(period, 0) AS period, coalesce(count, 1) AS count, nth,
 	comm, pid, coalesce(sym, '[unknown]') AS sym, coalesce(dso, '[unknown]') AS dso,
 	coalesce(stack, list_reverse([
-		coalesce(frame.sym, '[' || trim(parse_filename(frame.dso), '[]') || ']', '[unknown]') FOR frame IN callchain
-	]), []) AS stack
+		coalesce(frame.sym, '[' || trim(parse_filename(frame.dso), '[]') || ']', '[unknown]')
+		FOR frame IN CASE WHEN len(callchain) > 0 THEN callchain ELSE [{sym: sym, dso: dso}] END
+	])) AS stack
 FROM read_json('*.jsonl', format = 'newline_delimited', filename = true, columns = {
 	host: 'VARCHAR', file: 'VARCHAR', run: 'UBIGINT', type: 'VARCHAR', event: 'VARCHAR',
 	wall_ns: 'UBIGINT', time: 'UBIGINT', cpu: 'INTEGER', tid: 'INTEGER', state: 'VARCHAR',

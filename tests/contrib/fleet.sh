@@ -13,6 +13,7 @@ on_host() {
 
 # record_a_fleet COMMAND: into files/, with that for --on-output. The host alpha has two snapshots
 # that overlap, with waits, filtered and lost samples. The other host has odd names for everything.
+# The kernel is left out, as each command would take long to read its symbols.
 record_a_fleet() {
 	needs_bpf
 	needs objcopy
@@ -30,11 +31,11 @@ record_a_fleet() {
 		until ls files/alpha.[0-9]* >/dev/null 2>&1; do sleep 0.02; done
 		overflow
 	END
-	on_host alpha perfsift record -q -N -g --off-cpu -e page-faults -c 1 --filter 'addr & 0x1000' -m 4 \
+	on_host alpha perfsift record -q -N -g --user-callchains --off-cpu -e page-faults:u -c 1 --filter 'addr & 0x1000' -m 4 \
 		--keep-last 1h -o files/alpha --on-output "$1" -- sh alpha.sh
 	build spin
 	objcopy --redefine-sym "spin=$ODD_SYMBOL" spin "$ODD_COMM"
-	on_host "$ODD_HOST" perfsift record -q -N -g --off-cpu -e cpu-clock -o "files/$ODD_FILE" --on-output "$1" -- \
+	on_host "$ODD_HOST" perfsift record -q -N -g --user-callchains --off-cpu -e cpu-clock:u -o "files/$ODD_FILE" --on-output "$1" -- \
 		sh -c '"$0" 400; sleep 0.01' "./$ODD_COMM"
 }
 
@@ -86,7 +87,7 @@ waits_are_as_reported() {
 odd_names_stay_text() {
 	as_json "$ODD_HOST" "files/$ODD_FILE" "$ODD_COMM" "$ODD_SYMBOL" "$PWD/$ODD_COMM" >wanted
 	agrees "SELECT DISTINCT host, file, comm, sym, dso FROM perfsift_records
-		WHERE event = 'cpu-clock' AND sym LIKE '%;--' AND stack[-1] = sym"
+		WHERE event = 'cpu-clock:u' AND sym LIKE '%;--' AND stack[-1] = sym"
 	[ ! -e pwned ] || fail 'a name was run'
 }
 
@@ -157,7 +158,7 @@ test_clickhouse_counts_each_sample_of_a_fleet_once() {
 	clickhouse --multiquery <"$SOURCE/contrib/fleet-clickhouse.sql" >out
 	has out $'^alpha\t[0-9]+\t'
 	answers_as_report_does
-	if "$ROWS" --clickhouse --host 127.0.0.1 --port "$PORT" --database system files/alpha 2>err; then
+	if "$ROWS" --clickhouse --host 127.0.0.1 --port "$PORT" --database system "$SOURCE/tests/recordings/wrapped.data" 2>err; then
 		fail 'it hid that the table is missing'
 	fi
 	has err perfsift_rows
