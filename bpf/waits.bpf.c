@@ -286,6 +286,15 @@ INLINED void switch_in(struct member *member, struct task_struct *task,
 	enter(member, task, PHASE_RUNNING, now);
 }
 
+/* The compiler would make `one || other` an OR of two pointers, which older verifiers refuse. */
+INLINED int is_either(const struct member *one, const struct member *other)
+{
+	if (one)
+		return 1;
+	asm volatile("" : "+r"(other));
+	return other != NULL;
+}
+
 SEC("tp_btf/sched_switch")
 int sift_switch(__u64 *arguments)
 {
@@ -297,7 +306,7 @@ int sift_switch(__u64 *arguments)
 		return 0;
 
 	struct member *leaving = find(members, previous), *arriving = find(members, next);
-	struct letter *letter = leaving || arriving ? own_letter() : NULL;
+	struct letter *letter = is_either(leaving, arriving) ? own_letter() : NULL;
 
 	if (!letter)
 		return 0;

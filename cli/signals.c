@@ -53,10 +53,15 @@ struct sift_error *signals_open(struct control *signals)
 {
 	const sigset_t set = caught_signals();
 	const int fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	sigset_t early;
 
 	if (fd < 0)
 		return error_os(errno, "can't catch signals");
 	*signals = (struct control){fd, take_requests, reach_stage};
+	/* One that comes while the run starts is served once it has, and doesn't end us. */
+	sigemptyset(&early);
+	sigaddset(&early, SIGUSR2);
+	sigprocmask(SIG_BLOCK, &early, NULL);
 	/* Our parent may have left it ignored. */
 	signal(SIGCHLD, SIG_DFL);
 	return NULL;

@@ -133,8 +133,11 @@ struct sift_error *chronicle_settle(struct chronicle *chronicle)
 	if (is_by_wall(chronicle))
 		TRY(settle_wall_ranges(chronicle));
 	chronicle->is_on_wall = are_several;
-	vec_each(input, &chronicle->inputs)
+	vec_each(input, &chronicle->inputs) {
 		chronicle->is_on_wall &= input->survey.clock.wall_ns != 0;
+		if (are_several && input->survey.window_run && !chronicle->keeps_repeats)
+			input->survey.accounts = survey_accounts(input->path);
+	}
 	return chronicle->time && !is_by_wall(chronicle) ? settle_own_ranges(chronicle) : NULL;
 }
 
@@ -146,6 +149,12 @@ static bool is_earlier_window(const struct survey *one, const struct survey *oth
 
 	return one->window_run && one->window_run == other->window_run &&
 	       one->file != other->file && (order ? order < 0 : one < other);
+}
+
+static void add_overlap(time_range_vec *repeats, struct time_range earlier, struct time_range own)
+{
+	if (earlier.last && time_range_meets(earlier, own))
+		time_ranges_add(repeats, earlier);
 }
 
 void chronicle_place(const struct chronicle *chronicle, struct recording *recording)
@@ -162,11 +171,13 @@ void chronicle_place(const struct chronicle *chronicle, struct recording *record
 			       is_by_wall(chronicle)		? &input->survey.clock
 			       : time_is_share(chronicle->time) ? &recording->placement
 								: &none);
-	vec_each(other, &chronicle->inputs)
-		if (!chronicle->keeps_repeats &&
-		    is_earlier_window(&other->survey, &input->survey) &&
-		    time_range_meets(other->survey.span, input->survey.span))
-			time_ranges_add(&selection->repeats, other->survey.span);
+	vec_each(other, &chronicle->inputs) {
+		if (chronicle->keeps_repeats || !is_earlier_window(&other->survey, &input->survey))
+			continue;
+		add_overlap(&selection->repeats, other->survey.span, input->survey.span);
+		add_overlap(&selection->repeated_accounts, other->survey.accounts,
+			    input->survey.accounts);
+	}
 }
 
 struct sift_error *chronicle_date_stream(const struct chronicle *chronicle,
@@ -234,7 +245,8 @@ bool recording_take_repeat(struct recording *recording, const struct record *rec
 {
 	const struct record_header *header = record->header;
 
-	if (!record->event || !selection_is_repeat(&recording->selection, record->sample.time))
+	if (!record->event ||
+	    !selection_is_repeat(&recording->selection, header->type, record->sample.time))
 		return false;
 	vec_extend(&recording->repeats, record->event->index + 1);
 

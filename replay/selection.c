@@ -39,7 +39,8 @@ struct sift_error *selection_open(struct selection *selection,
 	TRY(add_numbers(&selection->pids, options->pids, "process ids", max_pid));
 	TRY(add_numbers(&selection->tids, options->tids, "thread ids", max_pid));
 	TRY(add_numbers(&selection->cpus, options->cpus, "CPUs", UINT16_MAX));
-	selection->by_moment = options->cpus || options->time || selection->repeats.count;
+	selection->by_moment = options->cpus || options->time || selection->repeats.count ||
+			       selection->repeated_accounts.count;
 	selection->by_task = options->comms || options->pids || options->tids;
 	selection->by_place = options->dsos || options->symbols;
 	return NULL;
@@ -57,8 +58,7 @@ bool selection_has_moment(const struct selection *selection, const struct sample
 
 	vec_each(range, &selection->times)
 		in_time |= sample->time >= range->first && sample->time <= range->last;
-	return in_time && !selection_is_repeat(selection, sample->time) &&
-	       (sample->cpu == ANY_CPU || has(&selection->cpus, sample->cpu));
+	return in_time && (sample->cpu == ANY_CPU || has(&selection->cpus, sample->cpu));
 }
 
 bool selection_has_task(const struct selection *selection, const struct sample *sample,
@@ -86,4 +86,5 @@ void selection_destroy(struct selection *selection)
 	table_destroy(&selection->cpus);
 	vec_free(&selection->times);
 	vec_free(&selection->repeats);
+	vec_free(&selection->repeated_accounts);
 }

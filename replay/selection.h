@@ -1,7 +1,7 @@
 /* Which samples the user wants to see. */
 #pragma once
 
-#include "format/sample.h"
+#include "format/reader.h"
 #include "replay/time_ranges.h"
 #include "symbols/binary.h"
 
@@ -12,10 +12,11 @@ struct selection_options {
 
 struct selection {
 	struct table comms, pids, tids, dsos, symbols, cpus;
-	/* These three are the chronicle's to fill, by the recording's own clock. */
+	/* These four are the chronicle's to fill, by the recording's own clock. */
 	time_range_vec times;
-	time_range_vec repeats; /* what earlier windows hold */
-	bool awaits_clock;	/* to make `times` of a range by the wall clock */
+	/* What earlier windows hold: of the kernel's records, and of the recorder's accounts. */
+	time_range_vec repeats, repeated_accounts;
+	bool awaits_clock; /* to make `times` of a range by the wall clock */
 	bool by_moment, by_task, by_place;
 };
 
@@ -30,7 +31,18 @@ bool selection_has_place(const struct selection *selection, const struct binary 
 			 const struct name *function);
 void selection_destroy(struct selection *selection);
 
-static inline bool selection_is_repeat(const struct selection *selection, uint64_t time)
+static inline bool selection_is_repeat(const struct selection *selection, uint32_t record_type,
+				       uint64_t time)
 {
-	return time_ranges_meet(&selection->repeats, (struct time_range){time, time});
+	return time_ranges_meet(record_is_extended(record_type) ? &selection->repeated_accounts
+								: &selection->repeats,
+				(struct time_range){time, time});
+}
+
+/* By time and CPU, and unless an earlier window has it. */
+static inline bool selection_has_record(const struct selection *selection,
+					const struct record *record)
+{
+	return !selection_is_repeat(selection, record->header->type, record->sample.time) &&
+	       selection_has_moment(selection, &record->sample);
 }

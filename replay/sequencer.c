@@ -442,8 +442,11 @@ static struct sift_error *take_span(void *context, const struct wall_sample *spa
 
 	if (clipped.time != NO_TIME)
 		time_range_widen(&sequencer->recording.span, range_of(span));
-	if (span->is_made_up ? selection_is_repeat(selection, whole->sample.time)
-			     : recording_take_repeat(&sequencer->recording, whole))
+	if (span->is_made_up
+		    ? selection_is_repeat(selection,
+					  span->is_of_ledger ? RECORD_THREAD_TIMES : RECORD_SAMPLE,
+					  whole->sample.time)
+		    : recording_take_repeat(&sequencer->recording, whole))
 		return NULL;
 	/* Nothing but its thread is known of time that is only in that thread's ledger. */
 	if (span->is_of_ledger && (sequencer->refilter.filter.text || selection->cpus.count))

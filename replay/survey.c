@@ -86,7 +86,25 @@ struct survey survey_take(const char *path, enum survey_depth depth)
 	survey.is_known = true;
 	survey.clock = origin.anchor;
 	survey.file = hash_mix(status.st_dev, status.st_ino);
-	if (is_stated && origin.anchor.wall_ns && recording_is_window(&reader.meta))
+	if (origin.anchor.wall_ns && recording_is_window(&reader.meta))
 		survey.window_run = identify_run(&reader.meta, &origin);
 	return survey;
+}
+
+struct time_range survey_accounts(const char *path)
+{
+	scoped(reader) struct reader reader = {};
+	struct time_range span = {};
+
+	if (!succeeded(reader_open(&reader, path, &(struct reader_options){})))
+		return span;
+	for (const struct record *record; succeeded(reader_next(&reader, &record)) && record;) {
+		const uint32_t type = record->header->type;
+
+		if (type == RECORD_FILTERED_SAMPLES || type == RECORD_LOSS_SPAN ||
+		    type == RECORD_THREAD_TIMES)
+			time_range_widen(&span, (struct time_range){record->sample.time,
+								    record->sample.time});
+	}
+	return span;
 }

@@ -19,6 +19,10 @@ struct survey {
 	uint64_t file;		/* the same for all names of one file */
 	/* The same for all the windows of one run of a recorder; 0 for any other recording. */
 	uint64_t window_run;
+	struct time_range accounts; /* for survey_accounts() */
 };
 
 struct survey survey_take(const char *path, enum survey_depth depth);
+/* The span of its records of filtered and lost samples, and of threads' times. It reads the file.
+ */
+struct time_range survey_accounts(const char *path);

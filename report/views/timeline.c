@@ -105,7 +105,7 @@ static struct fates *fates_of(struct timeline *timeline, const struct recording 
 	const struct sample *sample = &record->sample;
 	const uint32_t event = record->event->index;
 
-	if (recording->selection.by_moment && !selection_has_moment(&recording->selection, sample))
+	if (recording->selection.by_moment && !selection_has_record(&recording->selection, record))
 		return left_out(timeline, event);
 	return &cell_at(timeline, event, cpu_of(timeline, sample, sample->id), sample->time)->fates;
 }
@@ -206,7 +206,8 @@ static void place_loss(struct timeline *timeline, const struct selection *select
 	const struct time_range always = {0, UINT64_MAX};
 	const bool on_chosen_cpu =
 		selection_has_moment(selection, &(struct sample){.cpu = loss.cpu});
-	const bool is_wanted = on_chosen_cpu && !selection_is_repeat(selection, loss.to);
+	const bool is_wanted =
+		on_chosen_cpu && !selection_is_repeat(selection, RECORD_LOSS_SPAN, loss.to);
 
 	for (size_t i = 0; is_wanted && i < MAX(selection->times.count, 1); i++) {
 		const struct time_range *range =

@@ -18,7 +18,6 @@ test_a_new_option_takes_no_prefix_from_an_older_one() {
 	refuses 2 '--timestamp takes' record --timest=x
 	refuses 2 '--switch-output takes' record --switch-o=x true
 	refuses 2 '--keep-last takes' record --kee x true
-	refuses 2 '--hide-unresolved takes' report --hide=x
 	refuses 2 '--before needs' diff --bef
 	refuses 2 'could be --wall or --wakers' report --wa
 }

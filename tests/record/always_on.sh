@@ -127,6 +127,22 @@ test_snapshots_that_overlap_count_a_sample_once() {
 	same "$(own_faults "$(files | head -n 1)") $(own_faults perf.data) $(own_faults .)" '300 800 800'
 }
 
+test_snapshots_that_overlap_count_what_was_filtered_once() {
+	local filter
+	for filter in 'addr & 0x1000' 'addr == 1'; do
+		rm -f control ack orders finished perf.data*
+		steered -e page-faults -c 1 --filter "$filter" --keep-last 1h
+		order perfsift test -w faults 300
+		tell snapshot
+		order perfsift test -w faults 500
+		tell snapshot
+		finish
+		perfsift report --summary --json >last.json
+		perfsift script -q --json --show-filtered-events -i . >all.json
+		same "$(jq -s 'map(select(.type == "filtered").count) | add' all.json)" "$(jq '.events[0].filtered' last.json)"
+	done
+}
+
 test_a_kept_sample_triggers_a_snapshot_and_a_filtered_one_does_not() {
 	steered -e cpu-clock:u --keep-last 2s --switch-output-event page-faults:u --filter "$OWN_PAGES"
 	order ls

@@ -240,7 +240,7 @@ static struct sift_error *on_other(void *context, struct sequencer *sequencer,
 	const struct name *comm = NULL;
 
 	if (after == (header->type == RECORD_EXIT) || !script_shows(script->options, header) ||
-	    !selection_has_moment(selection, &record->sample))
+	    !selection_has_record(selection, record))
 		return NULL;
 	if (record->event && !script->options->json) {
 		fill_trailer(&shown);
