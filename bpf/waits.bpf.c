@@ -48,9 +48,12 @@ struct task_struct___scheduled {
 #define scheduled(task) ((const struct task_struct___scheduled *)(task))
 #define state_of(task) (scheduled(task)->__state)
 /* NOLINTEND(bugprone-reserved-identifier) */
+/* libbpf's macro leaves its value unset for a size that no field has. */
+/* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign) */
 #define flag_of(task, flag)                                                                        \
 	(bpf_core_field_exists(scheduled(task)->flag) &&                                           \
 	 BPF_CORE_READ_BITFIELD(scheduled(task), flag))
+/* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
 
 MAP(cpus, ARRAY, __u32, __u32, 1, 0); /* 1: it is chosen */
 WANTED_MAP(wanted);

@@ -132,15 +132,15 @@ INLINED void hold_frames(struct held_stack *stack, struct user_walk *walk)
 	if (walk->message.kind == MESSAGE_DUMP && !walk->message.count)
 		add_word(walk, walk->pc);
 
-	__u64 count = walk->message.count;
+	const int is_too_deep = walk->message.count > HELD_FRAMES;
 
-	stack->end = walk->message.kind;
-	if (!is_at_most(&count, HELD_FRAMES)) {
-		count = HELD_FRAMES;
-		stack->end = MESSAGE_TOO_DEEP;
-	}
-	bpf_probe_read_kernel(stack->frames, count * sizeof(__u64), walk->words);
-	stack->count = count;
+	stack->end = is_too_deep ? MESSAGE_TOO_DEEP : walk->message.kind;
+	stack->count = is_too_deep ? HELD_FRAMES : walk->message.count;
+
+	__u64 size = stack->count * sizeof(__u64);
+
+	if (is_at_most(&size, sizeof(stack->frames)))
+		bpf_probe_read_kernel(stack->frames, size, walk->words);
 }
 
 /* Of the current task. Returns the walk, if that has more to tell than can be held. */

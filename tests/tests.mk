@@ -63,10 +63,12 @@ shell_files = $(srcdir)/configure $(srcdir)/.ci/run $(srcdir)/contrib/completion
 tidy_stamps = $(patsubst %,obj/tidy/%.ok,$(filter %.c,$(c_files)))
 tidy_flags = $(language) $(warnings) -DSOURCE_FOLDER='""' -DTARGET=fuzz_reader \
 	-I$(srcdir)/format/library
+# The analyzer spends its whole budget on any function with a few loops. The default, 225000, takes 17 minutes.
+tidy_budget = -Xclang -analyzer-config -Xclang max-nodes=$(or $(TIDY_NODES),40000)
 
 obj/tidy/%.bpf.c.ok: tidy_flags = $(bpf_language) $(bpf_warnings)
 obj/tidy/%.ok: $(srcdir)/% $(srcdir)/.clang-tidy obj/syscall_names.h
-	$(call say,TIDY) { clang-tidy --quiet $< -- $(tidy_flags) >$@ 2>&1 || ! cat $@; }
+	$(call say,TIDY) { clang-tidy --quiet $< -- $(tidy_flags) $(tidy_budget) >$@ 2>&1 || ! cat $@; }
 
 lint: $(tidy_stamps)
 	@cd $(srcdir) && clang-format --dry-run -Werror $(c_files) && sh tests/support/check_includes
