@@ -13,6 +13,7 @@
 
 LICENSE;
 
+#define TASK_UNINTERRUPTIBLE 2
 #define TASK_TRACED 8
 #define TASK_DEAD 0x80
 #define TASK_WAKING 0x200
@@ -32,6 +33,10 @@ struct sched_info {
 	__u64 last_queued;
 } RELOCATED;
 
+struct restart_block {
+	void *fn;
+} RELOCATED;
+
 /* NOLINTBEGIN(bugprone-reserved-identifier): libbpf's and the kernel's spelling */
 struct task_struct___scheduled {
 	unsigned int __state;
@@ -40,6 +45,7 @@ struct task_struct___scheduled {
 	unsigned long nvcsw, nivcsw;
 	struct sched_info sched_info;
 	const struct cred *real_cred;
+	struct restart_block restart_block;
 	struct {
 		__u32 cpu;
 	} RELOCATED thread_info;
@@ -125,21 +131,31 @@ INLINED void first_see(struct member *member, const struct task_struct *task, __
 	enter(member, task, phase, now);
 }
 
+/* The functions are do_restart_poll, futex_wait_restart, and several for sleeps. */
+__attribute__((noinline)) int resumed_by(__u64 function)
+{
+	static const char format[] = "%ps";
+	char name[8] = {};
+
+	bpf_snprintf(name, sizeof(name), format, &function, sizeof(function));
+	return *name == 'd' ? RESUMES_POLL : *name == 'f' ? RESUMES_LOCK : RESUMES_SLEEP;
+}
+
 INLINED void note_circumstances(struct member *member, struct task_struct *task,
 				const struct waits_state *shared)
 {
 	const struct pt_regs *registers = (const struct pt_regs *)bpf_task_pt_regs(task);
 	const __u32 task_state = state_of(task);
 	const int number = NUMBER(registers);
+	/* The parent of a vfork() calls itself frozen too. */
+	const int is_frozen = flag_of(task, frozen) && !(task_state & TASK_UNINTERRUPTIBLE);
 	__u64 call = (__u32)number;
 	struct circumstances now = {
 		.call = call,
 		.flags = (number < 0 ? IN_NO_CALL : 0) | (IS_COMPAT(task) ? IN_32_BIT_CALL : 0) |
 			 (flag_of(task, in_iowait) ? IN_IO_WAIT : 0) |
 			 (task->flags & PF_KTHREAD ? IN_KERNEL_THREAD : 0) |
-			 (task_state & (TASK_STOPPED | TASK_TRACED) || flag_of(task, frozen)
-				  ? IN_STOP
-				  : 0) |
+			 (task_state & (TASK_STOPPED | TASK_TRACED) || is_frozen ? IN_STOP : 0) |
 			 (task_state & TASK_NOLOAD ? IN_IDLENESS : 0)};
 
 	if (is_at_most(&call, NUMBERED_CALLS - 1) && shared->takes_file[call]) {
@@ -148,6 +164,8 @@ INLINED void note_circumstances(struct member *member, struct task_struct *task,
 
 		now.file_type = BPF_CORE_READ(file, f_inode, i_mode) >> FILE_TYPE_SHIFT;
 	}
+	if (now.call == constants.restart_call)
+		now.resumes = resumed_by((__u64)scheduled(task)->restart_block.fn);
 	member->circumstances = now;
 }
 
@@ -258,7 +276,7 @@ INLINED void switch_out(__u64 *arguments, struct member *member, struct task_str
 	else
 		lose_track(member, task, letter, now);
 	if (task_state & TASK_DEAD) {
-		send_times(member, letter, NEWS_IS_LAST);
+		send_times(member, &letter->news, NEWS_IS_LAST);
 		member->role = MEMBER_NOT;
 		return;
 	}
@@ -434,7 +452,18 @@ int sift_new_program(__u64 *arguments)
 
 	if (!member || !shared)
 		return 0;
-	/* A thread that execs takes its leader's id. */
+	/* A thread that execs takes its leader's id. The letters are for hooks that can't be
+	 * interrupted. */
+	if (member->tid != member->pid && member->epoch == shared->epoch && hold(member)) {
+		struct wait_news news = {};
+
+		if (member->phase == PHASE_RUNNING && switches_of(task) == member->switches)
+			spend(member, bpf_ktime_get_ns());
+		send_times(member, &news, NEWS_IS_LAST);
+		member->hash_ahead = 0;
+		learn_ids(member, task);
+		let_go(member);
+	}
 	learn_ids(member, task);
 	if (member->role != MEMBER_FROM_EXEC)
 		return 0;
@@ -502,7 +531,7 @@ INLINED int cut(struct member *member, struct task_struct *task, struct letter *
 	}
 	if (member->is_chosen || member->spent_ns[PHASE_RUNNING] ||
 	    member->spent_ns[PHASE_BLOCKED] || member->spent_ns[PHASE_RUNNABLE])
-		send_times(member, letter, 0);
+		send_times(member, &letter->news, 0);
 	return 1;
 }
 

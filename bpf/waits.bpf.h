@@ -306,15 +306,15 @@ __attribute__((noinline)) int add_to_tally(const struct member *member, struct l
 }
 
 /* What the thread has spent since that was last told. Without room, it stays for the next time. */
-__attribute__((noinline)) int send_times(struct member *member, struct letter *letter, __u32 flags)
+__attribute__((noinline)) int send_times(struct member *member, struct wait_news *news, __u32 flags)
 {
-	if (!member || !letter)
+	if (!member || !news)
 		return 0;
-	address(&letter->news, member, NEWS_TIMES, member->since_ns);
-	letter->news.flags = flags;
-	letter->news.times.since = member->told_ns;
-	__builtin_memcpy(letter->news.times.spent_ns, member->spent_ns, sizeof(member->spent_ns));
-	if (!send(&letter->news, sizeof(letter->news)))
+	address(news, member, NEWS_TIMES, member->since_ns);
+	news->flags = flags;
+	news->times.since = member->told_ns;
+	__builtin_memcpy(news->times.spent_ns, member->spent_ns, sizeof(member->spent_ns));
+	if (!send(news, sizeof(*news)))
 		return 0;
 	member->told_ns = member->since_ns;
 	__builtin_memset(member->spent_ns, 0, sizeof(member->spent_ns));

@@ -17,7 +17,7 @@ enum user_stacks {
 
 struct waits_constants {
 	__u64 threshold_ns, ring_bytes;
-	__u32 pid_namespace;
+	__u32 pid_namespace, restart_call;
 	__u32 user_stacks, pointer_frames, kernel_stacks, wakers, with_cgroups;
 	/* The target. */
 	__u32 every_task, inherit;
@@ -49,10 +49,21 @@ enum circumstance {
 	IN_IDLENESS = 1 << 5,
 };
 
+/* After a stop, a call that has a timeout goes on as restart_syscall. */
+enum resumed {
+	RESUMES_UNKNOWN,
+	RESUMES_SLEEP,
+	RESUMES_LOCK,
+	RESUMES_POLL,
+};
+
 /* What a thread was doing when it blocked. */
 struct circumstances {
 	__u16 call;
-	__u8 file_type; /* the top bits of the mode of the call's file; 0: none */
+	union {
+		__u8 file_type; /* the top bits of the mode of the call's file; 0: none */
+		__u8 resumes;	/* an enum resumed */
+	};
 	__u8 flags;
 };
 

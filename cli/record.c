@@ -111,7 +111,8 @@ OPTION_HANDLER(set_keep_last)
 	if (!parse_u64(value, &number) &&
 	    (parse_duration(value, &keep->ns) || (parse_size(value, &keep->bytes) && keep->bytes)))
 		return NULL;
-	return error_usage("--keep-last takes a time such as 30s, or a size such as 100M, not '%s'",
+	return error_usage("--keep-last takes a whole time such as 30s or 1500ms, or a size such "
+			   "as 100M, not '%s'",
 			   value);
 }
 

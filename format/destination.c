@@ -40,20 +40,28 @@ static int give_name(int fd, const char *name)
 	return linkat(AT_FDCWD, link, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
 }
 
-struct sift_error *destination_open(struct destination *destination, const char *path)
+static bool names_stdout(const char *path)
 {
-	bool is_stdout = equal(path, "-") || equal(path, "/dev/stdout");
+	return equal(path, "-") || equal(path, "/dev/stdout");
+}
+
+bool destination_would_stream(const char *path)
+{
 	struct stat status;
 
+	return names_stdout(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+struct sift_error *destination_open(struct destination *destination, const char *path)
+{
 	*destination = (struct destination){.fd = -1, .path = strdup(path)};
-	destination->is_stream =
-		is_stdout || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+	destination->is_stream = destination_would_stream(path);
 
 	scoped(memory) char *temporary = with_suffix(path, ".XXXXXX");
 
 	if (!destination->path || !temporary)
 		return error_no_memory();
-	if (is_stdout)
+	if (names_stdout(path))
 		destination->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	else if (destination->is_stream)
 		destination->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);

@@ -35,3 +35,5 @@ MUST_USE struct sift_error *destination_set_aside(const char *path);
  */
 MUST_USE struct sift_error *destination_commit(struct destination *destination, bool keep_old);
 void destination_destroy(struct destination *destination);
+/* Is it a pipe, a device or stdout? */
+bool destination_would_stream(const char *path);

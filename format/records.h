@@ -339,6 +339,7 @@ enum coverage_flags {
 	COVERAGE_KERNEL_WANTED = 1 << 5, /* the event leaves it out, but not by the user's choice */
 	COVERAGE_OF_WALL_TIME = 1 << 6,	 /* the event's samples are waits: see format/waits.h */
 	COVERAGE_NO_WAKEUPS = 1 << 7,	 /* a wait for a CPU is part of the block before it */
+	COVERAGE_STEERED_APART = 1 << 8, /* for a time, some events were enabled and others not */
 };
 
 struct coverage_record {

@@ -123,10 +123,12 @@ static struct sift_error *judge_event(struct verdict *verdict, const struct evid
 	return NULL;
 }
 
-static void note_coverage(struct verdict *verdict, const struct event *event)
+static void note_coverage(struct verdict *verdict, const struct evidence *evidence)
 {
+	const struct event *event = evidence->event;
 	const struct coverage *coverage = &verdict->coverages.items[event->index];
-	const double covered = 1 - (1 - coverage->covered) * coverage->weight;
+	const double excused = coverage->shares[CAUSE_SHORT_LIVED] * (1 - running_share(evidence));
+	const double covered = 1 - (1 - coverage->covered - excused) * coverage->weight;
 
 	if (verdict->least_covered &&
 	    (isnan(verdict->least_coverage) || covered >= verdict->least_coverage))
@@ -203,7 +205,7 @@ struct sift_error *verdict_reach(struct verdict *verdict, const struct ledger *l
 		whole.balance.count += evidence.balance.count;
 		if (ledger_only_counts(ledger, event) && !evidence.balance.lost)
 			continue;
-		note_coverage(verdict, event);
+		note_coverage(verdict, &evidence);
 		TRY(judge_event(verdict, &evidence));
 	}
 	TRY(judge_recording(verdict, &whole, is_complete));

@@ -127,9 +127,13 @@ struct sift_error *chronicle_settle(struct chronicle *chronicle)
 
 	if (is_by_wall(chronicle))
 		TRY(wall_ranges_check(chronicle->time));
-	vec_each(input, &chronicle->inputs)
+	vec_each(input, &chronicle->inputs) {
 		if (are_several || depth != SURVEY_HEADER)
 			input->survey = survey_take(input->path, depth);
+		if (chronicle->joins_pieces)
+			wait_pieces_add_file(&chronicle->pieces, input->path);
+	}
+	wait_pieces_join(&chronicle->pieces);
 	if (is_by_wall(chronicle))
 		TRY(settle_wall_ranges(chronicle));
 	chronicle->is_on_wall = are_several;
@@ -239,6 +243,7 @@ void chronicle_destroy(struct chronicle *chronicle)
 {
 	vec_free(&chronicle->inputs);
 	vec_free(&chronicle->ranges);
+	vec_free(&chronicle->pieces);
 }
 
 bool recording_take_repeat(struct recording *recording, const struct record *record)

@@ -7,12 +7,14 @@
  *   read at all.
  * - *Repeats.* The windows of one rolling recorder overlap. A sample is taken from the window that
  *   ended first, and is passed over in the others.
+ * - *The whole length* of each wait that comes in pieces.
  */
 #pragma once
 
 #include "format/reader.h"
 #include "replay/recording.h"
 #include "replay/survey.h"
+#include "replay/waits/lengths.h"
 
 struct chronicled {
 	const char *name, *path; /* the two differ for an archive */
@@ -24,6 +26,8 @@ struct chronicle {
 	const char *time;	       /* as typed; or NULL */
 	time_range_vec ranges; /* by the clock that they were typed in; shares, on the timeline */
 	bool is_on_wall, keeps_repeats;
+	bool joins_pieces; /* for a filter that asks about `period` */
+	wait_pieces pieces;
 };
 
 /* Leaves the inputs that are to be read. */

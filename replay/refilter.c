@@ -1,5 +1,6 @@
 #include "replay/refilter.h"
 
+#include "base/cleanup.h"
 #include "format/waits.h"
 
 struct sift_error *refilter_open(struct refilter *refilter, const char *text)
@@ -13,6 +14,14 @@ struct sift_error *refilter_open(struct refilter *refilter, const char *text)
 		return error_usage("a recording doesn't hold '%s'. Filter on it when you record",
 				   filter_term_name(refilter->filter.fields & owner, 0));
 	return NULL;
+}
+
+bool refilter_asks_for_period(const char *text)
+{
+	scoped(filter) struct filter filter = {};
+
+	return text && succeeded(filter_parse(&filter, text, NULL)) &&
+	       filter.fields & FIELD_BIT(FIELD_PERIOD);
 }
 
 bool refilter_needs_machine(const struct refilter *refilter)
@@ -92,7 +101,15 @@ uint32_t refilter_judge(struct refilter *refilter, struct machine *machine,
 		task.cgroup = cgroup ? filter_cgroup(&refilter->filter, cgroup->raw) : 0;
 	}
 
-	uint32_t clause = filter_judge(&refilter->filter, sample, &task);
+	struct sample whole;
+
+	if (unlikely(refilter->pieces->count)) {
+		whole = *sample;
+		whole.period = wait_pieces_whole_ns(refilter->pieces, sample);
+	}
+
+	const uint32_t clause =
+		filter_judge(&refilter->filter, refilter->pieces->count ? &whole : sample, &task);
 
 	if (clause != FILTER_KEPT)
 		refilter_count(refilter, record->event->index, clause, sample->period);

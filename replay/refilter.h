@@ -3,6 +3,7 @@
 
 #include "filter/findings.h"
 #include "replay/machine.h"
+#include "replay/waits/lengths.h"
 
 struct refilter {
 	struct filter filter;	 /* with no text, there is none */
@@ -10,9 +11,12 @@ struct refilter {
 	size_t events_checked;
 	struct findings findings; /* of the early clauses */
 	struct table comms_tried; /* by id */
+	const wait_pieces *pieces;
 };
 
 MUST_USE struct sift_error *refilter_open(struct refilter *refilter, const char *text);
+/* False too for a text that is no filter. */
+bool refilter_asks_for_period(const char *text);
 /* Does it ask about what only the side band tells, in time order? */
 bool refilter_needs_machine(const struct refilter *refilter);
 /* Fails if an event's samples lack what the filter asks about. */

@@ -73,7 +73,8 @@ struct sift_error *replay_open(struct replay *replay, const struct workshop *wor
 		.consumer = consumer,
 		.workshop = *workshop,
 		.chronicle = {.time = options->selection.time,
-			      .keeps_repeats = consumer->keeps_repeats},
+			      .keeps_repeats = consumer->keeps_repeats,
+			      .joins_pieces = refilter_asks_for_period(options->filter)},
 		.workers = xcalloc(crew_size(workshop->crew), sizeof(*replay->workers)),
 		.parser_lock = PTHREAD_MUTEX_INITIALIZER};
 	TRY(replay_check_options(options));

@@ -165,6 +165,7 @@ struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path)
 	recording->path = equal(path, "-") ? NULL : path;
 	recording->name = recording->path ?: "stdin";
 	chronicle_place(&sequencer->replay->chronicle, recording);
+	sequencer->refilter.pieces = &sequencer->replay->chronicle.pieces;
 	TRY(refilter_open(&sequencer->refilter, options->filter));
 	TRY(selection_open(&recording->selection, &options->selection,
 			   binaries_names(workshop->binaries)));

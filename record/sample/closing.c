@@ -23,6 +23,7 @@ static void close_account(struct recorder *recorder, struct track *track, bool w
 struct sift_error *recorder_close_books(struct recorder *recorder, bool stopped,
 					struct relief *relief)
 {
+	recorder->waits.is_ending = stopped;
 	recorder_drain(recorder, DRAIN_LAST);
 	if (relief)
 		relief_begin(relief, recorder);

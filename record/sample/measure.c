@@ -157,15 +157,17 @@ void measure_pause(struct recorder *recorder)
 	recorder->is_measuring = false;
 }
 
-static struct coverage_record settings_of_waits(const struct waits *waits,
+static struct coverage_record settings_of_waits(const struct recorder *recorder,
 						const struct track *track)
 {
+	const struct waits *waits = &recorder->waits;
 	const bool lacks_wakeups = track == waits->all && !waits->source->sees_wakeups;
 
 	return (struct coverage_record){
 		.header = {RECORD_EVENT_COVERAGE, 0, sizeof(struct coverage_record)},
 		.id = event_first_id(track->event),
-		.flags = COVERAGE_OF_WALL_TIME | (lacks_wakeups ? COVERAGE_NO_WAKEUPS : 0),
+		.flags = COVERAGE_OF_WALL_TIME | (lacks_wakeups ? COVERAGE_NO_WAKEUPS : 0) |
+			 (recorder->was_steered_apart ? COVERAGE_STEERED_APART : 0),
 		.ring_pages = waits->source->buffer_bytes / (size_t)getpagesize()};
 }
 
@@ -174,7 +176,7 @@ struct coverage_record measure_settings(const struct recorder *recorder, const s
 	struct timespec tick = {};
 
 	if (recorder_spec_of(recorder, track)->made)
-		return settings_of_waits(&recorder->waits, track);
+		return settings_of_waits(recorder, track);
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	return (struct coverage_record){
 		.header = {RECORD_EVENT_COVERAGE, 0, sizeof(struct coverage_record)},

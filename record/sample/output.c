@@ -1,6 +1,7 @@
 /* Where rounds go: through the refinery if one is needed, and to the course. */
 #include "base/cleanup.h"
 #include "record/sample/recorder.h"
+#include "record/sample/sample_start.h"
 
 /* Beyond this the rings are left to overflow, which the kernel counts. */
 #define MAX_BACKLOG_BYTES (256 * MIB)
@@ -56,7 +57,7 @@ static void watch_for_trigger(struct recorder *recorder)
 						    : NULL;
 
 		if (event && recorder->options->events.items[event->index].is_trigger) {
-			trigger_pull(&recorder->trigger);
+			trigger_pull(&recorder->trigger, record_as(sample_start, header)->time);
 			return;
 		}
 	}

@@ -119,6 +119,7 @@ struct recorder {
 	struct usage_before before;
 	struct accounted before_pause; /* in this file */
 	bool is_measuring, has_paused; /* the second also by a delay */
+	bool was_steered_apart;	       /* --control has named an event */
 	struct remote remote;
 	struct waits waits;
 

@@ -56,6 +56,7 @@ struct sift_error *steering_enable(struct recorder *recorder, const char *name, 
 		switch_counters(recorder, recorder->switches, is_any_enabled(recorder));
 	recorder->enabling_ticks =
 		enable && !name && recorder->target.kind == TARGET_TASKS ? ENABLING_TICKS : 0;
+	recorder->was_steered_apart |= name != NULL;
 	if (was_enabled && !is_any_enabled(recorder))
 		measure_pause(recorder);
 	return waits_enable(recorder, recorder->waits.all && recorder->waits.all->is_enabled);

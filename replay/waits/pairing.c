@@ -137,6 +137,16 @@ void pairing_end(struct pairing *pairing, struct paired_thread *thread, uint64_t
 			  (uint32_t)(thread - pairing->threads.items));
 }
 
+void pairing_exec(struct pairing *pairing, uint32_t pid, uint64_t time)
+{
+	for (size_t i = pairing->threads.count; i--;) {
+		struct paired_thread *thread = &pairing->threads.items[i];
+
+		if (thread->pid == pid && thread->tid != pid)
+			pairing_end(pairing, thread, time);
+	}
+}
+
 void pairing_doubt(struct pairing *pairing, uint64_t until_ns)
 {
 	pairing->doubted_until_ns = MAX(pairing->doubted_until_ns, until_ns);

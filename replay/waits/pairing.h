@@ -57,6 +57,8 @@ void pairing_arrive(struct pairing *pairing, struct paired_thread *thread, uint6
 /* It is seen to run, so if it was waiting, its arrival was missed. */
 void pairing_notice(struct pairing *pairing, struct paired_thread *thread, uint64_t time);
 void pairing_end(struct pairing *pairing, struct paired_thread *thread, uint64_t time);
+/* Ends the process's other threads. One that execs takes the id of the first, and has no exit. */
+void pairing_exec(struct pairing *pairing, uint32_t pid, uint64_t time);
 /* Switches are missing from here until then, so no state that began before then can be trusted. */
 void pairing_doubt(struct pairing *pairing, uint64_t until_ns);
 /* Tells of all that is under way. */

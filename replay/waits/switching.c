@@ -131,6 +131,8 @@ void wall_pair(struct wall *wall, const struct record *record, enum wall_role ro
 		take_switch_record(wall, record);
 	} else if (type == RECORD_LOST) {
 		pairing_doubt(&wall->pairing, time);
+	} else if (type == RECORD_COMM && record->header->misc & MISC_COMM_EXEC) {
+		pairing_exec(&wall->pairing, record_as(comm, record->header)->pid, time);
 	} else if (type == RECORD_EXIT) {
 		thread = pairing_find(&wall->pairing, record_as(task, record->header)->tid);
 		if (!thread)

@@ -34,7 +34,7 @@ struct wall_findings {
 
 	VEC(struct thread_account) threads;
 	enum wait_origin origin;
-	bool lacks_cpu_samples, times_cycles_by_rate;
+	bool lacks_cpu_samples, times_cycles_by_rate, was_steered_apart;
 	bool lacks_wakeups, lacks_arrivals; /* of paired waits */
 };
 

@@ -208,6 +208,9 @@ struct sift_error *wall_add(struct wall *wall, const struct record *record)
 	const enum wall_role role =
 		is_sample ? wall->roles.items[record->event->index] : WALL_IGNORED;
 
+	if (header->type == RECORD_EVENT_COVERAGE &&
+	    record_as(coverage, header)->flags & COVERAGE_STEERED_APART)
+		wall->recording->wall.was_steered_apart = true;
 	if (wall->recording->wall.origin == WAITS_PAIRED)
 		wall_pair(wall, record, role);
 	if (role == WALL_RUNNING)

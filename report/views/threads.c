@@ -183,6 +183,10 @@ void notes_on_waits(const struct recording *recording, const struct remarks *rem
 		{wall->times_cycles_by_rate,
 		 "each sample of cycles is taken for one period of its frequency, which is rough "
 		 "for threads that run in short bursts. Record with -e cpu-clock"},
+		{wall->was_steered_apart && !wall->lacks_cpu_samples,
+		 "--control enabled or disabled a single event, so running and waiting may be of "
+		 "different times, and out of proportion. Choose a time in which both were on with "
+		 "--time"},
 		{wall->origin == WAITS_OF_PERF,
 		 "perf's waits have no causes and no wakers, and leave out the time that a thread "
 		 "was preempted"},
@@ -190,8 +194,7 @@ void notes_on_waits(const struct recording *recording, const struct remarks *rem
 				      "wakeup counts as blocked"},
 		{wall->lacks_arrivals && !wall->lacks_cpu_samples,
 		 "it doesn't say when a thread got its CPU back, so each wait is taken to end at "
-		 "its "
-		 "thread's next sample. Record with --switch-events, or with -a"},
+		 "its thread's next sample. Record with --switch-events, or with -a"},
 		{wall->lacks_arrivals && wall->lacks_cpu_samples,
 		 "it doesn't say when a thread got its CPU back, so each wait is too long by the "
 		 "time that its thread ran after it. Record with --switch-events, or with -a"},

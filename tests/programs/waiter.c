@@ -1,8 +1,10 @@
 /*
  * usage: waiter sleeps LONG_MS | kinds | mix THREADS ROUNDS | ping-pong ROUNDS [PLACES] | gate FIFO
- * Waits in known ways, and prints what it measures of itself.
+ * | exec COMMAND... | idle sleep|poll|lock Waits in known ways, and prints what it measures of
+ * itself.
  */
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <linux/userfaultfd.h>
 #include <poll.h>
 #include <pthread.h>
@@ -244,6 +246,35 @@ APART static void at_gate(const char *path)
 			spin(20 * MS);
 }
 
+/* In a second thread. Its child holds it up in vfork() first. */
+static void *become(void *command)
+{
+	char **words = command;
+
+	/* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+	if (!vfork()) {
+		usleep(HELD_MS * 1000);
+		_exit(0);
+	}
+	/* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+	execvp(*words, words);
+	abort();
+}
+
+static void idle(const char *kind)
+{
+	const struct timespec long_time = {.tv_sec = 1000};
+	int word = 0;
+
+	require(puts("idle") > 0 && !fflush(stdout));
+	if (!strcmp(kind, "sleep"))
+		nanosleep(&long_time, NULL);
+	else if (!strcmp(kind, "poll"))
+		poll(NULL, 0, (int)long_time.tv_sec * 1000);
+	else
+		syscall(SYS_futex, &word, FUTEX_WAIT, 0, &long_time);
+}
+
 int main(int count, char **words)
 {
 	const char *mode = count > 1 ? words[1] : "";
@@ -261,6 +292,11 @@ int main(int count, char **words)
 	} else if (!strcmp(mode, "ping-pong")) {
 		rounds = first;
 		ping_pong(second);
+	} else if (!strcmp(mode, "idle")) {
+		idle(words[2]);
+	} else if (!strcmp(mode, "exec")) {
+		require(!pthread_create(&(pthread_t){0}, NULL, become, words + 2));
+		pause();
 	} else {
 		require(!strcmp(mode, "gate"));
 		at_gate(words[2]);

@@ -198,6 +198,45 @@ test_a_wait_across_files_is_in_each_for_its_part() {
 	holds waits.json '[.] | flatten | any(.began_earlier and .goes_on)'
 }
 
+# asleep FILTER: the milliseconds of the sleeps in this folder that pass it.
+asleep() {
+	perfsift script -q --json -G -i . --filter "$1" | jq -s 'map(select(.state == "sleep").period) | add // 0 | . / 1e6 | floor'
+}
+
+# Files end every 50 ms or so, so the sleep is in several.
+test_a_filter_judges_a_wait_in_pieces_by_its_whole_length() {
+	needs_bpf
+	local filter
+	for filter in 'period > 400000000' 'period < 400000000' 'period > 0'; do
+		rm -f perf.data*
+		perfsift record -q -e offcpu-time --filter "$filter" --switch-output=50ms sleep 0.5
+		asleep 'period > 0' >>totals
+	done
+	holds totals '[., inputs] | .[0] >= 499 and .[1] == 0 and .[2] >= 499'
+	same "$(asleep 'period > 400000000') $(asleep 'period < 400000000')" "$(tail -n 1 totals) 0"
+}
+
+test_a_recorder_that_is_held_up_keeps_what_led_to_the_trigger() {
+	needs_bpf
+	steered -e offcpu-time --keep-last 200ms --switch-output-event offcpu-time --filter 'period > 100000000, state == sleep'
+	kill -STOP $RECORDER
+	order 'sleep 0.15; perfsift test -w noploop 0.5'
+	kill -CONT $RECORDER
+	wait_for has_files 1
+	finish
+	rm perf.data
+	(($(asleep 'period > 100000000, comm == sleep') >= 149))
+}
+
+test_wall_time_says_when_one_event_was_disabled() {
+	steered --off-cpu
+	tell disable cpu-clock
+	order sleep 0.01
+	finish
+	perfsift report --wall --stdio >out 2>&1
+	has out 'disabled a single event'
+}
+
 test_overwrite_is_a_window_as_large_as_the_buffers() {
 	needs_events
 	perfsift record -q "${FAULTS[@]}" --overwrite --tail-synthesize -m 64 -- perfsift test -w faults $((20000 * $(getconf _NPROCESSORS_ONLN)))

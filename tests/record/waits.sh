@@ -40,7 +40,7 @@ start_at_gate() {
 	start "$@" ./waiter gate gate >said.gate
 	WAITER=$!
 	wait_for has_said 1
-	wait_for grep -q '^State:.S' "/proc/$WAITER/status"
+	wait_for is_in_state $WAITER S
 }
 
 test_one_long_sleep_outweighs_many_short_ones_with_each_kind_of_stack() {
@@ -194,6 +194,38 @@ test_a_waker_outside_the_target_is_named() {
 		'before=$(grep -c waiting said.gate); printf x >gate; until [ $(grep -c waiting said.gate) -gt $before ]; do :; done'
 	perfsift report -q --wakers --folded >folded
 	has folded 'pipe\];\[woken by outsider\];.*pipe_write'
+}
+
+test_a_thread_that_execs_keeps_its_time_until_then_and_vfork_waits_for_a_child() {
+	needs_events
+	build waiter
+	explained perfsift record -e offcpu-time -g -- sh -c './waiter exec true; sleep 0.3'
+	holds threads.json '[.threads[] | select(.pid != .tid)] | length == 1 and (.[0] | .blocked_ns > 5e7)'
+	# It ended before the sleep began.
+	holds threads.json '(.threads | map(.wall_ns) | max) - (.threads[] | select(.pid != .tid).wall_ns) > 3e8'
+	holds threads.json 'all(.threads[]; .blocked_on_ns.stopped == null)'
+}
+
+is_in_state() {
+	grep -q "^State:.$2" "/proc/$1/status"
+}
+
+test_a_call_that_goes_on_after_a_stop_keeps_its_kind() {
+	needs_bpf
+	build waiter
+	local kind
+	for kind in sleep poll lock; do
+		start ./waiter idle $kind >said.$kind
+		wait_for test -s said.$kind
+		wait_for is_in_state $! S
+		kill -STOP $!
+		wait_for is_in_state $! T
+		kill -CONT $!
+		wait_for is_in_state $! S
+		perfsift record -q -e offcpu-time -p $! --timeout 20
+		threads
+		holds threads.json ".threads[0].blocked_on_ns | keys == [\"$kind\"]"
+	done
 }
 
 test_without_inheriting_children_have_no_waits() {

@@ -13,6 +13,10 @@ static struct sift_error *begin_file(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
 
+	if ((record_names_by_time(options) || options->save_objects || options->on_output) &&
+	    (options->queue || destination_would_stream(options->output)))
+		return error_usage("--switch-output, --timestamp-filename, --on-output and "
+				   "--save-objects need a file. Name one with -o");
 	recorder_open_accounts(recorder);
 	vec_each(track, &recorder->tracks) {
 		const struct account *account = &track->account;
@@ -27,10 +31,6 @@ static struct sift_error *begin_file(struct recorder *recorder)
 	objects_describe(&recorder->objects, recorder->meta);
 	TRY(spool_open(&recorder->spool, options->output, options->queue, recorder->meta,
 		       options->zstd_level));
-	if (recorder->spool.destination.is_stream &&
-	    (record_names_by_time(options) || options->save_objects || options->on_output))
-		return error_usage("--switch-output, --timestamp-filename, --on-output and "
-				   "--save-objects need a file. Name one with -o");
 	TRY(spool_start(&recorder->spool));
 	recorder->switch_ns = switch_output_next_ns(&options->switch_output);
 	recorder->due_ns = recorder->switch_ns;

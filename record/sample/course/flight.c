@@ -55,13 +55,16 @@ static void take_rounds(struct recorder *recorder, struct bytes *batch)
 struct sift_error *recorder_end_stretch(struct recorder *recorder, bool stopped,
 					struct relief *relief)
 {
+	/* What happens while the books are closed, which may take long, is of the next stretch. */
+	const uint64_t end_ns = clock_ns(recorder->options->clock);
+
 	TRY(recorder_close_books(recorder, stopped, relief));
 	vec_each(track, &recorder->tracks) {
 		measure_running_count(recorder, track, stopped);
 		recent_take_account(&recorder->window, track->event, &track->account);
 	}
 	recorder_open_accounts(recorder);
-	recent_turn(&recorder->window, clock_ns(recorder->options->clock));
+	recent_turn(&recorder->window, end_ns);
 	recorder->stretch_began_ns = clock_ns(CLOCK_MONOTONIC);
 	return NULL;
 }
@@ -70,9 +73,12 @@ static struct sift_error *move_window(struct recorder *recorder, bool stopped,
 				      struct relief *relief)
 {
 	const struct record_options *options = recorder->options;
-	const struct recent_limits limits = limits_of(&options->keep_last);
+	struct recent_limits limits = limits_of(&options->keep_last);
 
 	TRY(recorder_end_stretch(recorder, stopped, relief));
+	/* What led up to a trigger stays until its file is written, however late that is. */
+	if (recorder->trigger.pulled_ns && options->keep_last.ns)
+		limits.ns += excess(recent_end_ns(&recorder->window), recorder->trigger.sample_ns);
 	if (recent_trim(&recorder->window, limits) && options->keep_last.ns &&
 	    !recorder->told_of_short_window && !options->quiet) {
 		recorder->told_of_short_window = true;

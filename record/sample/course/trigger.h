@@ -10,15 +10,18 @@
 struct trigger {
 	uint64_t pulled_ns; /* first, since the last file; 0: not */
 	uint64_t served_ns; /* last; 0: never */
+	uint64_t sample_ns; /* of the one that pulled it, on the recording's clock */
 };
 
 struct trigger_pace {
 	uint64_t after_ns, gap_ns;
 };
 
-static inline void trigger_pull(struct trigger *trigger)
+static inline void trigger_pull(struct trigger *trigger, uint64_t sample_ns)
 {
-	trigger->pulled_ns = trigger->pulled_ns ?: clock_ns(CLOCK_MONOTONIC);
+	if (!trigger->pulled_ns)
+		*trigger =
+			(struct trigger){clock_ns(CLOCK_MONOTONIC), trigger->served_ns, sample_ns};
 }
 
 /* Or UINT64_MAX. */

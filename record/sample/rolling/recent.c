@@ -119,13 +119,13 @@ static void sweep_side_log(struct recent *window)
 		return;
 	find_sampled(window, &sampled, &(struct sample_times){});
 	/* A ring may hold samples from just before the stretch's end. */
-	side_log_sweep(&window->side_log, &sampled,
-		       excess(vec_last(&window->stretches).start_ns, NS_PER_S), &window->roll_call);
+	side_log_sweep(&window->side_log, &sampled, excess(recent_end_ns(window), NS_PER_S),
+		       &window->roll_call);
 }
 
 bool recent_trim(struct recent *window, struct recent_limits limits)
 {
-	const uint64_t end_ns = vec_last(&window->stretches).start_ns;
+	const uint64_t end_ns = recent_end_ns(window);
 	bool is_too_large = false;
 	size_t bytes = 0;
 
@@ -147,7 +147,7 @@ bool recent_trim(struct recent *window, struct recent_limits limits)
 
 uint64_t recent_length_ns(const struct recent *window)
 {
-	return excess(vec_last(&window->stretches).start_ns, window->stretches.items->start_ns);
+	return excess(recent_end_ns(window), window->stretches.items->start_ns);
 }
 
 void recent_destroy(struct recent *window)

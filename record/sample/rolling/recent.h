@@ -54,6 +54,12 @@ bool recent_trim(struct recent *window, struct recent_limits limits);
 uint64_t recent_length_ns(const struct recent *window);
 void recent_destroy(struct recent *window);
 
+/* Of the stretches that have ended. */
+static inline uint64_t recent_end_ns(const struct recent *window)
+{
+	return vec_last(&window->stretches).start_ns;
+}
+
 static inline size_t recent_open_bytes(const struct recent *window)
 {
 	return vec_last(&window->stretches).records.size;

@@ -52,6 +52,8 @@ static const uint8_t states_by_call[NUMBERED_CALLS] = {
 
 	[SYS_wait4] = STATE_CHILD,
 	[SYS_waitid] = STATE_CHILD,
+	[SYS_clone] = STATE_CHILD, /* as vfork() and posix_spawn() */
+	[SYS_clone3] = STATE_CHILD,
 
 	[SYS_read] = BY_FILE,
 	[SYS_readv] = BY_FILE,
@@ -64,6 +66,8 @@ static const uint8_t states_by_call[NUMBERED_CALLS] = {
 	[SYS_pwritev] = BY_FILE,
 	[SYS_pwritev2] = BY_FILE,
 	[SYS_sendfile] = BY_FILE,
+	[SYS_splice] = BY_FILE,
+	[SYS_tee] = BY_FILE,
 	[SYS_vmsplice] = BY_FILE,
 #ifdef __x86_64__
 	[SYS_pause] = STATE_SLEEP,
@@ -73,6 +77,11 @@ static const uint8_t states_by_call[NUMBERED_CALLS] = {
 	[SYS_vfork] = STATE_CHILD,
 #endif
 };
+
+static const uint8_t states_by_resumed[] = {[RESUMES_UNKNOWN] = STATE_BLOCKED,
+					    [RESUMES_SLEEP] = STATE_SLEEP,
+					    [RESUMES_LOCK] = STATE_LOCK,
+					    [RESUMES_POLL] = STATE_POLL};
 
 bool call_takes_file(uint32_t call)
 {
@@ -105,6 +114,9 @@ enum thread_state state_in(struct circumstances circumstances)
 		return flags & IN_IDLENESS ? STATE_IDLE : STATE_OTHER;
 	if (flags & IN_32_BIT_CALL)
 		return STATE_BLOCKED;
+	if (is_numbered && circumstances.call == SYS_restart_syscall)
+		return (enum thread_state)
+			states_by_resumed[circumstances.resumes % ARRAY_SIZE(states_by_resumed)];
 	if (by_call == BY_FILE)
 		return state_on_file(circumstances.file_type);
 	return by_call ? (enum thread_state)by_call : STATE_OTHER;

@@ -1,4 +1,6 @@
 /* The source of waits that runs in the scheduler: from its news and its tallies, to the teller. */
+#include <sys/syscall.h>
+
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/file.h"
@@ -227,7 +229,6 @@ static bool make_waker(struct news_source *source, struct wait_news *news, const
 	if (!is_interrupt && !news->tid)
 		return false;
 	*waker = wait_with_stack(source, news, &source->waker_chain, NULL);
-	waker->sample.period = wait->sample.period;
 	waker->sample.weight = wait->sample.tid;
 	waker->sample.weight2 = wait->sample.weight2;
 	waker->sample.weight3 = is_interrupt ? WAKER_IS_INTERRUPT : 0;
@@ -452,6 +453,7 @@ static struct waits_constants choose_constants(const struct recorder *recorder)
 	struct waits_constants constants = {
 		.threshold_ns = recorder->waits.threshold_ns,
 		.ring_bytes = ring_bytes(recorder),
+		.restart_call = SYS_restart_syscall,
 		.user_stacks = !has_stacks || options->kernel_callchains ? USER_STACKS_NONE
 			       : call_graph.kind == CALL_GRAPH_FP ? USER_STACKS_BY_FRAME_POINTER
 								  : USER_STACKS_BY_TABLES,

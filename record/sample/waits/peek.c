@@ -1,5 +1,6 @@
 #include "record/sample/waits/peek.h"
 
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include "base/cleanup.h"
@@ -32,6 +33,18 @@ static uint8_t flags_by_state(uint32_t pid, uint32_t tid, bool is_on_file)
 	return state == 'T' || state == 't' ? IN_STOP : state == 'D' && is_on_file ? IN_IO_WAIT : 0;
 }
 
+/* By the name of the kernel's function in which it sleeps. */
+static enum resumed resumed_call(uint32_t pid, uint32_t tid)
+{
+	scoped(memory) char *name = read_setting("/proc/%u/task/%u/wchan", pid, tid);
+
+	return !name		       ? RESUMES_UNKNOWN
+	       : strstr(name, "sleep") ? RESUMES_SLEEP
+	       : strstr(name, "futex") ? RESUMES_LOCK
+	       : strstr(name, "poll")  ? RESUMES_POLL
+				       : RESUMES_UNKNOWN;
+}
+
 /* "NUMBER ARGUMENT... SP PC", where a number of -1 has no arguments; or "running". */
 bool peek_at_call(uint32_t pid, uint32_t tid, struct circumstances *circumstances,
 		  struct user_registers *registers)
@@ -55,6 +68,8 @@ bool peek_at_call(uint32_t pid, uint32_t tid, struct circumstances *circumstance
 		circumstances->file_type = type_of_file(pid, words[1]);
 	circumstances->flags |= flags_by_state(
 		pid, tid, S_ISREG((mode_t)circumstances->file_type << FILE_TYPE_SHIFT));
+	if (!has_no_call && words[0] == SYS_restart_syscall)
+		circumstances->resumes = resumed_call(pid, tid);
 	return registers->sp != 0;
 }
 

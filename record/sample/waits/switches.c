@@ -195,6 +195,8 @@ static void take_record(struct switch_source *source, const struct record_header
 			take_switch(pairing, header, &task);
 		break;
 	case RECORD_COMM:
+		if (header->misc & MISC_COMM_EXEC)
+			pairing_exec(pairing, task.pid, task.time);
 		pairing_see(pairing, task.pid, task.tid, STATE_RUNNING, task.time);
 		break;
 	case RECORD_FORK:

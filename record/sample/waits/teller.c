@@ -49,6 +49,26 @@ static bool lacks_stack(const struct sample *sample)
 	return !sample->callchain_count && !sample->stack_room;
 }
 
+/*
+ * A piece that the filter can't judge yet is left out, and the first that it can judge takes it in.
+ * False for the former.
+ */
+static bool take_in_pieces(const struct waits *waits, struct wait *wait)
+{
+	struct sample *sample = &wait->sample;
+	/* One that was under way at the start is said to be a nanosecond older than that. */
+	const uint64_t earlier_ns = excess(wait->whole_ns, sample->period);
+
+	if (sample->weight3 & WAIT_GOES_ON && wait->whole_ns < waits->judged_from_ns &&
+	    !waits->is_ending)
+		return false;
+	if (earlier_ns > 1 && earlier_ns < waits->judged_from_ns) {
+		sample->period = wait->whole_ns;
+		sample->weight3 &= (uint16_t)~WAIT_BEGAN_EARLIER;
+	}
+	return true;
+}
+
 void teller_add_wait(struct recorder *recorder, const struct wait *wait, const struct wait *waker)
 {
 	const struct waits *waits = &recorder->waits;
@@ -56,9 +76,12 @@ void teller_add_wait(struct recorder *recorder, const struct wait *wait, const s
 
 	if (lacks_stack(&wait->sample))
 		waits->all->account.measured.stackless_ns += wait->sample.period;
-	if (passes(recorder, waits->all, wait, wait->sample.period)) {
+	if (take_in_pieces(waits, &own) && passes(recorder, waits->all, &own, own.sample.period)) {
 		if (waker && waits->wakers) {
-			add(recorder, waits->wakers, *waker);
+			struct wait woken_by = *waker;
+
+			woken_by.sample.period = own.sample.period;
+			add(recorder, waits->wakers, woken_by);
 			own.sample.weight3 |= WAIT_HAS_WAKER;
 		}
 		add(recorder, waits->all, own);

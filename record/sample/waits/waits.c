@@ -11,21 +11,32 @@ static struct event_spec *find_spec(const event_specs *specs, enum made_event ma
 	return NULL;
 }
 
-/* Below this, the steps make no difference between one period and another. */
-static uint64_t lowest_bound(const filter_steps *steps, uint64_t lowest)
+static void heed_bound(struct waits *waits, uint64_t bound, bool delays)
+{
+	if (!bound)
+		return;
+	waits->threshold_ns = MIN(waits->threshold_ns, bound);
+	if (delays)
+		waits->judged_from_ns = MAX(waits->judged_from_ns, bound);
+}
+
+/* A bound is a length at which the verdict of a step changes. */
+static void heed_steps(struct waits *waits, const filter_steps *steps, bool delays)
 {
 	vec_each(step, steps) {
 		if (step->field != FIELD_PERIOD)
 			continue;
-		if (step->mask != UINT64_MAX)
-			return 0;
-		lowest = MIN(lowest, step->low ?: UINT64_MAX);
-		lowest = MIN(lowest, step->low + step->span + 1 ?: UINT64_MAX);
+		if (step->mask != UINT64_MAX) {
+			waits->threshold_ns = 0;
+			continue;
+		}
+		heed_bound(waits, step->low, delays);
+		heed_bound(waits, step->low + step->span + 1, delays);
 	}
-	return lowest;
 }
 
-/* A sum can be filtered only if all the waits in it would fare alike. */
+/* A sum can be filtered only if all its waits would fare alike, and a piece if its wait's end
+ * would. */
 static struct sift_error *heed_filters(struct waits *waits, const struct record_options *options)
 {
 	waits->threshold_ns = options->wait_threshold_ns;
@@ -37,8 +48,8 @@ static struct sift_error *heed_filters(struct waits *waits, const struct record_
 			continue;
 		TRY(filter_parse(&filter, spec->filter, NULL));
 		waits->with_cgroups |= (filter.sample_type & PERF_SAMPLE_CGROUP) != 0;
-		waits->threshold_ns = lowest_bound(
-			&filter.steps, lowest_bound(&filter.late_steps, waits->threshold_ns));
+		heed_steps(waits, &filter.steps, spec->made == MADE_WAITS);
+		heed_steps(waits, &filter.late_steps, spec->made == MADE_WAITS);
 	}
 	return NULL;
 }
@@ -118,12 +129,14 @@ struct sift_error *waits_enable(struct recorder *recorder, bool enable)
 	if (enable) {
 		TRY(source->kind->start(source));
 	} else {
+		waits->is_ending = true;
 		waits_gather(waits, true);
 		source->kind->stop(source);
 	}
 	waits->is_measuring = enable;
 	/* The stacks of the waits that are under way are read, and a cut is told, at once. */
 	recorder_drain(recorder, DRAIN_PLAIN);
+	waits->is_ending = false;
 	return NULL;
 }
 

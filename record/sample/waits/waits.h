@@ -48,7 +48,10 @@ struct waits {
 	struct wait_source *source;
 	struct call_graph call_graph;
 	uint64_t threshold_ns;
+	uint64_t judged_from_ns; /* the filter can't judge a wait that goes on before it is this
+				    long */
 	bool with_cgroups, is_measuring;
+	bool is_ending;		  /* no piece that is told now has a sequel */
 	struct sift_error *error; /* the first of a cut */
 };
 
