@@ -134,10 +134,10 @@ INLINED void first_see(struct member *member, const struct task_struct *task, __
 /* The functions are do_restart_poll, futex_wait_restart, and several for sleeps. */
 __attribute__((noinline)) int resumed_by(__u64 function)
 {
-	static const char format[] = "%ps";
 	char name[8] = {};
 
-	bpf_snprintf(name, sizeof(name), format, &function, sizeof(function));
+	bpf_snprintf(name, sizeof(name), (const char *)constants.name_format, &function,
+		     sizeof(function));
 	return *name == 'd' ? RESUMES_POLL : *name == 'f' ? RESUMES_LOCK : RESUMES_SLEEP;
 }
 

@@ -18,6 +18,7 @@ enum user_stacks {
 struct waits_constants {
 	__u64 threshold_ns, ring_bytes;
 	__u32 pid_namespace, restart_call;
+	char name_format[8]; /* "%ps": a program can't have a constant of its own beside these */
 	__u32 user_stacks, pointer_frames, kernel_stacks, wakers, with_cgroups;
 	/* The target. */
 	__u32 every_task, inherit;

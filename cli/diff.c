@@ -174,9 +174,10 @@ static struct sift_error *settle_sides(struct settings *settings)
 	}
 	if (settings->before_time) {
 		char *const *paths = operands->count ? operands->items : &usual[1];
+		const size_t count = operands->count ?: 1;
 
-		TRY(add_side(settings, paths, MAX(operands->count, 1)));
-		return add_side(settings, paths, MAX(operands->count, 1));
+		TRY(add_side(settings, paths, count));
+		return add_side(settings, paths, count);
 	}
 	if (operands->count < 2)
 		TRY(add_side(settings, &usual[0], 1));

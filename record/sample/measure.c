@@ -157,17 +157,15 @@ void measure_pause(struct recorder *recorder)
 	recorder->is_measuring = false;
 }
 
-static struct coverage_record settings_of_waits(const struct recorder *recorder,
+static struct coverage_record settings_of_waits(const struct waits *waits,
 						const struct track *track)
 {
-	const struct waits *waits = &recorder->waits;
 	const bool lacks_wakeups = track == waits->all && !waits->source->sees_wakeups;
 
 	return (struct coverage_record){
 		.header = {RECORD_EVENT_COVERAGE, 0, sizeof(struct coverage_record)},
 		.id = event_first_id(track->event),
-		.flags = COVERAGE_OF_WALL_TIME | (lacks_wakeups ? COVERAGE_NO_WAKEUPS : 0) |
-			 (recorder->was_steered_apart ? COVERAGE_STEERED_APART : 0),
+		.flags = COVERAGE_OF_WALL_TIME | (lacks_wakeups ? COVERAGE_NO_WAKEUPS : 0),
 		.ring_pages = waits->source->buffer_bytes / (size_t)getpagesize()};
 }
 
@@ -176,7 +174,7 @@ struct coverage_record measure_settings(const struct recorder *recorder, const s
 	struct timespec tick = {};
 
 	if (recorder_spec_of(recorder, track)->made)
-		return settings_of_waits(recorder, track);
+		return settings_of_waits(&recorder->waits, track);
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	return (struct coverage_record){
 		.header = {RECORD_EVENT_COVERAGE, 0, sizeof(struct coverage_record)},
@@ -387,11 +385,12 @@ static void measure_track(const struct recorder *recorder, struct track *track,
 }
 
 /* Their times have been added up as they came. */
-static void measure_waits(struct track *track)
+static void measure_waits(const struct recorder *recorder, struct track *track)
 {
 	track->account.measured.undecided = track->sieve.undecided - track->before.undecided;
 	track->before.undecided = track->sieve.undecided;
-	track->account.measured.flags |= COVERAGE_HAS_TIMES;
+	track->account.measured.flags |=
+		COVERAGE_HAS_TIMES | (recorder->was_steered_apart ? COVERAGE_STEERED_APART : 0);
 }
 
 void measure_end(struct recorder *recorder)
@@ -408,7 +407,7 @@ void measure_end(struct recorder *recorder)
 		record->cpus = recorder->cpus_used;
 		track->needed_pages = 0;
 		if (recorder_spec_of(recorder, track)->made)
-			measure_waits(track);
+			measure_waits(recorder, track);
 		else if (track != recorder_side_band(recorder))
 			measure_track(recorder, track, &accounted);
 	}

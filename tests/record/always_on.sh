@@ -212,7 +212,7 @@ test_a_filter_judges_a_wait_in_pieces_by_its_whole_length() {
 		perfsift record -q -e offcpu-time --filter "$filter" --switch-output=50ms sleep 0.5
 		asleep 'period > 0' >>totals
 	done
-	holds totals '[., inputs] | .[0] >= 499 and .[1] == 0 and .[2] >= 499'
+	holds totals '.[0] >= 499 and .[1] == 0 and .[2] >= 499'
 	same "$(asleep 'period > 400000000') $(asleep 'period < 400000000')" "$(tail -n 1 totals) 0"
 }
 
@@ -313,14 +313,14 @@ test_the_command_gets_each_path_as_it_is_once_the_objects_are_there() {
 }
 
 test_a_command_that_hangs_or_fails_costs_no_sample() {
-	mkfifo release
+	mkfifo release && exec 8<>release
 	steered "${FAULTS[@]}" --switch-output --on-output 'test -e "$1" && { [ -e freed ] || read -r _ <release; } && exit 7'
 	local i
 	for i in 1 2 3; do
 		order perfsift test -w faults 1000
 		tell snapshot
 	done
-	touch freed && echo >release
+	touch freed && echo >&8
 	finish
 	same "$(own_faults .) $(grep -c 'on-output failed with status 7' err)" '3000 4'
 }
@@ -366,7 +366,7 @@ test_commands_come_by_descriptors_too() {
 }
 
 test_what_cannot_work_is_refused_at_the_start() {
-	refuses 2 'takes a time such as 30s, or a size' record --keep-last 30 -- true
+	refuses 2 'such as 30s or 1500ms, or a size' record --keep-last 30 -- true
 	refuses 2 'Give --keep-last the size' record --keep-last 1s --max-size 1M -- true
 	refuses 2 'is for --switch-output' record --switch-max-files 2 -- true
 	refuses 2 'fifo:CONTROL' record --control control -- true
@@ -374,6 +374,8 @@ test_what_cannot_work_is_refused_at_the_start() {
 	refuses 2 'Give record a --control' record -D -1 -- true
 	needs_events
 	refuses 2 'needs a file' record -e cpu-clock:u --keep-last 1s -o /dev/null -- touch ran
+	refuses 2 'need a file' record -e cpu-clock:u --on-output ls -o- -- touch ran
+	same "$(wc -c <out)" 0
 	refuses 1 "can't write" record -e cpu-clock:u --keep-last 1s -o missing/perf.data -- touch ran
 	same "$(find . -name ran)" ''
 }

@@ -8,12 +8,20 @@
 
 #define WRITING_BYTES MIB
 
+static void open_stretch(struct recent *window, uint64_t time)
+{
+	vec_push(&window->stretches,
+		 (struct stretch){
+			 .accounts = xcalloc(window->meta->events.count, sizeof(struct account)),
+			 .start_ns = time});
+}
+
 void recent_open(struct recent *window, struct meta *meta, uint64_t time)
 {
 	*window = (struct recent){meta, .roll_call = roll_call_of_kernel,
 				  .rolled_off =
 					  xcalloc(meta->events.count, sizeof(struct rolled_off))};
-	recent_turn(window, time);
+	open_stretch(window, time);
 }
 
 /* False for a record that needs no task's name. */
@@ -59,15 +67,11 @@ void recent_take_account(struct recent *window, const struct event *event, struc
 
 void recent_turn(struct recent *window, uint64_t time)
 {
-	struct bytes *ended =
-		window->stretches.count ? &vec_last(&window->stretches).records : NULL;
+	struct bytes *ended = &vec_last(&window->stretches).records;
 
-	if (ended && ended->size)
+	if (ended->size)
 		ended->data = xreallocarray(ended->data, ended->capacity = ended->size, 1);
-	vec_push(&window->stretches,
-		 (struct stretch){
-			 .accounts = xcalloc(window->meta->events.count, sizeof(struct account)),
-			 .start_ns = time});
+	open_stretch(window, time);
 }
 
 static void drop_oldest(struct recent *window)

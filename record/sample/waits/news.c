@@ -454,6 +454,7 @@ static struct waits_constants choose_constants(const struct recorder *recorder)
 		.threshold_ns = recorder->waits.threshold_ns,
 		.ring_bytes = ring_bytes(recorder),
 		.restart_call = SYS_restart_syscall,
+		.name_format = "%ps",
 		.user_stacks = !has_stacks || options->kernel_callchains ? USER_STACKS_NONE
 			       : call_graph.kind == CALL_GRAPH_FP ? USER_STACKS_BY_FRAME_POINTER
 								  : USER_STACKS_BY_TABLES,

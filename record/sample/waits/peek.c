@@ -33,16 +33,17 @@ static uint8_t flags_by_state(uint32_t pid, uint32_t tid, bool is_on_file)
 	return state == 'T' || state == 't' ? IN_STOP : state == 'D' && is_on_file ? IN_IO_WAIT : 0;
 }
 
-/* By the name of the kernel's function in which it sleeps. */
+/* By the kernel's function in which it waits. Those of sleeps are passed over, as the scheduler's.
+ */
 static enum resumed resumed_call(uint32_t pid, uint32_t tid)
 {
 	scoped(memory) char *name = read_setting("/proc/%u/task/%u/wchan", pid, tid);
 
-	return !name		       ? RESUMES_UNKNOWN
-	       : strstr(name, "sleep") ? RESUMES_SLEEP
-	       : strstr(name, "futex") ? RESUMES_LOCK
-	       : strstr(name, "poll")  ? RESUMES_POLL
-				       : RESUMES_UNKNOWN;
+	if (!name || equal(name, "0"))
+		return RESUMES_UNKNOWN;
+	return strstr(name, "futex")  ? RESUMES_LOCK
+	       : strstr(name, "poll") ? RESUMES_POLL
+				      : RESUMES_SLEEP;
 }
 
 /* "NUMBER ARGUMENT... SP PC", where a number of -1 has no arguments; or "running". */
