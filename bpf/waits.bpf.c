@@ -165,7 +165,7 @@ INLINED void note_circumstances(struct member *member, struct task_struct *task,
 		now.file_type = BPF_CORE_READ(file, f_inode, i_mode) >> FILE_TYPE_SHIFT;
 	}
 	if (now.call == constants.restart_call)
-		now.resumes = resumed_by((__u64)scheduled(task)->restart_block.fn);
+		now.resumes = resumed_by((__u64)BPF_CORE_READ(scheduled(task), restart_block.fn));
 	member->circumstances = now;
 }
 

@@ -229,8 +229,8 @@ test_a_recorder_that_is_held_up_keeps_what_led_to_the_trigger() {
 }
 
 test_wall_time_says_when_one_event_was_disabled() {
-	steered --off-cpu
-	tell disable cpu-clock
+	steered -e cpu-clock:u --off-cpu
+	tell disable cpu-clock:u
 	order sleep 0.01
 	finish
 	perfsift report --wall --stdio >out 2>&1
