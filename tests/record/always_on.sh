@@ -298,7 +298,7 @@ test_only_the_last_files_stay_each_with_its_objects() {
 	done
 	order perfsift test -w faults 50
 	finish
-	same "$(own_faults .) $(files | wc -l) $(find . -name '*.objects' | wc -l)" '54 2 2'
+	same "$(own_faults .) $(files | wc -l) $(find . -maxdepth 1 -name '*.objects' | wc -l)" '54 2 2'
 }
 
 test_the_command_gets_each_path_as_it_is_once_the_objects_are_there() {
