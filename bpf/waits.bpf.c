@@ -131,14 +131,17 @@ INLINED void first_see(struct member *member, const struct task_struct *task, __
 	enter(member, task, phase, now);
 }
 
-/* The functions are do_restart_poll, futex_wait_restart, and several for sleeps. */
+/* It is do_restart_poll, or one of several for sleeps. A futex sets do_no_restart_syscall as it
+ * goes on. */
 __attribute__((noinline)) int resumed_by(__u64 function)
 {
 	char name[8] = {};
 
 	bpf_snprintf(name, sizeof(name), (const char *)constants.name_format, &function,
 		     sizeof(function));
-	return *name == 'd' ? RESUMES_POLL : *name == 'f' ? RESUMES_LOCK : RESUMES_SLEEP;
+	if (*name != 'd')
+		return RESUMES_SLEEP;
+	return name[sizeof("do_") - 1] == 'r' ? RESUMES_POLL : RESUMES_LOCK;
 }
 
 INLINED void note_circumstances(struct member *member, struct task_struct *task,

@@ -200,7 +200,7 @@ test_a_wait_across_files_is_in_each_for_its_part() {
 
 # asleep FILTER: the milliseconds of the sleeps in this folder that pass it.
 asleep() {
-	perfsift script -q --json -G -i . --filter "$1" | jq -s 'map(select(.state == "sleep").period) | add // 0 | . / 1e6 | floor'
+	perfsift script -q --json -G -i . --filter "$1" | jq -s 'map(select(.event == "offcpu-time" and .state == "sleep").period) | add // 0 | . / 1e6 | floor'
 }
 
 # Files end every 50 ms or so, so the sleep is in several.
