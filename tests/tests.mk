@@ -63,7 +63,7 @@ shell_files = $(srcdir)/configure $(srcdir)/.ci/run $(srcdir)/contrib/completion
 tidy_stamps = $(patsubst %,obj/tidy/%.ok,$(filter %.c,$(c_files)))
 tidy_flags = $(language) $(warnings) -DSOURCE_FOLDER='""' -DTARGET=fuzz_reader \
 	-I$(srcdir)/format/library
-# The analyzer spends its whole budget on any function with a few loops. The default, 225000, takes 17 minutes.
+# The analyzer spends its whole budget on any function with a few loops. Its default is 225000.
 tidy_budget = -Xclang -analyzer-config -Xclang max-nodes=$(or $(TIDY_NODES),40000)
 
 obj/tidy/%.bpf.c.ok: tidy_flags = $(bpf_language) $(bpf_warnings)

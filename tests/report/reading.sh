@@ -50,6 +50,13 @@ test_released_recordings_read_as_they_always_did() {
 	done
 }
 
+test_released_waits_keep_their_states_and_their_ledger() {
+	perfsift report -q --summary --wall --no-names --json -i "$RECORDINGS/waits.data" >threads.json
+	holds threads.json '[.threads[].wall_ns] | add == 770617081'
+	perfsift report -q --wall --folded -i "$RECORDINGS/waits.data" >folded
+	same "$(awk '/blocked: sleep/ { sum += $NF } END { print sum }' folded)" 373720254
+}
+
 test_the_closing_loss_of_the_first_format_has_no_time_or_cpu() {
 	perfsift report --summary --json --interval 10 -i "$RECORDINGS/wrapped.data" >summary.json
 	holds summary.json '.events[0] | .lost == 127 and .lost_undated == 127 and (.intervals | all(.lost == null and (.blind | not)))'
