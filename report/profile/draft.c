@@ -84,6 +84,7 @@ static inline void add_to_bucket(struct draft *draft, const struct bucket *sampl
 	     id = id_set_next(&draft->bucket_ids, &walk)) {
 		struct bucket *known = &draft->sheet.buckets.items[id];
 
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each id has its bucket */
 		if (known->own == sample->own && known->task == sample->task &&
 		    known->stack.run == sample->stack.run &&
 		    known->stack.depth == sample->stack.depth &&

@@ -232,7 +232,7 @@ static void ping_pong(int places)
 	}
 	if (!child)
 		_exit(0);
-	printf("%lld\n", (now_ns(CLOCK_MONOTONIC) - start) / rounds / 2);
+	printf("%lld\n", (now_ns(CLOCK_MONOTONIC) - start) / (rounds ?: 1) / 2);
 	waitpid(child, NULL, 0);
 }
 

@@ -26,7 +26,7 @@ order() {
 
 finish() {
 	echo >&6
-	wait $RECORDER
+	wait "$RECORDER"
 }
 
 files() {
@@ -337,7 +337,7 @@ test_only_what_happens_while_it_is_enabled_is_recorded() {
 	tell evlist
 	tell nonsense
 	tell stop
-	wait $RECORDER
+	wait "$RECORDER"
 	same "$(own_faults)" 23
 	balances
 	has err "'nonsense' is no command"
