@@ -58,14 +58,21 @@ static uint64_t missing_by(const struct balance *balance, enum cause cause)
 	return cause == CAUSE_UNACCOUNTED ? (uint64_t)MAX(balance->unaccounted, 0) : 0;
 }
 
-/* Of the threads' wall time, the share that an event's target ran; 1 if that isn't recorded. */
+/* Of the threads; 0 if waits aren't recorded. */
+static uint64_t wall_ns_of(const struct ledger *ledger)
+{
+	vec_each(account, &ledger->accounts)
+		if (account->measured.flags & COVERAGE_OF_WALL_TIME && account->measured.target_ns)
+			return account->measured.target_ns;
+	return 0;
+}
+
+/* Of that, the share that an event's target ran. */
 static double running_share(const struct evidence *evidence)
 {
-	vec_each(account, &evidence->ledger->accounts)
-		if (account->measured.flags & COVERAGE_OF_WALL_TIME && account->measured.target_ns)
-			return MIN(1, share_of(evidence->account->measured.target_ns,
-					       account->measured.target_ns));
-	return 1;
+	return evidence->wall_ns
+		       ? MIN(1, share_of(evidence->account->measured.target_ns, evidence->wall_ns))
+		       : 1;
 }
 
 static bool is_grave(const struct evidence *evidence, enum cause cause, double share)
@@ -174,14 +181,17 @@ COMPARISON(by_gravity, struct reason)
 struct sift_error *verdict_reach(struct verdict *verdict, const struct ledger *ledger,
 				 const struct meta *meta, bool is_complete)
 {
-	struct evidence whole = {.ledger = ledger, .meta = meta};
+	struct evidence whole = {.ledger = ledger, .meta = meta, .wall_ns = wall_ns_of(ledger)};
 
 	verdict->least_coverage = NAN;
 	vec_each(each, &meta->events) {
 		const struct event *event = *each;
-		const struct evidence evidence = {ledger, meta, event,
+		const struct evidence evidence = {ledger,
+						  meta,
+						  event,
 						  &ledger->accounts.items[event->index],
-						  ledger_balance(ledger, event)};
+						  ledger_balance(ledger, event),
+						  whole.wall_ns};
 		struct coverage coverage = coverage_of(ledger, event);
 
 		/* The counters ran on, but what is missing from the file has no known size. */

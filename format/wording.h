@@ -10,6 +10,7 @@ struct evidence {
 	const struct event *event;
 	const struct account *account;
 	struct balance balance;
+	uint64_t wall_ns; /* of the threads; 0 if waits aren't recorded */
 };
 
 /* Fills in the finding and the advice. */

@@ -4,7 +4,7 @@
 WAITS='(.events[] | select(.name == "offcpu-time"))'
 
 threads() {
-	perfsift report -q --summary --wall --no-names --json "$@" >threads.json
+	perfsift report -q --summary --wall --no-names --json >threads.json
 }
 
 # explained COMMAND...: it writes perf.data. Where the kernel didn't report a switch, it is run again.
