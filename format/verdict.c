@@ -61,9 +61,12 @@ static uint64_t missing_by(const struct balance *balance, enum cause cause)
 /* Of the threads; 0 if waits aren't recorded. */
 static uint64_t wall_ns_of(const struct ledger *ledger)
 {
-	vec_each(account, &ledger->accounts)
-		if (account->measured.flags & COVERAGE_OF_WALL_TIME && account->measured.target_ns)
-			return account->measured.target_ns;
+	for (size_t i = 0; i < ledger->accounts.count; i++) {
+		const struct coverage_record *measured = &ledger->accounts.items[i].measured;
+
+		if (measured->flags & COVERAGE_OF_WALL_TIME && measured->target_ns)
+			return measured->target_ns;
+	}
 	return 0;
 }
 

@@ -242,7 +242,9 @@ test_overwrite_is_a_window_as_large_as_the_buffers() {
 	perfsift record -q "${FAULTS[@]}" --overwrite --tail-synthesize -m 64 -- perfsift test -w faults $((20000 * $(getconf _NPROCESSORS_ONLN)))
 	balances_with_the_expired
 	holds summary.json '.events[0].expired > 0'
-	mostly touch_pages
+	# What it holds is the end of the run.
+	(($(own_faults) > 0))
+	same "$(perfsift report -q --json --filter 'addr == 0x200000000000' | jq '[.events[].samples] | add // 0')" 0
 }
 
 test_a_snapshot_that_does_not_fit_the_disk_ends_nothing() {
