@@ -19,7 +19,6 @@ LICENSE;
 #define TASK_WAKING 0x200
 #define TASK_NOLOAD 0x400
 #define PF_EXITING 4
-#define FILE_TYPE_SHIFT 12
 /* A visit leaves the rest of the tasks to the next, once so much of the ring is in use. */
 #define VISITING_PART 2
 

@@ -8,6 +8,7 @@
 #define KERNEL_FRAMES 64
 #define TALLIES_PER_CPU 2048
 #define NUMBERED_CALLS 512
+#define FILE_TYPE_SHIFT 12 /* from a file's mode to the `file_type` of struct circumstances */
 
 enum user_stacks {
 	USER_STACKS_NONE,

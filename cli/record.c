@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
+#include "format/destination.h"
 #include "record/sample/configure.h"
 
 struct settings {
@@ -229,7 +230,7 @@ static struct sift_error *run(struct invocation *invocation)
 	TRY(sampling_settle(&settings.sampling));
 	TRY(settle_course(&settings));
 	record->target.command = invocation->words;
-	if (equal(record->output, "-") || equal(record->output, "/dev/stdout"))
+	if (destination_is_stdout(record->output))
 		record->target.streams = STREAMS_STDOUT_TO_STDERR;
 	if (!record->quiet)
 		record->listener = record_closing_lines;

@@ -40,7 +40,7 @@ static int give_name(int fd, const char *name)
 	return linkat(AT_FDCWD, link, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
 }
 
-static bool names_stdout(const char *path)
+bool destination_is_stdout(const char *path)
 {
 	return equal(path, "-") || equal(path, "/dev/stdout");
 }
@@ -49,7 +49,8 @@ bool destination_would_stream(const char *path)
 {
 	struct stat status;
 
-	return names_stdout(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+	return destination_is_stdout(path) ||
+	       (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
 struct sift_error *destination_open(struct destination *destination, const char *path)
@@ -61,7 +62,7 @@ struct sift_error *destination_open(struct destination *destination, const char 
 
 	if (!destination->path || !temporary)
 		return error_no_memory();
-	if (names_stdout(path))
+	if (destination_is_stdout(path))
 		destination->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	else if (destination->is_stream)
 		destination->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);

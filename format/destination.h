@@ -35,5 +35,6 @@ MUST_USE struct sift_error *destination_set_aside(const char *path);
  */
 MUST_USE struct sift_error *destination_commit(struct destination *destination, bool keep_old);
 void destination_destroy(struct destination *destination);
+bool destination_is_stdout(const char *path);
 /* Is it a pipe, a device or stdout? */
 bool destination_would_stream(const char *path);

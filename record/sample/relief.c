@@ -8,7 +8,7 @@
 #define MAX_BACKLOG_BYTES (256 * MIB)
 
 /* Returns how many bytes that was. */
-static size_t empty_rings(struct recorder *recorder, bool has_waits)
+static size_t empty_rings(struct recorder *recorder)
 {
 	const struct wait_source *source = recorder->waits.source;
 	size_t bytes = 0;
@@ -17,7 +17,7 @@ static size_t empty_rings(struct recorder *recorder, bool has_waits)
 		bytes += ring_set_aside(&ring->ring);
 	for (size_t i = 0; source && i < source->rings.count; i++)
 		bytes += ring_set_aside(source->rings.items[i]);
-	if (!has_waits)
+	if (!source || source->fd < 0)
 		return bytes;
 
 	const size_t before = source->gathered_bytes;
@@ -37,8 +37,7 @@ static void *stand_in(void *argument)
 	recorder_list_rings(recorder, &fds);
 	while (bytes < MAX_BACKLOG_BYTES && poll(fds.items, fds.count, -1) >= 0 &&
 	       !fds.items->revents)
-		bytes += empty_rings(recorder,
-				     recorder->waits.source && recorder->waits.source->fd >= 0);
+		bytes += empty_rings(recorder);
 	recorder->output_was_full |= bytes >= MAX_BACKLOG_BYTES;
 	return NULL;
 }

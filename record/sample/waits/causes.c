@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#define FILE_TYPE_SHIFT 12
 /* In the table only. */
 #define BY_FILE THREAD_STATES
 /* Newer than some of the systems that we build on, and the same on every architecture. */

@@ -11,7 +11,6 @@
 
 #define WORD sizeof(uint64_t)
 #define CALL_ARGUMENTS 6
-#define FILE_TYPE_SHIFT 12
 
 static uint8_t type_of_file(uint32_t pid, uint64_t fd)
 {
