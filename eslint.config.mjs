@@ -3,7 +3,7 @@ export default [
   { ignores: ["obj/"] },
   {
     files: ["**/*.js"],
-    languageOptions: { sourceType: "script" },
+    languageOptions: { sourceType: "module" },
     rules: {
       eqeqeq: "error",
       "no-dupe-keys": "error",

@@ -120,6 +120,28 @@ void json_hex(struct json *json, const char *key, uint64_t value)
 	out_char(json->out, '"');
 }
 
+void json_base64(struct json *json, const char *key, const uint8_t *bytes, size_t size)
+{
+	static const char digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	struct out *out = begin_value(json, key);
+
+	out_char(out, '"');
+	for (size_t at = 0; at < size; at += 3) {
+		const size_t left = size - at;
+		const uint32_t bits = (uint32_t)bytes[at] << 16 |
+				      (left > 1 ? bytes[at + 1] : 0U) << 8 |
+				      (left > 2 ? bytes[at + 2] : 0U);
+
+		out_bytes(out,
+			  (char[]){digits[bits >> 18], digits[bits >> 12 & 63],
+				   (char)(left > 1 ? digits[bits >> 6 & 63] : '='),
+				   (char)(left > 2 ? digits[bits & 63] : '=')},
+			  4);
+	}
+	out_char(out, '"');
+}
+
 void json_string(struct json *json, const char *key, const char *text)
 {
 	if (text)

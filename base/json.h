@@ -28,5 +28,6 @@ void json_percent(struct json *json, const char *key, double value);
 void json_fraction(struct json *json, const char *key, double value);
 /* "0x..." as a string: addresses don't fit a double. */
 void json_hex(struct json *json, const char *key, uint64_t value);
+void json_base64(struct json *json, const char *key, const uint8_t *bytes, size_t size);
 /* null for NULL. */
 void json_string(struct json *json, const char *key, const char *text);

@@ -57,9 +57,9 @@ static const struct option options[] = {
 	{0, "no-source", NULL, "show only the instructions", SETS(annotate.listing.no_source)},
 	{0, "source", NULL, NULL, CLEARS(annotate.listing.no_source)},
 	{0, "prefix", "DIR", "look for source files under this folder",
-	 TEXT(annotate.listing.prefix)},
+	 TEXT(annotate.listing.prefix.folder)},
 	{0, "prefix-strip", "N", "with --prefix, drop this many folders from their paths first",
-	 NUMBER(annotate.listing.prefix_strip, UINT16_MAX)},
+	 NUMBER(annotate.listing.prefix.strip, UINT16_MAX)},
 	{0, "asm-raw", NULL, "show the bytes of each instruction",
 	 SETS(annotate.style.shows_bytes)},
 	{'M', "disassembler-style", "att|intel", "the syntax of x86 (default: att)",
@@ -95,7 +95,7 @@ static struct sift_error *parse(struct invocation *invocation, struct settings *
 		TRY(set_symbol(settings, operand));
 	if (*invocation->words)
 		return error_usage("annotate takes one function. For several, give -S and a list");
-	if (annotate->listing.prefix_strip && !annotate->listing.prefix)
+	if (annotate->listing.prefix.strip && !annotate->listing.prefix.folder)
 		return error_usage("--prefix-strip needs --prefix");
 	return NULL;
 }

@@ -81,6 +81,10 @@ static const struct option options[] = {
 	 "total",
 	 PERCENT(diff.fail_above)},
 	{0, "json", NULL, "print the table as JSON", SETS(diff.as_json)},
+	{0, "flamegraph", "FILE",
+	 "write a flame graph that is coloured by change: an HTML page, or an SVG if FILE ends in "
+	 ".svg",
+	 TEXT(diff.flamegraph), .age = WITH_THE_PAGE},
 	{'c', "compute", "delta-abs|delta|ratio",
 	 "the change of share, ranked by its size or with its sign; or the ratio of periods",
 	 CHOICE(computation, computations)},
@@ -206,12 +210,20 @@ static struct sift_error *check_table(const struct settings *settings)
 {
 	const unsigned int lasting = ASPECT_BINARY | ASPECT_FUNCTION | ASPECT_LINE | ASPECT_FILE;
 	const struct diff_options *diff = &settings->diff;
+	unsigned int details = 0, aspects = 0;
 
-	vec_each(key, &diff->keys)
+	vec_each(key, &diff->keys) {
 		if ((*key)->details & (DETAIL_TIME | DETAIL_WAKER) || (*key)->aspects & ~lasting)
 			return error_usage("rows by %s don't match from one recording to another. "
 					   "Sort by sym or srcline",
 					   (*key)->name);
+		details |= (*key)->details;
+		aspects |= (*key)->aspects;
+	}
+	if (diff->flamegraph && (details || aspects != (ASPECT_BINARY | ASPECT_FUNCTION)))
+		return error_usage("--flamegraph compares functions. Leave out -s");
+	if (diff->flamegraph && diff->as_json && equal(diff->flamegraph, "-"))
+		return error_usage("--json is printed too, so give --flamegraph a file");
 	if (diff->order >= count_sides(settings))
 		return error_usage("-o %" PRIu64
 				   " names no side. The baseline is 0, and the next 1",
@@ -241,7 +253,7 @@ static struct sift_error *run(struct invocation *invocation)
 	progress_line_attach(&progress, &diff->replay, false);
 	diff->computation = settings.computation;
 	diff->relative = settings.percentage;
-	terminal_open(&terminal, settings.colour, !settings.no_pager);
+	terminal_open(&terminal, settings.colour, !settings.no_pager && !diff->flamegraph);
 	return terminal_finish(&terminal, diff_run(diff, &workshop, &terminal.out));
 }
 
@@ -266,6 +278,8 @@ const struct command diff_command = {
 		      "perfsift diff --fail-above 5 perf.data.old perf.data || echo regressed"},
 		     {"The second half of a recording against the first",
 		      "perfsift diff --before-time 0%-50% --after-time 50%-100%"},
+		     {"Where in the stacks did it change?",
+		      "perfsift diff --flamegraph changes.html"},
 		     {"The changes that are more than noise",
 		      "perfsift diff --json | jq '.rows[] | select(.significant)'"}},
 	.lacking = " -D --dump-raw-trace -F --formula -m --modules -v --verbose --cycles-hist "

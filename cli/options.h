@@ -25,7 +25,8 @@ enum option_kind {
 
 enum option_age {
 	WITH_THE_FIRST,
-	WITH_WAITS
+	WITH_WAITS,
+	WITH_THE_PAGE,
 };
 
 struct option {

@@ -82,11 +82,18 @@ static const struct option options[] = {
 	{0, "time-quantum", "TIME", "the step of --sort time (default: 100ms)", CALLS(set_quantum)},
 	{0, "folded", NULL, "print folded stacks, for flame graph tools", SETS(report.folded)},
 	{'e', "event", "NAME",
-	 "the event of the folded stacks (default: the first, on all kinds of core)",
+	 "the event of the folded stacks or the SVG, or that the page opens with (default: the "
+	 "first, on all kinds of core)",
 	 TEXT(report.event)},
 	{0, "weight", "samples|period", "what the folded stacks add up (default: samples)",
 	 CALLS(set_weight)},
-	{0, "flamegraph", "FILE", "write a flame graph, as one HTML page", TEXT(report.flamegraph)},
+	{0, "flamegraph", "FILE",
+	 "write one HTML page with a flame graph, a table and a timeline; or the graph alone, if "
+	 "FILE ends in .svg",
+	 TEXT(report.flamegraph)},
+	{0, "no-source", NULL, "leave the text of the hot source lines out of that page",
+	 SETS(report.no_source), .age = WITH_THE_PAGE},
+	{0, "source", NULL, NULL, CLEARS(report.no_source), .age = WITH_THE_PAGE},
 	{0, "pprof", "FILE", "write the profile for pprof", TEXT(report.pprof)},
 	{0, "stats", NULL, "count the records by type", SETS(report.stats)},
 	{0, "header", NULL, "start with the recording's header", SETS(report.header)},
@@ -121,8 +128,9 @@ static struct sift_error *check_modes(struct report_options *report)
 				   "Use --filter, or --interval");
 	if (report->no_names && !report->summary)
 		return error_usage("--no-names is for --summary");
-	if (report->event && !report->folded)
-		return error_usage("--event is for --folded. The other views show every event");
+	if (report->event && !report->folded && !report->flamegraph)
+		return error_usage("--event is for --folded and --flamegraph. The other views show "
+				   "every event");
 	if (report->has_weight && !report->folded)
 		return error_usage("--weight is for --folded. The other views weigh periods");
 	if (report->replay.wall.is_on && (report->stats || report->header_only || report->event))

@@ -1,23 +1,18 @@
 #include "report/report.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
-#include <sys/stat.h>
 
 #include "base/cleanup.h"
-#include "base/text.h"
 #include "replay/sequencer.h"
 #include "report/export/pprof.h"
-#include "report/page/flamegraph.h"
+#include "report/export/target.h"
+#include "report/page/profile_page.h"
 #include "report/views/header.h"
 #include "report/views/notes.h"
 #include "report/views/stats.h"
 #include "report/views/threads.h"
 
-#define PAGE_INTERVAL_MS 10
-#define PAGE_INTERVALS 300
 #define FEW_SAMPLES 100
 #define NOTEWORTHY_GAP_POINTS 1.0
 
@@ -106,6 +101,11 @@ static bool exports(const struct report_options *options)
 	return options->folded || options->flamegraph || options->pprof;
 }
 
+static bool exports_page(const struct report_options *options)
+{
+	return options->flamegraph && !names_svg(options->flamegraph);
+}
+
 static struct profile_plan plan_profile(const struct report_options *options)
 {
 	struct profile_plan plan = tables_need(&options->table);
@@ -115,12 +115,18 @@ static struct profile_plan plan_profile(const struct report_options *options)
 		options->replay.symbols.style.is_short && plan.grain == GRAIN_FUNCTION;
 	if (!exports(options))
 		return plan;
-	return (struct profile_plan){.grain = options->pprof ? GRAIN_LINE : GRAIN_FUNCTION,
+	plan = (struct profile_plan){.grain = options->pprof ? GRAIN_LINE : GRAIN_FUNCTION,
 				     .nameless =
 					     options->pprof ? NAMELESS_IN_CODE : NAMELESS_TOGETHER,
 				     .details = DETAIL_COMM | DETAIL_STACKS,
 				     .merges_cores = true,
 				     .asked_event = options->event};
+	if (exports_page(options)) {
+		plan.details |= DETAIL_PID | DETAIL_TID | DETAIL_TIME;
+		plan.instructions = INSTRUCTIONS_SAMPLED;
+		plan.is_on_timeline = true;
+	}
+	return plan;
 }
 
 static void reporter_open(struct reporter *reporter, const struct workshop *workshop)
@@ -136,7 +142,7 @@ static void reporter_open(struct reporter *reporter, const struct workshop *work
 			xcalloc(inputs * crew_size(workshop->crew), sizeof(struct legibility));
 	if (options->stats)
 		reporter->stats = xcalloc(inputs, sizeof(struct stats));
-	if (options->interval_ms || options->flamegraph)
+	if (options->summary ? options->interval_ms : exports_page(options))
 		reporter->timelines = xcalloc(inputs, sizeof(struct timeline));
 }
 
@@ -145,6 +151,9 @@ static struct sift_error *print_ledgers(struct reporter *reporter, struct out *o
 	const struct report_options *options = reporter->options;
 	struct json json = {out, false};
 
+	if (reporter->timelines)
+		TRY(timelines_finish(reporter->timelines, replay_recordings(&reporter->replay),
+				     (struct time_range){}));
 	vec_each(each, &reporter->replay.recordings) {
 		const struct recording *recording = *each;
 		const struct timeline *timeline =
@@ -191,32 +200,27 @@ static struct sift_error *print_ledgers(struct reporter *reporter, struct out *o
 	return NULL;
 }
 
-static struct sift_error *export_to(struct reporter *reporter, const char *path, bool as_pprof,
-				    const struct out *out)
+static struct sift_error *export_pprof(const struct reporter *reporter, const struct out *out)
 {
 	const struct recordings recordings = replay_recordings(&reporter->replay);
-	scoped(out) struct out file = {};
-	struct stat target, input;
+	scoped(export_target) struct export_target target = {-1};
 
-	vec_each(recording, &recordings)
-		if ((*recording)->path && stat(path, &target) == 0 &&
-		    stat((*recording)->path, &input) == 0 && target.st_ino == input.st_ino &&
-		    target.st_dev == input.st_dev)
-			return error_usage(
-				"'%s' is the recording itself. Name another file to write", path);
+	TRY(export_target_open(&target, reporter->options->pprof, recordings, out));
+	TRY(pprof_print(&reporter->profile, recordings, &target.out));
+	return out_finish(&target.out);
+}
 
-	scoped(fd) int fd = equal(path, "-")
-				    ? dup(out->fd)
-				    : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+static struct sift_error *export_flamegraph(struct reporter *reporter, const struct out *out)
+{
+	const struct report_options *options = reporter->options;
 
-	if (fd < 0)
-		return error_os(errno, "can't write to '%s'", path);
-	out_open(&file, fd);
-	if (as_pprof)
-		TRY(pprof_print(&reporter->profile, recordings, &file));
-	else
-		flamegraph_print(&reporter->profile, recordings, reporter->timelines, &file);
-	return out_finish(&file);
+	return page_export_profile(&(struct profile_page){.path = options->flamegraph,
+							  .profile = &reporter->profile,
+							  .replay = &reporter->replay,
+							  .timelines = reporter->timelines,
+							  .event = options->event,
+							  .no_source = options->no_source},
+				   out);
 }
 
 static void note_weights(const struct labelled_stacks *stacks, const struct remarks *remarks)
@@ -292,9 +296,9 @@ static struct sift_error *print_profile(struct reporter *reporter, struct out *o
 	if (options->folded)
 		TRY(print_folded(reporter, out));
 	if (options->flamegraph)
-		TRY(export_to(reporter, options->flamegraph, false, out));
+		TRY(export_flamegraph(reporter, out));
 	if (options->pprof)
-		TRY(export_to(reporter, options->pprof, true, out));
+		TRY(export_pprof(reporter, out));
 	if (!exports(options) && !options->json && !options->header && !options->replay.quiet)
 		out_str(out, "# To display the perf.data header info, please use "
 			     "--header/--header-only options.\n#\n");
@@ -340,11 +344,11 @@ struct sift_error *report_run(const struct report_options *options, const struct
 	if (reporter.timelines)
 		timelines_open(reporter.timelines, replay_recordings(&reporter.replay),
 			       (options->interval_ms ?: PAGE_INTERVAL_MS) * NS_PER_MS,
-			       options->flamegraph ? PAGE_INTERVALS : 0);
+			       exports_page(options) ? PAGE_INTERVALS : 0);
+	if (reporter.timelines && exports_page(options))
+		reporter.profile.plan.time_quantum_ns = reporter.timelines->interval_ns;
 	if (!options->header_only || any_is_pipe(&reporter.replay))
 		TRY(replay_run(&reporter.replay));
-	if (reporter.timelines)
-		TRY(timelines_finish(reporter.timelines, replay_recordings(&reporter.replay)));
 	vec_each(recording, &reporter.replay.recordings)
 		if ((options->header && !options->json) || options->header_only)
 			header_print(*recording, out);

@@ -10,7 +10,8 @@ struct report_options {
 	struct table_options table;
 	bool summary, no_names, stats, header, header_only, folded, json, asks_for_graph;
 	const char *flamegraph, *pprof; /* files to write */
-	const char *event;		/* for the folded stacks */
+	const char *event;		/* for the folded stacks and the flame graph */
+	bool no_source;
 	enum weight weight;
 	bool has_weight; /* it was asked for */
 	uint64_t interval_ms, time_quantum_ns;

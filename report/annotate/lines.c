@@ -41,29 +41,6 @@ static void find_lines(struct listing *listing, const struct code *code)
 	}
 }
 
-/* As objdump's --prefix and --prefix-strip have it, but also for a path that is relative. */
-static struct source_file *try_path(struct weaver *weaver, const char *folder, const char *file)
-{
-	const struct listing_options *options = weaver->options;
-	scoped(memory) char *whole = xformat("%s%s%s", folder ?: "", folder ? "/" : "", file);
-	const char *rest = whole;
-
-	for (uint64_t i = 0;
-	     options->prefix && i < options->prefix_strip && *rest && strchr(rest + 1, '/'); i++)
-		rest = strchr(rest + 1, '/');
-	return source_files_get(weaver->files,
-				names_format(weaver->names, "%s%s%s", options->prefix ?: "",
-					     options->prefix && *rest != '/' ? "/" : "", rest));
-}
-
-/* A relative folder of compilation may already be a part of the file's name. */
-static struct source_file *find_file(struct weaver *weaver, const char *folder, const char *name)
-{
-	struct source_file *file = try_path(weaver, *name == '/' ? NULL : folder, name);
-
-	return !file->text && folder && *folder != '/' ? try_path(weaver, NULL, name) : file;
-}
-
 static struct listing_source *source_of(struct weaver *weaver, const struct listing_row *row)
 {
 	struct listing *listing = weaver->listing;
@@ -75,7 +52,8 @@ static struct listing_source *source_of(struct weaver *weaver, const struct list
 
 	const struct source_facts facts =
 		debug_info_source(weaver->code->described_by, row->address);
-	struct source_file *file = find_file(weaver, facts.folder, name->raw);
+	struct source_file *file = source_files_find(
+		weaver->files, weaver->names, weaver->options->prefix, facts.folder, name->raw);
 
 	table_add(&weaver->indexes, name->id, (uint32_t)listing->files.count);
 	vec_push(&listing->files,

@@ -15,10 +15,9 @@
 #define NO_ROW UINT32_MAX
 
 struct listing_options {
-	bool no_source;	       /* only instructions are rows */
-	bool no_inlines;       /* no headings */
-	const char *prefix;    /* or NULL: it goes before the paths of source files, */
-	uint64_t prefix_strip; /* in the place of so many of their folders */
+	bool no_source;	 /* only instructions are rows */
+	bool no_inlines; /* no headings */
+	struct source_prefix prefix;
 	enum syntax syntax;
 	bool has_full_paths; /* in the headings */
 };

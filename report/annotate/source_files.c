@@ -53,6 +53,33 @@ struct source_file *source_files_get(struct source_files *files, const struct na
 	return file;
 }
 
+/* As objdump's --prefix and --prefix-strip have it, but also for a path that is relative. */
+static const struct name *path_under(struct names *names, struct source_prefix prefix,
+				     const char *folder, const char *file)
+{
+	scoped(memory) char *whole = xformat("%s%s%s", folder ?: "", folder ? "/" : "", file);
+	const char *rest = whole;
+
+	for (uint64_t i = 0; prefix.folder && i < prefix.strip && *rest && strchr(rest + 1, '/');
+	     i++)
+		rest = strchr(rest + 1, '/');
+	return names_format(names, "%s%s%s", prefix.folder ?: "",
+			    prefix.folder && *rest != '/' ? "/" : "", rest);
+}
+
+struct source_file *source_files_find(struct source_files *files, struct names *names,
+				      struct source_prefix prefix, const char *folder,
+				      const char *name)
+{
+	struct source_file *file = source_files_get(
+		files, path_under(names, prefix, *name == '/' ? NULL : folder, name));
+
+	/* A relative folder of compilation may already be a part of the file's name. */
+	return !file->text && folder && *folder != '/'
+		       ? source_files_get(files, path_under(names, prefix, NULL, name))
+		       : file;
+}
+
 void source_files_destroy(struct source_files *files)
 {
 	vec_each(file, &files->all) {

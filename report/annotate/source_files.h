@@ -26,8 +26,17 @@ struct source_files {
 	VEC(struct source_file *) all;
 };
 
+struct source_prefix {
+	const char *folder; /* or NULL: it goes before the paths of source files, */
+	uint64_t strip;	    /* in the place of so many of their folders */
+};
+
 /* Only a regular file is opened. It lasts as long as `files`. */
 struct source_file *source_files_get(struct source_files *files, const struct name *path);
+/* Of a file that a compiler named so while it ran in `folder`, which may be NULL. */
+struct source_file *source_files_find(struct source_files *files, struct names *names,
+				      struct source_prefix prefix, const char *folder,
+				      const char *name);
 void source_files_destroy(struct source_files *files);
 
 enum source_state source_file_judge(struct source_file *file, const struct source_facts *facts);

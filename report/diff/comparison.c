@@ -85,6 +85,15 @@ void comparison_judge(struct event_comparison *comparison, const struct diff_opt
 		vec_push(&comparison->shown, rank->row);
 }
 
+struct diff_column diff_first_column(const struct diff *diff)
+{
+	vec_each(comparison, &diff->comparisons)
+		for (size_t side = 1; side < comparison->sides.count; side++)
+			if (is_judged(comparison, side))
+				return (struct diff_column){comparison, side};
+	return (struct diff_column){diff->comparisons.items, 1};
+}
+
 /* The sort keys print a profile's places, so a row is dressed as one. */
 struct stand_in {
 	struct binary binary;

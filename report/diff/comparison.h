@@ -59,6 +59,15 @@ struct diff {
 	struct table met_binaries, met_functions; /* the ids of the names in -d and -S that match */
 };
 
+/* One side of one event, against the baseline. */
+struct diff_column {
+	const struct event_comparison *comparison;
+	size_t side;
+};
+
+/* The first that can be judged, or else the first. Its comparison is NULL if there is none. */
+struct diff_column diff_first_column(const struct diff *diff);
+
 /* events.c: a comparison, still empty, for each event that has samples. */
 void comparisons_plan(comparison_vec *comparisons, const struct runs *runs);
 /* A recording's samples of the comparison's event. */

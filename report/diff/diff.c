@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "report/diff/views.h"
+#include "report/page/diff_page.h"
 #include "report/views/notes.h"
 
 /* The chance, at most, that anything is called significant when nothing has changed. */
@@ -54,7 +55,12 @@ struct sift_error *diff_run(const struct diff_options *options, const struct wor
 	kinship_open(&diff.kinship, &diff.runs, names);
 	compare(&diff);
 	mismatches_find(&mismatches, &diff);
-	(options->as_json ? diff_print_json : diff_print_text)(&diff, &mismatches, out);
+	if (options->flamegraph)
+		TRY(page_export_diff(&diff, &mismatches, out));
+	if (options->as_json)
+		diff_print_json(&diff, &mismatches, out);
+	else if (!options->flamegraph)
+		diff_print_text(&diff, &mismatches, out);
 	out_flush(out);
 	vec_each(mismatch, &mismatches)
 		if (!options->replay.quiet || options->fail_above >= 0)

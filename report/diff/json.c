@@ -2,11 +2,6 @@
 #include "report/diff/views.h"
 #include "report/views/summary.h"
 
-struct json_column {
-	const struct event_comparison *comparison;
-	size_t side;
-};
-
 /* JSON has no infinity, so what is unbounded is null too. */
 static void print_percent_or_null(struct json *json, const char *key, double percent)
 {
@@ -32,7 +27,7 @@ static void print_change(struct json *json, struct time_change change)
 	json_end_array(json);
 }
 
-static void print_row(struct json *json, const struct diff *diff, struct json_column column,
+static void print_row(struct json *json, const struct diff *diff, struct diff_column column,
 		      uint32_t index)
 {
 	const struct diff_row *row = &column.comparison->rows.items[index];
@@ -83,7 +78,7 @@ static void print_side(struct json *json, const char *key, const struct diff *di
 	json_end_object(json);
 }
 
-static void print_column(struct json *json, const struct diff *diff, struct json_column column)
+static void print_column(struct json *json, const struct diff *diff, struct diff_column column)
 {
 	const struct event_comparison *comparison = column.comparison;
 	const struct judgement *judgement = &comparison->sides.items[column.side].judgement;
@@ -109,15 +104,6 @@ static void print_column(struct json *json, const struct diff *diff, struct json
 		    comparison->sides.items[column.side].evidence.rows.items[*row].tally.samples)
 			print_row(json, diff, column, *row);
 	json_end_array(json);
-}
-
-static struct json_column choose_first(const struct diff *diff)
-{
-	vec_each(comparison, &diff->comparisons)
-		for (size_t side = 1; side < comparison->sides.count; side++)
-			if (is_judged(comparison, side))
-				return (struct json_column){comparison, side};
-	return (struct json_column){diff->comparisons.items, 1};
 }
 
 static void print_caveats(struct json *json, const struct diff *diff,
@@ -151,7 +137,7 @@ static void print_caveats(struct json *json, const struct diff *diff,
 
 void diff_print_json(const struct diff *diff, const mismatch_vec *mismatches, struct out *out)
 {
-	const struct json_column first = choose_first(diff);
+	const struct diff_column first = diff_first_column(diff);
 	struct json json = {out, false};
 
 	json_object(&json, NULL);
@@ -168,7 +154,7 @@ void diff_print_json(const struct diff *diff, const mismatch_vec *mismatches, st
 			if (comparison == first.comparison && side == first.side)
 				continue;
 			json_object(&json, NULL);
-			print_column(&json, diff, (struct json_column){comparison, side});
+			print_column(&json, diff, (struct diff_column){comparison, side});
 			json_end_object(&json);
 		}
 	json_end_array(&json);

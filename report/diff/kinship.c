@@ -115,12 +115,14 @@ static void add_run(struct kinship *kinship, const struct recorded_run *run)
 {
 	const struct profile *profile = &run->profile;
 	scoped(memory) uint64_t *periods = xcalloc(profile->places.count, sizeof(*periods));
+	/* So the matches are the same whether or not the stacks were read. */
+	scoped(memory) bool *is_own = profile_find_own(profile);
 
 	vec_each(sheet, &profile->sheets)
 		vec_each(bucket, &sheet->buckets)
 			periods[bucket->own] += bucket->tally.period;
 	for (uint32_t i = 0; i < profile->places.count; i++)
-		if (profile_site(profile, i)->binary)
+		if (is_own[i] && profile_site(profile, i)->binary)
 			add_site(kinship, run->side, profile_site(profile, i), periods[i]);
 }
 
@@ -247,10 +249,12 @@ const struct name *kinship_function(struct kinship *kinship, uint32_t side, cons
 			       ? names.unplaced
 			       : names.placed;
 	}
-	if (!site->function || !site->binary ||
-	    find_kin(kinship, side, site->binary->short_name)->is_go)
+	if (!site->function || !site->binary)
 		return site->function;
-	return stem_of(kinship, site->function);
+
+	const struct kin *kin = find_kin(kinship, side, site->binary->short_name);
+
+	return kin && kin->is_go ? site->function : stem_of(kinship, site->function);
 }
 
 void kinship_destroy(struct kinship *kinship)

@@ -25,6 +25,7 @@ struct diff_options {
 	enum computation computation;
 	uint64_t order; /* the side whose column ranks the rows */
 	bool relative, baseline_only, show_period, as_json;
-	const char *separator; /* NULL: aligned columns */
-	double fail_above;     /* negative: there is no gate */
+	const char *separator;	/* NULL: aligned columns */
+	const char *flamegraph; /* the file to write; or NULL */
+	double fail_above;	/* negative: there is no gate */
 };

@@ -29,11 +29,6 @@ static void matcher_destroy(struct matcher *matcher)
 	vec_free(&matcher->slice_of);
 }
 
-static int compare_names(const struct name *a, const struct name *b)
-{
-	return a == b ? 0 : a && b ? strcmp(a->raw, b->raw) : COMPARE(!a, !b);
-}
-
 static int compare_places(const struct row_place *a, const struct row_place *b)
 {
 	const int by_code =
@@ -70,8 +65,12 @@ static void find_chosen(struct matcher *matcher, const struct recorded_run *run)
 {
 	const struct selection *selection = &run_recording(run)->selection;
 	struct kinship *kinship = &matcher->diff->kinship;
+	scoped(memory) bool *is_own = selection->by_place ? profile_find_own(&run->profile) : NULL;
 
-	for (uint32_t i = 0; selection->by_place && i < run->profile.places.count; i++) {
+	for (uint32_t i = 0; is_own && i < run->profile.places.count; i++) {
+		if (!is_own[i])
+			continue;
+
 		const struct site *site = profile_site(&run->profile, i);
 		const struct name *binary = kinship_binary(kinship, run->side, site);
 		const struct name *function = kinship_function(kinship, run->side, site);

@@ -77,7 +77,8 @@ static struct sift_error *read_run(struct runs *runs, struct recorded_run *run,
 		.grain = by_line ? GRAIN_LINE : GRAIN_FUNCTION,
 		.nameless = NAMELESS_TOGETHER,
 		.details = runs->details | DETAIL_TIME |
-			   (runs->details & (DETAIL_PID | DETAIL_TID) ? DETAIL_COMM : 0),
+			   (runs->details & (DETAIL_PID | DETAIL_TID) ? DETAIL_COMM : 0) |
+			   (runs->has_stacks ? DETAIL_COMM | DETAIL_STACKS : 0),
 		.time_quantum_ns = choose_slice_ns(run),
 		.is_on_timeline = true,
 		.merges_cores = true};
@@ -93,6 +94,7 @@ static struct sift_error *read_run(struct runs *runs, struct recorded_run *run,
 struct sift_error *runs_read(struct runs *runs, const struct diff_options *options,
 			     const struct workshop *workshop)
 {
+	runs->has_stacks = options->flamegraph;
 	vec_each(key, &options->keys) {
 		runs->details |= (*key)->details;
 		runs->aspects |= (*key)->aspects;

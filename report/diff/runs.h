@@ -20,6 +20,7 @@ struct runs {
 	VEC(const struct recording *) recordings;
 	struct gaps gaps;
 	unsigned int details, aspects; /* that the keys look at */
+	bool has_stacks;
 };
 
 MUST_USE struct sift_error *runs_read(struct runs *runs, const struct diff_options *options,

@@ -23,11 +23,11 @@ static void print_page(void *context, size_t page, uint32_t worker, struct out *
 {
 	const struct folding *folding = context;
 	const struct labelled_stacks *stacks = folding->stacks;
-	const size_t end = MIN((page + 1) * STACKS_PER_PAGE, stacks->all.count);
+	const size_t end = MIN((page + 1) * STACKS_PER_PAGE, stacks->set.all.count);
 
 	(void)worker;
 	for (size_t index = page * STACKS_PER_PAGE; index < end; index++) {
-		const struct labelled_stack *stack = &stacks->all.items[index];
+		const struct labelled_stack *stack = &stacks->set.all.items[index];
 
 		for (uint32_t i = 0; i < stack->depth; i++) {
 			print_label(out, label_name(stacks, stack->labels[i]));
@@ -44,6 +44,6 @@ static void print_page(void *context, size_t page, uint32_t worker, struct out *
 void folded_print(const struct labelled_stacks *stacks, enum weight weight, struct out *out)
 {
 	pages_print(stacks->profile->crew,
-		    (stacks->all.count + STACKS_PER_PAGE - 1) / STACKS_PER_PAGE, print_page,
+		    (stacks->set.all.count + STACKS_PER_PAGE - 1) / STACKS_PER_PAGE, print_page,
 		    &(struct folding){stacks, weight}, out);
 }

@@ -3,12 +3,12 @@
 #include "report/export/pprof.h"
 
 #include <inttypes.h>
-#include <libdeflate.h>
 
 #include "base/cleanup.h"
 #include "base/pages.h"
 #include "base/text.h"
 #include "format/verdict_print.h"
+#include "report/export/gzip.h"
 #include "report/export/protobuf.h"
 #include "report/profile/distinct.h"
 #include "report/views/summary.h"
@@ -326,17 +326,7 @@ static struct sift_error *compress_into(const struct out *plain, struct out *out
 {
 	if (plain->size > INT32_MAX)
 		return error_new("the profile is too large for pprof's format");
-
-	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(1);
-
-	if (!compressor)
-		out_of_memory();
-
-	const size_t room = libdeflate_gzip_compress_bound(compressor, plain->size);
-	char *into = out_reserve(out, room);
-
-	out->size += libdeflate_gzip_compress(compressor, plain->data, plain->size, into, room);
-	libdeflate_free_compressor(compressor);
+	out_gzip(out, plain);
 	return NULL;
 }
 

@@ -84,34 +84,36 @@ static uint32_t count_use(struct table *uses, const struct name *name)
 	return before;
 }
 
-static uint32_t find_event(struct event_index *index, struct profile *profile,
+static uint32_t find_event(struct table *by_name, struct profile *profile,
 			   struct namesakes *namesakes, const struct event *event,
 			   const struct name *name)
 {
 	const uint64_t key = (uint64_t)name->id << 32 | count_use(&namesakes->uses, name);
-	uint32_t found = table_get(&index->by_name, key);
+	uint32_t found = table_get(by_name, key);
 
 	if (found != TABLE_NONE)
 		return found;
 	found = (uint32_t)profile->events.count;
-	table_add(&index->by_name, key, found);
-	vec_push(&profile->events,
-		 (struct profile_event){
-			 .name = name,
-			 .group_name = event->group_name
-					       ? names_intern(profile->names, event->group_name)
-					       : NULL,
-			 .leader = event->leader < event->index
-					   ? index->merged.items[vec_last(&index->firsts) +
+	table_add(by_name, key, found);
+	vec_push(
+		&profile->events,
+		(struct profile_event){
+			.name = name,
+			.group_name = event->group_name
+					      ? names_intern(profile->names, event->group_name)
+					      : NULL,
+			.leader =
+				event->leader < event->index
+					? profile->origins.items[vec_last(&profile->first_origins) +
 								 event->leader]
-					   : found,
-			 .is_clock = attr_is_clock(&event->attr.is),
-			 .is_dummy = event_is_dummy(event),
-			 .balance = {.has_filtered = true, .has_lost = true}});
+					: found,
+			.is_clock = attr_is_clock(&event->attr.is),
+			.is_dummy = event_is_dummy(event),
+			.balance = {.has_filtered = true, .has_lost = true}});
 	return found;
 }
 
-static uint32_t merge_event(struct event_index *index, struct profile *profile,
+static uint32_t merge_event(struct table *by_name, struct profile *profile,
 			    struct namesakes *namesakes, const struct meta *meta,
 			    const struct event *event)
 {
@@ -119,17 +121,17 @@ static uint32_t merge_event(struct event_index *index, struct profile *profile,
 	const struct name *common = common_name(profile->names, meta, event->name);
 
 	if (!common || table_get(&namesakes->names_by_terms, common->id) != SEVERAL_NAMES)
-		return find_event(index, profile, namesakes, event, name);
+		return find_event(by_name, profile, namesakes, event, name);
 
 	const uint64_t key = (uint64_t)common->id << 32 | count_use(&namesakes->repeats, name);
 
 	if (table_get(&namesakes->twins, key) == TABLE_NONE)
 		table_add(&namesakes->twins, key,
-			  find_event(index, profile, namesakes, event, common));
+			  find_event(by_name, profile, namesakes, event, common));
 	return table_get(&namesakes->twins, key);
 }
 
-static void add_balance(struct balance *sum, struct balance part)
+void balance_add(struct balance *sum, struct balance part)
 {
 	sum->kept += part.kept;
 	sum->filtered += part.filtered;
@@ -158,8 +160,7 @@ static struct balance new_balance(const struct recording *recording, const struc
 }
 
 /* All are one, whose ledger is that of the samples that have a length. */
-static void merge_on_wall(struct event_index *index, struct profile *profile,
-			  const struct recording *recording)
+static void merge_on_wall(struct profile *profile, const struct recording *recording)
 {
 	scoped(memory) enum wall_role *roles =
 		xcalloc(recording->meta->events.count, sizeof(*roles));
@@ -174,45 +175,40 @@ static void merge_on_wall(struct event_index *index, struct profile *profile,
 	vec_each(event, &recording->meta->events) {
 		const enum wall_role role = roles[(*event)->index];
 
-		vec_push(&index->merged, 0);
+		vec_push(&profile->origins, 0);
 		if (role != WALL_IGNORED && role != WALL_WAKERS && role != WALL_WAKEUPS)
-			add_balance(&profile->events.items->balance,
+			balance_add(&profile->events.items->balance,
 				    new_balance(recording, *event));
 	}
 }
 
-void event_index_build(struct event_index *index, struct profile *profile,
-		       struct recordings recordings)
+void profile_merge_events(struct profile *profile, struct recordings recordings)
 {
+	/* The events so far, by name, and by which of that name each is. */
+	scoped(table) struct table by_name = {};
+
 	vec_each(each, &recordings) {
 		const struct recording *recording = *each;
 		scoped(namesakes) struct namesakes namesakes = {};
 		uint64_t side_band;
 
 		find_twins(&namesakes, profile, recording->meta);
-		vec_push(&index->firsts, (uint32_t)index->merged.count);
+		vec_push(&profile->first_origins, (uint32_t)profile->origins.count);
 		profile->lost_unattributed +=
 			ledger_unattributed(recording->ledger, recording->meta, &side_band);
 		if (recording->wall.options.is_on) {
-			merge_on_wall(index, profile, recording);
+			merge_on_wall(profile, recording);
 			continue;
 		}
 		vec_each(event, &recording->meta->events) {
 			uint32_t found =
-				merge_event(index, profile, &namesakes, recording->meta, *event);
+				merge_event(&by_name, profile, &namesakes, recording->meta, *event);
 			struct profile_event *merged = &profile->events.items[found];
 
-			vec_push(&index->merged, found);
+			vec_push(&profile->origins, found);
 			merged->has_stacks |=
 				!!((*event)->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN);
-			add_balance(&merged->balance, new_balance(recording, *event));
+			balance_add(&merged->balance, new_balance(recording, *event));
 		}
 	}
-}
-
-void event_index_destroy(struct event_index *index)
-{
-	table_destroy(&index->by_name);
-	vec_free(&index->firsts);
-	vec_free(&index->merged);
 }

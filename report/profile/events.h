@@ -9,19 +9,7 @@
 
 #include "report/profile/profile.h"
 
-struct event_index {
-	struct table by_name; /* and by which of that name it is */
-	u32_vec firsts;	      /* by recording: where its events start in `merged` */
-	u32_vec merged;
-};
-
-/* Makes the profile's events, with their ledgers. */
-void event_index_build(struct event_index *index, struct profile *profile,
-		       struct recordings recordings);
-void event_index_destroy(struct event_index *index);
-
-static inline uint32_t event_index_find(const struct event_index *index, uint32_t recording,
-					uint32_t event)
-{
-	return index->merged.items[index->firsts.items[recording] + event];
-}
+/* Makes the profile's events, with their ledgers and their origins. */
+void profile_merge_events(struct profile *profile, struct recordings recordings);
+/* A sum starts with `has_filtered` and `has_lost` true. */
+void balance_add(struct balance *sum, struct balance part);

@@ -19,7 +19,7 @@ void labelled_stacks_open(struct labelled_stacks *stacks, const struct profile *
 	stacks->truncated = stacks->alphabet.ranks[truncated->id];
 }
 
-COMPARISON(by_labels, struct labelled_stack)
+int labelled_stack_compare(const struct labelled_stack *a, const struct labelled_stack *b)
 {
 	for (uint32_t i = 0; i < MIN(a->depth, b->depth); i++)
 		if (a->labels[i] != b->labels[i])
@@ -27,40 +27,44 @@ COMPARISON(by_labels, struct labelled_stack)
 	return COMPARE(a->depth, b->depth);
 }
 
-static void add_stack(struct labelled_stacks *stacks, struct table *known, const u32_vec *labels,
-		      struct tally tally)
+COMPARISON(by_labels, struct labelled_stack)
+{
+	return labelled_stack_compare(a, b);
+}
+
+uint32_t stack_set_intern(struct stack_set *set, const u32_vec *labels)
 {
 	const size_t size = labels->count * sizeof(*labels->items);
 	const uint64_t hash = hash_bytes(labels->items, size);
 	struct table_walk walk;
 
-	tally_add(&stacks->total, tally);
-	for (uint32_t i = table_first(known, hash, &walk); i != TABLE_NONE;
-	     i = table_next(known, &walk)) {
-		struct labelled_stack *stack = &stacks->all.items[i];
+	for (uint32_t i = table_first(&set->by_hash, hash, &walk); i != TABLE_NONE;
+	     i = table_next(&set->by_hash, &walk))
+		if (set->all.items[i].depth == labels->count &&
+		    memcmp(set->all.items[i].labels, labels->items, size) == 0)
+			return i;
+	table_add(&set->by_hash, hash, (uint32_t)set->all.count);
+	vec_push(&set->all, (struct labelled_stack){
+				    memcpy(arena_alloc(&set->arena, size), labels->items, size),
+				    (uint32_t)labels->count});
+	return (uint32_t)set->all.count - 1;
+}
 
-		if (stack->depth == labels->count &&
-		    memcmp(stack->labels, labels->items, size) == 0) {
-			tally_add(&stack->tally, tally);
-			return;
-		}
-	}
-	table_add(known, hash, (uint32_t)stacks->all.count);
-	vec_push(&stacks->all, (struct labelled_stack){memcpy(arena_alloc(&stacks->arena, size),
-							      labels->items, size),
-						       (uint32_t)labels->count, tally});
+void stack_set_destroy(struct stack_set *set)
+{
+	vec_free(&set->all);
+	table_destroy(&set->by_hash);
+	arena_destroy(&set->arena);
 }
 
 void labelled_stacks_fill(struct labelled_stacks *stacks, uint32_t event)
 {
 	const struct profile *profile = stacks->profile;
-	scoped(table) struct table known = {};
 	scoped(memory) u32_vec places = {};
 	scoped(memory) u32_vec labels = {};
 
-	stacks->all.count = 0;
+	stack_set_destroy(&stacks->set);
 	stacks->total = (struct tally){};
-	arena_destroy(&stacks->arena);
 	vec_each(sheet, &profile->sheets) {
 		const struct buckets buckets = sheet_buckets(profile, sheet, event);
 
@@ -79,10 +83,14 @@ void labelled_stacks_fill(struct labelled_stacks *stacks, uint32_t event)
 			bucket_read(sheet, bucket, &places);
 			vec_each(place, &places)
 				vec_push(&labels, stacks->by_place[*place]);
-			add_stack(stacks, &known, &labels, bucket->tally);
+
+			const uint32_t index = stack_set_intern(&stacks->set, &labels);
+
+			tally_add(&stacks->set.all.items[index].tally, bucket->tally);
+			tally_add(&stacks->total, bucket->tally);
 		}
 	}
-	vec_sort(&stacks->all, by_labels);
+	vec_sort(&stacks->set.all, by_labels);
 }
 
 struct label_sums {
@@ -108,8 +116,8 @@ struct shares labelled_stacks_widest_gap(const struct labelled_stacks *stacks)
 	scoped(memory) struct label_sums *sums = xcalloc(count, sizeof(*sums));
 	struct shares widest = {};
 
-	for (size_t i = 0; count && i < stacks->all.count; i++) {
-		const struct labelled_stack *stack = &stacks->all.items[i];
+	for (size_t i = 0; count && i < stacks->set.all.count; i++) {
+		const struct labelled_stack *stack = &stacks->set.all.items[i];
 
 		tally_add(&sums[stack->labels[stack->depth - 1]].self, stack->tally);
 		for (uint32_t at = 0; at < stack->depth; at++) {
@@ -129,8 +137,7 @@ struct shares labelled_stacks_widest_gap(const struct labelled_stacks *stacks)
 
 void labelled_stacks_destroy(struct labelled_stacks *stacks)
 {
-	vec_free(&stacks->all);
+	stack_set_destroy(&stacks->set);
 	alphabet_destroy(&stacks->alphabet);
 	free(stacks->by_place);
-	arena_destroy(&stacks->arena);
 }

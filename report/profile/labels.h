@@ -1,16 +1,29 @@
 /*
- * A projection of a profile: its stacks as lists of labels, from the command to the leaf. Flame
- * graphs are made of these. Labels are numbered in the order of the alphabet.
+ * A projection of a profile: its stacks as lists of labels, from the command to the leaf. Folded
+ * stacks are these. Labels are numbered in the order of the alphabet.
  */
 #pragma once
 
 #include "report/profile/profile.h"
 
 struct labelled_stack {
-	const uint32_t *labels;
+	uint32_t *labels;
 	uint32_t depth;
 	struct tally tally;
 };
+
+/* Distinct stacks. */
+struct stack_set {
+	VEC(struct labelled_stack) all;
+	struct table by_hash;
+	struct arena arena;
+};
+
+/* The index of the stack with these labels, which starts with an empty tally. */
+uint32_t stack_set_intern(struct stack_set *set, const u32_vec *labels);
+void stack_set_destroy(struct stack_set *set);
+/* Label by label. */
+int labelled_stack_compare(const struct labelled_stack *a, const struct labelled_stack *b);
 
 /* It can be filled again for another event. */
 struct labelled_stacks {
@@ -19,9 +32,8 @@ struct labelled_stacks {
 	struct alphabet alphabet; /* by label */
 	uint32_t *by_place, truncated;
 
-	VEC(struct labelled_stack) all; /* distinct, and sorted */
+	struct stack_set set; /* sorted */
 	struct tally total;
-	struct arena arena;
 };
 
 void labelled_stacks_open(struct labelled_stacks *stacks, const struct profile *profile,

@@ -58,16 +58,15 @@ static uint32_t intern_task(struct profile *profile, struct table *ids, const st
 static void merge_tasks(struct merge *merge, struct recordings recordings)
 {
 	struct profile *profile = merge->profile;
-	scoped(event_index) struct event_index events = {};
 	scoped(table) struct table ids = {};
 
-	event_index_build(&events, profile, recordings);
+	profile_merge_events(profile, recordings);
 	vec_each(each, &merge->drafts) {
 		each->tasks = xcalloc(each->draft->tasks.count, sizeof(*each->tasks));
 		for (size_t i = 0; i < each->draft->tasks.count; i++) {
 			struct draft_task task = each->draft->tasks.items[i];
 
-			task.is.event = event_index_find(&events, task.recording, task.is.event);
+			task.is.event = profile_event_of(profile, task.recording, task.is.event);
 			tally_add(&profile->events.items[task.is.event].total, task.is.total);
 			each->tasks[i] = intern_task(profile, &ids, &task.is);
 		}
@@ -224,7 +223,18 @@ struct buckets sheet_buckets(const struct profile *profile, const struct sheet *
 	return (struct buckets){first < end ? &sheet->buckets.items[first] : NULL, end - first};
 }
 
-static int compare_names(const struct name *a, const struct name *b)
+bool *profile_find_own(const struct profile *profile)
+{
+	bool *is_own = xcalloc(profile->places.count, sizeof(*is_own));
+
+	vec_each(sheet, &profile->sheets) {
+		vec_each(bucket, &sheet->buckets)
+			is_own[bucket->own] = true;
+	}
+	return is_own;
+}
+
+int compare_names(const struct name *a, const struct name *b)
 {
 	return a == b ? 0 : a && b ? strcmp(a->raw, b->raw) : COMPARE(!a, !b);
 }
@@ -239,13 +249,17 @@ int place_compare(const struct place *a, const struct place *b)
 		?: COMPARE(one->line, other->line) ?: COMPARE(one->is_inlined, other->is_inlined);
 }
 
+const struct name *binary_label(const struct name *binary, struct names *names)
+{
+	return binary && *binary->raw == '['
+		       ? binary
+		       : names_format(names, "[%s]", binary ? binary->raw : "unknown");
+}
+
 const struct name *site_label(const struct site *site, struct names *names)
 {
-	const struct name *binary = site->binary ? site->binary->short_name : NULL;
-
-	if (site->function || (binary && *binary->raw == '['))
-		return site->function ?: binary;
-	return names_format(names, "[%s]", binary ? binary->raw : "unknown");
+	return site->function
+		       ?: binary_label(site->binary ? site->binary->short_name : NULL, names);
 }
 
 struct sift_error *profile_choose_event(const struct profile *profile, const char *name,
@@ -272,6 +286,8 @@ void profile_destroy(struct profile *profile)
 	}
 	vec_free(&profile->sheets);
 	vec_free(&profile->events);
+	vec_free(&profile->first_origins);
+	vec_free(&profile->origins);
 	vec_free(&profile->places);
 	vec_free(&profile->tasks);
 }

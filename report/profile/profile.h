@@ -143,6 +143,9 @@ struct profile {
 	VEC(struct task) tasks;
 	VEC(struct sheet) sheets;
 	uint64_t lost_unattributed;
+	/* Which of its events each event of a recording is. See profile_event_of(). */
+	u32_vec first_origins; /* by recording: where its events start in `origins` */
+	u32_vec origins;
 
 	struct draft **drafts; /* by worker, until it is finished */
 };
@@ -165,9 +168,15 @@ struct buckets sheet_buckets(const struct profile *profile, const struct sheet *
 /* The index of the event with this name; with NULL, of the first that has samples. */
 MUST_USE struct sift_error *profile_choose_event(const struct profile *profile, const char *name,
 						 uint32_t *index);
+/* By place: was a sample taken there? To be freed. */
+bool *profile_find_own(const struct profile *profile);
+/* Alphabetically, and NULL last. */
+int compare_names(const struct name *a, const struct name *b);
 /* By function, binary, address and line. What has no name comes last. */
 int place_compare(const struct place *a, const struct place *b);
-/* The name of a frame in a flame graph: its function, or else its binary in brackets. */
+/* A binary's short name, or NULL, in brackets. */
+const struct name *binary_label(const struct name *binary, struct names *names);
+/* The name of a frame in a flame graph: its function, or else that. */
 const struct name *site_label(const struct site *site, struct names *names);
 
 /* Under --wall, the only event. Its periods are nanoseconds. */
@@ -179,9 +188,20 @@ static inline const struct site *profile_site(const struct profile *profile, uin
 	return profile->places.items[place].site;
 }
 
+static inline uint32_t profile_event_of(const struct profile *profile, uint32_t recording,
+					uint32_t event)
+{
+	return profile->origins.items[profile->first_origins.items[recording] + event];
+}
+
 static inline const char *site_binary_text(const struct site *site)
 {
 	return site->binary ? site->binary->short_name->text : "[unknown]";
+}
+
+static inline bool site_is_in_library(const struct site *site)
+{
+	return strstr(site_binary_text(site), ".so") != NULL;
 }
 
 static inline void tally_add(struct tally *sum, struct tally part)

@@ -3,7 +3,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 
-static const char *shown_path(const char *path, const struct names *names)
+const char *shown_path(const char *path, const struct names *names)
 {
 	return names->style.has_full_paths ? path : base_name(path);
 }
@@ -25,19 +25,7 @@ void source_line_print(struct out *out, struct source_line line, const struct bi
 	}
 }
 
-/* By place: was a sample taken there? */
-static bool *find_own(const struct profile *profile)
-{
-	bool *is_own = xcalloc(profile->places.count, sizeof(*is_own));
-
-	vec_each(sheet, &profile->sheets) {
-		vec_each(bucket, &sheet->buckets)
-			is_own[bucket->own] = true;
-	}
-	return is_own;
-}
-
-static struct source_line look_up(const struct place *place)
+struct source_line place_line(const struct place *place)
 {
 	const struct binary *binary = place->site->binary;
 
@@ -52,14 +40,15 @@ struct source_labels *sources_label(const struct profile *profile)
 {
 	struct source_labels *labels = xcalloc(profile->places.count, sizeof(*labels));
 	const struct name *no_file = names_intern(profile->names, "");
-	scoped(memory) bool *is_own = profile->plan.grain == GRAIN_LINE ? NULL : find_own(profile);
+	scoped(memory) bool *is_own =
+		profile->plan.grain == GRAIN_LINE ? NULL : profile_find_own(profile);
 	scoped(out) struct out text = {};
 
 	for (size_t i = 0; i < profile->places.count; i++) {
 		const struct place *place = &profile->places.items[i];
 		const struct site *site = place->site;
 		const struct source_line line =
-			is_own && is_own[i] ? look_up(place)
+			is_own && is_own[i] ? place_line(place)
 					    : (struct source_line){site->file, site->line};
 
 		text.size = 0;

@@ -107,7 +107,7 @@ static enum ink ink_of(const struct browser *browser, const struct box *box, boo
 		return INK_MATCH;
 	if (site->is_kernel)
 		return INK_KERNEL + is_odd;
-	return (strstr(site_binary_text(site), ".so") ? INK_LIBRARY : INK_PROGRAM) + is_odd;
+	return (site_is_in_library(site) ? INK_LIBRARY : INK_PROGRAM) + is_odd;
 }
 
 static void print_name(struct out *out, const struct call_node *node)

@@ -8,6 +8,8 @@
 
 #define NO_EVENT UINT32_MAX
 #define BAR_COLUMNS 40
+/* The format promises a record of filtered samples this often, while any are dropped. */
+#define LONGEST_REPORT_NS (100 * NS_PER_MS)
 
 struct fates {
 	uint64_t kept, filtered, lost;
@@ -37,8 +39,7 @@ void timelines_open(struct timeline *timelines, struct recordings recordings, ui
 	const uint64_t selected_ns = recordings_selected_ns(recordings);
 
 	/* They would be merged in the end, and a day's intervals don't fit the memory. */
-	while (recordings.count > 1 && fit_intervals &&
-	       selected_ns / interval_ns > 4 * fit_intervals)
+	while (fit_intervals && selected_ns / interval_ns > fit_intervals)
 		interval_ns *= 2;
 	for (size_t i = 0; i < recordings.count; i++) {
 		timelines[i].interval_ns = interval_ns;
@@ -99,13 +100,16 @@ static struct fates *left_out(struct timeline *timeline, uint32_t event)
 	return &timeline->left_out.items[event];
 }
 
-static struct fates *fates_of(struct timeline *timeline, const struct recording *recording,
-			      const struct record *record)
+/* `is_new`: it is known that no earlier window has the record. */
+static struct fates *fates_at(struct timeline *timeline, const struct recording *recording,
+			      const struct record *record, bool is_new)
 {
+	const struct selection *selection = &recording->selection;
 	const struct sample *sample = &record->sample;
 	const uint32_t event = record->event->index;
 
-	if (recording->selection.by_moment && !selection_has_record(&recording->selection, record))
+	if (selection->by_moment && !(is_new ? selection_has_moment(selection, sample)
+					     : selection_has_record(selection, record)))
 		return left_out(timeline, event);
 	return &cell_at(timeline, event, cpu_of(timeline, sample, sample->id), sample->time)->fates;
 }
@@ -117,8 +121,9 @@ void timeline_add_sample(struct timeline *timeline, const struct recording *reco
 
 	if (!has_time(sample))
 		return;
+	timeline->start_time = timeline->start_time ?: sample->time;
 
-	struct fates *fates = fates_of(timeline, recording, record);
+	struct fates *fates = fates_at(timeline, recording, record, false);
 	struct last_samples *last =
 		last_samples(timeline, record->event->index, cpu_of(timeline, sample, sample->id));
 
@@ -141,6 +146,54 @@ static void add_lost_record(struct timeline *timeline, const struct record *reco
 	vec_push(&timeline->losses,
 		 (struct loss){event, cpu, before && before < time ? before : time, time,
 			       lost->count, record->sample.cpu == ANY_CPU ? record->offset : 0});
+}
+
+/* Where the stretch begins that a record of filtered samples ends. */
+static uint64_t reported_since(struct timeline *timeline, const struct record *record)
+{
+	const struct filtered_record *report = record_as(filtered, record->header);
+	const uint64_t key =
+		hash_mix((uint64_t)report->cpu << 32 | report->clause, record->event->index);
+	const uint64_t time = record->sample.time;
+
+	if (table_get(&timeline->reporters, key) == TABLE_NONE) {
+		table_add(&timeline->reporters, key, (uint32_t)timeline->last_reports.count);
+		vec_push(&timeline->last_reports, timeline->start_time);
+	}
+
+	uint64_t *last = &timeline->last_reports.items[table_get(&timeline->reporters, key)];
+	const uint64_t since = MIN(MAX(*last, excess(time, LONGEST_REPORT_NS)), time);
+
+	*last = time;
+	return since;
+}
+
+static void add_filtered(struct timeline *timeline, const struct recording *recording,
+			 const struct record *record)
+{
+	const uint64_t end = record->sample.time;
+	const bool is_spread =
+		timeline->fit_intervals &&
+		!selection_is_repeat(&recording->selection, RECORD_FILTERED_SAMPLES, end);
+	uint64_t left = record_as(filtered, record->header)->count;
+	struct record piece = *record;
+
+	piece.sample.time = is_spread ? reported_since(timeline, record) : end;
+	do {
+		const uint64_t left_ns = end - piece.sample.time;
+		const uint64_t piece_ns =
+			MIN(left_ns, timeline->interval_ns - anchor_to_wall(&timeline->placement,
+									    piece.sample.time) %
+								     timeline->interval_ns);
+		const uint64_t count =
+			piece_ns == left_ns
+				? left
+				: (uint64_t)((double)left * ((double)piece_ns / (double)left_ns));
+
+		fates_at(timeline, recording, &piece, is_spread)->filtered += count;
+		left -= count;
+		piece.sample.time += piece_ns;
+	} while (piece.sample.time < end);
 }
 
 static const struct account *account_of(const struct recording *recording, uint32_t event)
@@ -169,6 +222,8 @@ void timeline_add_other(struct timeline *timeline, const struct recording *recor
 	}
 	if (!record->event || !has_time(&record->sample))
 		return;
+	if (header->type != RECORD_FILTERED_SAMPLES)
+		timeline->start_time = timeline->start_time ?: record->sample.time;
 	if (header->type == RECORD_LOSS_SPAN && span->since)
 		vec_push(&timeline->losses,
 			 (struct loss){record->event->index, span->cpu,
@@ -176,10 +231,9 @@ void timeline_add_other(struct timeline *timeline, const struct recording *recor
 	else if (header->type == RECORD_LOST && !dates_its_loss(recording, record->event->index))
 		add_lost_record(timeline, record);
 	else if (header->type == RECORD_FILTERED_SAMPLES)
-		fates_of(timeline, recording, record)->filtered +=
-			record_as(filtered, header)->count;
+		add_filtered(timeline, recording, record);
 	else if (header->type == RECORD_LOST_SAMPLES && !(header->misc & MISC_LOST_IS_FILTERED))
-		fates_of(timeline, recording, record)->lost +=
+		fates_at(timeline, recording, record, false)->lost +=
 			record_as(lost_samples, header)->count;
 }
 
@@ -303,9 +357,11 @@ static uint64_t gap_before(const struct timeline *timeline, const struct timelin
 		       : 0;
 }
 
-struct sift_error *timelines_finish(struct timeline *timelines, struct recordings recordings)
+struct sift_error *timelines_finish(struct timeline *timelines, struct recordings recordings,
+				    struct time_range also)
 {
-	uint64_t first = UINT64_MAX, last = 0, factor = 1, most = 0;
+	uint64_t first = also.last ? also.first / timelines->interval_ns : UINT64_MAX;
+	uint64_t last = also.last / timelines->interval_ns, factor = 1, most = 0;
 
 	for (size_t i = 0; i < recordings.count; i++) {
 		place_losses(&timelines[i], recordings.items[i]);
@@ -321,6 +377,7 @@ struct sift_error *timelines_finish(struct timeline *timelines, struct recording
 	}
 	for (size_t i = 0; i < recordings.count; i++) {
 		timelines[i].origin_slot = MIN(first, last) / factor;
+		timelines[i].slots = first <= last ? last / factor - first / factor + 1 : 0;
 		timelines[i].shared_most = recordings.count > 1 ? most : 0;
 		timelines[i].gap_ns = gap_before(&timelines[i], timelines, recordings.count);
 	}
@@ -512,6 +569,18 @@ static void json_fates(const struct walk *walk, struct fates fates, struct json 
 	json_u64_or_null(json, "lost", walk->knows_lost, fates.lost);
 }
 
+static void json_cpus(const struct walk *walk, struct json *json)
+{
+	json_array(json, "cpus");
+	vec_each(cell, &walk->cpus) {
+		json_object(json, NULL);
+		json_u64_or_null(json, "cpu", cell->cpu != ANY_CPU, cell->cpu);
+		json_fates(walk, cell->fates, json);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
 void timeline_print_json(const struct timeline *timeline, const struct recording *recording,
 			 const struct event *event, struct json *json)
 {
@@ -526,14 +595,8 @@ void timeline_print_json(const struct timeline *timeline, const struct recording
 		json_u64(json, "slot", walk.slot - timeline->origin_slot);
 		json_fates(&walk, walk.sum, json);
 		json_bool(json, "blind", walk.blind[walk.slot - timeline->first_slot]);
-		json_array(json, "cpus");
-		vec_each(cell, &walk.cpus) {
-			json_object(json, NULL);
-			json_u64_or_null(json, "cpu", cell->cpu != ANY_CPU, cell->cpu);
-			json_fates(&walk, cell->fates, json);
-			json_end_object(json);
-		}
-		json_end_array(json);
+		if (!timeline->fit_intervals)
+			json_cpus(&walk, json);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -575,5 +638,7 @@ void timeline_destroy(struct timeline *timeline)
 	vec_free(&timeline->cells);
 	vec_free(&timeline->last_samples);
 	vec_free(&timeline->losses);
+	table_destroy(&timeline->reporters);
+	vec_free(&timeline->last_reports);
 	vec_free(&timeline->left_out);
 }

@@ -12,17 +12,23 @@
 
 struct timeline {
 	uint64_t interval_ns;
-	/* If not 0, the interval doubles until there are no more than this. */
+	/*
+	 * Not 0 for a chart. Its interval doubles until there are no more than this, it doesn't
+	 * tell of CPUs, and it spreads filtered samples over the time that their record stands for.
+	 */
 	uint64_t fit_intervals;
 	struct table cells_by_key, cpus_by_id, rings;
 	VEC(struct cell) cells;
 	VEC(struct last_samples) last_samples; /* by ring */
 	VEC(struct loss) losses;
+	struct table reporters;	    /* of filtered samples, by event, CPU and clause */
+	u64_vec last_reports;	    /* their times */
+	uint64_t start_time;	    /* of the first record that is no such report; or 0 */
 	VEC(struct fates) left_out; /* by event: what lies outside --time and -C */
 	uint64_t first_slot, last_slot;
 	struct clock_anchor placement; /* the recording's: slots are of the common timeline */
 	/* What it shares with the timelines of the other inputs. */
-	uint64_t origin_slot;
+	uint64_t origin_slot, slots;
 	uint64_t shared_most; /* the longest bar; 0 for an only input, whose events have a scale
 				 each */
 	uint64_t gap_ns;      /* before it, in which no input has anything */
@@ -35,9 +41,10 @@ void timeline_add_sample(struct timeline *timeline, const struct recording *reco
 			 const struct record *record, bool kept);
 void timeline_add_other(struct timeline *timeline, const struct recording *recording,
 			const struct record *record);
-/* After the last record. Fails if there are too many intervals to print. */
+/* After the last record. The intervals reach over `also` too, unless that ends at 0. Fails if there
+ * are too many to print. */
 MUST_USE struct sift_error *timelines_finish(struct timeline *timelines,
-					     struct recordings recordings);
+					     struct recordings recordings, struct time_range also);
 /* With no event, the loss that the file ties to none. */
 void timeline_print(const struct timeline *timeline, const struct recording *recording,
 		    const struct event *event, struct out *out);

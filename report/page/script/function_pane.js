@@ -1,0 +1,54 @@
+// The chosen function: its whole name, its hot source lines, its callers and its callees.
+import { whereabouts } from "./boxes.js";
+import { sumByColumn } from "./choice.js";
+import { nameCell, shareCell } from "./columns.js";
+import { make } from "./dom.js";
+import { percent } from "./format.js";
+import { greatest, neighboursOf } from "./functions.js";
+import { NO_FUNCTION } from "./profile.js";
+/** @import {Sheet} from "./columns.js" */
+/** @import {Scene} from "./scene.js" */
+
+const MOST_IN_PANE = 30;
+
+/**
+ * The heaviest, and a line for the rest. Each list of weights is a column, and the totals are theirs.
+ * @type {(id: string, titles: string[], columns: Float64Array[], totals: number[],
+ *         rowOf: (index: number, figures: HTMLElement[]) => HTMLElement) => HTMLElement[]}
+ */
+function heaviest(id, titles, columns, totals, rowOf) {
+  const shares = columns[0].map((_, index) => columns.reduce((sum, weights, i) => sum + weights[index] / (totals[i] || 1), 0) || NaN);
+  const shown = greatest(shares, MOST_IN_PANE), count = shares.reduce((sum, share) => sum + Number(share > 0), 0);
+  const rows = shown.map((index) => rowOf(index, columns.map((weights, i) => shareCell(weights[index], totals[i]))));
+  if (count > shown.length) rows.push(make("tr", {}, make("td", { class: "quiet", colspan: `${titles.length}` }, `and ${count - shown.length} more`)));
+  const heads = titles.map((title, i) => make("th", { class: i < columns.length ? "figure" : "" }, title));
+  return count ? [make("table", { id }, make("thead", {}, make("tr", {}, ...heads)), make("tbody", {}, ...rows))] : [];
+}
+
+/** Those where it was the one running, and for an inlined one, the innermost. @type {(scene: Scene) => HTMLElement[]} */
+function hotLines({ profile, choice, sums, chosen }) {
+  const { own, frames, firstFrame, lines } = profile;
+  const weights = sumByColumn(profile, choice, profile.weight, profile.line, lines.length + 1,
+    (stack) => (profile.isInlined(chosen) ? frames[firstFrame[stack + 1] - 1] : own[stack]) === chosen);
+  const tables = heaviest("lines", ["Self", "Hot source lines"], [weights.subarray(1)], [sums.totalWeight], (line, figures) => {
+    const [file, number, text] = lines[line];
+    return make("tr", {}, ...figures, make("td", { class: "name", title: text ?? "" },
+      make("span", { class: "quiet" }, `${file}:${number}`), ` ${text?.trim() ?? ""}`));
+  });
+  if (weights[0]) tables.push(make("p", { class: "quiet" }, `${percent(weights[0], sums.totalWeight)} has no source line, for want of debug info.`));
+  return tables;
+}
+
+/** @type {(scene: Scene, sheet: Sheet) => HTMLElement[]} */
+export function describeFunction(scene, sheet) {
+  const { profile, chosen, sides } = scene;
+  if (chosen === NO_FUNCTION)
+    return [make("p", { class: "quiet" }, `Click a row or a box for that function's ${sides ? "" : "hot lines, "}callers and callees.`)];
+  const all = sides ? [sides.before, sides.after] : [scene.sums];
+  const neighbours = all.map((sums) => neighboursOf(profile, sums.weight, chosen));
+  const calls = /** @type {const} */ ([["callers", "Callers"], ["callees", "Callees"]]).flatMap(([way, title]) =>
+    heaviest(way, [...(sides ? ["Before", "After"] : ["Total"]), title], neighbours.map((each) => each[way]), all.map((sums) => sums.totalWeight),
+      (fn, figures) => make("tr", { "data-function": `${fn}` }, ...figures, nameCell(fn, scene, way))));
+  return [make("p", {}, `${sheet.summary(chosen)} `, make("span", { class: "quiet" }, whereabouts(profile, chosen))),
+    make("h2", { class: "name" }, profile.nameOf(chosen, true)), ...(sides ? [] : hotLines(scene)), ...calls];
+}

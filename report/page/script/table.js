@@ -1,0 +1,94 @@
+// The table of functions, and beside it the chosen one. A search narrows the table to its matches.
+import { comparisonSheet, profileSheet } from "./columns.js";
+import { element, make, refill } from "./dom.js";
+import { describeFunction } from "./function_pane.js";
+import { greatest } from "./functions.js";
+import { remembering } from "./scene.js";
+/** @import {Column, Sheet} from "./columns.js" */
+/** @import {Profile} from "./profile.js" */
+/** @import {Scene} from "./scene.js" */
+/** @import {Search} from "./search.js" */
+/** @import {Go} from "./view.js" */
+
+/** At first, and again each time that the end is scrolled to. */
+const ROWS_AT_ONCE = 50;
+
+/** @type {(sheet: Sheet, sort: string) => {column: Column, isReversed: boolean}} */
+function sortingOf({ columns, usual }, sort) {
+  /** @type {(key: string) => Column | undefined} */
+  const named = (key) => columns.find((column) => column.key === key);
+  return { column: named(sort.replace(/^-/, "")) ?? named(usual) ?? columns[0], isReversed: sort.startsWith("-") };
+}
+
+/** By function; NaN for one without a row. @type {(profile: Profile, sheet: Sheet, sort: string, search: ?Search) => Float64Array} */
+function rankRows(profile, sheet, sort, search) {
+  const { column, isReversed } = sortingOf(sheet, sort);
+  return new Float64Array(profile.functions.length).map((_, fn) =>
+    (sheet.has(fn) && (search ? search.functions[fn] : profile.kindOf(fn) !== "command") ? column.rank(fn) * (isReversed ? -1 : 1) : NaN));
+}
+
+export class FunctionTable {
+  /** @param {Scene} scene @param {Go} go */
+  constructor(scene, go) {
+    this.scene = scene;
+    this.go = go;
+    this.holder = element("functions");
+    this.profileSheet = remembering(profileSheet);
+    this.comparisonSheet = remembering(comparisonSheet);
+    this.rankRows = remembering(rankRows);
+    this.greatest = remembering(greatest);
+    this.rows = ROWS_AT_ONCE;
+    /** @type {?Float64Array} */
+    this.ranks = null;
+
+    element("panes").addEventListener("click", ({ target }) => {
+      const fn = target instanceof Element ? target.closest("[data-function]")?.getAttribute("data-function") : null;
+      if (fn) go({ fn: this.scene.profile.keyOf(Number(fn)) });
+    });
+    this.holder.addEventListener("scroll", () => {
+      const { scrollTop, clientHeight, scrollHeight } = this.holder;
+      if (scrollTop + 2 * clientHeight < scrollHeight || this.holder.querySelectorAll("tr").length <= this.rows) return;
+      this.rows += ROWS_AT_ONCE;
+      this.fill();
+    });
+  }
+
+  get sheet() {
+    const { profile, sums, sides } = this.scene;
+    return sides ? this.comparisonSheet(profile, sides) : this.profileSheet(profile, sums);
+  }
+
+  /** @param {Scene} scene */
+  show(scene) {
+    const pane = element("function");
+    if (scene.chosen !== this.scene.chosen) pane.scrollTop = 0;
+    this.scene = scene;
+    element("panes").hidden = Boolean(scene.view.table);
+    if (scene.view.table) return;
+    this.fill();
+    refill(pane, describeFunction(scene, this.sheet));
+  }
+
+  fill() {
+    const { scene, sheet } = this, ranks = this.rankRows(scene.profile, sheet, scene.view.sort, scene.search);
+    if (ranks !== this.ranks) {
+      this.ranks = ranks;
+      this.rows = ROWS_AT_ONCE;
+      this.holder.scrollTop = 0;
+    }
+    const rows = this.greatest(ranks, this.rows).map((fn) =>
+      make("tr", { "data-function": `${fn}`, "aria-current": `${fn === scene.chosen}` }, ...sheet.columns.map((column) => column.cell(fn, scene))));
+    refill(this.holder, [make("table", {},
+      make("thead", {}, make("tr", {}, ...sheet.columns.map((column) => this.headOf(column)))), make("tbody", {}, ...rows))]);
+  }
+
+  /** @param {Column} column @returns {HTMLElement} */
+  headOf(column) {
+    const sorting = sortingOf(this.sheet, this.scene.view.sort), isSorted = sorting.column === column;
+    const button = make("button", { "data-id": column.key }, column.title);
+    const direction = column.kind.includes("figure") === sorting.isReversed ? "ascending" : "descending";
+    const head = make("th", { class: column.kind, "aria-sort": isSorted ? direction : "none" }, button);
+    head.addEventListener("click", () => this.go({ sort: isSorted && !sorting.isReversed ? `-${column.key}` : column.key }));
+    return head;
+  }
+}
