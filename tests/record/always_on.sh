@@ -264,6 +264,8 @@ test_a_snapshot_that_does_not_fit_the_disk_ends_nothing() {
 # While the recorder's main thread is held up in the middle of a switch, small rings must be emptied.
 test_the_rings_are_drained_while_a_file_is_being_closed() {
 	needs_events
+	build threads
+	touch go
 	mkfifo messages
 	exec 8<>messages
 	mkfifo control orders finished
@@ -277,9 +279,10 @@ test_the_rings_are_drained_while_a_file_is_being_closed() {
 	echo snapshot >control
 	wait_for grep -q pipe_write "/proc/$RECORDER/wchan"
 	local i
-	# Twenty times what a ring holds, in steps of which it holds two.
-	for i in {1..40}; do
-		order perfsift test -w faults 400
+	# Twenty times what a ring holds, in steps of which it holds two. A sanitized perfsift would be no
+	# such step, as it takes thousands of faults to start.
+	for i in {1..80}; do
+		order ./threads 1 0 200
 		wait_for relief_is_asleep
 	done
 	start cat messages >/dev/null
