@@ -2,8 +2,7 @@
 export default [
   { ignores: ["obj/"] },
   {
-    files: ["**/*.js"],
-    languageOptions: { sourceType: "module" },
+    files: ["**/*.js", "**/*.cjs"],
     rules: {
       eqeqeq: "error",
       "no-dupe-keys": "error",

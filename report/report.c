@@ -119,6 +119,7 @@ static struct profile_plan plan_profile(const struct report_options *options)
 				     .nameless =
 					     options->pprof ? NAMELESS_IN_CODE : NAMELESS_TOGETHER,
 				     .details = DETAIL_COMM | DETAIL_STACKS,
+				     .finds_aliases = options->flamegraph,
 				     .merges_cores = true,
 				     .asked_event = options->event};
 	if (exports_page(options)) {

@@ -8,6 +8,8 @@ test_objects := $(patsubst %.c,obj/%.o,$(call files_in,$(test_folders) tests/sup
 	obj/tests/fuzz/replay.o $(fuzz_objects) obj/tests/scenarios.o \
 	obj/format/library/reading.o obj/format/library/writing.o
 tested_objects = $(filter-out obj/cli/main.o obj/cli/help.o,$(objects))
+# .ci/run puts the tools of npm there.
+export NODE_PATH ?= $(abspath $(srcdir))/obj/builds/node/node_modules
 test_environment = PERFSIFT='$(CURDIR)/perfsift' BUILD='$(CURDIR)' WITH_BPF=$(with_bpf)
 
 # Each test_NAME function of a scenario file is a Criterion test.
@@ -72,6 +74,6 @@ obj/tidy/%.ok: $(srcdir)/% $(srcdir)/.clang-tidy obj/syscall_names.h
 
 lint: $(tidy_stamps)
 	@cd $(srcdir) && clang-format --dry-run -Werror $(c_files) && sh tests/support/check_includes
-	@cd $(srcdir) && eslint report && tsc --allowJs --checkJs --noEmit --strict --target es2022 \
+	@cd $(srcdir) && eslint report tests && tsc --allowJs --checkJs --noEmit --strict --target es2022 \
 		--lib es2022,dom,dom.iterable --typeRoots none $(call files_in,report,*.js)
 	@shellcheck -x -P $(srcdir) $(shell_files)

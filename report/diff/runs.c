@@ -81,6 +81,7 @@ static struct sift_error *read_run(struct runs *runs, struct recorded_run *run,
 			   (runs->has_stacks ? DETAIL_COMM | DETAIL_STACKS : 0),
 		.time_quantum_ns = choose_slice_ns(run),
 		.is_on_timeline = true,
+		.finds_aliases = runs->has_stacks,
 		.merges_cores = true};
 
 	profile_open(&run->profile, &plan, binaries_names(workshop->binaries), workshop->crew);

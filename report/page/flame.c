@@ -102,19 +102,25 @@ static uint32_t function_at(struct gatherer *gatherer, uint32_t place)
 		return gatherer->functions[place];
 
 	const struct flame_source *source = gatherer->source;
-	const struct site *site = profile_site(source->profile, place);
-	const struct name *binary = site->binary ? site->binary->short_name : NULL;
-	const struct name *function = site->function;
+	struct site site = *profile_site(source->profile, place);
+
+	/* Or the box of __libc_malloc would have the callers, and the row of malloc the self time.
+	 */
+	if (site.alias_of) {
+		site.function = site.alias_of;
+		site.is_inlined = false;
+	}
+
+	struct flame_function function = {site.function,
+					  site.binary ? site.binary->short_name : NULL,
+					  paint_of(&site), site.is_inlined};
 
 	if (source->kinship) {
-		binary = kinship_binary(source->kinship, source->side, site);
-		function = kinship_function(source->kinship, source->side, site);
+		function.name = kinship_function(source->kinship, source->side, &site);
+		function.binary = kinship_binary(source->kinship, source->side, &site);
 	}
-	return gatherer->functions[place] = intern_function(
-		       gatherer->flame,
-		       (struct flame_function){
-			       function ?: binary_label(binary, source->profile->names), binary,
-			       paint_of(site), site->is_inlined});
+	function.name = function.name ?: binary_label(function.binary, source->profile->names);
+	return gatherer->functions[place] = intern_function(gatherer->flame, function);
 }
 
 static uint32_t line_at(struct gatherer *gatherer, uint32_t place)

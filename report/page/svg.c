@@ -152,6 +152,17 @@ static void print_tooltip(struct painter *painter, const struct sums *sums, cons
 	out_str(out, "</title>");
 }
 
+/* Of a name that doesn't fit, the part after its scopes says more than "std::__". */
+static void drop_scopes(struct out *label, size_t start)
+{
+	const char *name = out_text(label) + start;
+
+	for (const char *scope; (scope = strstr(name, "::")) && scope[2];)
+		name = scope + 2;
+	label->size = start + strlen(name);
+	memmove(label->data + start, name, label->size - start);
+}
+
 static void print_label(struct painter *painter, double x, uint32_t row, double width,
 			const struct sums *sums, const struct flame_function *function)
 {
@@ -163,6 +174,9 @@ static void print_label(struct painter *painter, double x, uint32_t row, double 
 	/* A box too narrow for both has the name alone. */
 	if (columns < 2 * label->size)
 		label->size = 0;
+
+	const size_t figure_bytes = label->size;
+
 	if (!function)
 		out_str(label, "all");
 	else if (painter->picture->has_whole_names)
@@ -171,6 +185,9 @@ static void print_label(struct painter *painter, double x, uint32_t row, double 
 		flame_function_print_short(function, label);
 	if (columns < 3)
 		return;
+	if (!painter->picture->has_whole_names &&
+	    fit_columns(label->data, label->size, columns) < label->size)
+		drop_scopes(label, figure_bytes);
 
 	const bool fits = fit_columns(label->data, label->size, columns) == label->size;
 

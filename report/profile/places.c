@@ -4,7 +4,7 @@
 
 static bool same_site(const struct site *a, const struct site *b)
 {
-	return a->binary == b->binary && a->function == b->function &&
+	return a->binary == b->binary && a->function == b->function && a->alias_of == b->alias_of &&
 	       a->function_start == b->function_start && a->file == b->file && a->line == b->line &&
 	       a->is_inlined == b->is_inlined && a->is_kernel == b->is_kernel &&
 	       a->code_tag == b->code_tag;
@@ -125,6 +125,9 @@ static void describe(const struct profile_plan *plan, struct pending_frame *pend
 	struct location *location = &pending->location;
 
 	context_name(&pending->context, location);
+
+	const struct name *symbol = location->function;
+
 	frame_refine(&pending->frame, location);
 
 	const struct source_line line =
@@ -135,6 +138,10 @@ static void describe(const struct profile_plan *plan, struct pending_frame *pend
 	pending->site = (struct site){
 		.binary = location->binary,
 		.function = location->function,
+		.alias_of = plan->finds_aliases && location->is_inlined &&
+					    pending->frame.level->is_outermost
+				    ? symbol
+				    : NULL,
 		.function_start =
 			location->function && (!plan->merges_namesakes || pending->is_instruction)
 				? location->address - location->function_offset

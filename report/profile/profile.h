@@ -63,6 +63,7 @@ struct profile_plan {
 	unsigned int details;
 	uint64_t time_quantum_ns;
 	bool is_on_timeline;   /* times are those of all the inputs, and not each recording's own */
+	bool finds_aliases;    /* see struct site */
 	bool merges_namesakes; /* a binary's functions of one name are one place */
 	/* One event on several kinds of core counts as one, unless one of those is `asked_event`.
 	 */
@@ -73,8 +74,10 @@ struct profile_plan {
 struct site {
 	const struct binary *binary; /* NULL: unknown */
 	const struct name *function; /* NULL: unknown */
-	uint64_t function_start;     /* 0 where namesakes are one place */
-	const struct name *file;     /* NULL: unknown, or finer than the grain */
+	/* With `finds_aliases`: the symbol, if `function` is only debug info's name for that. */
+	const struct name *alias_of;
+	uint64_t function_start; /* 0 where namesakes are one place */
+	const struct name *file; /* NULL: unknown, or finer than the grain */
 	int line;
 	bool is_kernel, is_inlined;
 	uint16_t code_tag; /* of an instruction of a JIT's; see struct symbol_match */

@@ -355,6 +355,8 @@ static const struct inlines *find_inlines(const struct binary *binary, uint64_t 
 	if (!go_table_inlines(binary->image->go, address, with_lines, &binary->owner->names,
 			      &levels))
 		add_dwarf_levels(binary, address, with_lines, &levels);
+	if (levels.count)
+		vec_last(&levels).is_outermost = true;
 
 	struct inlines *inlines = arena_alloc(
 		&binary->image->answers, sizeof(*inlines) + levels.count * sizeof(*levels.items));

@@ -16,6 +16,7 @@ struct inline_level {
 	const struct name *function; /* NULL: the symbol that holds the address */
 	struct source_line line;
 	const char *linkage; /* the function's name, whatever the style */
+	bool is_outermost;   /* so it is the symbol's function, if perhaps under another name */
 };
 
 typedef VEC(struct inline_level) inline_level_vec;

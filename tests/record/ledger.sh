@@ -96,11 +96,7 @@ test_the_blind_time_is_the_same_in_the_summary_and_the_flame_graph() {
 	perfsift report --summary --json --interval 10 >summary.json
 	holds summary.json '.events[0].intervals | map(select(.blind)) | length > 10'
 	perfsift report -q --flamegraph page.html
-	same "$(page_data | jq -c '.recordings[0].events[0].losses')" "$(jq -c '.events[0].losses' summary.json)"
-}
-
-page_data() {
-	sed -n 's|.*<script type="application/json" id="data">\(.*\)</script>$|\1|p' page.html
+	same "$(unpack_page page.html | jq -c '.recordings[0].events[0].losses')" "$(jq -c '.events[0].losses' summary.json)"
 }
 
 test_what_a_time_range_leaves_out_is_not_blind() {
@@ -111,7 +107,7 @@ test_what_a_time_range_leaves_out_is_not_blind() {
 	local from to
 	read -r from to < <(jq -r '.events[0].losses | max_by(.lost) | "\(.from) \(.to)"' summary.json)
 	perfsift report -q --flamegraph page.html --time "$(jq -rn "\"\(($from + $to) / 2e6 | floor / 1000),\"")"
-	page_data >page.json
+	unpack_page page.html >page.json
 	holds page.json ".recordings[0].events[0] | (.losses | length > 0) and .lost_undated == 0 and
 		(.intervals | all(.time > $from and .samples != null) and .[0].blind)"
 }

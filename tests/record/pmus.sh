@@ -133,10 +133,6 @@ folded_total() {
 	perfsift report -q --folded "$@" | awk '{ sum += $NF } END { print sum }'
 }
 
-data_of_page() {
-	sed -n 's|.*id="data">\(.*\)</script>$|\1|p' page.html
-}
-
 test_exports_merge_the_kinds_of_core() {
 	machine hybrid
 	perfsift record -q -c 1 -e cycles:u --filter "$OWN_PAGES" -e cycles:u --filter 'addr == 0x200000000000' -- sh -c "$ON_BOTH"
@@ -144,7 +140,7 @@ test_exports_merge_the_kinds_of_core() {
 	same "$(folded_total --event cycles:u)" 12000
 	same "$(folded_total --event cpu_atom/cycles/u)" 9000
 	perfsift report -q --flamegraph page.html --pprof profile.gz
-	data_of_page >page.json
+	unpack_page page.html >page.json
 	holds page.json '[.events[] | [.name, .samples]] == [["cycles:u", 12000], ["cycles:u", 2]]'
 	gzip -dc profile.gz >profile
 	has profile 'cycles:u: 12,?000 kept'
@@ -155,7 +151,7 @@ test_exports_merge_the_kinds_of_core() {
 test_exports_merge_the_kinds_of_core_in_perfs_files() {
 	needs_corpus
 	command perfsift report -q --flamegraph page.html -i "$CORPUS/perf.data.hybrid_topology"
-	data_of_page >page.json
+	unpack_page page.html >page.json
 	holds page.json '[.events[] | [.name, .samples]] == [["cycles:ppp", 7]]'
 }
 

@@ -28,15 +28,17 @@ export function labelOfBox(scene, box, columns) {
   const { sides } = scene, name = scene.profile.nameOf(box.fn, scene.hasWholeNames);
   const figure = sides && box.parent ? signedPercent(shareOf(scene, sides.after, box) - shareOf(scene, sides.before, box), 1)
     : percent(shareOf(scene, scene.sums, box), 1, 1);
-  const label = columns >= 2 * (figure.length + 1) ? `${figure} ${name}` : name;
+  const start = columns >= 2 * (figure.length + 1) ? `${figure} ` : "";
+  // Of a name that doesn't fit, the part after its scopes says more than "std::__".
+  const label = start + (start.length + name.length > columns && !scene.hasWholeNames ? name.replace(/^.*::(?=.)/, "") : name);
   return label.length > columns ? `${label.slice(0, columns - 1)}…` : label;
 }
 
 /** "inlined in libc.so.6". @type {(profile: Profile, fn: number) => string} */
 export function whereabouts(profile, fn) {
   const binary = profile.binaryOf(fn);
-  if (fn !== NO_FUNCTION && profile.kindOf(fn) === "command") return "a command";
-  if (profile.kindOf(fn) === "nameless") return "code without a name";
+  if (fn !== NO_FUNCTION && profile.kindOf(fn) === "command") return "(a command)";
+  if (profile.kindOf(fn) === "nameless") return "(code without a name)";
   return [profile.isInlined(fn) ? "inlined" : "", binary && `in ${binary}`].filter(Boolean).join(" ");
 }
 

@@ -56,8 +56,11 @@ export function profileSheet(profile, sums) {
   const amountColumn = (key, weights, samples) => (isTimed(profile)
     ? textColumn(key, "Time", "figure quiet optional", (fn) => weights[fn], (fn) => duration(weights[fn]))
     : textColumn(key, "Samples", "figure quiet optional", (fn) => samples[fn], (fn) => grouped(samples[fn])));
+  /** Weights are whole numbers, so the total only settles ties. @type {(fn: number) => number} */
+  const bySelf = (fn) => self[fn] + total[fn] / (whole + 1);
   return {
-    columns: [shareColumn("self", "Self", self, whole), amountColumn("self-amount", self, selfSamples),
+    columns: [{ ...shareColumn("self", "Self", self, whole), rank: bySelf },
+      amountColumn("self-amount", self, selfSamples),
       shareColumn("total", "Total", total, whole), amountColumn("total-amount", total, totalSamples), ...nameColumns(profile)],
     usual: "self",
     has: (fn) => total[fn] > 0,

@@ -3,13 +3,14 @@ import { whereabouts } from "./boxes.js";
 import { sumByColumn } from "./choice.js";
 import { nameCell, shareCell } from "./columns.js";
 import { make } from "./dom.js";
-import { percent } from "./format.js";
+import { grouped, percent } from "./format.js";
 import { greatest, neighboursOf } from "./functions.js";
 import { NO_FUNCTION } from "./profile.js";
 /** @import {Sheet} from "./columns.js" */
 /** @import {Scene} from "./scene.js" */
 
-const MOST_IN_PANE = 30;
+/** Of each list: at first, and when all are asked for. */
+const FIRST_IN_PANE = 5, MOST_IN_PANE = 200;
 
 /**
  * The heaviest, and a line for the rest. Each list of weights is a column, and the totals are theirs.
@@ -18,11 +19,17 @@ const MOST_IN_PANE = 30;
  */
 function heaviest(id, titles, columns, totals, rowOf) {
   const shares = columns[0].map((_, index) => columns.reduce((sum, weights, i) => sum + weights[index] / (totals[i] || 1), 0) || NaN);
-  const shown = greatest(shares, MOST_IN_PANE), count = shares.reduce((sum, share) => sum + Number(share > 0), 0);
-  const rows = shown.map((index) => rowOf(index, columns.map((weights, i) => shareCell(weights[index], totals[i]))));
-  if (count > shown.length) rows.push(make("tr", {}, make("td", { class: "quiet", colspan: `${titles.length}` }, `and ${count - shown.length} more`)));
+  const count = shares.reduce((sum, share) => sum + Number(share > 0), 0), body = make("tbody", {});
+  /** @type {(most: number) => void} */
+  const fill = (most) => {
+    const rows = greatest(shares, most).map((index) => rowOf(index, columns.map((weights, i) => shareCell(weights[index], totals[i]))));
+    const more = make(most < MOST_IN_PANE ? "button" : "span", { class: "quiet" }, `and ${grouped(count - most)} more`);
+    more.addEventListener("click", () => fill(MOST_IN_PANE));
+    body.replaceChildren(...rows, ...(count > most ? [make("tr", {}, make("td", { colspan: `${columns.length}` }), make("td", {}, more))] : []));
+  };
+  fill(count > FIRST_IN_PANE + 1 ? FIRST_IN_PANE : count);
   const heads = titles.map((title, i) => make("th", { class: i < columns.length ? "figure" : "" }, title));
-  return count ? [make("table", { id }, make("thead", {}, make("tr", {}, ...heads)), make("tbody", {}, ...rows))] : [];
+  return count ? [make("table", { id }, make("thead", {}, make("tr", {}, ...heads)), body)] : [];
 }
 
 /** Those where it was the one running, and for an inlined one, the innermost. @type {(scene: Scene) => HTMLElement[]} */
@@ -50,5 +57,5 @@ export function describeFunction(scene, sheet) {
     heaviest(way, [...(sides ? ["Before", "After"] : ["Total"]), title], neighbours.map((each) => each[way]), all.map((sums) => sums.totalWeight),
       (fn, figures) => make("tr", { "data-function": `${fn}` }, ...figures, nameCell(fn, scene, way))));
   return [make("p", {}, `${sheet.summary(chosen)} `, make("span", { class: "quiet" }, whereabouts(profile, chosen))),
-    make("h2", { class: "name" }, profile.nameOf(chosen, true)), ...(sides ? [] : hotLines(scene)), ...calls];
+    make("h2", { class: "name" }, profile.nameOf(chosen, true)), make("div", { id: "calls" }, ...calls), ...(sides ? [] : hotLines(scene))];
 }
