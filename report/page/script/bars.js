@@ -1,6 +1,6 @@
 // What the timeline shows: bars, each a pile of layers, and the figures of a stretch of them.
 import { paintOf } from "./boxes.js";
-import { statesOf, sumByColumn, threadsOf } from "./choice.js";
+import { choiceOf, sumByColumn } from "./choice.js";
 import { duration, grouped } from "./format.js";
 import { lostIn, sumIn } from "./ledger.js";
 import { STATES } from "./profile.js";
@@ -23,7 +23,7 @@ const without = (a, b) => a.map((value, slot) => Math.max(value - b[slot], 0));
 /** Samples by their fate; under --wall, time by its state.
  * @type {(profile: Profile, ledger: Ledger, threads: string, hidden: string, search: ?Search) => Bars} */
 export function barsOf(profile, ledger, threads, hidden, search) {
-  const { page } = profile, choice = { stretch: null, threads: threadsOf(profile, threads), states: statesOf(profile, hidden) };
+  const { page } = profile, choice = choiceOf(profile, "", threads, hidden);
   /** @type {(has: (stack: number) => boolean) => Float64Array} */
   const overTime = (has) =>
     sumByColumn(profile, choice, page.is_wall ? profile.weight : profile.samples, profile.slot, profile.slots + 1, has).subarray(1);

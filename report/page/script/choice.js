@@ -13,7 +13,7 @@ import { itemsOf } from "./view.js";
 const NS_PER_MS = 1e6;
 
 /** @type {(profile: Profile, time: string) => ?Stretch} */
-export function stretchOf(profile, time) {
+function stretchOf(profile, time) {
   const [from, to] = time.split("-").map((ms) => (Number(ms) * NS_PER_MS) / (profile.page.axis?.interval_ns ?? NaN));
   const first = Math.max(Math.floor(from), 0), end = Math.min(Math.ceil(to), profile.slots);
   return first < end ? { first, end } : null;
@@ -26,7 +26,7 @@ export function timeOf(profile, { first, end }) {
 }
 
 /** By thread. @type {(profile: Profile, list: string) => Uint8Array} */
-export function threadsOf(profile, list) {
+function threadsOf(profile, list) {
   const wanted = new Set(itemsOf(list));
   return Uint8Array.from(profile.threads, ([pid, tid]) =>
     Number(!wanted.size || wanted.has(`${pid}`) || wanted.has(`${pid}.${tid}`)));
@@ -36,39 +36,41 @@ export function threadsOf(profile, list) {
 export const statesOf = (profile, hidden) =>
   Uint8Array.from(STATES, (state) => Number(!profile.page.is_wall || !itemsOf(hidden).includes(state)));
 
+/** From those parts of the view. @type {(profile: Profile, time: string, threads: string, hidden: string) => Choice} */
+export const choiceOf = (profile, time, threads, hidden) =>
+  ({ stretch: stretchOf(profile, time), threads: threadsOf(profile, threads), states: statesOf(profile, hidden) });
+
 /** The least and the greatest slot that a cell may have. @type {(stretch: ?Stretch) => [number, number]} */
 const boundsOf = (stretch) => (stretch ? [stretch.first + 1, stretch.end] : [0, 2 ** 30]);
 
 /** @type {(profile: Profile, choice: Choice) => Sums} */
-export function sumByStack(profile, { stretch, threads, states }) {
-  const { firstCell, slot, thread, state } = profile, [least, most] = boundsOf(stretch);
-  const weight = new Float64Array(state.length), samples = new Float64Array(state.length);
+export function sumByStack({ firstCell, slot, thread, state, weight, samples }, { stretch, threads, states }) {
+  const [least, most] = boundsOf(stretch), byStack = [0, 0].map(() => new Float64Array(state.length));
   let totalWeight = 0, totalSamples = 0;
   for (let stack = 0; stack < state.length; stack++) {
-    if (!states[state[stack]]) continue;
-    for (let cell = firstCell[stack]; cell < firstCell[stack + 1]; cell++) {
-      if (slot[cell] < least || slot[cell] > most || !threads[thread[cell]]) continue;
-      weight[stack] += profile.weight[cell];
-      samples[stack] += profile.samples[cell];
+    let heft = 0, count = 0;
+    // Without a branch, as which cells count can't be foreseen.
+    for (let cell = firstCell[stack], end = states[state[stack]] ? firstCell[stack + 1] : 0; cell < end; cell++) {
+      const counts = threads[thread[cell]] & ~(((slot[cell] - least) | (most - slot[cell])) >> 31);
+      heft += counts * weight[cell];
+      count += counts * samples[cell];
     }
-    totalWeight += weight[stack];
-    totalSamples += samples[stack];
+    totalWeight += byStack[0][stack] = heft;
+    totalSamples += byStack[1][stack] = count;
   }
-  return { weight, samples, totalWeight, totalSamples };
+  return { weight: byStack[0], samples: byStack[1], totalWeight, totalSamples };
 }
 
 /**
  * Adds up a column of the chosen cells by another, in the stacks that `has` accepts.
- * @type {(profile: Profile, choice: Choice, amounts: Float64Array, groups: Uint32Array, count: number,
+ * @type {(profile: Profile, choice: Choice, amounts: Float64Array, groups: Int32Array, count: number,
  *         has?: (stack: number) => boolean) => Float64Array}
  */
 export function sumByColumn(profile, { stretch, threads, states }, amounts, groups, count, has = () => true) {
   const { firstCell, slot, thread, state } = profile, [least, most] = boundsOf(stretch);
   const sums = new Float64Array(count);
-  for (let stack = 0; stack < state.length; stack++) {
-    if (!states[state[stack]] || !has(stack)) continue;
-    for (let cell = firstCell[stack]; cell < firstCell[stack + 1]; cell++)
-      if (slot[cell] >= least && slot[cell] <= most && threads[thread[cell]]) sums[groups[cell]] += amounts[cell];
-  }
+  for (let stack = 0; stack < state.length; stack++)
+    for (let cell = firstCell[stack], end = states[state[stack]] && has(stack) ? firstCell[stack + 1] : 0; cell < end; cell++)
+      if (threads[thread[cell]] && slot[cell] >= least && slot[cell] <= most) sums[groups[cell]] += amounts[cell];
   return sums;
 }

@@ -49,28 +49,28 @@ function nameColumns(profile) {
     textColumn("binary", "Binary", "binary quiet optional", rankOfBinary, (fn) => profile.binaryOf(fn))];
 }
 
-/** @type {(profile: Profile, sums: Sums) => Sheet} */
-export function profileSheet(profile, sums) {
-  const { self, total, selfSamples, totalSamples } = sumByFunction(profile, sums), whole = sums.totalWeight;
-  /** @type {(key: string, weights: Float64Array, samples: Float64Array) => Column} */
-  const amountColumn = (key, weights, samples) => (isTimed(profile)
-    ? textColumn(key, "Time", "figure quiet optional", (fn) => weights[fn], (fn) => duration(weights[fn]))
-    : textColumn(key, "Samples", "figure quiet optional", (fn) => samples[fn], (fn) => grouped(samples[fn])));
+/** `runs` are the profile's outermost calls. @type {(profile: Profile, runs: Int32Array, sums: Sums) => Sheet} */
+export function profileSheet(profile, runs, sums) {
+  const { self, total } = sumByFunction(profile, runs, sums.weight), whole = sums.totalWeight;
+  const amounts = isTimed(profile) ? { self, total } : sumByFunction(profile, runs, sums.samples);
+  /** @type {(figure: "self" | "total") => Column} */
+  const amountColumn = (figure) => textColumn(`${figure}-amount`, isTimed(profile) ? "Time" : "Samples", "figure quiet optional",
+    (fn) => amounts[figure][fn], (fn) => (isTimed(profile) ? duration : grouped)(amounts[figure][fn]));
   /** Weights are whole numbers, so the total only settles ties. @type {(fn: number) => number} */
   const bySelf = (fn) => self[fn] + total[fn] / (whole + 1);
   return {
     columns: [{ ...shareColumn("self", "Self", self, whole), rank: bySelf },
-      amountColumn("self-amount", self, selfSamples),
-      shareColumn("total", "Total", total, whole), amountColumn("total-amount", total, totalSamples), ...nameColumns(profile)],
+      amountColumn("self"),
+      shareColumn("total", "Total", total, whole), amountColumn("total"), ...nameColumns(profile)],
     usual: "self",
     has: (fn) => total[fn] > 0,
     summary: (fn) => `${percent(total[fn], whole)} total · ${percent(self[fn], whole)} self`,
   };
 }
 
-/** Before, After and Delta are of self time, as in `perfsift diff`. @type {(profile: Profile, sides: Sides) => Sheet} */
-export function comparisonSheet(profile, sides) {
-  const [before, after] = [sides.before, sides.after].map((sums) => sumByFunction(profile, sums));
+/** Before, After and Delta are of self time, as in `perfsift diff`. @type {(profile: Profile, runs: Int32Array, sides: Sides) => Sheet} */
+export function comparisonSheet(profile, runs, sides) {
+  const [before, after] = [sides.before, sides.after].map((sums) => sumByFunction(profile, runs, sums.weight));
   const [wholeBefore, wholeAfter] = [sides.before.totalWeight, sides.after.totalWeight];
   /** @type {(figure: "self" | "total", fn: number) => number} */
   const delta = (figure, fn) => after[figure][fn] / (wholeAfter || 1) - before[figure][fn] / (wholeBefore || 1);

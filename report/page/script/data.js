@@ -100,9 +100,17 @@ export class Varints {
     }
   }
 
-  /** @template {Uint32Array | Float64Array} Column @param {Column} column @returns {Column} */
-  fill(column) {
-    for (let i = 0; i < column.length; i++) column[i] = this.next();
+  /** @param {number} count @returns {Int32Array} */
+  smallOnes(count) {
+    const { bytes } = this, column = new Int32Array(count);
+    for (let i = 0; i < count; i++) column[i] = bytes[this.at] < 128 ? bytes[this.at++] : this.next();
+    return column;
+  }
+
+  /** @param {number} count @returns {Float64Array} */
+  largeOnes(count) {
+    const column = new Float64Array(count);
+    for (let i = 0; i < count; i++) column[i] = this.next();
     return column;
   }
 }

@@ -4,7 +4,7 @@ import { sumByColumn } from "./choice.js";
 import { nameCell, shareCell } from "./columns.js";
 import { make } from "./dom.js";
 import { grouped, percent } from "./format.js";
-import { greatest, neighboursOf } from "./functions.js";
+import { greatest, sumNeighbours } from "./functions.js";
 import { NO_FUNCTION } from "./profile.js";
 /** @import {Sheet} from "./columns.js" */
 /** @import {Scene} from "./scene.js" */
@@ -18,18 +18,23 @@ const FIRST_IN_PANE = 5, MOST_IN_PANE = 200;
  *         rowOf: (index: number, figures: HTMLElement[]) => HTMLElement) => HTMLElement[]}
  */
 function heaviest(id, titles, columns, totals, rowOf) {
-  const shares = columns[0].map((_, index) => columns.reduce((sum, weights, i) => sum + weights[index] / (totals[i] || 1), 0) || NaN);
-  const count = shares.reduce((sum, share) => sum + Number(share > 0), 0), body = make("tbody", {});
+  const shares = new Float64Array(columns[0].length), body = make("tbody", {});
+  let count = 0;
+  for (let index = 0; index < shares.length; index++) {
+    for (let i = 0; i < columns.length; i++) shares[index] += columns[i][index] / (totals[i] || 1);
+    count += Number(shares[index] > 0);
+  }
   /** @type {(most: number) => void} */
   const fill = (most) => {
-    const rows = greatest(shares, most).map((index) => rowOf(index, columns.map((weights, i) => shareCell(weights[index], totals[i]))));
+    const rows = greatest(shares, Math.min(most, count)).map((index) => rowOf(index, columns.map((weights, i) => shareCell(weights[index], totals[i]))));
     const more = make(most < MOST_IN_PANE ? "button" : "span", { class: "quiet" }, `and ${grouped(count - most)} more`);
     more.addEventListener("click", () => fill(MOST_IN_PANE));
     body.replaceChildren(...rows, ...(count > most ? [make("tr", {}, make("td", { colspan: `${columns.length}` }), make("td", {}, more))] : []));
   };
+  if (!count) return [];
   fill(count > FIRST_IN_PANE + 1 ? FIRST_IN_PANE : count);
   const heads = titles.map((title, i) => make("th", { class: i < columns.length ? "figure" : "" }, title));
-  return count ? [make("table", { id }, make("thead", {}, make("tr", {}, ...heads)), body)] : [];
+  return [make("table", { id }, make("thead", {}, make("tr", {}, ...heads)), body)];
 }
 
 /** Those where it was the one running, and for an inlined one, the innermost. @type {(scene: Scene) => HTMLElement[]} */
@@ -46,15 +51,15 @@ function hotLines({ profile, choice, sums, chosen }) {
   return tables;
 }
 
-/** @type {(scene: Scene, sheet: Sheet) => HTMLElement[]} */
-export function describeFunction(scene, sheet) {
+/** @type {(scene: Scene, sheet: Sheet, neighbours: () => {callers: number[], callees: number[]}) => HTMLElement[]} */
+export function describeFunction(scene, sheet, neighbours) {
   const { profile, chosen, sides } = scene;
   if (chosen === NO_FUNCTION)
     return [make("p", { class: "quiet" }, `Click a row or a box for that function's ${sides ? "" : "hot lines, "}callers and callees.`)];
   const all = sides ? [sides.before, sides.after] : [scene.sums];
-  const neighbours = all.map((sums) => neighboursOf(profile, sums.weight, chosen));
   const calls = /** @type {const} */ ([["callers", "Callers"], ["callees", "Callees"]]).flatMap(([way, title]) =>
-    heaviest(way, [...(sides ? ["Before", "After"] : ["Total"]), title], neighbours.map((each) => each[way]), all.map((sums) => sums.totalWeight),
+    heaviest(way, [...(sides ? ["Before", "After"] : ["Total"]), title],
+      all.map((sums) => sumNeighbours(profile, neighbours()[way], sums.weight)), all.map((sums) => sums.totalWeight),
       (fn, figures) => make("tr", { "data-function": `${fn}` }, ...figures, nameCell(fn, scene, way))));
   return [make("p", {}, `${sheet.summary(chosen)} `, make("span", { class: "quiet" }, whereabouts(profile, chosen))),
     make("h2", { class: "name" }, profile.nameOf(chosen, true)), make("div", { id: "calls" }, ...calls), ...(sides ? [] : hotLines(scene))];

@@ -1,61 +1,75 @@
 // The figures of functions, wherever they are in the stacks. A stack counts once for a function,
 // however often that is in it. Self and total are as `perfsift report` has them.
 /** @import {Profile} from "./profile.js" */
-/** @import {Sums} from "./choice.js" */
 
-/** @typedef {{self: Float64Array, total: Float64Array, selfSamples: Float64Array, totalSamples: Float64Array}} Figures By function. */
-
-/** @type {(profile: Profile, sums: Sums) => Figures} */
-export function sumByFunction({ functions, frames, firstFrame, own }, { weight, samples }) {
-  const [self, total, selfSamples, totalSamples] = [0, 0, 0, 0].map(() => new Float64Array(functions.length));
-  const lastStack = new Int32Array(functions.length).fill(-1);
+/**
+ * The runs of stacks that a function is in, each as three numbers: the function, the first stack and
+ * the one after the last. A call inside another of the same function makes none.
+ * @type {(profile: Profile) => Int32Array}
+ */
+export function outermostCalls({ functions, frames, firstFrame, shared, own, strays }) {
+  const runs = new Int32Array(3 * (frames.length - shared.reduce((sum, count) => sum + count, 0) + strays.length));
+  const calls = new Int32Array(functions.length), entered = new Int32Array(functions.length);
+  let size = 0;
   for (let stack = 0; stack < own.length; stack++) {
-    const heft = weight[stack], count = samples[stack];
-    if (!heft && !count) continue;
-    self[own[stack]] += heft;
-    selfSamples[own[stack]] += count;
-    // A stack that was cut, or that is garbage, may lack its own function.
-    for (let at = firstFrame[stack], end = firstFrame[stack + 1]; at <= end; at++) {
-      const fn = at < end ? frames[at] : own[stack];
-      if (lastStack[fn] === stack) continue;
-      lastStack[fn] = stack;
-      total[fn] += heft;
-      totalSamples[fn] += count;
+    const first = firstFrame[stack], end = firstFrame[stack + 1];
+    for (let at = first + shared[stack]; at < end; at++) if (!calls[frames[at]]++) entered[frames[at]] = stack;
+    for (let at = first + (stack + 1 < own.length ? shared[stack + 1] : 0); at < end; at++) {
+      if (--calls[frames[at]]) continue;
+      runs[size++] = frames[at];
+      runs[size++] = entered[frames[at]];
+      runs[size++] = stack + 1;
     }
   }
-  return { self, total, selfSamples, totalSamples };
+  strays.forEach((stack, i) => runs.set([own[stack], stack, stack + 1], size + 3 * i));
+  return runs.subarray(0, size + 3 * strays.length);
 }
 
-/** By function: the weight in which it calls `fn`, and in which `fn` calls it.
- * @type {(profile: Profile, weights: Float64Array, fn: number) => {callers: Float64Array, callees: Float64Array}} */
-export function neighboursOf({ functions, frames, firstFrame }, weights, fn) {
-  const sums = [0, 0].map(() => new Float64Array(functions.length));
-  const lastStacks = sums.map(() => new Int32Array(functions.length).fill(-1));
-  /** @type {(way: number, other: number, stack: number) => void} */
-  const add = (way, other, stack) => {
-    if (lastStacks[way][other] !== stack) sums[way][other] += weights[stack];
-    lastStacks[way][other] = stack;
-  };
-  for (let stack = 0; stack < weights.length; stack++) {
-    if (!weights[stack]) continue;
+/** @type {(profile: Profile, runs: Int32Array, byStack: Float64Array) => {self: Float64Array, total: Float64Array}} */
+export function sumByFunction({ functions, own }, runs, byStack) {
+  const self = new Float64Array(functions.length), total = new Float64Array(functions.length);
+  const running = new Float64Array(own.length + 1);
+  for (let stack = 0; stack < own.length; stack++) {
+    self[own[stack]] += byStack[stack];
+    running[stack + 1] = running[stack] + byStack[stack];
+  }
+  for (let at = 0; at < runs.length; at += 3) total[runs[at]] += running[runs[at + 2]] - running[runs[at + 1]];
+  return { self, total };
+}
+
+/** Who calls `fn`, and whom it calls. Each list has pairs of numbers: a stack, and a function.
+ * @type {(profile: Profile, fn: number) => {callers: number[], callees: number[]}} */
+export function neighboursOf({ functions, frames, firstFrame }, fn) {
+  /** @type {number[][]} */
+  const [callers, callees] = [[], []];
+  const lastAsCaller = new Int32Array(functions.length).fill(-1), lastAsCallee = lastAsCaller.slice();
+  for (let stack = 0; stack + 1 < firstFrame.length; stack++)
     for (let first = firstFrame[stack], end = firstFrame[stack + 1], at = first; at < end; at++) {
       if (frames[at] !== fn) continue;
-      if (at > first) add(0, frames[at - 1], stack);
-      if (at + 1 < end) add(1, frames[at + 1], stack);
+      if (at > first && lastAsCaller[frames[at - 1]] !== stack) callers.push((lastAsCaller[frames[at - 1]] = stack), frames[at - 1]);
+      if (at + 1 < end && lastAsCallee[frames[at + 1]] !== stack) callees.push((lastAsCallee[frames[at + 1]] = stack), frames[at + 1]);
     }
-  }
-  return { callers: sums[0], callees: sums[1] };
+  return { callers, callees };
+}
+
+/** By function. @type {(profile: Profile, pairs: number[], weights: Float64Array) => Float64Array} */
+export function sumNeighbours({ functions }, pairs, weights) {
+  const sums = new Float64Array(functions.length);
+  for (let at = 0; at < pairs.length; at += 2) sums[pairs[at + 1]] += weights[pairs[at]];
+  return sums;
 }
 
 /** The indexes of the greatest values, in order, without NaN. Ties go by index.
- * @type {(values: Float64Array, most: number) => number[]} */
+ * @type {(values: ArrayLike<number>, most: number) => number[]} */
 export function greatest(values, most) {
-  // The built-in sort of numbers is many times faster than one with a comparison.
-  const sorted = values.filter((value) => !Number.isNaN(value)).sort(), least = sorted[Math.max(sorted.length - most, 0)];
-  const above = [], level = [];
-  for (let i = 0; i < values.length; i++) {
-    if (values[i] > least) above.push(i);
-    else if (values[i] === least && level.length < most) level.push(i);
+  /** @type {(indexes: number[]) => number[]} */
+  const best = (indexes) => indexes.sort((a, b) => values[b] - values[a]).slice(0, most);
+  /** @type {number[]} */
+  let found = [];
+  for (let i = 0, least = -Infinity; i < values.length; i++) {
+    if (!(values[i] > least) || found.push(i) < 2 * most) continue;
+    found = best(found);
+    least = values[found[most - 1]];
   }
-  return [...above.sort((a, b) => values[b] - values[a]), ...level].slice(0, most);
+  return best(found);
 }

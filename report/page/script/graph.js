@@ -43,7 +43,7 @@ export class Graph {
     const hasMoved = tree !== before.tree || !encloses(zoomed, before.zoomed) || !encloses(before.zoomed, zoomed);
     this.scene = scene;
     this.cursor = encloses(zoomed, kept) ? kept : zoomed;
-    this.layOut();
+    if (hasMoved || sums !== before.sums || before === scene) this.layOut();
     if (hasMoved || before === scene) this.scrollToZoomed();
     this.describe(this.cursor);
     this.draw();
@@ -54,28 +54,29 @@ export class Graph {
     this.draw();
   }
 
+  /** Down to the last row that one can scroll to, or that is in view. */
   layOut() {
-    const { tree, zoomed, sums } = this.scene, whole = this.scroller.clientWidth;
-    const scale = whole / tree.sum(sums.weight, zoomed);
+    const { tree, zoomed, sums } = this.scene, { clientWidth, clientHeight } = this.scroller;
+    const scale = clientWidth / tree.sum(sums.weight, zoomed), running = tree.runningSumsOf(sums.weight);
     /** @type {Placed[][]} */
     const rows = (this.rows = []);
     let deepest = zoomed.depth;
     for (let box = /** @type {?Box} */ (zoomed); box && sums.totalWeight; box = box.parent)
-      rows[box.depth] = [{ box, x: 0, width: whole, covered: 0 }];
-    for (let depth = zoomed.depth; rows[depth]; depth++)
+      rows[box.depth] = [{ box, x: 0, width: clientWidth, covered: 0 }];
+    for (let depth = zoomed.depth; rows[depth] && depth <= Math.max(deepest + 1, clientHeight / ROW); depth++)
       for (const parent of rows[depth]) {
-        const first = tree.endOf(parent.box, NO_FUNCTION);
+        const start = running[tree.endOf(parent.box, NO_FUNCTION)];
         let taken = 0;
-        parent.covered = scale * tree.sum(sums.weight, { first, end: parent.box.end });
+        parent.covered = scale * (running[parent.box.end] - start);
         for (const box of tree.children(parent.box, sums.weight, 1 / scale)) {
-          const width = scale * tree.sum(sums.weight, box);
-          const x = parent.x + (tree.isInverted ? taken : scale * tree.sum(sums.weight, { first, end: box.first }));
+          const width = scale * (running[box.end] - running[box.first]);
+          const x = parent.x + (tree.isInverted ? taken : scale * (running[box.first] - start));
           (rows[depth + 1] ??= []).push({ box, x, width, covered: 0 });
           taken += width;
           if (width >= NARROWEST_TOWER) deepest = depth + 1;
         }
       }
-    this.canvas.style.height = `${this.scroller.clientHeight}px`;
+    this.canvas.style.height = `${clientHeight}px`;
     element("extent").style.height = `${(deepest + 2) * ROW}px`;
   }
 
@@ -108,8 +109,10 @@ export class Graph {
     /** @type {[string, number][]} */
     const paints = scene.search?.functions[box.fn] ? [["match", 1]] : paintsOfBox(scene, box);
     // The children are drawn over this, and it is left where they are too narrow.
-    context.fillStyle = colours.narrow;
-    context.fillRect(x, y + ROW, Math.max(covered - 1, 0), ROW - 1);
+    if (covered > 1) {
+      context.fillStyle = colours.narrow;
+      context.fillRect(x, y + ROW, covered - 1, ROW - 1);
+    }
     context.clearRect(x, y, width, ROW);
     let left = x;
     for (const [paint, share] of paints) {

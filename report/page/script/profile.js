@@ -20,22 +20,25 @@ export class Profile {
     this.slots = page.axis?.slots ?? 0;
 
     /** The functions of all stacks, each from its root on. */
-    this.frames = new Uint32Array(event.frames);
+    this.frames = new Int32Array(event.frames);
     /** By stack, and one more: where it starts in `frames`, and where its cells do. */
-    this.firstFrame = new Uint32Array(event.stacks + 1);
-    this.firstCell = new Uint32Array(event.stacks + 1);
-    /** By stack: the function whose self time it is, and its index in STATES. */
-    this.own = new Uint32Array(event.stacks);
+    this.firstFrame = new Int32Array(event.stacks + 1);
+    this.firstCell = new Int32Array(event.stacks + 1);
+    /** By stack: how many functions it shares with the one before, the one whose self time it is, and its index in STATES. */
+    this.shared = new Int32Array(event.stacks);
+    this.own = new Int32Array(event.stacks);
     this.state = new Uint8Array(event.stacks);
+    /** Stacks that lack their own function, as they were cut or are garbage. @type {number[]} */
+    this.strays = [];
     this.readStacks(varints);
 
     for (let stack = 0; stack < event.stacks; stack++) this.firstCell[stack + 1] = this.firstCell[stack] + varints.next();
     /** By cell. Slots and lines count from 1, and 0 is unknown. In a comparison, a thread is a side. */
-    this.slot = varints.fill(new Uint32Array(event.cells));
-    this.thread = varints.fill(new Uint32Array(event.cells));
-    this.line = varints.fill(new Uint32Array(event.cells));
-    this.samples = varints.fill(new Float64Array(event.cells));
-    this.weight = varints.fill(new Float64Array(event.cells));
+    this.slot = varints.smallOnes(event.cells);
+    this.thread = varints.smallOnes(event.cells);
+    this.line = varints.smallOnes(event.cells);
+    this.samples = varints.largeOnes(event.cells);
+    this.weight = varints.largeOnes(event.cells);
     this.addUpSteps();
     this.totalWeight = this.weight.reduce((sum, weight) => sum + weight, 0);
 
@@ -47,11 +50,12 @@ export class Profile {
   readStacks(varints) {
     const { frames, firstFrame } = this, firstState = this.page.paints.findIndex((paint) => paint.key === STATES[0]);
     for (let stack = 0, at = 0, before = 0; stack < this.own.length; before = firstFrame[stack++]) {
-      for (let shared = varints.next(); shared; shared--) frames[at++] = frames[before++];
+      for (let shared = (this.shared[stack] = varints.next()); shared; shared--) frames[at++] = frames[before++];
       for (let added = varints.next(); added; added--) frames[at++] = varints.next();
       firstFrame[stack + 1] = at;
       const own = varints.next();
       this.own[stack] = own ? own - 1 : frames[at - 1];
+      if (own && !frames.subarray(firstFrame[stack], at).includes(own - 1)) this.strays.push(stack);
       this.state[stack] = varints.next() - firstState;
     }
   }

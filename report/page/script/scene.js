@@ -1,6 +1,6 @@
 // A scene is what follows from the data and a view. Each part of it is worked out again only when
 // what it depends on has changed, so a zoom costs no pass over the samples.
-import { statesOf, stretchOf, sumByStack, threadsOf } from "./choice.js";
+import { choiceOf, sumByStack } from "./choice.js";
 import { compareSides } from "./comparison.js";
 import { Profile, STATES } from "./profile.js";
 import { searchFor } from "./search.js";
@@ -43,10 +43,6 @@ export function remembering(compute) {
   };
 }
 
-/** @type {(profile: Profile, time: string, threads: string, hidden: string) => Choice} */
-const choose = (profile, time, threads, hidden) =>
-  ({ stretch: stretchOf(profile, time), threads: threadsOf(profile, threads), states: statesOf(profile, hidden) });
-
 /** @type {(profile: Profile, sums: Sums) => Float64Array[]} */
 const splitByState = (profile, sums) =>
   STATES.map((_, state) => sums.weight.map((weight, stack) => (profile.state[stack] === state ? weight : 0)));
@@ -58,7 +54,7 @@ const plantTree = (profile, isInverted) => new Tree(profile, isInverted);
 export function sceneMaker(data) {
   const { page } = data, keys = eventKeys(page.events.map((event) => event.name));
   const open = remembering((/** @type {number} */ index) => new Profile(data, index));
-  const chosenCells = remembering(choose), summed = remembering(sumByStack), compared = remembering(compareSides);
+  const chosenCells = remembering(choiceOf), summed = remembering(sumByStack), compared = remembering(compareSides);
   const split = remembering(splitByState), searched = remembering(searchFor);
   const trees = [remembering(plantTree), remembering(plantTree)];
 

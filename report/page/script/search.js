@@ -53,6 +53,6 @@ export function matchingBoxes(tree, weights, search) {
     for (const box of open) widths[box] += weights[stack];
     before = stack;
   });
-  const stops = greatest(Float64Array.from(widths), MOST_STOPS).map((box) => ({ at: ats[box], depth: depths[box] }));
+  const stops = greatest(widths, MOST_STOPS).map((box) => ({ at: ats[box], depth: depths[box] }));
   return { count: ats.length, stops };
 }

@@ -2,7 +2,7 @@
 import { comparisonSheet, profileSheet } from "./columns.js";
 import { element, make, refill } from "./dom.js";
 import { describeFunction } from "./function_pane.js";
-import { greatest } from "./functions.js";
+import { greatest, neighboursOf, outermostCalls } from "./functions.js";
 import { remembering } from "./scene.js";
 /** @import {Column, Sheet} from "./columns.js" */
 /** @import {Profile} from "./profile.js" */
@@ -10,8 +10,9 @@ import { remembering } from "./scene.js";
 /** @import {Search} from "./search.js" */
 /** @import {Go} from "./view.js" */
 
-/** At first, and again each time that the end is scrolled to. */
-const ROWS_AT_ONCE = 50;
+/** At first, and again each time that the end is scrolled to. They fill over half of the screen, which the table never has.
+ * @type {() => number} */
+const rowsAtOnce = () => Math.ceil(Math.max(innerHeight, screen.height) / 32);
 
 /** @type {(sheet: Sheet, sort: string) => {column: Column, isReversed: boolean}} */
 function sortingOf({ columns, usual }, sort) {
@@ -33,11 +34,18 @@ export class FunctionTable {
     this.scene = scene;
     this.go = go;
     this.holder = element("functions");
+    this.outermostCalls = remembering(outermostCalls);
+    this.neighboursOf = remembering(neighboursOf);
     this.profileSheet = remembering(profileSheet);
     this.comparisonSheet = remembering(comparisonSheet);
     this.rankRows = remembering(rankRows);
-    this.greatest = remembering(greatest);
-    this.rows = ROWS_AT_ONCE;
+    // These two are given all that their elements depend on.
+    /** @type {(ranks: Float64Array, rows: number, hasWholeNames: boolean) => void} */
+    this.makeRows = remembering((ranks, rows) => refill(this.holder, [this.tableOf(greatest(ranks, rows))]));
+    /** @type {(sheet: Sheet, chosen: number, hasWholeNames: boolean) => void} */
+    this.describe = remembering((sheet, chosen) =>
+      refill(element("function"), describeFunction(this.scene, sheet, () => this.neighboursOf(this.scene.profile, chosen))));
+    this.rows = rowsAtOnce();
     /** @type {?Float64Array} */
     this.ranks = null;
 
@@ -48,38 +56,43 @@ export class FunctionTable {
     this.holder.addEventListener("scroll", () => {
       const { scrollTop, clientHeight, scrollHeight } = this.holder;
       if (scrollTop + 2 * clientHeight < scrollHeight || this.holder.querySelectorAll("tr").length <= this.rows) return;
-      this.rows += ROWS_AT_ONCE;
+      this.rows += rowsAtOnce();
       this.fill();
     });
   }
 
   get sheet() {
-    const { profile, sums, sides } = this.scene;
-    return sides ? this.comparisonSheet(profile, sides) : this.profileSheet(profile, sums);
+    const { profile, sums, sides } = this.scene, runs = this.outermostCalls(profile);
+    return sides ? this.comparisonSheet(profile, runs, sides) : this.profileSheet(profile, runs, sums);
   }
 
   /** @param {Scene} scene */
   show(scene) {
-    const pane = element("function");
-    if (scene.chosen !== this.scene.chosen) pane.scrollTop = 0;
+    if (scene.chosen !== this.scene.chosen) element("function").scrollTop = 0;
     this.scene = scene;
     element("panes").hidden = Boolean(scene.view.table);
     if (scene.view.table) return;
     this.fill();
-    refill(pane, describeFunction(scene, this.sheet));
+    this.describe(this.sheet, scene.chosen, scene.hasWholeNames);
   }
 
   fill() {
     const { scene, sheet } = this, ranks = this.rankRows(scene.profile, sheet, scene.view.sort, scene.search);
     if (ranks !== this.ranks) {
       this.ranks = ranks;
-      this.rows = ROWS_AT_ONCE;
+      this.rows = rowsAtOnce();
       this.holder.scrollTop = 0;
     }
-    const rows = this.greatest(ranks, this.rows).map((fn) =>
-      make("tr", { "data-function": `${fn}`, "aria-current": `${fn === scene.chosen}` }, ...sheet.columns.map((column) => column.cell(fn, scene))));
-    refill(this.holder, [make("table", {},
-      make("thead", {}, make("tr", {}, ...sheet.columns.map((column) => this.headOf(column)))), make("tbody", {}, ...rows))]);
+    this.makeRows(ranks, this.rows, scene.hasWholeNames);
+    for (const row of this.holder.querySelectorAll("tbody tr"))
+      row.setAttribute("aria-current", `${row.getAttribute("data-function") === `${scene.chosen}`}`);
+  }
+
+  /** @param {number[]} functions @returns {HTMLElement} */
+  tableOf(functions) {
+    const { scene, sheet: { columns } } = this;
+    return make("table", {}, make("thead", {}, make("tr", {}, ...columns.map((column) => this.headOf(column)))),
+      make("tbody", {}, ...functions.map((fn) => make("tr", { "data-function": `${fn}` }, ...columns.map((column) => column.cell(fn, scene))))));
   }
 
   /** @param {Column} column @returns {HTMLElement} */

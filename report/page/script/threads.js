@@ -1,8 +1,10 @@
 // The list in which processes and threads are chosen. They go by their ids, as many share a name.
-import { sumByColumn } from "./choice.js";
+import { choiceOf, sumByColumn } from "./choice.js";
 import { element, make, refill, typedElement } from "./dom.js";
 import { counted, percent } from "./format.js";
+import { remembering } from "./scene.js";
 import { itemsOf, withItem } from "./view.js";
+/** @import {Profile} from "./profile.js" */
 /** @import {Scene} from "./scene.js" */
 /** @import {Go} from "./view.js" */
 
@@ -10,9 +12,9 @@ import { itemsOf, withItem } from "./view.js";
 
 const MOST_LISTED = 300;
 
-/** The heaviest first. @type {(scene: Scene) => Member[]} */
-function listProcesses({ profile, choice }) {
-  const everyone = { ...choice, threads: choice.threads.map(() => 1) };
+/** The heaviest first. @type {(profile: Profile, time: string, hidden: string) => Member[]} */
+function listProcesses(profile, time, hidden) {
+  const everyone = choiceOf(profile, time, "", hidden);
   const weights = sumByColumn(profile, everyone, profile.weight, profile.thread, profile.threads.length);
   /** @type {Map<number, Member>} */
   const byPid = new Map();
@@ -41,6 +43,7 @@ export class ThreadList {
     this.go = go;
     this.holder = typedElement("who", HTMLDetailsElement);
     this.filter = typedElement("who-filter", HTMLInputElement);
+    this.listProcesses = remembering(listProcesses);
     this.holder.addEventListener("toggle", () => this.fill());
     this.filter.addEventListener("input", () => this.fill());
     document.addEventListener("pointerdown", ({ target }) => {
@@ -65,8 +68,9 @@ export class ThreadList {
 
   fill() {
     if (!this.holder.open) return;
-    const processes = listProcesses(this.scene), whole = processes.reduce((sum, process) => sum + process.weight, 0);
-    const text = this.filter.value.trim().toLowerCase(), chosen = new Set(itemsOf(this.scene.view.threads));
+    const { profile, view } = this.scene, processes = this.listProcesses(profile, view.time, view.hide);
+    const whole = processes.reduce((sum, process) => sum + process.weight, 0);
+    const text = this.filter.value.trim().toLowerCase(), chosen = new Set(itemsOf(view.threads));
     /** @type {(member: Member) => boolean} */
     const fits = (member) => member.label.toLowerCase().includes(text);
     const listed = processes.flatMap((process) => {

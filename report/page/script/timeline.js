@@ -6,6 +6,7 @@ import { blank, element, hideTip, make, showTip, swatch, themed, typedElement } 
 import { amount, percent } from "./format.js";
 import { ledgerOf } from "./ledger.js";
 import { remembering } from "./scene.js";
+/** @import {Bars} from "./bars.js" */
 /** @import {Stretch} from "./choice.js" */
 /** @import {Scene} from "./scene.js" */
 /** @import {Go} from "./view.js" */
@@ -25,6 +26,8 @@ export class Timeline {
     this.axis = new TimeAxis(scene.profile.page);
     this.ledgerOf = remembering(ledgerOf);
     this.barsOf = remembering(barsOf);
+    /** @type {(bars: Bars, time: string, theme: string) => void} */
+    this.drawChanged = remembering(() => this.draw());
     /** @type {?{x: number, stretch: ?Stretch}} */
     this.drag = null;
 
@@ -62,7 +65,7 @@ export class Timeline {
       ...layers.filter((layer) => layer.bySlot.some(Boolean)).map((layer) => swatch(cssColour(layer.colour), layer.name)),
       ...(this.ledger.blind.includes(1) ? [swatch(`${themed("lost")}55`, "blind")] : []),
       ...(heights.some((height) => height > ceiling) ? [make("span", {}, "▴ taller than shown")] : []));
-    this.draw();
+    this.drawChanged(this.bars, scene.view.time, themed("ground"));
   }
 
   /** @returns {(Node | string)[]} */
@@ -95,8 +98,8 @@ export class Timeline {
       if (this.ledger.recorded[slot] || heights[slot]) fill(this.ledger.blind[slot] ? `${lost}55` : raised, 0, floor);
       let top = floor;
       layers.forEach(({ bySlot }, layer) => {
-        const height = bySlot[slot] ? Math.max(bySlot[slot] * scale, 1) : 0;
-        fill(colours[layer], (top -= height), height);
+        const height = Math.max(bySlot[slot] * scale, 1);
+        if (bySlot[slot]) fill(colours[layer], (top -= height), height);
       });
       if (this.ledger.blind[slot]) fill(lost, floor, BLIND_STRIP);
       if (heights[slot] <= ceiling) continue;
@@ -150,7 +153,8 @@ export class Timeline {
   drop(isMeant) {
     const { drag } = this;
     this.drag = null;
-    if (drag && isMeant) this.go({ time: drag.stretch ? timeOf(this.scene.profile, drag.stretch) : "" });
+    const time = drag?.stretch ? timeOf(this.scene.profile, drag.stretch) : "";
+    if (drag && isMeant && time !== this.scene.view.time) this.go({ time });
     else this.draw();
   }
 

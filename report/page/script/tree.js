@@ -8,13 +8,41 @@ import { NO_FUNCTION } from "./profile.js";
  * @typedef {{fn: number, depth: number, first: number, end: number, parent: ?Box}} Box
  */
 
+/** The first from which on `isBeyond` holds, or else `end`. It is near `from` more often than not.
+ * @type {(from: number, end: number, isBeyond: (at: number) => boolean) => number} */
+function firstBeyond(from, end, isBeyond) {
+  let low = from, high = from;
+  for (let step = 1; high < end && !isBeyond(high); step *= 2) {
+    low = high + 1;
+    high = Math.min(high + step, end);
+  }
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (isBeyond(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/** @type {(stacks: Int32Array, profile: Profile) => void} */
+function sortFromLeaves(stacks, { frames, firstFrame }) {
+  // These settle most comparisons, and unlike the frames they fit in the cache.
+  const leaves = stacks.map((stack) => frames[firstFrame[stack + 1] - 1]);
+  stacks.sort((a, b) => {
+    if (leaves[a] !== leaves[b]) return leaves[a] - leaves[b];
+    for (let one = firstFrame[a + 1] - 1, other = firstFrame[b + 1] - 1; one >= firstFrame[a] && other >= firstFrame[b]; one--, other--)
+      if (frames[one] !== frames[other]) return frames[one] - frames[other];
+    return firstFrame[a + 1] - firstFrame[a] - (firstFrame[b + 1] - firstFrame[b]);
+  });
+}
+
 export class Tree {
   /** @param {Profile} profile @param {boolean} isInverted */
   constructor(profile, isInverted) {
     this.profile = profile;
     this.isInverted = isInverted;
     this.order = profile.own.map((_, stack) => stack);
-    if (isInverted) this.order.sort((a, b) => this.compare(a, b));
+    if (isInverted) sortFromLeaves(this.order, profile);
     /** @type {Box} */
     this.root = { fn: NO_FUNCTION, depth: 0, first: 0, end: this.order.length, parent: null };
     /** @type {WeakMap<Float64Array, Float64Array>} */
@@ -36,12 +64,6 @@ export class Tree {
     }
   }
 
-  /** @param {number} a @param {number} b @returns {number} */
-  compare(a, b) {
-    const depth = this.sharedDepth(a, b);
-    return this.functionAt(a, depth) - this.functionAt(b, depth);
-  }
-
   /** By position, and one more. @param {Float64Array} byStack @returns {Float64Array} */
   runningSumsOf(byStack) {
     let sums = this.runningSums.get(byStack);
@@ -57,22 +79,9 @@ export class Tree {
     return sums[box.end] - sums[box.first];
   }
 
-  /**
-   * The first position in a box whose next function comes after `fn`. It is near `from` more often than not.
-   * @param {Box} box @param {number} fn @param {number} from @returns {number}
-   */
+  /** The first position in a box whose next function comes after `fn`. @param {Box} box @param {number} fn @param {number} from @returns {number} */
   endOf(box, fn, from = box.first) {
-    let low = from, high = from;
-    for (let step = 1; high < box.end && this.functionAt(this.order[high], box.depth) <= fn; step *= 2) {
-      low = high + 1;
-      high = Math.min(high + step, box.end);
-    }
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (this.functionAt(this.order[middle], box.depth) <= fn) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return firstBeyond(from, box.end, (at) => this.functionAt(this.order[at], box.depth) > fn);
   }
 
   /** It is empty if there is no such. @param {Box} box @param {number} fn @returns {Box} */
@@ -87,13 +96,16 @@ export class Tree {
    */
   children(box, weights, least = 0) {
     const sums = this.runningSumsOf(weights), found = [];
-    for (let first = this.endOf(box, NO_FUNCTION), end; first < box.end; first = end) {
-      const fn = this.functionAt(this.order[first], box.depth);
-      end = this.endOf(box, fn, first);
-      const weight = sums[end] - sums[first];
-      if (weight > 0 && weight >= least) found.push({ fn, depth: box.depth + 1, first, end, parent: box });
+    const enough = Math.max(least, Number.MIN_VALUE);
+    // Children that end before so much has been added up are too light, and are never looked at.
+    for (let from = this.endOf(box, NO_FUNCTION); sums[box.end] - sums[from] >= enough; ) {
+      const inside = firstBeyond(from, box.end, (at) => sums[at + 1] - sums[from] >= enough);
+      const fn = this.functionAt(this.order[inside], box.depth);
+      const first = this.endOf(box, fn - 1, from), end = this.endOf(box, fn, inside);
+      if (sums[end] - sums[first] >= enough) found.push({ fn, depth: box.depth + 1, first, end, parent: box });
+      from = end;
     }
-    return this.isInverted ? found.sort((a, b) => this.sum(weights, b) - this.sum(weights, a)) : found;
+    return this.isInverted ? found.sort((a, b) => sums[b.end] - sums[b.first] - (sums[a.end] - sums[a.first])) : found;
   }
 
   /** The deepest box along these functions that has weight. @param {number[]} path @param {Float64Array} weights @returns {Box} */

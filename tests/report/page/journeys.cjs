@@ -192,6 +192,8 @@ module.exports = {
     await visitor.open(link);
     assert.deepEqual(await look(visitor), looks[5]);
     assert.match(await visitor.text("details"), /libwork \(a command\)$/);
+    await visitor.open(`${visitor.url}#event=none&time=x-9e99&zoom=a.b&fn=%25&sort=constructor&hide=running&unknown=1`);
+    assert.deepEqual(await look(visitor), looks[0]);
 
     // Away from the page altogether, and back.
     await page.select("#event", "page-faults");
@@ -200,8 +202,6 @@ module.exports = {
     await page.evaluate(() => setTimeout(() => history.back()));
     await visitor.ready();
     assert.deepEqual(await look(visitor), left);
-    await visitor.open(`${visitor.url}#event=none&time=x-9e99&zoom=a.b&fn=%25&sort=constructor&hide=running&unknown=1`);
-    assert.deepEqual(await look(visitor), looks[0]);
   },
 
   async keys(visitor) {
@@ -259,6 +259,7 @@ module.exports = {
       assert.ok(contrastOf(data.ink, colour) >= 4.5, colour);
     for (const value of ["light", "dark"]) {
       await page.emulateMediaFeatures([{ name: "prefers-color-scheme", value }]);
+      await visitor.settle();
       await visitor.click("#functions td button");
       await visitor.click("#who-summary");
       const { texts, grounds } = await page.evaluate(() => ({
