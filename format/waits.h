@@ -14,6 +14,9 @@
 #define WAKERS_EVENT "offcpu-waker"
 #define LONG_WAITS_EVENT "offcpu-trigger"
 
+/* perf gives its sums of waits times from here on, so that they come last. */
+#define PERF_SUMS_TIME (UINT64_MAX << 32)
+
 /* Recordings hold these numbers. */
 enum thread_state {
 	STATE_RUNNING = 0,

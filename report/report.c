@@ -124,7 +124,7 @@ static struct profile_plan plan_profile(const struct report_options *options)
 				     .asked_event = options->event};
 	if (exports_page(options)) {
 		plan.details |= DETAIL_PID | DETAIL_TID | DETAIL_TIME;
-		plan.instructions = INSTRUCTIONS_SAMPLED;
+		plan.instructions = INSTRUCTIONS_ON_LINES;
 		plan.is_on_timeline = true;
 	}
 	return plan;

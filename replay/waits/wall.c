@@ -3,8 +3,6 @@
 #include "base/cleanup.h"
 #include "replay/mapping.h"
 
-/* perf gives its sums times from here on, so that they come last. */
-#define PERF_SUMS_TIME (UINT64_MAX << 32)
 #define WORD sizeof(uint64_t)
 
 static struct thread_account *account_of(struct wall *wall, uint32_t pid, uint32_t tid)

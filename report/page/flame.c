@@ -165,9 +165,12 @@ static const struct known_task *see_task(struct gatherer *gatherer, uint32_t ind
 	known->command = intern_function(gatherer->flame,
 					 (struct flame_function){comm, NULL, PAINT_COMMAND});
 	known->thread = source->kinship ? source->side != 0 : intern_thread(gatherer->flame, task);
-	if (source->interval_ns && task->time)
-		known->slot =
-			(uint32_t)(task->time / source->interval_ns - source->origin_slot) + 1;
+	/* A time of 0 is none, unless the timeline starts there. */
+	if (source->timeline && source->timeline->slots &&
+	    (task->time || !source->timeline->origin_slot))
+		known->slot = (uint32_t)(task->time / source->timeline->interval_ns -
+					 source->timeline->origin_slot) +
+			      1;
 	return known;
 }
 

@@ -16,6 +16,7 @@
 #include "report/page/hot_lines.h"
 #include "report/page/palette.h"
 #include "report/profile/labels.h"
+#include "report/views/timeline.h"
 
 struct flame_function {
 	const struct name *name, *binary; /* the latter may be NULL */
@@ -56,9 +57,9 @@ struct flame_source {
 	uint32_t event;
 	const bool *is_chosen; /* by a sample's own place; NULL: all are */
 
-	/* For a page of one profile, which then needs threads, times and sampled instructions. */
+	/* For a page of one profile, which then needs threads, times and INSTRUCTIONS_ON_LINES. */
 	struct line_finder *lines;
-	uint64_t interval_ns, origin_slot;
+	const struct timeline *timeline;
 
 	/* For a comparison, in which code has the baseline's names. */
 	struct kinship *kinship;

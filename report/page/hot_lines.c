@@ -1,7 +1,6 @@
 #include "report/page/hot_lines.h"
 
 #include "base/sort.h"
-#include "report/profile/sources.h"
 
 static const struct source_file *find_source(struct line_finder *finder, const struct place *place,
 					     const struct name *name)
@@ -27,11 +26,11 @@ COMPARISON(by_position, struct hot_line)
 uint32_t hot_lines_add(struct hot_lines *lines, struct line_finder *finder,
 		       const struct place *place)
 {
-	struct hot_line line = {place->site->function ? place_line(place) : (struct source_line){}};
+	struct hot_line line = {{place->site->file, place->site->line}};
 	const uint64_t hash = hash_mix((uintptr_t)line.is.file, (uint32_t)line.is.number);
 	struct table_walk walk;
 
-	if (!line.is.file || line.is.number <= 0)
+	if (!place->site->function || !line.is.file || line.is.number <= 0)
 		return 0;
 	if (!finder->no_source)
 		line.source = find_source(finder, place, line.is.file);

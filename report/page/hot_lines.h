@@ -21,7 +21,7 @@ struct hot_lines {
 	struct table ids;
 };
 
-/* Of a sampled instruction: the index of its line plus 1, or 0 if that is unknown. */
+/* Of a place of INSTRUCTIONS_ON_LINES: the index of its line plus 1, or 0 if that is unknown. */
 uint32_t hot_lines_add(struct hot_lines *lines, struct line_finder *finder,
 		       const struct place *place);
 /* By file and number. Returns where each went, to be freed. None may be added afterwards. */

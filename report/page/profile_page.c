@@ -86,8 +86,7 @@ static void print_page(const struct profile_page *page, const char *title,
 		summary_print_json(recordings.items[i], &page->timelines[i], NULL, &html.data);
 	json_end_array(&html.data);
 	source.lines = &lines;
-	source.interval_ns = page->timelines->interval_ns;
-	source.origin_slot = page->timelines->origin_slot;
+	source.timeline = page->timelines;
 	json_array(&html.data, "events");
 	for (source.event = 0; source.event < profile->events.count; source.event++) {
 		const struct profile_event *event = &profile->events.items[source.event];

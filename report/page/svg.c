@@ -17,6 +17,7 @@
 #define SWATCH_SIZE 11
 #define NARROWEST_BOX 0.5
 
+#define FEWEST_LETTERS 6
 #define CAPTION_COLUMNS ((size_t)(GRAPH_WIDTH / LETTER_WIDTH))
 
 /* Of some neighbouring stacks. */
@@ -172,7 +173,7 @@ static void print_label(struct painter *painter, double x, uint32_t row, double 
 	label->size = 0;
 	out_printf(label, "%.1f%% ", percent_of(sums->weight, painter->whole.weight));
 	/* A box too narrow for both has the name alone. */
-	if (columns < 2 * label->size)
+	if (columns < label->size + FEWEST_LETTERS)
 		label->size = 0;
 
 	const size_t figure_bytes = label->size;

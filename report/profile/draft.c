@@ -31,7 +31,8 @@ static inline uint64_t time_in_plan(const struct profile_plan *plan, const struc
 static inline uint64_t slice_of(const struct profile_plan *plan, const struct hit *hit,
 				uint64_t time)
 {
-	if (!(plan->details & DETAIL_TIME) || time == NO_TIME)
+	if (!(plan->details & DETAIL_TIME) ||
+	    time >= (plan->is_on_timeline ? PERF_SUMS_TIME : NO_TIME))
 		return 0;
 	return time_in_plan(plan, hit, time) / plan->time_quantum_ns * plan->time_quantum_ns;
 }

@@ -130,11 +130,14 @@ static void describe(const struct profile_plan *plan, struct pending_frame *pend
 
 	frame_refine(&pending->frame, location);
 
+	const bool wants_line =
+		pending->is_instruction && plan->instructions == INSTRUCTIONS_ON_LINES;
 	const struct source_line line =
-		plan->grain == GRAIN_FUNCTION
+		plan->grain == GRAIN_FUNCTION && !wants_line
 			? (struct source_line){}
 			: frame_line(&pending->frame, &pending->context, location);
 
+	pending->is_instruction &= !wants_line || line.file;
 	pending->site = (struct site){
 		.binary = location->binary,
 		.function = location->function,

@@ -53,7 +53,8 @@ static inline struct known_frame *places_slot(struct places *places, uint64_t ta
 static inline uint32_t places_ask(struct places *places, const struct hit *hit,
 				  const struct frame *frame, bool is_own)
 {
-	const bool is_finer = is_own && places->plan->instructions == INSTRUCTIONS_SAMPLED;
+	const bool is_finer = is_own && (places->plan->instructions == INSTRUCTIONS_SAMPLED ||
+					 places->plan->instructions == INSTRUCTIONS_ON_LINES);
 	/* A level's address tells it from all others, and from all versions, which are made odd. */
 	const uint64_t tag =
 		(uintptr_t)frame->level

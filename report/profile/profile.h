@@ -29,7 +29,9 @@ enum grain {
 /* Which places are single instructions, whatever the grain says of their sites. */
 enum instructions {
 	INSTRUCTIONS_NONE,
-	INSTRUCTIONS_SAMPLED, /* the buckets' own places, and not the frames of their stacks */
+	INSTRUCTIONS_ON_LINES, /* as the next, but only where there is a line, which the site then
+				  has */
+	INSTRUCTIONS_SAMPLED,  /* the buckets' own places, and not the frames of their stacks */
 	INSTRUCTIONS_ALL,
 };
 

@@ -25,7 +25,7 @@ void source_line_print(struct out *out, struct source_line line, const struct bi
 	}
 }
 
-struct source_line place_line(const struct place *place)
+static struct source_line look_up(const struct place *place)
 {
 	const struct binary *binary = place->site->binary;
 
@@ -48,7 +48,7 @@ struct source_labels *sources_label(const struct profile *profile)
 		const struct place *place = &profile->places.items[i];
 		const struct site *site = place->site;
 		const struct source_line line =
-			is_own && is_own[i] ? place_line(place)
+			is_own && is_own[i] ? look_up(place)
 					    : (struct source_line){site->file, site->line};
 
 		text.size = 0;

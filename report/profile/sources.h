@@ -5,8 +5,6 @@
 
 /* Without its folders, unless the style has them. */
 const char *shown_path(const char *path, const struct names *names);
-/* Of a place that is one instruction. */
-struct source_line place_line(const struct place *place);
 /* "file.c:12", or else the binary and the address. */
 void source_line_print(struct out *out, struct source_line line, const struct binary *binary,
 		       uint64_t address);

@@ -91,7 +91,7 @@ static struct last_samples *last_samples(struct timeline *timeline, uint32_t eve
 
 static bool has_time(const struct sample *sample)
 {
-	return sample->time && sample->time != NO_TIME;
+	return sample->time && sample->time < PERF_SUMS_TIME;
 }
 
 static struct fates *left_out(struct timeline *timeline, uint32_t event)

@@ -26,7 +26,7 @@ async function main() {
   await page.evaluateOnNewDocument(watch);
   await time("drawn", () => visitor.open(visitor.url), "drawn");
   await time("zoom into a command", () => clickRow(1));
-  await time("zoom into a function", () => clickRow(8));
+  await time("zoom into a function", () => clickRow(2));
   await time("zoom out", () => visitor.press("Escape"));
   await time("choose a function", () => visitor.click("#functions td button"));
   await time("choose a stretch", () => visitor.drag(0.05, 0.9), "released");

@@ -175,3 +175,11 @@ test_the_timeline_reaches_over_a_long_wait_in_few_intervals() {
 	page_data --wall >page.json
 	holds page.json '.axis | .slots <= 601 and .slots * .interval_ns >= 3600e9'
 }
+
+test_perfs_totals_of_waits_have_no_time() {
+	make_world
+	sed 's/^loss_span.*/sample pid=100 period=5 time=0xffffffff00000000 chain=U,main/' "$VIEWS/page.script" >totals.script
+	./scripted "$VIEWS/world.script" totals.script >perf.data
+	page_data >page.json
+	holds page.json '.axis | .interval_ns == 10e6 and .slots == 401'
+}

@@ -132,11 +132,14 @@ test_exports_grow_no_faster_than_the_events() {
 	for count in 2000 16000; do
 		scripted many_events count=$count >perf.data
 		page_data >page.json
-		holds page.json ".events | length == $count and all(.periods | add == 4)"
+		holds page.json ".events | length == $count and all(.samples == 2 and .unnarrowed_weight == 4 and .cells > 0)"
+		jq '.numbers | length' page.json >>page_sizes
 		report -q --pprof profile.pb.gz
 		zcat profile.pb.gz | wc -c >>sizes
 	done
 	(($(tail -n 1 sizes) < 10 * $(head -n 1 sizes))) || fail "8 times the events, and the sizes are $(cat sizes)"
+	(($(tail -n 1 page_sizes) < 10 * $(head -n 1 page_sizes))) || fail "the pages have $(cat page_sizes) bytes of numbers"
+	same "$(jq '.events |= .[-1:] | .tables |= .[-1:]' page.json | jq -r -f "$VIEWS/page_stacks.jq" | awk '/^ / { sum += $NF } END { print sum }')" 4
 	go tool pprof -symbolize=none -sample_index=period -tagfocus 'event=^event15999$' -top profile.pb.gz >out 2>err
 	has out 'accounting for 4, '
 }

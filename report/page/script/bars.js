@@ -44,7 +44,7 @@ export function barsOf(profile, ledger, threads, hidden, search) {
   }
   const heights = matched.map((_, slot) => layers.reduce((sum, layer) => sum + layer.bySlot[slot], 0));
   const sorted = heights.filter((height) => height > 0).sort();
-  const ceiling = Math.min(sorted.at(-1) ?? 1, TALLEST_RATIO * (sorted[Math.floor(USUAL_SHARE * (sorted.length - 1))] ?? 1));
+  const ceiling = Math.min(sorted.at(-1) ?? 1, TALLEST_RATIO * (sorted[Math.ceil(USUAL_SHARE * (sorted.length - 1))] ?? 1));
   return { layers, heights, ceiling };
 }
 

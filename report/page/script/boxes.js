@@ -1,13 +1,16 @@
 // What a box of the flame graph looks like, and what is said of it. Figures come before the name,
 // so a long name can't hide them.
 import { changeText, paintOfChange } from "./comparison.js";
-import { amount, duration, isTimed, percent, signedPercent } from "./format.js";
+import { amount, duration, isTimed, percent } from "./format.js";
 import { NO_FUNCTION, STATES } from "./profile.js";
 /** @import {Page, Paint} from "./data.js" */
 /** @import {Profile} from "./profile.js" */
 /** @import {Scene} from "./scene.js" */
 /** @import {Sums} from "./choice.js" */
 /** @import {Box} from "./tree.js" */
+
+/** Of a name, with the blank before it, that make it worth showing a figure too. */
+const FEWEST_LETTERS = 7;
 
 /** @type {(page: Page, key: string) => Paint} */
 export const paintOf = (page, key) => page.paints.find((paint) => paint.key === key) ?? page.paints[0];
@@ -26,9 +29,9 @@ const shareOf = ({ tree }, sums, box) => (sums.totalWeight ? tree.sum(sums.weigh
 /** With the figure first, if that leaves room for a name. @type {(scene: Scene, box: Box, columns: number) => string} */
 export function labelOfBox(scene, box, columns) {
   const { sides } = scene, name = scene.profile.nameOf(box.fn, scene.hasWholeNames);
-  const figure = sides && box.parent ? signedPercent(shareOf(scene, sides.after, box) - shareOf(scene, sides.before, box), 1)
+  const figure = sides && box.parent ? `${(100 * shareOf(scene, sides.before, box)).toFixed(1)}→${percent(shareOf(scene, sides.after, box), 1, 1)}`
     : percent(shareOf(scene, scene.sums, box), 1, 1);
-  const start = columns >= 2 * (figure.length + 1) ? `${figure} ` : "";
+  const start = columns >= figure.length + FEWEST_LETTERS ? `${figure} ` : "";
   // Of a name that doesn't fit, the part after its scopes says more than "std::__".
   const label = start + (start.length + name.length > columns && !scene.hasWholeNames ? name.replace(/^.*::(?=.)/, "") : name);
   return label.length > columns ? `${label.slice(0, columns - 1)}…` : label;

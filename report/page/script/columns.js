@@ -19,24 +19,24 @@ import { sumByFunction } from "./functions.js";
  * @typedef {{columns: Column[], usual: string, has: (fn: number) => boolean, summary: (fn: number) => string}} Sheet
  */
 
-/** With a bar behind it. @type {(part: number, whole: number) => HTMLElement} */
-export const shareCell = (part, whole) =>
-  make("td", { class: "figure share", style: `--share: ${whole ? (100 * part) / whole : 0}%` }, percent(part, whole));
+/** With a bar behind it. @type {(part: number, whole: number, kind?: string) => HTMLElement} */
+export const shareCell = (part, whole, kind = "figure") =>
+  make("td", { class: `${kind} share`, style: `--share: ${whole ? (100 * part) / whole : 0}%` }, percent(part, whole));
 
 /** Its button is how keys reach the row. @type {(fn: number, scene: Scene, list: string) => HTMLElement} */
 export const nameCell = (fn, { profile, hasWholeNames }, list) =>
   make("td", { title: profile.nameOf(fn, true) }, make("button", { class: "name", "data-id": `${list} ${fn}` },
     profile.nameOf(fn, hasWholeNames), profile.isInlined(fn) ? make("span", { class: "quiet" }, " (inlined)") : ""));
 
-/** @type {(key: string, title: string, weights: Float64Array, whole: number) => Column} */
-const shareColumn = (key, title, weights, whole) =>
-  ({ key, title, kind: "figure", rank: (fn) => weights[fn], cell: (fn) => shareCell(weights[fn], whole) });
+/** @type {(key: string, title: string, weights: Float64Array, whole: number, kind?: string) => Column} */
+const shareColumn = (key, title, weights, whole, kind = "figure") =>
+  ({ key, title, kind, rank: (fn) => weights[fn], cell: (fn) => shareCell(weights[fn], whole, kind) });
 
 /** @type {(key: string, title: string, kind: string, rank: (fn: number) => number, text: (fn: number) => string) => Column} */
 const textColumn = (key, title, kind, rank, text) => ({ key, title, kind, rank, cell: (fn) => make("td", { class: kind }, text(fn)) });
 
-/** @type {(profile: Profile) => Column[]} */
-function nameColumns(profile) {
+/** `need` is the class that says when the binary gives way. @type {(profile: Profile, need: string) => Column[]} */
+function nameColumns(profile, need) {
   /** @type {?Map<string, number>} */
   let places = null;
   /** @type {(fn: number) => number} */
@@ -46,7 +46,7 @@ function nameColumns(profile) {
   };
   // Functions are numbered in the order of their names.
   return [{ key: "name", title: "Function", kind: "", rank: (fn) => -fn, cell: (fn, scene) => nameCell(fn, scene, "all") },
-    textColumn("binary", "Binary", "binary quiet optional", rankOfBinary, (fn) => profile.binaryOf(fn))];
+    textColumn("binary", "Binary", `binary quiet ${need}`, rankOfBinary, (fn) => profile.binaryOf(fn))];
 }
 
 /** `runs` are the profile's outermost calls. @type {(profile: Profile, runs: Int32Array, sums: Sums) => Sheet} */
@@ -61,7 +61,7 @@ export function profileSheet(profile, runs, sums) {
   return {
     columns: [{ ...shareColumn("self", "Self", self, whole), rank: bySelf },
       amountColumn("self"),
-      shareColumn("total", "Total", total, whole), amountColumn("total"), ...nameColumns(profile)],
+      shareColumn("total", "Total", total, whole), amountColumn("total"), ...nameColumns(profile, "optional")],
     usual: "self",
     has: (fn) => total[fn] > 0,
     summary: (fn) => `${percent(total[fn], whole)} total · ${percent(self[fn], whole)} self`,
@@ -79,12 +79,13 @@ export function comparisonSheet(profile, runs, sides) {
   /** @type {(fn: number) => string} */
   const tintOf = (fn) => (!isSignificant(fn) ? "quiet" : (profile.changes[fn]?.[0] ?? Infinity) > 1 ? "more" : "less");
   return {
-    columns: [shareColumn("before", "Before", before.self, wholeBefore), shareColumn("after", "After", after.self, wholeAfter),
-      textColumn("delta", "Delta", "figure optional", (fn) => Math.abs(delta("self", fn)), (fn) => signedPercent(delta("self", fn))),
+    columns: [shareColumn("before", "Before", before.self, wholeBefore, "figure optional"),
+      shareColumn("after", "After", after.self, wholeAfter, "figure optional"),
+      textColumn("delta", "Delta", "figure", (fn) => Math.abs(delta("self", fn)), (fn) => signedPercent(delta("self", fn))),
       { key: "change", title: "Own change", kind: "figure interval", rank: (fn) => Math.abs(delta("self", fn)) + Number(isSignificant(fn)),
         cell: (fn) => make("td", { class: `figure ${tintOf(fn)}` }, changeText(profile.changes[fn])) },
-      textColumn("total", "Δ Total", "figure optional", (fn) => Math.abs(delta("total", fn)), (fn) => signedPercent(delta("total", fn))),
-      ...nameColumns(profile)],
+      textColumn("total", "Δ Total", "figure spare", (fn) => Math.abs(delta("total", fn)), (fn) => signedPercent(delta("total", fn))),
+      ...nameColumns(profile, "spare")],
     usual: "change",
     has: (fn) => before.total[fn] + after.total[fn] > 0,
     summary: (fn) => /** @type {const} */ (["total", "self"]).map((figure) =>

@@ -8,6 +8,7 @@ import { ledgerOf } from "./ledger.js";
 import { remembering } from "./scene.js";
 /** @import {Bars} from "./bars.js" */
 /** @import {Stretch} from "./choice.js" */
+/** @import {Profile} from "./profile.js" */
 /** @import {Scene} from "./scene.js" */
 /** @import {Go} from "./view.js" */
 
@@ -17,6 +18,13 @@ const AXIS_HEIGHT = 16, CUT_MARK = 5, TICK_SPACING = 90, LEAST_DRAG = 3, BLIND_S
 /** @type {(colour: string) => string} */
 const cssColour = (colour) => (colour.startsWith("#") ? colour : themed(colour));
 
+/** Such as that of perf's waits, which are totals. @type {(profile: Profile) => number} */
+function undatedWeight({ slot, weight }) {
+  let sum = 0;
+  for (let cell = slot.indexOf(0); cell >= 0; cell = slot.indexOf(0, cell + 1)) sum += weight[cell];
+  return sum;
+}
+
 export class Timeline {
   /** @param {Scene} scene @param {Go} go */
   constructor(scene, go) {
@@ -25,6 +33,7 @@ export class Timeline {
     this.canvas = typedElement("timeline", HTMLCanvasElement);
     this.axis = new TimeAxis(scene.profile.page);
     this.ledgerOf = remembering(ledgerOf);
+    this.undatedWeight = remembering(undatedWeight);
     this.barsOf = remembering(barsOf);
     /** @type {(bars: Bars, time: string, theme: string) => void} */
     this.drawChanged = remembering(() => this.draw());
@@ -75,7 +84,8 @@ export class Timeline {
     if (stretch)
       return [make("b", {}, this.axis.stretchText(stretch)), `: ${[share, ...missingIn(this.ledger, stretch)].join(", ")} `,
         make("code", {}, this.axis.optionText(stretch))];
-    const hint = profile.slots ? `Drag to choose a stretch. ${this.axis.startText()}` : profile.totalWeight ? "The recording holds no times." : "";
+    const undated = this.undatedWeight(profile) ? `${percent(this.undatedWeight(profile), profile.totalWeight)} has no time, and is in no stretch. ` : "";
+    const hint = profile.slots ? `Drag to choose a stretch. ${undated}${this.axis.startText()}` : profile.totalWeight ? "The recording holds no times." : "";
     return [sums.totalWeight < profile.totalWeight ? `Chosen: ${share}. ${hint}` : hint];
   }
 
