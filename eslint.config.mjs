@@ -5,6 +5,7 @@ export default [
     files: ["**/*.js", "**/*.cjs"],
     rules: {
       eqeqeq: "error",
+      "max-len": ["error", { code: 140 }],
       "no-dupe-keys": "error",
       "no-eval": "error",
       "no-implied-eval": "error",

@@ -125,6 +125,7 @@ static struct profile_plan plan_profile(const struct report_options *options)
 	if (exports_page(options)) {
 		plan.details |= DETAIL_PID | DETAIL_TID | DETAIL_TIME;
 		plan.instructions = INSTRUCTIONS_ON_LINES;
+		plan.enough_slices = 2 * (uint64_t)PAGE_INTERVALS;
 		plan.is_on_timeline = true;
 	}
 	return plan;

@@ -54,6 +54,7 @@ static void gatherer_destroy(struct gatherer *gatherer)
 
 void flame_function_print_short(const struct flame_function *function, struct out *out)
 {
+	/* The paints before that are those of code. */
 	if (function->paint < PAINT_NAMELESS)
 		short_name_print(out, function->name->text);
 	else

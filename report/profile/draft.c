@@ -28,25 +28,47 @@ static inline uint64_t time_in_plan(const struct profile_plan *plan, const struc
 	return plan->is_on_timeline ? anchor_to_wall(&hit->recording->placement, time) : time;
 }
 
-static inline uint64_t slice_of(const struct profile_plan *plan, const struct hit *hit,
-				uint64_t time)
+static inline bool has_slice(const struct profile_plan *plan, uint64_t time)
 {
-	if (!(plan->details & DETAIL_TIME) ||
-	    time >= (plan->is_on_timeline ? PERF_SUMS_TIME : NO_TIME))
-		return 0;
-	return time_in_plan(plan, hit, time) / plan->time_quantum_ns * plan->time_quantum_ns;
+	return plan->details & DETAIL_TIME &&
+	       time < (plan->is_on_timeline ? PERF_SUMS_TIME : NO_TIME);
+}
+
+static inline uint64_t slice_of(const struct draft *draft, const struct hit *hit, uint64_t time)
+{
+	const struct profile_plan *plan = draft->places.plan;
+
+	return has_slice(plan, time)
+		       ? time_in_plan(plan, hit, time) / draft->quantum_ns * draft->quantum_ns
+		       : 0;
+}
+
+/* Before the slices of a stretch that ends at `end` are asked for. */
+static inline void fit_quantum(struct draft *draft, const struct hit *hit, uint64_t end,
+			       uint64_t length_ns)
+{
+	const struct profile_plan *plan = draft->places.plan;
+
+	if (!plan->enough_slices || !end || !has_slice(plan, end))
+		return;
+	time_range_widen(&draft->met,
+			 (struct time_range){time_in_plan(plan, hit, excess(end, length_ns)),
+					     time_in_plan(plan, hit, end)});
+	while ((draft->met.last - draft->met.first) / plan->enough_slices / 2 >= draft->quantum_ns)
+		draft->quantum_ns *= 2;
 }
 
 /* The samples that were not chosen count only toward the totals of their event and time. */
-static inline struct task task_of(const struct profile_plan *plan, const struct hit *hit)
+static inline struct task task_of(const struct draft *draft, const struct hit *hit)
 {
+	const struct profile_plan *plan = draft->places.plan;
 	const struct sample *sample = &hit->sample;
 	const unsigned int details = hit->is_chosen_task ? plan->details : 0;
 
 	return (struct task){
 		.comm = details & DETAIL_COMM ? hit->context.scene->comm : NULL,
 		.cgroup = details & DETAIL_CGROUP ? hit->context.scene->cgroup : NULL,
-		.time = slice_of(plan, hit, sample->time),
+		.time = slice_of(draft, hit, sample->time),
 		.pid = details & DETAIL_PID ? sample->pid : 0,
 		.tid = details & DETAIL_TID ? sample->tid : 0,
 		.cpu = details & DETAIL_CPU ? sample->cpu : 0,
@@ -188,7 +210,9 @@ static inline struct span_frames add_sampled_frames(struct draft *draft, const s
 
 static inline void add_hit(struct draft *draft, const struct hit *hit)
 {
-	const struct task task = task_of(draft->places.plan, hit);
+	fit_quantum(draft, hit, hit->sample.time, 0);
+
+	const struct task task = task_of(draft, hit);
 	const struct tally tally = {1, hit->period};
 	const uint32_t id = count_task(draft, hit, &task, tally);
 
@@ -211,10 +235,11 @@ static void add_span(struct draft *draft, const struct batch *batch, const struc
 	const struct span_frames frames = span->state == STATE_RUNNING && hit->sample.ip
 						  ? add_sampled_frames(draft, hit)
 						  : span_add_frames(draft, batch, hit, span);
-	struct task task = task_of(plan, hit);
+	struct task task = task_of(draft, hit);
 	struct tally left = {1, hit->period};
 	uint64_t end = span->end_time;
 
+	fit_quantum(draft, hit, end, is_sliced ? hit->period : 0);
 	task.state = frames.state;
 	task.waker = frames.waker;
 	task.tid = hit->recording->wall.options.hides_idle ? hit->sample.tid : task.tid;
@@ -226,7 +251,7 @@ static void add_span(struct draft *draft, const struct batch *batch, const struc
 	do {
 		struct tally part = left;
 
-		task.time = slice_of(plan, hit, end - is_sliced);
+		task.time = slice_of(draft, hit, end - is_sliced);
 		if (is_sliced)
 			part.period = MIN(left.period, time_in_plan(plan, hit, end) - task.time);
 
@@ -247,6 +272,7 @@ void profile_add(struct profile *profile, struct worker *worker, const struct ba
 	profile->drafts[worker->index] = draft;
 	draft->places.plan = &profile->plan;
 	draft->names = profile->names;
+	draft->quantum_ns = draft->quantum_ns ?: profile->plan.time_quantum_ns;
 	for (size_t i = 0; i < batch->samples.count; i++) {
 		worker_open_hit(worker, batch, i, &hit);
 		if (unlikely(batch->spans.count))

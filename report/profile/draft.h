@@ -24,6 +24,8 @@ struct draft {
 	struct id_set bucket_ids;
 	struct table task_ids;
 	uint32_t recent_task;
+	uint64_t quantum_ns;
+	struct time_range met; /* under `enough_slices` */
 	struct names *names;
 	struct table signs; /* what a kernel function's name says of a block, by its id */
 

@@ -64,6 +64,9 @@ struct profile_plan {
 	enum nameless nameless;
 	unsigned int details;
 	uint64_t time_quantum_ns;
+	/* If not 0, a worker doubles its quantum whenever what it has met still has so many slices.
+	 * So a stream of any length fits the memory, for a reader that merges them into fewer. */
+	uint64_t enough_slices;
 	bool is_on_timeline;   /* times are those of all the inputs, and not each recording's own */
 	bool finds_aliases;    /* see struct site */
 	bool merges_namesakes; /* a binary's functions of one name are one place */

@@ -13,8 +13,9 @@
 struct timeline {
 	uint64_t interval_ns;
 	/*
-	 * Not 0 for a chart. Its interval doubles until there are no more than this, it doesn't
-	 * tell of CPUs, and it spreads filtered samples over the time that their record stands for.
+	 * Not 0 for a chart. Its interval doubles until there are no more than this, and it spreads
+	 * filtered samples over the time that their record stands for. Its JSON has no CPUs, and of
+	 * the empty intervals only the first and the last.
 	 */
 	uint64_t fit_intervals;
 	struct table cells_by_key, cpus_by_id, rings;

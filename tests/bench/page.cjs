@@ -3,16 +3,23 @@
 const { launch, Visitor, ROW } = require("../report/page/visitor.cjs");
 
 function watch() {
-  const afterFrame = (since) => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now() - since))));
-  for (const type of ["click", "keydown"]) addEventListener(type, (event) => (window.took = afterFrame(event.timeStamp)), true);
+  const afterFrame = (since) =>
+    new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now() - since))));
+  for (const type of ["click", "keydown"])
+    addEventListener(type, (event) => (window.took = afterFrame(event.timeStamp)), true);
   addEventListener("pointerup", (event) => (window.released = afterFrame(event.timeStamp)), true);
   window.drawn = new Promise((done) =>
-    new MutationObserver(() => done(afterFrame(0))).observe(document, { subtree: true, attributeFilter: ["aria-busy"] }));
+    new MutationObserver(() => done(afterFrame(0))).observe(document, {
+      subtree: true,
+      attributeFilter: ["aria-busy"],
+    }),
+  );
 }
 
 async function main() {
   const browser = await launch(process.env.BROWSER_NAME ?? "chromium");
-  const visitor = await Visitor.arrive(browser, process.argv[2]), { page } = visitor;
+  const visitor = await Visitor.arrive(browser, process.argv[2]),
+    { page } = visitor;
   const time = async (what, act, mark = "took") => {
     await act();
     console.log((await page.evaluate((name) => window[name], mark)).toFixed(1), what);

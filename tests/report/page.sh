@@ -68,7 +68,7 @@ test_a_page_of_a_part_says_so() {
 
 test_running_runnable_and_blocked_are_told_apart() {
 	make_world
-	waits >perf.data
+	waits flushes=1 >perf.data
 	report -q --wall --flamegraph page.html
 	drive wall
 }
@@ -170,10 +170,10 @@ test_a_steady_filter_is_level_and_still_adds_up() {
 
 test_the_timeline_reaches_over_a_long_wait_in_few_intervals() {
 	make_world
-	sed 's/^let step=0/& now=4000s/; s/period=1s weight=1+POLL/period=3600s weight=1+POLL/' "$VIEWS/waits.script" >long.script
+	sed 's/^let step=0/& now=4000000s/; s/period=1s weight=1+POLL/period=3600000s weight=1+POLL/' "$VIEWS/waits.script" >long.script
 	./scripted "$VIEWS/world.script" long.script flushes=1 >perf.data
 	page_data --wall >page.json
-	holds page.json '.axis | .slots <= 601 and .slots * .interval_ns >= 3600e9'
+	holds page.json '.axis | .slots <= 600 and .slots * .interval_ns >= 3600000e9'
 }
 
 test_perfs_totals_of_waits_have_no_time() {
@@ -182,4 +182,17 @@ test_perfs_totals_of_waits_have_no_time() {
 	./scripted "$VIEWS/world.script" totals.script >perf.data
 	page_data >page.json
 	holds page.json '.axis | .interval_ns == 10e6 and .slots == 401'
+}
+
+test_a_stream_of_unknown_length_gives_the_page_that_its_file_does() {
+	make_world
+	sed 's/now+5ms/now+700ms/; /^loss_span/d' "$VIEWS/page.script" >slow.script
+	./scripted --pipe "$VIEWS/world.script" slow.script >perf.data
+	page_data | jq -c '.axis, .tables, .numbers' >of_file
+	local jobs
+	for jobs in 1 3; do
+		page_data --jobs $jobs -i- < <(cat perf.data) | jq -c '.axis, .tables, .numbers' >of_stream
+		same_files of_file of_stream
+	done
+	has of_file '"interval_ns":1280000000'
 }

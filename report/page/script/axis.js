@@ -3,9 +3,26 @@
 /** @import {Page} from "./data.js" */
 
 const LONG_MS = 120_000;
-const MINUTE_MS = 60_000, DAY_MS = 86_400_000;
-const TICKS_MS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 15_000, 30_000,
-  ...[1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720].map((minutes) => minutes * MINUTE_MS)];
+const MINUTE_MS = 60_000,
+  DAY_MS = 86_400_000;
+const TICKS_MS = [
+  1,
+  2,
+  5,
+  10,
+  20,
+  50,
+  100,
+  200,
+  500,
+  1000,
+  2000,
+  5000,
+  10_000,
+  15_000,
+  30_000,
+  ...[1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720].map((minutes) => minutes * MINUTE_MS),
+];
 
 /** @type {(ms: number, decimals: number) => string} */
 const seconds = (ms, decimals) => (ms / 1000).toFixed(decimals);
@@ -37,13 +54,16 @@ export class TimeAxis {
   /** @returns {string} */
   startText() {
     if (this.wallMs === null) return "";
-    const zone = new Intl.DateTimeFormat("en", { timeZoneName: "short" }).formatToParts(this.wallMs).find((part) => part.type === "timeZoneName");
+    const zone = new Intl.DateTimeFormat("en", { timeZoneName: "short" })
+      .formatToParts(this.wallMs)
+      .find((part) => part.type === "timeZoneName");
     return `It starts at ${this.wallText(0).slice(0, 19)} ${zone?.value ?? ""}.`;
   }
 
   /** @param {Stretch} stretch @returns {string} */
   stretchText({ first, end }) {
-    const [from, to] = [first, end].map((slot) => slot * this.slotMs), decimals = decimalsFor(this.slotMs);
+    const [from, to] = [first, end].map((slot) => slot * this.slotMs),
+      decimals = decimalsFor(this.slotMs);
     if (!this.isByWall()) return `${seconds(from, decimals)} s to ${seconds(to, decimals)} s`;
     return [from, to].map((ms) => this.wallText(ms).slice(this.lengthMs > DAY_MS ? 5 : 11, -1)).join(" to ");
   }
@@ -51,17 +71,21 @@ export class TimeAxis {
   /** The option that chooses the same samples; or nothing. @param {Stretch} stretch @returns {string} */
   optionText({ first, end }) {
     const { originUs } = this;
-    return originUs === null ? "" : `--time ${[first, end].map((slot) => Number(seconds(originUs / 1000 + slot * this.slotMs, 6)))}`;
+    return originUs === null
+      ? ""
+      : `--time ${[first, end].map((slot) => Number(seconds(originUs / 1000 + slot * this.slotMs, 6)))}`;
   }
 
   /** At round times. Each is a share of the length, and a label. @param {number} most @returns {[number, string][]} */
   ticks(most) {
-    const least = this.lengthMs / most, step = TICKS_MS.find((ms) => ms >= least) ?? Math.ceil(least / DAY_MS) * DAY_MS;
+    const least = this.lengthMs / most,
+      step = TICKS_MS.find((ms) => ms >= least) ?? Math.ceil(least / DAY_MS) * DAY_MS;
     const offset = this.isByWall() ? Date.parse(`${this.wallText(0).replace(" ", "T")}Z`) : 0;
     /** @type {[number, string][]} */
     const ticks = [];
     for (let ms = Math.ceil(offset / step) * step - offset; ms < this.lengthMs; ms += step) {
-      const label = this.isByWall() ? this.wallText(ms).slice(this.lengthMs > DAY_MS ? 5 : 11, step % MINUTE_MS ? 19 : 16)
+      const label = this.isByWall()
+        ? this.wallText(ms).slice(this.lengthMs > DAY_MS ? 5 : 11, step % MINUTE_MS ? 19 : 16)
         : `${seconds(ms, decimalsFor(step))} s`;
       ticks.push([ms / this.lengthMs, label]);
     }

@@ -28,12 +28,16 @@ const shareOf = ({ tree }, sums, box) => (sums.totalWeight ? tree.sum(sums.weigh
 
 /** With the figure first, if that leaves room for a name. @type {(scene: Scene, box: Box, columns: number) => string} */
 export function labelOfBox(scene, box, columns) {
-  const { sides } = scene, name = scene.profile.nameOf(box.fn, scene.hasWholeNames);
-  const figure = sides && box.parent ? `${(100 * shareOf(scene, sides.before, box)).toFixed(1)}→${percent(shareOf(scene, sides.after, box), 1, 1)}`
-    : percent(shareOf(scene, scene.sums, box), 1, 1);
+  const { sides } = scene,
+    name = scene.profile.nameOf(box.fn, scene.hasWholeNames);
+  const figure =
+    sides && box.parent
+      ? `${(100 * shareOf(scene, sides.before, box)).toFixed(1)}→${percent(shareOf(scene, sides.after, box), 1, 1)}`
+      : percent(shareOf(scene, scene.sums, box), 1, 1);
   const start = columns >= figure.length + FEWEST_LETTERS ? `${figure} ` : "";
   // Of a name that doesn't fit, the part after its scopes says more than "std::__".
-  const label = start + (start.length + name.length > columns && !scene.hasWholeNames ? name.replace(/^.*::(?=.)/, "") : name);
+  const label =
+    start + (start.length + name.length > columns && !scene.hasWholeNames ? name.replace(/^.*::(?=.)/, "") : name);
   return label.length > columns ? `${label.slice(0, columns - 1)}…` : label;
 }
 
@@ -47,23 +51,39 @@ export function whereabouts(profile, fn) {
 
 /** Of a side's mean recording. @type {(profile: Profile, weight: number, samples: number, runs: number) => string} */
 const meanAmount = (profile, weight, samples, runs) =>
-  isTimed(profile) ? duration(weight / Math.max(runs, 1)) : amount(profile, weight, Math.round(samples / Math.max(runs, 1)));
+  isTimed(profile)
+    ? duration(weight / Math.max(runs, 1))
+    : amount(profile, weight, Math.round(samples / Math.max(runs, 1)));
 
 /** @type {(scene: Scene, box: Box) => string[]} */
 export function figuresOfBox(scene, box) {
-  const { profile, tree, sums, sides, stateWeights } = scene, weight = tree.sum(sums.weight, box);
+  const { profile, tree, sums, sides, stateWeights } = scene,
+    weight = tree.sum(sums.weight, box);
   if (sides) {
-    const [before, after] = /** @type {const} */ (["before", "after"]).map((side) => `${percent(shareOf(scene, sides[side], box), 1)} ${side} (${
-      meanAmount(profile, tree.sum(sides[side].weight, box), tree.sum(sides[side].samples, box), sides.comparison[side].runs)})`);
+    const [before, after] = /** @type {const} */ (["before", "after"]).map(
+      (side) =>
+        `${percent(shareOf(scene, sides[side], box), 1)} ${side} (${meanAmount(
+          profile,
+          tree.sum(sides[side].weight, box),
+          tree.sum(sides[side].samples, box),
+          sides.comparison[side].runs,
+        )})`,
+    );
     const own = changeText(profile.changes[box.fn]);
-    return [before, after, paintOf(profile.page, paintOfChange(tree, sides.gains, box)).legend,
-      ...(own ? [`the function's own change ${own}`] : [])];
+    return [
+      before,
+      after,
+      paintOf(profile.page, paintOfChange(tree, sides.gains, box)).legend,
+      ...(own ? [`the function's own change ${own}`] : []),
+    ];
   }
   const self = tree.selfOf(box, sums.weight);
   const hasSelf = self || !(profile.isInlined(box.fn) || ["command", "remark"].includes(profile.kindOf(box.fn)));
   return [
     `${percent(weight, sums.totalWeight)} total (${amount(profile, weight, tree.sum(sums.samples, box))})`,
     ...(hasSelf ? [`${percent(self, sums.totalWeight)} self`] : []),
-    ...stateWeights.flatMap((weights, state) => (tree.sum(weights, box) ? [`${duration(tree.sum(weights, box))} ${STATES[state]}`] : [])),
+    ...stateWeights.flatMap((weights, state) =>
+      tree.sum(weights, box) ? [`${duration(tree.sum(weights, box))} ${STATES[state]}`] : [],
+    ),
   ];
 }

@@ -25,15 +25,34 @@ export const shareCell = (part, whole, kind = "figure") =>
 
 /** Its button is how keys reach the row. @type {(fn: number, scene: Scene, list: string) => HTMLElement} */
 export const nameCell = (fn, { profile, hasWholeNames }, list) =>
-  make("td", { title: profile.nameOf(fn, true) }, make("button", { class: "name", "data-id": `${list} ${fn}` },
-    profile.nameOf(fn, hasWholeNames), profile.isInlined(fn) ? make("span", { class: "quiet" }, " (inlined)") : ""));
+  make(
+    "td",
+    { title: profile.nameOf(fn, true) },
+    make(
+      "button",
+      { class: "name", "data-id": `${list} ${fn}` },
+      profile.nameOf(fn, hasWholeNames),
+      profile.isInlined(fn) ? make("span", { class: "quiet" }, " (inlined)") : "",
+    ),
+  );
 
 /** @type {(key: string, title: string, weights: Float64Array, whole: number, kind?: string) => Column} */
-const shareColumn = (key, title, weights, whole, kind = "figure") =>
-  ({ key, title, kind, rank: (fn) => weights[fn], cell: (fn) => shareCell(weights[fn], whole, kind) });
+const shareColumn = (key, title, weights, whole, kind = "figure") => ({
+  key,
+  title,
+  kind,
+  rank: (fn) => weights[fn],
+  cell: (fn) => shareCell(weights[fn], whole, kind),
+});
 
 /** @type {(key: string, title: string, kind: string, rank: (fn: number) => number, text: (fn: number) => string) => Column} */
-const textColumn = (key, title, kind, rank, text) => ({ key, title, kind, rank, cell: (fn) => make("td", { class: kind }, text(fn)) });
+const textColumn = (key, title, kind, rank, text) => ({
+  key,
+  title,
+  kind,
+  rank,
+  cell: (fn) => make("td", { class: kind }, text(fn)),
+});
 
 /** `need` is the class that says when the binary gives way. @type {(profile: Profile, need: string) => Column[]} */
 function nameColumns(profile, need) {
@@ -41,27 +60,44 @@ function nameColumns(profile, need) {
   let places = null;
   /** @type {(fn: number) => number} */
   const rankOfBinary = (fn) => {
-    places ??= new Map([...new Set(profile.functions.map((_, each) => profile.binaryOf(each)))].sort().map((name, place) => [name, place]));
+    places ??= new Map(
+      [...new Set(profile.functions.map((_, each) => profile.binaryOf(each)))]
+        .sort()
+        .map((name, place) => [name, place]),
+    );
     return -(places.get(profile.binaryOf(fn)) ?? 0);
   };
   // Functions are numbered in the order of their names.
-  return [{ key: "name", title: "Function", kind: "", rank: (fn) => -fn, cell: (fn, scene) => nameCell(fn, scene, "all") },
-    textColumn("binary", "Binary", `binary quiet ${need}`, rankOfBinary, (fn) => profile.binaryOf(fn))];
+  return [
+    { key: "name", title: "Function", kind: "", rank: (fn) => -fn, cell: (fn, scene) => nameCell(fn, scene, "all") },
+    textColumn("binary", "Binary", `binary quiet ${need}`, rankOfBinary, (fn) => profile.binaryOf(fn)),
+  ];
 }
 
 /** `runs` are the profile's outermost calls. @type {(profile: Profile, runs: Int32Array, sums: Sums) => Sheet} */
 export function profileSheet(profile, runs, sums) {
-  const { self, total } = sumByFunction(profile, runs, sums.weight), whole = sums.totalWeight;
+  const { self, total } = sumByFunction(profile, runs, sums.weight),
+    whole = sums.totalWeight;
   const amounts = isTimed(profile) ? { self, total } : sumByFunction(profile, runs, sums.samples);
   /** @type {(figure: "self" | "total") => Column} */
-  const amountColumn = (figure) => textColumn(`${figure}-amount`, isTimed(profile) ? "Time" : "Samples", "figure quiet optional",
-    (fn) => amounts[figure][fn], (fn) => (isTimed(profile) ? duration : grouped)(amounts[figure][fn]));
+  const amountColumn = (figure) =>
+    textColumn(
+      `${figure}-amount`,
+      isTimed(profile) ? "Time" : "Samples",
+      "figure quiet optional",
+      (fn) => amounts[figure][fn],
+      (fn) => (isTimed(profile) ? duration : grouped)(amounts[figure][fn]),
+    );
   /** Weights are whole numbers, so the total only settles ties. @type {(fn: number) => number} */
   const bySelf = (fn) => self[fn] + total[fn] / (whole + 1);
   return {
-    columns: [{ ...shareColumn("self", "Self", self, whole), rank: bySelf },
+    columns: [
+      { ...shareColumn("self", "Self", self, whole), rank: bySelf },
       amountColumn("self"),
-      shareColumn("total", "Total", total, whole), amountColumn("total"), ...nameColumns(profile, "optional")],
+      shareColumn("total", "Total", total, whole),
+      amountColumn("total"),
+      ...nameColumns(profile, "optional"),
+    ],
     usual: "self",
     has: (fn) => total[fn] > 0,
     summary: (fn) => `${percent(total[fn], whole)} total · ${percent(self[fn], whole)} self`,
@@ -79,16 +115,40 @@ export function comparisonSheet(profile, runs, sides) {
   /** @type {(fn: number) => string} */
   const tintOf = (fn) => (!isSignificant(fn) ? "quiet" : (profile.changes[fn]?.[0] ?? Infinity) > 1 ? "more" : "less");
   return {
-    columns: [shareColumn("before", "Before", before.self, wholeBefore, "figure optional"),
+    columns: [
+      shareColumn("before", "Before", before.self, wholeBefore, "figure optional"),
       shareColumn("after", "After", after.self, wholeAfter, "figure optional"),
-      textColumn("delta", "Delta", "figure", (fn) => Math.abs(delta("self", fn)), (fn) => signedPercent(delta("self", fn))),
-      { key: "change", title: "Own change", kind: "figure interval", rank: (fn) => Math.abs(delta("self", fn)) + Number(isSignificant(fn)),
-        cell: (fn) => make("td", { class: `figure ${tintOf(fn)}` }, changeText(profile.changes[fn])) },
-      textColumn("total", "Δ Total", "figure spare", (fn) => Math.abs(delta("total", fn)), (fn) => signedPercent(delta("total", fn))),
-      ...nameColumns(profile, "spare")],
+      textColumn(
+        "delta",
+        "Delta",
+        "figure",
+        (fn) => Math.abs(delta("self", fn)),
+        (fn) => signedPercent(delta("self", fn)),
+      ),
+      {
+        key: "change",
+        title: "Own change",
+        kind: "figure interval",
+        rank: (fn) => Math.abs(delta("self", fn)) + Number(isSignificant(fn)),
+        cell: (fn) => make("td", { class: `figure ${tintOf(fn)}` }, changeText(profile.changes[fn])),
+      },
+      textColumn(
+        "total",
+        "Δ Total",
+        "figure spare",
+        (fn) => Math.abs(delta("total", fn)),
+        (fn) => signedPercent(delta("total", fn)),
+      ),
+      ...nameColumns(profile, "spare"),
+    ],
     usual: "change",
     has: (fn) => before.total[fn] + after.total[fn] > 0,
-    summary: (fn) => /** @type {const} */ (["total", "self"]).map((figure) =>
-      `${percent(before[figure][fn], wholeBefore)} → ${percent(after[figure][fn], wholeAfter)} ${figure}`).join(" · "),
+    summary: (fn) =>
+      /** @type {const} */ (["total", "self"])
+        .map(
+          (figure) =>
+            `${percent(before[figure][fn], wholeBefore)} → ${percent(after[figure][fn], wholeAfter)} ${figure}`,
+        )
+        .join(" · "),
   };
 }

@@ -15,25 +15,35 @@ import { signedPercent } from "./format.js";
 
 /** @type {(profile: Profile, comparison: Comparison, hidden: string, coloursNoise: boolean) => Sides} */
 export function compareSides(profile, comparison, hidden, coloursNoise) {
-  const [before, after] = [[1, 0], [0, 1]].map((side) =>
-    sumByStack(profile, { stretch: null, threads: Uint8Array.from(side), states: statesOf(profile, hidden) }));
+  const [before, after] = [
+    [1, 0],
+    [0, 1],
+  ].map((side) =>
+    sumByStack(profile, { stretch: null, threads: Uint8Array.from(side), states: statesOf(profile, hidden) }),
+  );
   const [runsBefore, runsAfter] = [comparison.before, comparison.after].map((side) => Math.max(side.runs, 1));
-  const gains = { before: before.weight.map((weight) => weight / runsBefore), gain: before.weight.map(() => 0),
-    squares: before.weight.map(() => 0) };
+  const gains = {
+    before: before.weight.map((weight) => weight / runsBefore),
+    gain: before.weight.map(() => 0),
+    squares: before.weight.map(() => 0),
+  };
   profile.own.forEach((fn, stack) => {
     const pace = profile.changes[fn]?.[3] || (coloursNoise ? (comparison.drift ?? 1) : 0);
     if (!pace) return;
-    const was = gains.before[stack], is = after.weight[stack] / runsAfter / pace;
+    const was = gains.before[stack],
+      is = after.weight[stack] / runsAfter / pace;
     gains.gain[stack] = is - was;
     if (!coloursNoise)
-      gains.squares[stack] = was ** 2 / Math.max(before.samples[stack], 1) + is ** 2 / Math.max(after.samples[stack], 1);
+      gains.squares[stack] =
+        was ** 2 / Math.max(before.samples[stack], 1) + is ** 2 / Math.max(after.samples[stack], 1);
   });
   return { comparison, before, after, gains };
 }
 
 /** The key of a box's paint. @type {(tree: Tree, gains: Gains, box: Box) => string} */
 export function paintOfChange(tree, gains, box) {
-  const { noise_sigmas, much_change } = tree.profile.page, gain = tree.sum(gains.gain, box);
+  const { noise_sigmas, much_change } = tree.profile.page,
+    gain = tree.sum(gains.gain, box);
   const isMuch = Math.abs(gain) >= much_change * (tree.sum(gains.before, box) + Math.max(gain, 0));
   if (Math.abs(gain) <= noise_sigmas * Math.sqrt(tree.sum(gains.squares, box))) return "noise";
   if (gain > 0) return isMuch ? "muchMore" : "more";
@@ -43,7 +53,8 @@ export function paintOfChange(tree, gains, box) {
 /** As `perfsift diff` prints it: "+16%..+50% *". @type {(change: Change | null | undefined) => string} */
 export function changeText(change) {
   if (!change) return "";
-  const [ratio, low, high, pace] = change, mark = pace ? " *" : "";
+  const [ratio, low, high, pace] = change,
+    mark = pace ? " *" : "";
   if (!low && high === null) return "";
   if (!ratio) return (ratio === null ? "new" : "gone") + mark;
   return `${signedPercent((low ?? 0) - 1, 0)}..${high === null ? "" : signedPercent(high - 1, 0)}${mark}`;

@@ -18,11 +18,13 @@ const SWITCHES = {
 };
 
 /** What Escape undoes first, and what it undoes when none of that is left. */
-const MARKS = { zoom: "", search: "", fn: "" }, NARROWINGS = { time: "", threads: "", hide: "" };
+const MARKS = { zoom: "", search: "", fn: "" },
+  NARROWINGS = { time: "", threads: "", hide: "" };
 
 /** Does the element that has the focus need this key for itself? @type {(target: ?EventTarget, key: string) => boolean} */
 function claims(target, key) {
-  if (target instanceof HTMLInputElement && target.type === "search") return !["Escape", "ArrowUp", "ArrowDown"].includes(key);
+  if (target instanceof HTMLInputElement && target.type === "search")
+    return !["Escape", "ArrowUp", "ArrowDown"].includes(key);
   if (target instanceof HTMLSelectElement) return key.startsWith("Arrow") || key === "Enter";
   return target instanceof Element && target.matches("button, summary") && key === "Enter";
 }
@@ -35,24 +37,27 @@ export class Controls {
     this.graph = graph;
     this.threads = threads;
     this.events = typedElement("event", HTMLSelectElement);
-    for (const key of eventKeys(scene.profile.page.events.map((event) => event.name))) this.events.add(new Option(key, key));
+    for (const key of eventKeys(scene.profile.page.events.map((event) => event.name)))
+      this.events.add(new Option(key, key));
 
     /** @type {Map<string, () => void>} */
-    this.keys = new Map(Object.entries({
-      ArrowUp: () => graph.moveUp(),
-      ArrowDown: () => graph.moveDown(),
-      ArrowLeft: () => graph.moveAlong(-1),
-      ArrowRight: () => graph.moveAlong(1),
-      Enter: () => graph.zoomTo(graph.cursor),
-      Escape: () => this.escape(),
-      "/": () => finder.input.select(),
-      n: () => finder.step(1),
-      N: () => finder.step(-1),
-      i: () => this.flip("invert"),
-      w: () => this.flip("whole"),
-      t: () => this.flip("show-table"),
-      e: () => this.switchEvent((this.scene.eventIndex + 1) % this.events.length),
-    }));
+    this.keys = new Map(
+      Object.entries({
+        ArrowUp: () => graph.moveUp(),
+        ArrowDown: () => graph.moveDown(),
+        ArrowLeft: () => graph.moveAlong(-1),
+        ArrowRight: () => graph.moveAlong(1),
+        Enter: () => graph.zoomTo(graph.cursor),
+        Escape: () => this.escape(),
+        "/": () => finder.input.select(),
+        n: () => finder.step(1),
+        N: () => finder.step(-1),
+        i: () => this.flip("invert"),
+        w: () => this.flip("whole"),
+        t: () => this.flip("show-table"),
+        e: () => this.switchEvent((this.scene.eventIndex + 1) % this.events.length),
+      }),
+    );
     this.listen();
   }
 
@@ -62,7 +67,15 @@ export class Controls {
     element("reset").addEventListener("click", () => this.reset({ ...MARKS, ...NARROWINGS }));
     document.addEventListener("keydown", (event) => {
       const act = this.keys.get(event.key);
-      if (!act || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || claims(event.target, event.key)) return;
+      if (
+        !act ||
+        event.defaultPrevented ||
+        event.ctrlKey ||
+        event.metaKey ||
+        event.altKey ||
+        claims(event.target, event.key)
+      )
+        return;
       event.preventDefault();
       if (event.key === "/") element("search").focus();
       else this.focusGraph();

@@ -60,7 +60,8 @@
 
 /** @type {(base64: string) => Promise<Response>} */
 async function inflate(base64) {
-  const text = atob(base64), bytes = new Uint8Array(text.length);
+  const text = atob(base64),
+    bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   const stream = /** @type {ReadableStream} */ (new Response(bytes).body);
   return new Response(stream.pipeThrough(new DecompressionStream("gzip")));
@@ -76,8 +77,20 @@ export async function readData(json) {
   ]);
   // A recording may have no event but the one for its side band.
   if (!page.events.length) {
-    page.events.push({ name: "none", is_clock: false, is_first: true, samples: 0, filtered: 0, lost: 0, expired: 0,
-      has_periods: false, offset: 0, stacks: 0, frames: 0, cells: 0 });
+    page.events.push({
+      name: "none",
+      is_clock: false,
+      is_first: true,
+      samples: 0,
+      filtered: 0,
+      lost: 0,
+      expired: 0,
+      has_periods: false,
+      offset: 0,
+      stacks: 0,
+      frames: 0,
+      cells: 0,
+    });
     tables.push({ functions: [], threads: [], lines: [] });
   }
   return { page, tables, numbers: new Uint8Array(numbers) };
@@ -102,7 +115,8 @@ export class Varints {
 
   /** @param {number} count @returns {Int32Array} */
   smallOnes(count) {
-    const { bytes } = this, column = new Int32Array(count);
+    const { bytes } = this,
+      column = new Int32Array(count);
     for (let i = 0; i < count; i++) column[i] = bytes[this.at] < 128 ? bytes[this.at++] : this.next();
     return column;
   }

@@ -19,7 +19,8 @@ export function make(tag, attributes, ...children) {
 }
 
 /** An entry of a legend. @type {(colour: string, ...children: (Node | string)[]) => HTMLElement} */
-export const swatch = (colour, ...children) => make("span", { class: "key", style: `--colour: ${colour}` }, ...children);
+export const swatch = (colour, ...children) =>
+  make("span", { class: "key", style: `--colour: ${colour}` }, ...children);
 
 /** Replaces the children, and the focus goes to the one that has the same `data-id`.
  * @type {(parent: HTMLElement, children: (Node | string)[]) => void} */
@@ -46,7 +47,8 @@ const TIP_GAP = 14;
 
 /** Beside the pointer, and inside the window. @type {(event: MouseEvent, lines: (Node | string)[]) => void} */
 export function showTip({ clientX, clientY }, lines) {
-  const tip = element("tip"), { clientWidth, clientHeight } = document.documentElement;
+  const tip = element("tip"),
+    { clientWidth, clientHeight } = document.documentElement;
   tip.replaceChildren(...lines.map((line) => make("div", {}, line)));
   tip.hidden = false;
   tip.style.left = "0";

@@ -14,7 +14,10 @@ const NARROWEST_MATCH = 60;
 
 /** @type {(sums: Sums, search: Search) => string} */
 const matchedShare = ({ weight, totalWeight }, { stacks }) =>
-  percent(weight.reduce((sum, each, stack) => sum + each * stacks[stack], 0), totalWeight);
+  percent(
+    weight.reduce((sum, each, stack) => sum + each * stacks[stack], 0),
+    totalWeight,
+  );
 
 export class Finder {
   /** @param {Scene} scene @param {Go} go @param {Graph} graph */
@@ -27,7 +30,9 @@ export class Finder {
     this.stop = null;
 
     // A word is one step for Back, and not one for each letter.
-    this.input.addEventListener("input", () => go({ search: this.input.value }, Boolean(this.scene.view.search && this.input.value)));
+    this.input.addEventListener("input", () =>
+      go({ search: this.input.value }, Boolean(this.scene.view.search && this.input.value)),
+    );
     this.input.addEventListener("keydown", (event) => {
       if (event.key === "Enter") this.step(event.shiftKey ? -1 : 1);
     });
@@ -37,7 +42,8 @@ export class Finder {
 
   /** @param {Scene} scene */
   show(scene) {
-    if (scene.search !== this.scene.search || scene.sums !== this.scene.sums || scene.tree !== this.scene.tree) this.stop = null;
+    if (scene.search !== this.scene.search || scene.sums !== this.scene.sums || scene.tree !== this.scene.tree)
+      this.stop = null;
     this.scene = scene;
     if (this.input.value !== scene.view.search) this.input.value = scene.view.search;
     element("matched").textContent = this.status();
@@ -54,9 +60,11 @@ export class Finder {
 
   /** @param {number} direction */
   step(direction) {
-    const { search, sums, tree } = this.scene, boxes = search && this.matchingBoxes(tree, sums.weight, search);
+    const { search, sums, tree } = this.scene,
+      boxes = search && this.matchingBoxes(tree, sums.weight, search);
     if (!boxes?.count) return;
-    const index = ((this.stop?.index ?? (direction > 0 ? -1 : 0)) + direction + boxes.stops.length) % boxes.stops.length;
+    const index =
+      ((this.stop?.index ?? (direction > 0 ? -1 : 0)) + direction + boxes.stops.length) % boxes.stops.length;
     this.stop = { boxes, index };
     this.graph.moveTo(tree.boxAt(boxes.stops[index].at, boxes.stops[index].depth), NARROWEST_MATCH);
     element("matched").textContent = this.status();

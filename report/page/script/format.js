@@ -3,7 +3,8 @@
 
 /** Only nothing is "0.00%". @type {(part: number, whole: number, decimals?: number) => string} */
 export function percent(part, whole, decimals = 2) {
-  const value = whole ? (100 * part) / whole : 0, least = 10 ** -decimals;
+  const value = whole ? (100 * part) / whole : 0,
+    least = 10 ** -decimals;
   return value > 0 && value < least / 2 ? `<${least.toFixed(decimals)}%` : `${value.toFixed(decimals)}%`;
 }
 
@@ -23,7 +24,8 @@ export const counted = (value, noun, plural = `${noun}s`) => `${grouped(value)} 
 
 /** To three or four digits. @type {(ns: number) => string} */
 export function duration(ns) {
-  const [scale, unit] = ns >= 1e9 ? [1e9, "s"] : ns >= 1e6 || !ns ? [1e6, "ms"] : [1e3, "µs"], value = ns / scale;
+  const [scale, unit] = ns >= 1e9 ? [1e9, "s"] : ns >= 1e6 || !ns ? [1e6, "ms"] : [1e3, "µs"],
+    value = ns / scale;
   return `${value.toFixed(value >= 1000 || !ns ? 0 : value >= 10 ? 1 : 2)} ${unit}`;
 }
 

@@ -9,10 +9,12 @@
  */
 export function outermostCalls({ functions, frames, firstFrame, shared, own, strays }) {
   const runs = new Int32Array(3 * (frames.length - shared.reduce((sum, count) => sum + count, 0) + strays.length));
-  const calls = new Int32Array(functions.length), entered = new Int32Array(functions.length);
+  const calls = new Int32Array(functions.length),
+    entered = new Int32Array(functions.length);
   let size = 0;
   for (let stack = 0; stack < own.length; stack++) {
-    const first = firstFrame[stack], end = firstFrame[stack + 1];
+    const first = firstFrame[stack],
+      end = firstFrame[stack + 1];
     for (let at = first + shared[stack]; at < end; at++) if (!calls[frames[at]]++) entered[frames[at]] = stack;
     for (let at = first + (stack + 1 < own.length ? shared[stack + 1] : 0); at < end; at++) {
       if (--calls[frames[at]]) continue;
@@ -27,7 +29,8 @@ export function outermostCalls({ functions, frames, firstFrame, shared, own, str
 
 /** @type {(profile: Profile, runs: Int32Array, byStack: Float64Array) => {self: Float64Array, total: Float64Array}} */
 export function sumByFunction({ functions, own }, runs, byStack) {
-  const self = new Float64Array(functions.length), total = new Float64Array(functions.length);
+  const self = new Float64Array(functions.length),
+    total = new Float64Array(functions.length);
   const running = new Float64Array(own.length + 1);
   for (let stack = 0; stack < own.length; stack++) {
     self[own[stack]] += byStack[stack];
@@ -42,12 +45,15 @@ export function sumByFunction({ functions, own }, runs, byStack) {
 export function neighboursOf({ functions, frames, firstFrame }, fn) {
   /** @type {number[][]} */
   const [callers, callees] = [[], []];
-  const lastAsCaller = new Int32Array(functions.length).fill(-1), lastAsCallee = lastAsCaller.slice();
+  const lastAsCaller = new Int32Array(functions.length).fill(-1),
+    lastAsCallee = lastAsCaller.slice();
   for (let stack = 0; stack + 1 < firstFrame.length; stack++)
     for (let first = firstFrame[stack], end = firstFrame[stack + 1], at = first; at < end; at++) {
       if (frames[at] !== fn) continue;
-      if (at > first && lastAsCaller[frames[at - 1]] !== stack) callers.push((lastAsCaller[frames[at - 1]] = stack), frames[at - 1]);
-      if (at + 1 < end && lastAsCallee[frames[at + 1]] !== stack) callees.push((lastAsCallee[frames[at + 1]] = stack), frames[at + 1]);
+      if (at > first && lastAsCaller[frames[at - 1]] !== stack)
+        callers.push((lastAsCaller[frames[at - 1]] = stack), frames[at - 1]);
+      if (at + 1 < end && lastAsCallee[frames[at + 1]] !== stack)
+        callees.push((lastAsCallee[frames[at + 1]] = stack), frames[at + 1]);
     }
   return { callers, callees };
 }

@@ -12,7 +12,9 @@ import { encloses, pathOf } from "./tree.js";
  * @typedef {{box: Box, x: number, width: number, covered: number}} Placed */
 
 // All in pixels.
-const ROW = 18, BASELINE = 13, INSET = 3;
+const ROW = 18,
+  BASELINE = 13,
+  INSET = 3;
 /** A box that the keys lead to is zoomed until it has this width. */
 const NARROWEST_CURSOR = 4;
 /** One can scroll as far as there are boxes of this width. */
@@ -38,7 +40,8 @@ export class Graph {
 
   /** @param {Scene} scene */
   show(scene) {
-    const before = this.scene, { tree, zoomed, sums } = scene;
+    const before = this.scene,
+      { tree, zoomed, sums } = scene;
     const kept = tree === before.tree ? tree.follow(pathOf(this.cursor), sums.weight) : zoomed;
     const hasMoved = tree !== before.tree || !encloses(zoomed, before.zoomed) || !encloses(before.zoomed, zoomed);
     this.scene = scene;
@@ -56,8 +59,10 @@ export class Graph {
 
   /** Down to the last row that one can scroll to, or that is in view. */
   layOut() {
-    const { tree, zoomed, sums } = this.scene, { clientWidth, clientHeight } = this.scroller;
-    const scale = clientWidth / tree.sum(sums.weight, zoomed), running = tree.runningSumsOf(sums.weight);
+    const { tree, zoomed, sums } = this.scene,
+      { clientWidth, clientHeight } = this.scroller;
+    const scale = clientWidth / tree.sum(sums.weight, zoomed),
+      running = tree.runningSumsOf(sums.weight);
     /** @type {Placed[][]} */
     const rows = (this.rows = []);
     let deepest = zoomed.depth;
@@ -82,18 +87,28 @@ export class Graph {
 
   /** What it calls is what the reader wants to see, so it goes near the top. */
   scrollToZoomed() {
-    const top = this.scene.zoomed.depth * ROW, { scrollTop, clientHeight } = this.scroller;
+    const top = this.scene.zoomed.depth * ROW,
+      { scrollTop, clientHeight } = this.scroller;
     if (top < scrollTop || top > scrollTop + clientHeight / 2) this.scroller.scrollTop = top - 2 * ROW;
   }
 
   draw() {
-    const context = blank(this.canvas), { scrollTop, clientHeight } = this.scroller, { page } = this.scene.profile;
-    const colours = Object.fromEntries([["match", themed("match")], ["narrow", themed("line")],
-      ...page.paints.map((paint) => [paint.key, paint.colour])]);
+    const context = blank(this.canvas),
+      { scrollTop, clientHeight } = this.scroller,
+      { page } = this.scene.profile;
+    const colours = Object.fromEntries([
+      ["match", themed("match")],
+      ["narrow", themed("line")],
+      ...page.paints.map((paint) => [paint.key, paint.colour]),
+    ]);
     context.font = "12px ui-monospace, monospace";
     if (!this.rows.length) {
       context.fillStyle = themed("text");
-      context.fillText(this.scene.profile.totalWeight ? "Nothing is left of this event. Try Show all." : "This event has no samples.", INSET, 2 * BASELINE);
+      context.fillText(
+        this.scene.profile.totalWeight ? "Nothing is left of this event. Try Show all." : "This event has no samples.",
+        INSET,
+        2 * BASELINE,
+      );
       return;
     }
     const letter = context.measureText("0").width;
@@ -105,7 +120,9 @@ export class Graph {
 
   /** @param {CanvasRenderingContext2D} context @param {Placed} placed @param {Record<string, string>} colours @param {number} letter */
   drawBox(context, { box, x, width, covered }, colours, letter) {
-    const { scene } = this, y = box.depth * ROW, filled = Math.max(width - 1, 1);
+    const { scene } = this,
+      y = box.depth * ROW,
+      filled = Math.max(width - 1, 1);
     /** @type {[string, number][]} */
     const paints = scene.search?.functions[box.fn] ? [["match", 1]] : paintsOfBox(scene, box);
     // The children are drawn over this, and it is left where they are too narrow.
@@ -130,7 +147,10 @@ export class Graph {
   drawCursor(context) {
     const placed = this.placedOf(this.cursor);
     if (!placed) return;
-    for (const [colour, lineWidth] of /** @type {const} */ ([["#ffffff", 4], ["#000000", 2]])) {
+    for (const [colour, lineWidth] of /** @type {const} */ ([
+      ["#ffffff", 4],
+      ["#000000", 2],
+    ])) {
       Object.assign(context, { strokeStyle: colour, lineWidth });
       context.strokeRect(placed.x, placed.box.depth * ROW, Math.max(placed.width - 1, 1), ROW - 1);
     }
@@ -151,22 +171,31 @@ export class Graph {
   describe(box) {
     const { profile, hasWholeNames } = this.scene;
     hideTip();
-    element("details").replaceChildren(`${figuresOfBox(this.scene, box).join(" · ")} · `,
-      make("b", { class: "name" }, profile.nameOf(box.fn, hasWholeNames)), ` ${whereabouts(profile, box.fn)}`);
+    element("details").replaceChildren(
+      `${figuresOfBox(this.scene, box).join(" · ")} · `,
+      make("b", { class: "name" }, profile.nameOf(box.fn, hasWholeNames)),
+      ` ${whereabouts(profile, box.fn)}`,
+    );
   }
 
   /** @param {PointerEvent} event */
   hover(event) {
-    const box = this.boxUnder(event), { profile } = this.scene;
+    const box = this.boxUnder(event),
+      { profile } = this.scene;
     this.describe(box ?? this.cursor);
     if (box && event.pointerType === "mouse")
-      showTip(event, [...figuresOfBox(this.scene, box), make("b", { class: "name" }, profile.nameOf(box.fn, true)),
-        make("span", { class: "quiet" }, whereabouts(profile, box.fn))]);
+      showTip(event, [
+        ...figuresOfBox(this.scene, box),
+        make("b", { class: "name" }, profile.nameOf(box.fn, true)),
+        make("span", { class: "quiet" }, whereabouts(profile, box.fn)),
+      ]);
   }
 
   /** As the view has it. @param {Box} box @returns {string} */
   zoomOf(box) {
-    return pathOf(box).map((fn) => this.scene.profile.keyOf(fn)).join(".");
+    return pathOf(box)
+      .map((fn) => this.scene.profile.keyOf(fn))
+      .join(".");
   }
 
   /** And its function is the chosen one. @param {Box | undefined} box */
@@ -179,13 +208,19 @@ export class Graph {
   /** Zooms as little as it takes for the cursor to be seen there. @param {Box | null | undefined} box @param {number} narrowest */
   moveTo(box, narrowest = NARROWEST_CURSOR) {
     if (!box) return;
-    const { tree, sums, zoomed } = this.scene, widest = (tree.sum(sums.weight, box) * this.scroller.clientWidth) / narrowest;
+    const { tree, sums, zoomed } = this.scene,
+      widest = (tree.sum(sums.weight, box) * this.scroller.clientWidth) / narrowest;
     let frame = box;
-    while (frame.parent && tree.sum(sums.weight, frame.parent) <= widest && !(encloses(frame, zoomed) && encloses(zoomed, box)))
+    while (
+      frame.parent &&
+      tree.sum(sums.weight, frame.parent) <= widest &&
+      !(encloses(frame, zoomed) && encloses(zoomed, box))
+    )
       frame = frame.parent;
     this.cursor = box;
     if (!encloses(zoomed, box) || tree.sum(sums.weight, zoomed) > widest) this.go({ zoom: this.zoomOf(frame) }, true);
-    const top = box.depth * ROW, { scrollTop, clientHeight } = this.scroller;
+    const top = box.depth * ROW,
+      { scrollTop, clientHeight } = this.scroller;
     this.scroller.scrollTop = Math.min(Math.max(scrollTop, top + 2 * ROW - clientHeight), top);
     this.describe(box);
     this.draw();
@@ -199,15 +234,19 @@ export class Graph {
 
   /** To the widest child. */
   moveDown() {
-    const { tree, sums } = this.scene, children = tree.children(this.cursor, sums.weight);
+    const { tree, sums } = this.scene,
+      children = tree.children(this.cursor, sums.weight);
     this.moveTo(children.reduce((a, b) => (tree.sum(sums.weight, b) > tree.sum(sums.weight, a) ? b : a), children[0]));
   }
 
   /** To the next box of the row. From the zoomed one, that is its sibling. @param {number} step */
   moveAlong(step) {
-    const { tree, sums, zoomed } = this.scene, { parent, depth, first } = this.cursor;
-    const row = parent && depth === zoomed.depth ? tree.children(parent, sums.weight)
-      : (this.rows[depth] ?? []).filter((placed) => placed.width >= NARROWEST_CURSOR).map((placed) => placed.box);
+    const { tree, sums, zoomed } = this.scene,
+      { parent, depth, first } = this.cursor;
+    const row =
+      parent && depth === zoomed.depth
+        ? tree.children(parent, sums.weight)
+        : (this.rows[depth] ?? []).filter((placed) => placed.width >= NARROWEST_CURSOR).map((placed) => placed.box);
     const next = row[row.findIndex((box) => box.first === first) + step];
     if (next && depth === zoomed.depth) this.go({ zoom: this.zoomOf(next) }, true);
     this.moveTo(next);

@@ -13,29 +13,44 @@ import { withItem } from "./view.js";
 /** The verdict is in the words of the commands. @type {(page: Page) => void} */
 export function showVerdict(page) {
   const isOfSeveral = page.reasons.some((reason) => reason.input !== page.title);
-  const notes = page.reasons.filter((reason) => reason.level !== "warning")
-    .map(({ input, event, finding }) => [...(isOfSeveral ? [input] : []), "Note", ...(event ? [event] : []), finding].join(": "));
-  const lines = [...(page.mismatches ?? []).map((text) => `Warning: ${text}`), ...page.verdict_text.trimEnd().split("\n")];
+  const notes = page.reasons
+    .filter((reason) => reason.level !== "warning")
+    .map(({ input, event, finding }) =>
+      [...(isOfSeveral ? [input] : []), "Note", ...(event ? [event] : []), finding].join(": "),
+    );
+  const lines = [
+    ...(page.mismatches ?? []).map((text) => `Warning: ${text}`),
+    ...page.verdict_text.trimEnd().split("\n"),
+  ];
   element("title").textContent = page.title;
   element("verdict").replaceChildren(
     ...lines.map((line) => make("div", { class: line.includes("Warning: ") ? "warning" : "" }, line)),
-    ...notes.map((note) => make("div", { class: "quiet" }, note)));
+    ...notes.map((note) => make("div", { class: "quiet" }, note)),
+  );
 }
 
 /** @type {(profile: Profile) => void} */
 function showNarrowing({ page, event, totalWeight }) {
   const whole = event.unnarrowed_weight ?? 0;
   element("narrowing").hidden = !page.narrowing;
-  element("narrowing").replaceChildren("This page is a part, made with ", make("code", {}, page.narrowing), ". ",
-    totalWeight < whole ? `Its 100% is ${percent(totalWeight, whole)} of the event${page.narrowing.includes("--time") ? " in that time" : ""}. ` : "",
-    "The ledger and the verdict are of the whole recording.");
+  element("narrowing").replaceChildren(
+    "This page is a part, made with ",
+    make("code", {}, page.narrowing),
+    ". ",
+    totalWeight < whole
+      ? `Its 100% is ${percent(totalWeight, whole)} of the event${page.narrowing.includes("--time") ? " in that time" : ""}. `
+      : "",
+    "The ledger and the verdict are of the whole recording.",
+  );
 }
 
 /** @type {(profile: Profile, ledger: Ledger) => void} */
 export function showLedger(profile, ledger) {
-  const { samples, filtered, lost, expired, comparison } = profile.event, all = samples + (filtered ?? 0) + (lost ?? 0);
+  const { samples, filtered, lost, expired, comparison } = profile.event,
+    all = samples + (filtered ?? 0) + (lost ?? 0);
   for (const [fate, count] of Object.entries({ kept: samples, filtered, lost }))
-    element(fate).textContent = count === null ? `${fate}: unknown` : `${grouped(count)} ${fate} (${percent(count, all)})`;
+    element(fate).textContent =
+      count === null ? `${fate}: unknown` : `${grouped(count)} ${fate} (${percent(count, all)})`;
   /** @type {[unknown, string, ...(Node | string)[]][]} */
   const notes = [
     [comparison, "", "on both sides"],
@@ -44,11 +59,16 @@ export function showLedger(profile, ledger) {
     [ledger.unattributedLost, "warning", `${grouped(ledger.unattributedLost)} lost of no one event`],
     [ledger.hasUndatedFiltered, "", "filtered at unknown times"],
     [ledger.filters.length, "", "Filter: ", make("code", {}, ledger.filters.join("; "))],
-    [comparison, "", [comparison?.before, comparison?.after].map((side) => counted(side?.runs ?? 0, "recording")).join(" against ")],
+    [
+      comparison,
+      "",
+      [comparison?.before, comparison?.after].map((side) => counted(side?.runs ?? 0, "recording")).join(" against "),
+    ],
     [comparison?.drift, "", `Drift: ${signedPercent((comparison?.drift ?? 1) - 1, 1)}`],
   ];
   element("ledger-notes").replaceChildren(
-    ...notes.filter(([applies]) => applies).map(([, kind, ...parts]) => make("span", { class: kind }, ...parts)));
+    ...notes.filter(([applies]) => applies).map(([, kind, ...parts]) => make("span", { class: kind }, ...parts)),
+  );
   showNarrowing(profile);
 }
 
@@ -64,13 +84,20 @@ export function paintsInUse({ page, event, functions, state }) {
 export function showLegend({ profile, view, choice, search, tree, stateWeights, sides }, paints, go) {
   const { page } = profile;
   const switches = stateWeights.flatMap((weights, state) => {
-    const key = STATES[state], isOn = choice.states[state] === 1;
+    const key = STATES[state],
+      isOn = choice.states[state] === 1;
     const box = make("input", { type: "checkbox", "data-id": key, ...(isOn ? { checked: "" } : {}) });
     const text = isOn ? `${key} ${duration(tree.sum(weights, tree.root))}` : key;
     box.addEventListener("change", () => go({ hide: withItem(view.hide, key, isOn) }));
-    return profile.state.includes(state) ? [make("label", {}, box, " ", sides ? key : swatch(paintOf(page, key).colour, text))] : [];
+    return profile.state.includes(state)
+      ? [make("label", {}, box, " ", sides ? key : swatch(paintOf(page, key).colour, text))]
+      : [];
   });
   refill(element("legend"), [
-    ...paints.map((key) => swatch(paintOf(page, key).colour, key === "noise" && view.noise ? "no change" : paintOf(page, key).legend)),
-    ...switches, ...(search ? [swatch(themed("match"), "match")] : [])]);
+    ...paints.map((key) =>
+      swatch(paintOf(page, key).colour, key === "noise" && view.noise ? "no change" : paintOf(page, key).legend),
+    ),
+    ...switches,
+    ...(search ? [swatch(themed("match"), "match")] : []),
+  ]);
 }

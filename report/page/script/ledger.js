@@ -1,6 +1,6 @@
 // The ledger of an event over time, from all the recorded events that it is made of.
 /** @import {Stretch} from "./choice.js" */
-/** @import {Interval} from "./data.js" */
+/** @import {Interval, Loss} from "./data.js" */
 /** @import {Profile} from "./profile.js" */
 
 /**
@@ -23,9 +23,16 @@
 export function ledgerOf({ page, event, slots }) {
   /** @type {Ledger} */
   const ledger = {
-    kept: new Float64Array(slots), filtered: new Float64Array(slots), lost: new Float64Array(slots),
-    blind: new Uint8Array(slots), recorded: new Uint8Array(slots), gaps: [], hasUndatedFiltered: false, undatedLost: 0,
-    filters: event.comparison?.filter ? [event.comparison.filter] : [], unattributedLost: 0,
+    kept: new Float64Array(slots),
+    filtered: new Float64Array(slots),
+    lost: new Float64Array(slots),
+    blind: new Uint8Array(slots),
+    recorded: new Uint8Array(slots),
+    gaps: [],
+    hasUndatedFiltered: false,
+    undatedLost: 0,
+    filters: event.comparison?.filter ? [event.comparison.filter] : [],
+    unattributedLost: 0,
   };
   const recordings = page.recordings ?? [];
   for (const [recording, index] of event.origins ?? []) {
@@ -44,30 +51,35 @@ export function ledgerOf({ page, event, slots }) {
   return ledger;
 }
 
-/** @type {(ledger: Ledger, intervals: Interval[], losses: import("./data.js").Loss[], intervalNs: number) => void} */
+/** Of one recorded event. @type {(ledger: Ledger, intervals: Interval[], losses: Loss[], intervalNs: number) => void} */
 function addIntervals(ledger, intervals, losses, intervalNs) {
-  /** An interval lists the gaps that begin in it, and the losses of one moment. */
-  const momentary = intervals.map((interval) => interval.lost ?? 0);
+  if (!intervals.length) return;
+  const [first, last] = [intervals[0], intervals[intervals.length - 1]];
   /** @type {(time: number) => number} */
-  const indexOf = (time) => Math.min(Math.max(Math.floor((time - intervals[0].time) / intervalNs), 0), intervals.length - 1);
-  for (const { from, to, lost } of intervals.length ? losses : []) {
-    ledger.gaps.push({ first: intervals[indexOf(from)].slot, end: intervals[indexOf(to)].slot + 1, count: lost });
-    momentary[indexOf(from)] -= lost;
+  const slotOf = (time) => Math.min(first.slot + Math.max(Math.floor((time - first.time) / intervalNs), 0), last.slot);
+  // An interval counts the gaps that begin in it, and besides the losses of one moment.
+  const inGaps = new Float64Array(ledger.kept.length);
+  for (const { from, to, lost } of losses) {
+    ledger.gaps.push({ first: slotOf(from), end: slotOf(to) + 1, count: lost });
+    inGaps[slotOf(from)] += lost;
   }
-  intervals.forEach(({ slot, samples, filtered, blind }, index) => {
+  ledger.recorded.fill(1, first.slot, last.slot + 1);
+  for (const { slot, samples, filtered, lost, blind } of intervals) {
     ledger.kept[slot] += samples ?? 0;
     ledger.filtered[slot] += filtered ?? 0;
     ledger.blind[slot] ||= Number(blind);
-    ledger.recorded[slot] = 1;
-    if (momentary[index] > 0) ledger.gaps.push({ first: slot, end: slot + 1, count: momentary[index] });
-  });
+    if (lost && lost > inGaps[slot]) ledger.gaps.push({ first: slot, end: slot + 1, count: lost - inGaps[slot] });
+  }
 }
 
 /** The most that can have been lost in a stretch, and whether that is exact.
  * @type {(ledger: Ledger, stretch: Stretch) => {count: number, isExact: boolean}} */
 export function lostIn({ gaps }, { first, end }) {
   const met = gaps.filter((gap) => gap.first < end && first < gap.end);
-  return { count: met.reduce((sum, gap) => sum + gap.count, 0), isExact: met.every((gap) => first <= gap.first && gap.end <= end) };
+  return {
+    count: met.reduce((sum, gap) => sum + gap.count, 0),
+    isExact: met.every((gap) => first <= gap.first && gap.end <= end),
+  };
 }
 
 /** @type {(bySlot: Float64Array | Uint8Array, stretch: Stretch) => number} */

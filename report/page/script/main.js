@@ -18,7 +18,8 @@ import { readView, writeView } from "./view.js";
 
 /** @type {() => Promise<void>} */
 async function start() {
-  const data = await readData(element("data").textContent ?? ""), sceneOf = sceneMaker(data);
+  const data = await readData(element("data").textContent ?? ""),
+    sceneOf = sceneMaker(data);
   let scene = sceneOf(readView());
 
   /** @type {Go} */
@@ -26,8 +27,11 @@ async function start() {
     writeView({ ...readView(), ...change }, replaces);
     update();
   };
-  const graph = new Graph(scene, go), timeline = new Timeline(scene, go), threads = new ThreadList(scene, go);
-  const finder = new Finder(scene, go, graph), paintsOfProfile = remembering(paintsInUse);
+  const graph = new Graph(scene, go),
+    timeline = new Timeline(scene, go),
+    threads = new ThreadList(scene, go);
+  const finder = new Finder(scene, go, graph),
+    paintsOfProfile = remembering(paintsInUse);
   // The graph is last, as it has the room that the others leave.
   const parts = [new Controls(scene, go, graph, finder, threads), threads, finder, new FunctionTable(scene, go), graph];
 
@@ -50,8 +54,12 @@ async function start() {
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", update);
 }
 
-start().catch((error) => {
-  Object.assign(element("failure"), { hidden: false,
-    textContent: `This page can't be shown (${error}). It may have been cut short, or this browser may be older than 2023.` });
-  throw error;
-}).finally(() => document.body.setAttribute("aria-busy", "false"));
+start()
+  .catch((error) => {
+    Object.assign(element("failure"), {
+      hidden: false,
+      textContent: `This page can't be shown (${error}). It may have been cut short, or this browser may be older than 2023.`,
+    });
+    throw error;
+  })
+  .finally(() => document.body.setAttribute("aria-busy", "false"));

@@ -10,7 +10,8 @@ export const NO_FUNCTION = -1;
 export class Profile {
   /** @param {Data} data @param {number} index */
   constructor({ page, tables, numbers }, index) {
-    const event = page.events[index], varints = new Varints(numbers, event.offset);
+    const event = page.events[index],
+      varints = new Varints(numbers, event.offset);
     this.page = page;
     this.event = event;
     this.functions = tables[index].functions;
@@ -32,7 +33,8 @@ export class Profile {
     this.strays = [];
     this.readStacks(varints);
 
-    for (let stack = 0; stack < event.stacks; stack++) this.firstCell[stack + 1] = this.firstCell[stack] + varints.next();
+    for (let stack = 0; stack < event.stacks; stack++)
+      this.firstCell[stack + 1] = this.firstCell[stack] + varints.next();
     /** By cell. Slots and lines count from 1, and 0 is unknown. In a comparison, a thread is a side. */
     this.slot = varints.smallOnes(event.cells);
     this.thread = varints.smallOnes(event.cells);
@@ -48,7 +50,8 @@ export class Profile {
 
   /** @param {Varints} varints */
   readStacks(varints) {
-    const { frames, firstFrame } = this, firstState = this.page.paints.findIndex((paint) => paint.key === STATES[0]);
+    const { frames, firstFrame } = this,
+      firstState = this.page.paints.findIndex((paint) => paint.key === STATES[0]);
     for (let stack = 0, at = 0, before = 0; stack < this.own.length; before = firstFrame[stack++]) {
       for (let shared = (this.shared[stack] = varints.next()); shared; shared--) frames[at++] = frames[before++];
       for (let added = varints.next(); added; added--) frames[at++] = varints.next();
@@ -64,7 +67,8 @@ export class Profile {
     const { slot, line, firstCell } = this;
     for (let stack = 0; stack < this.own.length; stack++)
       for (let cell = firstCell[stack] + 1; cell < firstCell[stack + 1]; cell++) slot[cell] += slot[cell - 1];
-    for (let cell = 0, last = 0; cell < line.length; cell++) line[cell] = last += (line[cell] >>> 1) ^ -(line[cell] & 1);
+    for (let cell = 0, last = 0; cell < line.length; cell++)
+      line[cell] = last += (line[cell] >>> 1) ^ -(line[cell] & 1);
   }
 
   /** @param {number} fn @param {boolean} isWhole @returns {string} */
@@ -95,7 +99,8 @@ export class Profile {
    * @param {number} fn @returns {string}
    */
   keyOf(fn) {
-    const [name, , binary, , isInlined] = this.functions[fn], text = `${name}\n${binary}\n${isInlined}`;
+    const [name, , binary, , isInlined] = this.functions[fn],
+      text = `${name}\n${binary}\n${isInlined}`;
     let hash = 0x811c9dc5;
     for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
     const key = (hash >>> 0).toString(36);
@@ -105,7 +110,11 @@ export class Profile {
 
   /** @param {string} key @returns {number} */
   find(key) {
-    if (key && !this.byKey.has(key)) this.byKey.set(key, this.functions.findIndex((_, fn) => this.keyOf(fn) === key));
+    if (key && !this.byKey.has(key))
+      this.byKey.set(
+        key,
+        this.functions.findIndex((_, fn) => this.keyOf(fn) === key),
+      );
     return this.byKey.get(key) ?? NO_FUNCTION;
   }
 }

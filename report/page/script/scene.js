@@ -52,23 +52,40 @@ const plantTree = (profile, isInverted) => new Tree(profile, isInverted);
 
 /** @type {(data: Data) => (view: View) => Scene} */
 export function sceneMaker(data) {
-  const { page } = data, keys = eventKeys(page.events.map((event) => event.name));
+  const { page } = data,
+    keys = eventKeys(page.events.map((event) => event.name));
   const open = remembering((/** @type {number} */ index) => new Profile(data, index));
-  const chosenCells = remembering(choiceOf), summed = remembering(sumByStack), compared = remembering(compareSides);
-  const split = remembering(splitByState), searched = remembering(searchFor);
+  const chosenCells = remembering(choiceOf),
+    summed = remembering(sumByStack),
+    compared = remembering(compareSides);
+  const split = remembering(splitByState),
+    searched = remembering(searchFor);
   const trees = [remembering(plantTree), remembering(plantTree)];
 
   return (view) => {
-    const eventIndex = Math.max(keys.includes(view.event) ? keys.indexOf(view.event) : page.events.findIndex((event) => event.is_first), 0);
-    const profile = open(eventIndex), { comparison } = profile.event;
+    const eventIndex = Math.max(
+      keys.includes(view.event) ? keys.indexOf(view.event) : page.events.findIndex((event) => event.is_first),
+      0,
+    );
+    const profile = open(eventIndex),
+      { comparison } = profile.event;
     const choice = chosenCells(profile, view.time, view.threads, view.hide);
     const sides = comparison ? compared(profile, comparison, view.hide, Boolean(view.noise)) : null;
     const sums = sides ? sides[view.baseline ? "before" : "after"] : summed(profile, choice);
     const tree = trees[view.invert ? 1 : 0](profile, Boolean(view.invert));
     return {
-      view, eventIndex, profile, choice, sums, sides, tree,
+      view,
+      eventIndex,
+      profile,
+      choice,
+      sums,
+      sides,
+      tree,
       stateWeights: page.is_wall ? split(profile, sums) : [],
-      zoomed: tree.follow(view.zoom.split(".").map((key) => profile.find(key)), sums.weight),
+      zoomed: tree.follow(
+        view.zoom.split(".").map((key) => profile.find(key)),
+        sums.weight,
+      ),
       chosen: profile.find(view.fn),
       search: searched(profile, view.search, Boolean(view.regex)),
       hasWholeNames: view.names ? view.names === "whole" : page.has_whole_names,

@@ -25,7 +25,10 @@ function sortingOf({ columns, usual }, sort) {
 function rankRows(profile, sheet, sort, search) {
   const { column, isReversed } = sortingOf(sheet, sort);
   return new Float64Array(profile.functions.length).map((_, fn) =>
-    (sheet.has(fn) && (search ? search.functions[fn] : profile.kindOf(fn) !== "command") ? column.rank(fn) * (isReversed ? -1 : 1) : NaN));
+    sheet.has(fn) && (search ? search.functions[fn] : profile.kindOf(fn) !== "command")
+      ? column.rank(fn) * (isReversed ? -1 : 1)
+      : NaN,
+  );
 }
 
 export class FunctionTable {
@@ -44,7 +47,11 @@ export class FunctionTable {
     this.makeRows = remembering((ranks, rows) => refill(this.holder, [this.tableOf(greatest(ranks, rows))]));
     /** @type {(sheet: Sheet, chosen: number, hasWholeNames: boolean) => void} */
     this.describe = remembering((sheet, chosen) =>
-      refill(element("function"), describeFunction(this.scene, sheet, () => this.neighboursOf(this.scene.profile, chosen))));
+      refill(
+        element("function"),
+        describeFunction(this.scene, sheet, () => this.neighboursOf(this.scene.profile, chosen)),
+      ),
+    );
     this.rows = rowsAtOnce();
     /** @type {?Float64Array} */
     this.ranks = null;
@@ -62,7 +69,8 @@ export class FunctionTable {
   }
 
   get sheet() {
-    const { profile, sums, sides } = this.scene, runs = this.outermostCalls(profile);
+    const { profile, sums, sides } = this.scene,
+      runs = this.outermostCalls(profile);
     return sides ? this.comparisonSheet(profile, runs, sides) : this.profileSheet(profile, runs, sums);
   }
 
@@ -77,7 +85,8 @@ export class FunctionTable {
   }
 
   fill() {
-    const { scene, sheet } = this, ranks = this.rankRows(scene.profile, sheet, scene.view.sort, scene.search);
+    const { scene, sheet } = this,
+      ranks = this.rankRows(scene.profile, sheet, scene.view.sort, scene.search);
     if (ranks !== this.ranks) {
       this.ranks = ranks;
       this.rows = rowsAtOnce();
@@ -90,18 +99,34 @@ export class FunctionTable {
 
   /** @param {number[]} functions @returns {HTMLElement} */
   tableOf(functions) {
-    const { scene, sheet: { columns } } = this;
-    return make("table", {}, make("thead", {}, make("tr", {}, ...columns.map((column) => this.headOf(column)))),
-      make("tbody", {}, ...functions.map((fn) => make("tr", { "data-function": `${fn}` }, ...columns.map((column) => column.cell(fn, scene))))));
+    const {
+      scene,
+      sheet: { columns },
+    } = this;
+    return make(
+      "table",
+      {},
+      make("thead", {}, make("tr", {}, ...columns.map((column) => this.headOf(column)))),
+      make(
+        "tbody",
+        {},
+        ...functions.map((fn) =>
+          make("tr", { "data-function": `${fn}` }, ...columns.map((column) => column.cell(fn, scene))),
+        ),
+      ),
+    );
   }
 
   /** @param {Column} column @returns {HTMLElement} */
   headOf(column) {
-    const sorting = sortingOf(this.sheet, this.scene.view.sort), isSorted = sorting.column === column;
+    const sorting = sortingOf(this.sheet, this.scene.view.sort),
+      isSorted = sorting.column === column;
     const button = make("button", { "data-id": column.key }, column.title);
     const direction = column.kind.includes("figure") === sorting.isReversed ? "ascending" : "descending";
     const head = make("th", { class: column.kind, "aria-sort": isSorted ? direction : "none" }, button);
-    head.addEventListener("click", () => this.go({ sort: isSorted && !sorting.isReversed ? `-${column.key}` : column.key }));
+    head.addEventListener("click", () =>
+      this.go({ sort: isSorted && !sorting.isReversed ? `-${column.key}` : column.key }),
+    );
     return head;
   }
 }

@@ -23,7 +23,12 @@ function listProcesses(profile, time, hidden) {
     byPid.set(pid, process);
     if (!process.label || tid === pid) process.label = `${comm} (process ${pid})`;
     process.weight += weights[thread];
-    process.threads.push({ id: `${pid}.${tid}`, label: `${comm} (thread ${tid})`, weight: weights[thread], threads: [] });
+    process.threads.push({
+      id: `${pid}.${tid}`,
+      label: `${comm} (thread ${tid})`,
+      weight: weights[thread],
+      threads: [],
+    });
   });
   for (const process of byPid.values()) process.threads.sort((a, b) => b.weight - a.weight);
   return [...byPid.values()].sort((a, b) => b.weight - a.weight);
@@ -33,7 +38,9 @@ function listProcesses(profile, time, hidden) {
 function summarise({ profile, choice, view }) {
   const chosen = profile.threads.filter((_, thread) => choice.threads[thread]);
   if (!view.threads) return chosen.length === 1 ? "1 thread" : `All ${counted(chosen.length, "thread")}`;
-  return chosen.length === 1 ? `${chosen[0][2]} (${chosen[0][1]})` : `${chosen.length} of ${counted(profile.threads.length, "thread")}`;
+  return chosen.length === 1
+    ? `${chosen[0][2]} (${chosen[0][1]})`
+    : `${chosen.length} of ${counted(profile.threads.length, "thread")}`;
 }
 
 export class ThreadList {
@@ -68,35 +75,52 @@ export class ThreadList {
 
   fill() {
     if (!this.holder.open) return;
-    const { profile, view } = this.scene, processes = this.listProcesses(profile, view.time, view.hide);
+    const { profile, view } = this.scene,
+      processes = this.listProcesses(profile, view.time, view.hide);
     const whole = processes.reduce((sum, process) => sum + process.weight, 0);
-    const text = this.filter.value.trim().toLowerCase(), chosen = new Set(itemsOf(view.threads));
+    const text = this.filter.value.trim().toLowerCase(),
+      chosen = new Set(itemsOf(view.threads));
     /** @type {(member: Member) => boolean} */
     const fits = (member) => member.label.toLowerCase().includes(text);
     const listed = processes.flatMap((process) => {
       const threads = process.threads.filter((thread) => fits(process) || fits(thread));
-      return threads.length ? [process, ...(process.threads.length > 1 ? threads : [])].map((member) => ({ member, process })) : [];
+      return threads.length
+        ? [process, ...(process.threads.length > 1 ? threads : [])].map((member) => ({ member, process }))
+        : [];
     });
     refill(element("who-list"), [
       this.row("all", "Everything", "", !chosen.size, () => ""),
       ...listed.slice(0, MOST_LISTED).map(({ member, process }) => {
         const isOn = chosen.has(member.id) || chosen.has(process.id);
-        return this.row(member.id, member.label, percent(member.weight, whole), isOn, () => this.toggled(member, process, isOn));
+        return this.row(member.id, member.label, percent(member.weight, whole), isOn, () =>
+          this.toggled(member, process, isOn),
+        );
       }),
-      make("p", { class: "quiet" }, listed.length > MOST_LISTED ? `And ${listed.length - MOST_LISTED} more. Type a name or an id above.` : "")]);
+      make(
+        "p",
+        { class: "quiet" },
+        listed.length > MOST_LISTED ? `And ${listed.length - MOST_LISTED} more. Type a name or an id above.` : "",
+      ),
+    ]);
   }
 
   /** @param {string} id @param {string} label @param {string} share @param {boolean} isOn @param {() => string} threadsAfter */
   row(id, label, share, isOn, threadsAfter) {
     const box = make("input", { type: "checkbox", "data-id": id, ...(isOn ? { checked: "" } : {}) });
     box.addEventListener("change", () => this.go({ threads: threadsAfter() }));
-    return make("label", { class: id.includes(".") ? "thread" : "" }, box, make("span", { class: "share" }, share),
-      make("span", { class: "name" }, label));
+    return make(
+      "label",
+      { class: id.includes(".") ? "thread" : "" },
+      box,
+      make("span", { class: "share" }, share),
+      make("span", { class: "name" }, label),
+    );
   }
 
   /** The view's list after a click. @param {Member} member @param {Member} process @param {boolean} wasOn @returns {string} */
   toggled(member, process, wasOn) {
-    const list = itemsOf(this.scene.view.threads), ids = process.threads.map((thread) => thread.id);
+    const list = itemsOf(this.scene.view.threads),
+      ids = process.threads.map((thread) => thread.id);
     if (member === process) return withItem(list.filter((id) => !ids.includes(id)).join(), process.id, !wasOn);
     return withItem(list.flatMap((id) => (id === process.id ? ids : [id])).join(), member.id, !wasOn);
   }

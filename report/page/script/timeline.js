@@ -13,7 +13,11 @@ import { remembering } from "./scene.js";
 /** @import {Go} from "./view.js" */
 
 // All in pixels.
-const AXIS_HEIGHT = 16, CUT_MARK = 5, TICK_SPACING = 90, LEAST_DRAG = 3, BLIND_STRIP = 3;
+const AXIS_HEIGHT = 16,
+  CUT_MARK = 5,
+  TICK_SPACING = 90,
+  LEAST_DRAG = 3,
+  BLIND_STRIP = 3;
 
 /** @type {(colour: string) => string} */
 const cssColour = (colour) => (colour.startsWith("#") ? colour : themed(colour));
@@ -71,33 +75,55 @@ export class Timeline {
     const { layers, heights, ceiling } = this.bars;
     element("chosen").replaceChildren(...this.describeChoice());
     element("timeline-legend").replaceChildren(
-      ...layers.filter((layer) => layer.bySlot.some(Boolean)).map((layer) => swatch(cssColour(layer.colour), layer.name)),
+      ...layers
+        .filter((layer) => layer.bySlot.some(Boolean))
+        .map((layer) => swatch(cssColour(layer.colour), layer.name)),
       ...(this.ledger.blind.includes(1) ? [swatch(`${themed("lost")}55`, "blind")] : []),
-      ...(heights.some((height) => height > ceiling) ? [make("span", {}, "▴ taller than shown")] : []));
+      ...(heights.some((height) => height > ceiling) ? [make("span", {}, "▴ taller than shown")] : []),
+    );
     this.drawChanged(this.bars, scene.view.time, themed("ground"));
   }
 
   /** @returns {(Node | string)[]} */
   describeChoice() {
-    const { profile, sums, choice: { stretch } } = this.scene;
-    const share = `${percent(sums.totalWeight, profile.totalWeight)} of the profile (${amount(profile, sums.totalWeight, sums.totalSamples)})`;
+    const {
+      profile,
+      sums,
+      choice: { stretch },
+    } = this.scene;
+    const size = amount(profile, sums.totalWeight, sums.totalSamples);
+    const share = `${percent(sums.totalWeight, profile.totalWeight)} of the profile (${size})`;
     if (stretch)
-      return [make("b", {}, this.axis.stretchText(stretch)), `: ${[share, ...missingIn(this.ledger, stretch)].join(", ")} `,
-        make("code", {}, this.axis.optionText(stretch))];
-    const undated = this.undatedWeight(profile) ? `${percent(this.undatedWeight(profile), profile.totalWeight)} has no time, and is in no stretch. ` : "";
-    const hint = profile.slots ? `Drag to choose a stretch. ${undated}${this.axis.startText()}` : profile.totalWeight ? "The recording holds no times." : "";
+      return [
+        make("b", {}, this.axis.stretchText(stretch)),
+        `: ${[share, ...missingIn(this.ledger, stretch)].join(", ")} `,
+        make("code", {}, this.axis.optionText(stretch)),
+      ];
+    const undated = this.undatedWeight(profile)
+      ? `${percent(this.undatedWeight(profile), profile.totalWeight)} has no time, and is in no stretch. `
+      : "";
+    const hint = profile.slots
+      ? `Drag to choose a stretch. ${undated}${this.axis.startText()}`
+      : profile.totalWeight
+        ? "The recording holds no times."
+        : "";
     return [sums.totalWeight < profile.totalWeight ? `Chosen: ${share}. ${hint}` : hint];
   }
 
   draw() {
-    const { slots } = this.scene.profile, { clientWidth, clientHeight } = this.canvas;
+    const { slots } = this.scene.profile,
+      { clientWidth, clientHeight } = this.canvas;
     if (!clientWidth) return;
-    const context = blank(this.canvas), floor = clientHeight - AXIS_HEIGHT, { layers, heights, ceiling } = this.bars;
-    const colours = layers.map((layer) => cssColour(layer.colour)), [raised, lost, text] = ["raised", "lost", "text"].map(themed);
+    const context = blank(this.canvas),
+      floor = clientHeight - AXIS_HEIGHT,
+      { layers, heights, ceiling } = this.bars;
+    const colours = layers.map((layer) => cssColour(layer.colour)),
+      [raised, lost, text] = ["raised", "lost", "text"].map(themed);
     /** On the pixels of the screen, so that neighbours leave no seam. @type {(slot: number) => number} */
     const xOf = (slot) => Math.round((slot / slots) * clientWidth * devicePixelRatio) / devicePixelRatio;
     for (let slot = 0; slot < slots; slot++) {
-      const x = xOf(slot), width = Math.max(xOf(slot + 1) - x, 1 / devicePixelRatio);
+      const x = xOf(slot),
+        width = Math.max(xOf(slot + 1) - x, 1 / devicePixelRatio);
       const scale = (floor - CUT_MARK) / Math.max(heights[slot], ceiling);
       /** @type {(colour: string, top: number, height: number) => void} */
       const fill = (colour, top, height) => {
@@ -150,13 +176,17 @@ export class Timeline {
 
   /** @param {PointerEvent} event */
   follow(event) {
-    const { drag } = this, slot = this.slotAt(event.offsetX);
+    const { drag } = this,
+      slot = this.slotAt(event.offsetX);
     if (drag && (drag.stretch || Math.abs(event.offsetX - drag.x) >= LEAST_DRAG)) {
       drag.stretch = { first: Math.min(slot, this.slotAt(drag.x)), end: Math.max(slot, this.slotAt(drag.x)) + 1 };
       this.draw();
     }
     const stretch = drag?.stretch ?? { first: slot, end: slot + 1 };
-    showTip(event, [make("b", {}, this.axis.stretchText(stretch)), ...figuresIn(this.scene.profile, this.bars, this.ledger, stretch)]);
+    showTip(event, [
+      make("b", {}, this.axis.stretchText(stretch)),
+      ...figuresIn(this.scene.profile, this.bars, this.ledger, stretch),
+    ]);
   }
 
   /** A click gives all of the time again. @param {boolean} isMeant */
@@ -171,10 +201,19 @@ export class Timeline {
   /** The arrows move the stretch, and with Shift its end. @param {KeyboardEvent} event */
   nudge(event) {
     if (!["ArrowLeft", "ArrowRight"].includes(event.key) || event.altKey) return;
-    const { profile, choice: { stretch } } = this.scene, step = Math.ceil(profile.slots / 50) * (event.key === "ArrowLeft" ? -1 : 1);
+    const {
+        profile,
+        choice: { stretch },
+      } = this.scene,
+      step = Math.ceil(profile.slots / 50) * (event.key === "ArrowLeft" ? -1 : 1);
     const { first, end } = stretch ?? { first: 0, end: Math.abs(step) };
-    const shift = stretch ? Math.min(Math.max(step, event.shiftKey ? first + 1 - end : -first), profile.slots - end) : 0;
+    const shift = stretch
+      ? Math.min(Math.max(step, event.shiftKey ? first + 1 - end : -first), profile.slots - end)
+      : 0;
     event.preventDefault();
-    this.go({ time: timeOf(profile, { first: event.shiftKey ? first : first + shift, end: end + shift }) }, Boolean(stretch));
+    this.go(
+      { time: timeOf(profile, { first: event.shiftKey ? first : first + shift, end: end + shift }) },
+      Boolean(stretch),
+    );
   }
 }

@@ -11,7 +11,8 @@ import { NO_FUNCTION } from "./profile.js";
 /** The first from which on `isBeyond` holds, or else `end`. It is near `from` more often than not.
  * @type {(from: number, end: number, isBeyond: (at: number) => boolean) => number} */
 function firstBeyond(from, end, isBeyond) {
-  let low = from, high = from;
+  let low = from,
+    high = from;
   for (let step = 1; high < end && !isBeyond(high); step *= 2) {
     low = high + 1;
     high = Math.min(high + step, end);
@@ -30,7 +31,11 @@ function sortFromLeaves(stacks, { frames, firstFrame }) {
   const leaves = stacks.map((stack) => frames[firstFrame[stack + 1] - 1]);
   stacks.sort((a, b) => {
     if (leaves[a] !== leaves[b]) return leaves[a] - leaves[b];
-    for (let one = firstFrame[a + 1] - 1, other = firstFrame[b + 1] - 1; one >= firstFrame[a] && other >= firstFrame[b]; one--, other--)
+    for (
+      let one = firstFrame[a + 1] - 1, other = firstFrame[b + 1] - 1;
+      one >= firstFrame[a] && other >= firstFrame[b];
+      one--, other--
+    )
       if (frames[one] !== frames[other]) return frames[one] - frames[other];
     return firstFrame[a + 1] - firstFrame[a] - (firstFrame[b + 1] - firstFrame[b]);
   });
@@ -51,7 +56,9 @@ export class Tree {
 
   /** NO_FUNCTION if the stack has ended by then. @param {number} stack @param {number} depth @returns {number} */
   functionAt(stack, depth) {
-    const { frames, firstFrame } = this.profile, first = firstFrame[stack], end = firstFrame[stack + 1];
+    const { frames, firstFrame } = this.profile,
+      first = firstFrame[stack],
+      end = firstFrame[stack + 1];
     if (depth >= end - first) return NO_FUNCTION;
     return frames[this.isInverted ? end - 1 - depth : first + depth];
   }
@@ -79,7 +86,8 @@ export class Tree {
     return sums[box.end] - sums[box.first];
   }
 
-  /** The first position in a box whose next function comes after `fn`. @param {Box} box @param {number} fn @param {number} from @returns {number} */
+  /** The first position in a box whose next function comes after `fn`.
+   * @param {Box} box @param {number} fn @param {number} from @returns {number} */
   endOf(box, fn, from = box.first) {
     return firstBeyond(from, box.end, (at) => this.functionAt(this.order[at], box.depth) > fn);
   }
@@ -95,13 +103,15 @@ export class Tree {
    * @param {Box} box @param {Float64Array} weights @param {number} least @returns {Box[]}
    */
   children(box, weights, least = 0) {
-    const sums = this.runningSumsOf(weights), found = [];
+    const sums = this.runningSumsOf(weights),
+      found = [];
     const enough = Math.max(least, Number.MIN_VALUE);
     // Children that end before so much has been added up are too light, and are never looked at.
-    for (let from = this.endOf(box, NO_FUNCTION); sums[box.end] - sums[from] >= enough; ) {
+    for (let from = this.endOf(box, NO_FUNCTION); sums[box.end] - sums[from] >= enough;) {
       const inside = firstBeyond(from, box.end, (at) => sums[at + 1] - sums[from] >= enough);
       const fn = this.functionAt(this.order[inside], box.depth);
-      const first = this.endOf(box, fn - 1, from), end = this.endOf(box, fn, inside);
+      const first = this.endOf(box, fn - 1, from),
+        end = this.endOf(box, fn, inside);
       if (sums[end] - sums[first] >= enough) found.push({ fn, depth: box.depth + 1, first, end, parent: box });
       from = end;
     }
@@ -131,7 +141,8 @@ export class Tree {
     const { frames, firstFrame, own } = this.profile;
     let self = 0;
     for (let at = box.first; at < box.end; at++) {
-      const stack = this.order[at], end = firstFrame[stack + 1];
+      const stack = this.order[at],
+        end = firstFrame[stack + 1];
       if (own[stack] !== box.fn || !weights[stack]) continue;
       // In a recursion, it is that of the innermost call.
       const frame = this.isInverted ? end - box.depth : firstFrame[stack] + box.depth - 1;
@@ -149,4 +160,5 @@ export function pathOf(box) {
 }
 
 /** @type {(outer: Box, inner: Box) => boolean} */
-export const encloses = (outer, inner) => outer.depth <= inner.depth && outer.first <= inner.first && inner.end <= outer.end;
+export const encloses = (outer, inner) =>
+  outer.depth <= inner.depth && outer.first <= inner.first && inner.end <= outer.end;

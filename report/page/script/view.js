@@ -25,8 +25,20 @@
 
 /** @type {Readonly<View>} */
 const DEFAULT_VIEW = {
-  event: "", time: "", threads: "", hide: "", zoom: "", fn: "", search: "", regex: "", invert: "", names: "",
-  sort: "", table: "", baseline: "", noise: "",
+  event: "",
+  time: "",
+  threads: "",
+  hide: "",
+  zoom: "",
+  fn: "",
+  search: "",
+  regex: "",
+  invert: "",
+  names: "",
+  sort: "",
+  table: "",
+  baseline: "",
+  noise: "",
 };
 
 /** @type {() => View} */
@@ -46,7 +58,8 @@ export function writeView(view, replaces) {
 export const itemsOf = (list) => (list ? list.split(",") : []);
 
 /** The list with the item, or without. @type {(list: string, item: string, has: boolean) => string} */
-export const withItem = (list, item, has) => [...itemsOf(list).filter((each) => each !== item), ...(has ? [item] : [])].join();
+export const withItem = (list, item, has) =>
+  [...itemsOf(list).filter((each) => each !== item), ...(has ? [item] : [])].join();
 
 /** @type {(names: string[]) => string[]} */
 export function eventKeys(names) {

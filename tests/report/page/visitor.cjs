@@ -9,17 +9,32 @@ const ROW = 18;
 function launch(name) {
   const executablePath = execFileSync("sh", ["-c", 'command -v "$0"', name], { encoding: "utf8" }).trim();
   const userDataDir = path.resolve("browser");
-  if (name.includes("firefox")) return puppeteer.launch({ browser: "firefox", executablePath, userDataDir, timeout: 120_000 });
-  const args = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-    "--disable-component-update", "--disable-sync", ...(process.getuid() === 0 ? ["--no-sandbox"] : [])];
+  if (name.includes("firefox"))
+    return puppeteer.launch({ browser: "firefox", executablePath, userDataDir, timeout: 120_000 });
+  const args = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    ...(process.getuid() === 0 ? ["--no-sandbox"] : []),
+  ];
   return puppeteer.launch({ executablePath, userDataDir, args, timeout: 120_000 });
 }
 
 class Visitor {
   static async arrive(browser, file = "page.html") {
-    const visitor = Object.assign(new Visitor(), { page: await browser.newPage(), faults: [], url: `file://${path.resolve(file)}` });
+    const visitor = Object.assign(new Visitor(), {
+      page: await browser.newPage(),
+      faults: [],
+      url: `file://${path.resolve(file)}`,
+    });
     visitor.page.on("pageerror", (error) => visitor.faults.push(error.stack ?? error.message));
-    visitor.page.on("request", (request) => /^(file|data|about):/.test(request.url()) || visitor.faults.push(request.url()));
+    visitor.page.on(
+      "request",
+      (request) => /^(file|data|about):/.test(request.url()) || visitor.faults.push(request.url()),
+    );
     await visitor.page.setViewport({ width: 1200, height: 800 });
     await visitor.open(visitor.url);
     return visitor;
@@ -47,7 +62,9 @@ class Visitor {
 
   /** The rows of a table, each as the texts of its cells. */
   rows(id) {
-    return this.page.$$eval(`#${id} tbody tr`, (rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
+    return this.page.$$eval(`#${id} tbody tr`, (rows) =>
+      rows.map((row) => [...row.cells].map((cell) => cell.textContent)),
+    );
   }
 
   async click(selector) {
@@ -57,8 +74,11 @@ class Visitor {
 
   /** The first element of this kind with just this text. */
   async clickText(selector, text) {
-    const found = await this.page.evaluateHandle((...[kind, wanted]) =>
-      [...document.querySelectorAll(kind)].find((each) => each.textContent === wanted), selector, text);
+    const found = await this.page.evaluateHandle(
+      (...[kind, wanted]) => [...document.querySelectorAll(kind)].find((each) => each.textContent === wanted),
+      selector,
+      text,
+    );
     await found.click();
     await this.settle();
   }
@@ -109,20 +129,34 @@ class Visitor {
 
   /** How many pixels of a canvas have each colour. With `at`, only that one counts. */
   colours(id, at) {
-    return this.page.$eval(`#${id}`, (canvas, spot) => {
-      const area = spot ? [spot.x * canvas.width, spot.y, 1, spot.height ?? 1] : [0, 0, canvas.width, canvas.height];
-      const counts = new Map();
-      for (const pixel of new Uint32Array(canvas.getContext("2d").getImageData(...area).data.buffer))
-        if (pixel >>> 24 === 255) counts.set(pixel, (counts.get(pixel) ?? 0) + 1);
-      const hex = (pixel) => `#${[0, 8, 16].map((shift) => ((pixel >> shift) & 255).toString(16).padStart(2, "0")).join("")}`;
-      return Object.fromEntries([...counts].map(([pixel, count]) => [hex(pixel), count]));
-    }, at);
+    return this.page.$eval(
+      `#${id}`,
+      (canvas, spot) => {
+        const area = spot ? [spot.x * canvas.width, spot.y, 1, spot.height ?? 1] : [0, 0, canvas.width, canvas.height];
+        const counts = new Map();
+        for (const pixel of new Uint32Array(canvas.getContext("2d").getImageData(...area).data.buffer))
+          if (pixel >>> 24 === 255) counts.set(pixel, (counts.get(pixel) ?? 0) + 1);
+        const hex = (pixel) =>
+          `#${[0, 8, 16].map((shift) => ((pixel >> shift) & 255).toString(16).padStart(2, "0")).join("")}`;
+        return Object.fromEntries([...counts].map(([pixel, count]) => [hex(pixel), count]));
+      },
+      at,
+    );
   }
 
   /** Where the legend has it. */
   colourOf(label) {
-    return this.page.evaluate((wanted) => getComputedStyle(["#legend .key", "#timeline-legend .key"]
-      .flatMap((keys) => [...document.querySelectorAll(keys)]).find((key) => key.textContent.startsWith(wanted))).getPropertyValue("--colour").trim(), label);
+    return this.page.evaluate(
+      (wanted) =>
+        getComputedStyle(
+          ["#legend .key", "#timeline-legend .key"]
+            .flatMap((keys) => [...document.querySelectorAll(keys)])
+            .find((key) => key.textContent.startsWith(wanted)),
+        )
+          .getPropertyValue("--colour")
+          .trim(),
+      label,
+    );
   }
 }
 
