@@ -30,17 +30,21 @@ static double *plan_waves(const uint64_t *periods, uint32_t slices, double total
 static void add_row(struct row_evidence *row, const struct slice_tally *cell,
 		    const struct slice_tally *end, const double *cosines, double total)
 {
-	double waves[WAVES] = {}, sum = 0;
+	double waves[WAVES] = {}, sum = 0, squares = 0;
+	uint64_t samples = 0;
 
 	for (; cell < end; cell++) {
 		const double period = (double)cell->tally.period;
 
 		tally_add(&row->tally, cell->tally);
-		row->squares += period * period / (double)cell->tally.samples;
+		squares += period * period / (double)MAX(cell->tally.samples, 1);
+		samples += cell->tally.samples;
 		sum += period;
 		for (size_t wave = 0; wave < WAVES; wave++)
 			waves[wave] += period * cosines[(size_t)cell->slice * WAVES + wave];
 	}
+	/* A wait that reaches over several slices is a sample in only one of them. */
+	row->squares += fmax(squares, sum * sum / (double)MAX(samples, 1));
 	row->run_squares += sum * sum;
 	row->run_products += sum * total;
 	for (size_t wave = 0; wave < WAVES; wave++) {

@@ -298,3 +298,30 @@ test_each_side_may_have_its_own_time() {
 	exits 1 compare -s cpu perf.data perf.data
 	has err 'Record with --sample-cpu'
 }
+
+# Each sleep reaches over several of diff's slices of time.
+test_longer_waits_are_no_drift() {
+	make_world
+	cat >sleeps.script <<-'END'
+		event name=cpu-clock type=1 config=0 fields=USUAL+CALLCHAIN as=clock
+		event name=offcpu-time type=1 config=10 fields=USUAL+CALLCHAIN+WEIGHT_STRUCT as=waits
+		set pid=100
+		comm name=app
+		mmap2 start=APP build_id=app_id path=/opt/app
+		let step=0
+		repeat times=40
+			repeat times=5
+				let now=now+3ms
+				sample event=clock period=1ms chain=U,eval
+				sample event=clock period=1ms chain=U,parse
+				sample event=clock period=1ms chain=U,emit
+			end
+			let now=now+sleep
+			sample event=waits period=sleep weight=1+SLEEP chain=U,main
+		end
+	END
+	./scripted "$VIEWS/world.script" sleeps.script sleep=10000000 >a.data
+	./scripted "$VIEWS/world.script" sleeps.script sleep=80000000 >b.data
+	compare -q --wall --json a.data b.data >diff.json
+	holds diff.json '.total.drift == 0 and [.rows[] | select(.significant).sym] == ["main"]'
+}
