@@ -246,6 +246,7 @@ static struct sift_error *run(struct invocation *invocation)
 	TRY(options_parse(invocation, &settings));
 	TRY(sort_keys_parse(&diff->keys, settings.sort));
 	TRY(check_table(&settings));
+	TRY(check_export_path("--flamegraph", diff->flamegraph));
 	TRY(wall_settle(&diff->replay, &diff->keys));
 	TRY(settle_times(&settings));
 	TRY(settle_sides(&settings));

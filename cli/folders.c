@@ -58,6 +58,17 @@ static bool is_recording(const char *path, struct stat *status)
 	       is_packed_recording(path) || archive_is_one(fd);
 }
 
+struct sift_error *check_export_path(const char *option, const char *path)
+{
+	struct stat status;
+
+	if (path && !equal(path, "-") && is_recording(path, &status))
+		return error_usage("'%s' is a recording, which %s would overwrite. Name the file "
+				   "to write first",
+				   path, option);
+	return NULL;
+}
+
 struct found {
 	const char *name;
 	uint64_t wall_ns; /* of its first sample; UINT64_MAX if its header doesn't tell */

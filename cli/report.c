@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/browse.h"
 #include "cli/commands.h"
+#include "cli/folders.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "report/views/script/script.h"
@@ -112,9 +113,12 @@ static struct sift_error *check_modes(struct report_options *report)
 {
 	const struct selection_options *chosen = &report->replay.selection;
 	bool exports = report->folded || report->flamegraph || report->pprof;
+	const bool has_gates = report->gates.max_lost >= 0 || report->gates.min_coverage >= 0;
 
-	report->summary |= (report->interval_ms && !report->flamegraph) ||
-			   report->gates.max_lost >= 0 || report->gates.min_coverage >= 0;
+	if (exports && has_gates)
+		return error_usage("--max-lost and --min-coverage go with the ledger, and not with "
+				   "an export. Run report once for each");
+	report->summary |= (report->interval_ms && !report->flamegraph) || has_gates;
 	if (report->summary + report->stats + report->header_only + exports > 1)
 		return error_usage(
 			"give one of --summary, --stats and --header-only, or else the exports");
@@ -198,6 +202,8 @@ static struct sift_error *run(struct invocation *invocation)
 	report->asks_for_graph = settings.table.asks_for_graph;
 	TRY(wall_settle(&report->replay, &report->table.keys));
 	TRY(check_modes(report));
+	TRY(check_export_path("--flamegraph", report->flamegraph));
+	TRY(check_export_path("--pprof", report->pprof));
 	TRY(settle_inputs(&report->replay, true, NULL));
 	if (!is_browsable(&settings))
 		settings.interface = INTERFACE_TEXT;

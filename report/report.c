@@ -207,22 +207,9 @@ static struct sift_error *export_pprof(const struct reporter *reporter, const st
 	const struct recordings recordings = replay_recordings(&reporter->replay);
 	scoped(export_target) struct export_target target = {-1};
 
-	TRY(export_target_open(&target, reporter->options->pprof, recordings, out));
+	TRY(export_target_open(&target, reporter->options->pprof, out));
 	TRY(pprof_print(&reporter->profile, recordings, &target.out));
 	return out_finish(&target.out);
-}
-
-static struct sift_error *export_flamegraph(struct reporter *reporter, const struct out *out)
-{
-	const struct report_options *options = reporter->options;
-
-	return page_export_profile(&(struct profile_page){.path = options->flamegraph,
-							  .profile = &reporter->profile,
-							  .replay = &reporter->replay,
-							  .timelines = reporter->timelines,
-							  .event = options->event,
-							  .no_source = options->no_source},
-				   out);
 }
 
 static void note_weights(const struct labelled_stacks *stacks, const struct remarks *remarks)
@@ -262,7 +249,7 @@ static struct sift_error *print_folded(const struct reporter *reporter, struct o
 	return NULL;
 }
 
-static void note_thin_profile(const struct reporter *reporter)
+static void note_thin_profile(const struct reporter *reporter, const struct remarks *remarks)
 {
 	const struct report_options *options = reporter->options;
 	uint64_t samples = 0;
@@ -273,19 +260,37 @@ static void note_thin_profile(const struct reporter *reporter)
 		has_stacks |= event->has_stacks;
 	}
 	if (!samples)
-		remark(&options->replay.remarks,
+		remark(remarks,
 		       "there are no samples to show. Record for longer, or check the filter and "
 		       "the selection");
 	else if (samples < FEW_SAMPLES && !options->replay.wall.is_on)
-		remark(&options->replay.remarks,
+		remark(remarks,
 		       "with only %" PRIu64
 		       " samples, the percentages are rough. Record for longer, or with a "
 		       "higher -F",
 		       samples);
 	if (samples && !has_stacks && (exports(options) || options->asks_for_graph))
-		remark(&options->replay.remarks,
+		remark(remarks,
 		       "the recording has no call chains. Record with -g, or with --call-graph "
 		       "full");
+}
+
+static struct sift_error *export_flamegraph(struct reporter *reporter, const struct gaps *gaps,
+					    const struct out *out)
+{
+	const struct report_options *options = reporter->options;
+	scoped(caveats) struct caveats caveats;
+
+	caveats_open(&caveats, replay_recordings(&reporter->replay), &options->replay, gaps);
+	note_thin_profile(reporter, &caveats.remarks);
+	return page_export_profile(&(struct profile_page){.path = options->flamegraph,
+							  .profile = &reporter->profile,
+							  .replay = &reporter->replay,
+							  .caveats = &caveats,
+							  .timelines = reporter->timelines,
+							  .event = options->event,
+							  .no_source = options->no_source},
+				   out);
 }
 
 static struct sift_error *print_profile(struct reporter *reporter, struct out *out)
@@ -298,7 +303,7 @@ static struct sift_error *print_profile(struct reporter *reporter, struct out *o
 	if (options->folded)
 		TRY(print_folded(reporter, out));
 	if (options->flamegraph)
-		TRY(export_flamegraph(reporter, out));
+		TRY(export_flamegraph(reporter, &gaps, out));
 	if (options->pprof)
 		TRY(export_pprof(reporter, out));
 	if (!exports(options) && !options->json && !options->header && !options->replay.quiet)
@@ -310,7 +315,7 @@ static struct sift_error *print_profile(struct reporter *reporter, struct out *o
 	out_flush(out);
 	if (options->replay.quiet)
 		return NULL;
-	note_thin_profile(reporter);
+	note_thin_profile(reporter, &options->replay.remarks);
 	notes_on_recordings(recordings, &options->replay.remarks);
 	notes_on_gaps(recordings, &gaps, &options->replay.remarks);
 	return NULL;

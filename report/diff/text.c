@@ -335,9 +335,8 @@ static void print_preamble(const struct diff *diff, const mismatch_vec *mismatch
 	}
 	vec_each(kin, &diff->kinship.kins)
 		if (kin->original)
-			out_printf(out,
-				   "# Note: %s is taken for a build of %s, and shown as that.\n",
-				   kin->name->text, kin->original->name->text);
+			out_printf(out, "# Note: " KIN_NOTE ".\n", kin->name->text,
+				   kin->original->name->text);
 	out_str(out, "#\n# Own change: in a row's time, beyond the drift of the rest, at 95% "
 		     "confidence. *: more than noise.\n#\n");
 }

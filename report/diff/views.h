@@ -3,6 +3,9 @@
 
 #include "report/diff/comparison.h"
 
+/* With the names of a renamed binary and of its original. */
+#define KIN_NOTE "%s is taken for a build of %s, and shown as that"
+
 /* A way in which the sides were not recorded alike. */
 struct mismatch {
 	const char *cause; /* as JSON has it */

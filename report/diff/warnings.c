@@ -11,6 +11,7 @@ struct recorded_event {
 	const struct profile_event *event;
 	const char *filter;
 	double coverage; /* NaN: unknown */
+	const char *stacks;
 };
 
 static void add(mismatch_vec *mismatches, const char *cause, char *text)
@@ -31,6 +32,19 @@ static double coverage_or_bound(double coverage, const struct balance *balance)
 	return 1 - share_of(balance->lost, balance->kept + balance->filtered + balance->lost);
 }
 
+/* How an event's stacks were taken. */
+static const char *stack_method(const struct recorded_run *run, uint32_t index)
+{
+	const struct event *event =
+		run_event(run, index) ?: run_recording(run)->meta->events.items[0];
+	const uint64_t fields = event->attr.is.sample_type;
+
+	if (fields & PERF_SAMPLE_STACK_USER ||
+	    run_recording(run)->ledger->accounts.items[event->index].desc_flags & DESC_UNWOUND)
+		return "unwound stacks";
+	return fields & PERF_SAMPLE_CALLCHAIN ? "stacks by frame pointers" : "no stacks";
+}
+
 static struct recorded_event source_of(const struct recorded_run *run, uint32_t index)
 {
 	const struct recording *recording = run_recording(run);
@@ -41,7 +55,8 @@ static struct recorded_event source_of(const struct recorded_run *run, uint32_t 
 				      : recording->verdict.least_coverage;
 
 	return (struct recorded_event){recording, own, run_filter(run, index),
-				       coverage_or_bound(coverage, &balance)};
+				       coverage_or_bound(coverage, &balance),
+				       stack_method(run, index)};
 }
 
 static void compare_events(mismatch_vec *mismatches, struct recorded_event one,
@@ -79,6 +94,16 @@ static void compare_coverages(mismatch_vec *mismatches, struct recorded_event on
 			    share_text(one.coverage).text, one.event->name->raw,
 			    one.recording->name, share_text(other.coverage).text,
 			    other.recording->name));
+}
+
+static void compare_stacks(mismatch_vec *mismatches, struct recorded_event one,
+			   struct recorded_event other)
+{
+	if (!equal(one.stacks, other.stacks))
+		add(mismatches, "stacks",
+		    xformat("the stacks differ: %s has %s, and %s has %s. So the same code is in "
+			    "different boxes. Record both with the same --call-graph",
+			    one.recording->name, one.stacks, other.recording->name, other.stacks));
 }
 
 static void tell_of_absence(mismatch_vec *mismatches, const struct event_comparison *comparison,
@@ -133,6 +158,8 @@ static void check_comparison(mismatch_vec *mismatches, const struct diff *diff,
 
 		first = first.event ? first : source;
 		check_size(mismatches, diff, comparison, i);
+		if (diff->runs.has_stacks)
+			compare_stacks(mismatches, first, source);
 		compare_events(mismatches, first, source);
 		compare_filters(mismatches, first, source);
 		compare_coverages(mismatches, first, source);

@@ -1,15 +1,14 @@
 /* The file that an export is written to. */
 #pragma once
 
-#include "replay/recording.h"
+#include "base/out.h"
 
 struct export_target {
 	int fd; /* -1 until it is open */
 	struct out out;
 };
 
-/* "-" is where `usual` goes. No recording is ever overwritten. */
+/* "-" is where `usual` goes. */
 MUST_USE struct sift_error *export_target_open(struct export_target *target, const char *path,
-					       struct recordings recordings,
 					       const struct out *usual);
 void export_target_destroy(struct export_target *target);

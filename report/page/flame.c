@@ -12,6 +12,9 @@ enum stack_tail {
 	TAIL_LABELS,
 };
 
+/* Template arguments up to about this length stay, as they tell sort<int> from sort<double>. */
+#define SHORT_ARGUMENT_BYTES 10
+
 /* It is no function, so they are numbered from 1. */
 #define END_MARK 0
 
@@ -54,11 +57,15 @@ static void gatherer_destroy(struct gatherer *gatherer)
 
 void flame_function_print_short(const struct flame_function *function, struct out *out)
 {
+	const size_t start = out->size;
+
 	/* The paints before that are those of code. */
 	if (function->paint < PAINT_NAMELESS)
 		short_name_print(out, function->name->text);
-	else
-		out_name(out, function->name);
+	if (out->size > start && out->size - start + SHORT_ARGUMENT_BYTES < function->name->length)
+		return;
+	out->size = start;
+	out_name(out, function->name);
 }
 
 static int compare_functions(const struct flame_function *a, const struct flame_function *b)

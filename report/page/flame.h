@@ -24,7 +24,7 @@ struct flame_function {
 	bool is_inlined;
 };
 
-/* Its name, safe as text, and without template arguments. */
+/* Its name, safe as text, and without long template arguments. */
 void flame_function_print_short(const struct flame_function *function, struct out *out);
 
 struct flame_thread {

@@ -7,7 +7,6 @@
 #include "report/export/protobuf.h"
 #include "report/page/caption.h"
 #include "report/profile/sources.h"
-#include "report/views/summary.h"
 
 EMBED(page_markup, "report/page/page.html");
 EMBED(page_style, "report/page/page.css");
@@ -19,8 +18,6 @@ EMBED(page_script, "obj/page.js");
 static void print_palette(struct json *json)
 {
 	json_string(json, "ink", INK);
-	json_fraction(json, "noise_sigmas", NOISE_SIGMAS);
-	json_fraction(json, "much_change", MUCH_CHANGE);
 	json_array(json, "paints");
 	array_each(kind, paint_kinds) {
 		json_object(json, NULL);
@@ -32,12 +29,10 @@ static void print_palette(struct json *json)
 	json_end_array(json);
 }
 
-void html_page_open(struct html_page *page, const char *title, struct recordings recordings,
-		    const struct replay_options *options, struct names *names, struct out *out)
+void html_page_open(struct html_page *page, const char *title, const struct caveats *caveats,
+		    bool is_wall, struct names *names, struct out *out)
 {
 	const char *head = strstr(page_markup, HEAD_MARK), *body = head + strlen(HEAD_MARK);
-	scoped(out) struct out verdict = {};
-	scoped(out) struct out narrowing = {};
 
 	*page = (struct html_page){.data = {out}, .names = names, .tables_json = {&page->tables}};
 	out_bytes(out, page_markup, (size_t)(head - page_markup));
@@ -47,14 +42,10 @@ void html_page_open(struct html_page *page, const char *title, struct recordings
 	out_bytes(out, body, (size_t)(strstr(body, SCRIPTS_MARK) - body));
 	out_str(out, "<script type=\"application/json\" id=\"data\">");
 
-	summary_print_verdicts(recordings, "", &verdict);
-	caption_print_narrowing(&narrowing, options);
 	json_object(&page->data, NULL);
 	json_string(&page->data, "title", title);
-	json_string(&page->data, "narrowing", out_text(&narrowing));
-	json_string(&page->data, "verdict_text", out_text(&verdict));
-	summary_print_verdicts_json(recordings, &page->data);
-	json_bool(&page->data, "is_wall", options->wall.is_on);
+	caveats_print_json(caveats, &page->data);
+	json_bool(&page->data, "is_wall", is_wall);
 	json_bool(&page->data, "has_whole_names", names->style.is_whole);
 	print_palette(&page->data);
 	json_array(&page->tables_json, NULL);

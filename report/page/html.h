@@ -10,6 +10,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "report/page/caveats.h"
 #include "report/page/changes.h"
 
 struct html_page {
@@ -19,9 +20,9 @@ struct html_page {
 	struct json tables_json;
 };
 
-/* Writes up to the data, and in that the verdict on the recordings. `page` must not be moved. */
-void html_page_open(struct html_page *page, const char *title, struct recordings recordings,
-		    const struct replay_options *options, struct names *names, struct out *out);
+/* Writes up to the data, and in that the caveats. `page` must not be moved. */
+void html_page_open(struct html_page *page, const char *title, const struct caveats *caveats,
+		    bool is_wall, struct names *names, struct out *out);
 /* Opens an element of the array "events", to which the caller adds. */
 void html_page_begin_event(struct html_page *page, const char *name, bool is_clock,
 			   const struct balance *balance);

@@ -41,20 +41,3 @@ struct paint_kind {
 extern const struct paint_kind paint_kinds[PAINTS];
 
 enum paint paint_of_state(enum thread_state state);
-
-/*
- * A box of a comparison is coloured by the functions under it that diff calls significant. All
- * periods are those of a side's mean recording, at the baseline's pace.
- */
-struct box_change {
-	double before;	/* the period of the whole box */
-	double gain;	/* of those functions' stacks in it */
-	double squares; /* the variance of that, if samples were independent */
-};
-
-/* A gain is grey within so many standard deviations. */
-#define NOISE_SIGMAS 3
-/* The strong colours are for this share of the box, on the side where it is wider. */
-#define MUCH_CHANGE 0.2
-
-enum paint paint_of_change(struct box_change change);

@@ -32,6 +32,18 @@ static struct time_range sampled_span(const struct profile *profile)
 	return span;
 }
 
+/* Under --wall: how much waiting a filter dropped, of which its count of samples says nothing. */
+static uint64_t filtered_wait_ns(const struct profile_page *page)
+{
+	uint64_t sum = 0;
+
+	vec_each(recording, &page->replay->recordings)
+		vec_each(event, &(*recording)->meta->events)
+			if (page->replay->options->wall.is_on && equal((*event)->name, WAITS_EVENT))
+				sum += ledger_balance((*recording)->ledger, *event).filtered_period;
+	return sum;
+}
+
 /* Each recorded event that the profile's is made of, and where "recordings" has it. */
 static void print_origins(const struct profile_page *page, uint32_t index, struct json *json)
 {
@@ -64,9 +76,25 @@ static void print_axis(const struct profile_page *page, struct json *json)
 	json_object(json, "axis");
 	json_u64(json, "slots", timeline->slots);
 	json_u64(json, "interval_ns", timeline->interval_ns);
-	/* As --time takes it. */
-	json_u64_or_null(json, "origin_us", page->replay->recordings.count == 1,
+	/* As --time takes it, unless the recordings lie on the wall clock. */
+	json_u64_or_null(json, "origin_us",
+			 page->replay->recordings.count == 1 || !timeline->placement.wall_ns,
 			 anchor_to_own(&timeline->placement, origin_ns) / NS_PER_US);
+	json_array(json, "chosen"); /* by --time: pairs of a first and a last slot */
+	vec_each(recording, &page->replay->recordings)
+		vec_each(range, &(*recording)->selection.times) {
+			const struct clock_anchor *placement = &(*recording)->placement;
+
+			json_array(json, NULL);
+			json_u64(json, NULL,
+				 excess(anchor_to_wall(placement, range->first), origin_ns) /
+					 timeline->interval_ns);
+			json_u64(json, NULL,
+				 excess(anchor_to_wall(placement, range->last), origin_ns) /
+					 timeline->interval_ns);
+			json_end_array(json);
+		}
+	json_end_array(json);
 	json_end_object(json);
 }
 
@@ -79,7 +107,8 @@ static void print_page(const struct profile_page *page, const char *title,
 	scoped(line_finder) struct line_finder lines = {profile->names, page->no_source};
 	scoped(html_page) struct html_page html;
 
-	html_page_open(&html, title, recordings, page->replay->options, profile->names, out);
+	html_page_open(&html, title, page->caveats, page->replay->options->wall.is_on,
+		       profile->names, out);
 	print_axis(page, &html.data);
 	json_array(&html.data, "recordings");
 	for (size_t i = 0; i < recordings.count; i++)
@@ -99,6 +128,7 @@ static void print_page(const struct profile_page *page, const char *title,
 		html_page_begin_event(&html, event->name->raw, event->is_clock, &event->balance);
 		json_bool(&html.data, "is_first", source.event == first_shown);
 		json_u64(&html.data, "unnarrowed_weight", flame_weight(&flame, event->total));
+		json_u64(&html.data, "filtered_wait_ns", filtered_wait_ns(page));
 		print_origins(page, source.event, &html.data);
 		html_page_end_event(&html, &flame, NULL);
 	}
@@ -139,10 +169,13 @@ static void print_picture(const struct profile_page *page, const char *title,
 		flame_finish(&flame);
 		out_printf(&caption, "%s: ", event->name->text);
 		balance_print(&caption, &event->balance);
+		if (filtered_wait_ns(page))
+			out_printf(&caption, ". %.3f ms of waiting were filtered",
+				   (double)filtered_wait_ns(page) / NS_PER_MS);
 		out_char(&caption, '\n');
 		print_filters(page, source.event, &caption);
 	}
-	caption_print_caveats(&caption, replay_recordings(page->replay), page->replay->options);
+	caveats_print(page->caveats, &caption);
 	svg_print(&(struct svg_picture){.flame = &flame,
 					.is_wall = page->replay->options->wall.is_on,
 					.has_whole_names = profile->names->style.is_whole,
@@ -162,7 +195,7 @@ struct sift_error *page_export_profile(const struct profile_page *page, const st
 	TRY(profile_choose_event(page->profile, page->event, &source.event));
 	if (page->timelines)
 		TRY(timelines_finish(page->timelines, recordings, sampled_span(page->profile)));
-	TRY(export_target_open(&target, page->path, recordings, usual));
+	TRY(export_target_open(&target, page->path, usual));
 	caption_print_inputs(&title, recordings);
 	(page->timelines ? print_page : print_picture)(page, out_text(&title), source, &target.out);
 	return out_finish(&target.out);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/page/caption.h"
+#include "report/page/caveats.h"
 #include "report/profile/profile.h"
 #include "report/views/timeline.h"
 
@@ -13,6 +14,7 @@ struct profile_page {
 	const char *path;
 	const struct profile *profile;
 	const struct replay *replay;
+	const struct caveats *caveats;
 	/* For a page: one for each recording, not yet finished, with the profile's quantum. */
 	struct timeline *timelines;
 	const char *event; /* NULL: the first that has samples */

@@ -49,13 +49,6 @@ static void painter_destroy(struct painter *painter)
 	out_destroy(&painter->name);
 }
 
-static void add_change(struct box_change *sum, struct box_change more)
-{
-	sum->before += more.before;
-	sum->gain += more.gain;
-	sum->squares += more.squares;
-}
-
 static struct sums *sum_by_stack(const struct svg_picture *picture)
 {
 	const struct flame *flame = picture->flame;
@@ -66,7 +59,7 @@ static struct sums *sum_by_stack(const struct svg_picture *picture)
 		const uint64_t weight = flame_weight(flame, cell->tally);
 
 		if (picture->changes)
-			add_change(&sums->change, flame_cell_change(picture->changes, flame, cell));
+			box_change_add_cell(&sums->change, picture->changes, flame, cell);
 		if (picture->changes && !cell->thread) {
 			sums->before_weight += weight;
 			continue;
@@ -90,7 +83,7 @@ static struct sums sum_box(const struct painter *painter, struct svg_box box)
 		sums.before_weight += each->before_weight;
 		for (size_t i = 0; i < STATE_PAINTS; i++)
 			sums.state_weights[i] += each->state_weights[i];
-		add_change(&sums.change, each->change);
+		box_change_add(&sums.change, &each->change);
 	}
 	return sums;
 }
@@ -125,7 +118,9 @@ static void fill_box(struct painter *painter, double x, uint32_t row, double wid
 {
 	if (painter->picture->changes || !painter->picture->is_wall) {
 		print_rectangle(painter, x, row, width,
-				painter->picture->changes ? paint_of_change(sums->change) : paint);
+				painter->picture->changes
+					? paint_of_change(painter->picture->changes, &sums->change)
+					: paint);
 		return;
 	}
 	for (size_t i = 0; i < STATE_PAINTS; i++) {
@@ -137,14 +132,25 @@ static void fill_box(struct painter *painter, double x, uint32_t row, double wid
 	}
 }
 
+/* In a comparison, that is "19.2→32.3%". */
+static void print_share(const struct painter *painter, const struct sums *sums, int decimals,
+			struct out *out)
+{
+	const struct flame_changes *changes = painter->picture->changes;
+
+	if (changes)
+		out_printf(out, "%.*f→", decimals,
+			   percent_of(sums->before_weight, changes->wholes[0]));
+	out_printf(out, "%.*f%%", decimals,
+		   percent_of(sums->weight, changes ? changes->wholes[1] : painter->whole.weight));
+}
+
 static void print_tooltip(struct painter *painter, const struct sums *sums, const char *name)
 {
 	struct out *out = &painter->boxes;
 
-	out_printf(out, "<title>%.2f%%", percent_of(sums->weight, painter->whole.weight));
-	if (painter->picture->changes)
-		out_printf(out, " (before: %.2f%%)",
-			   percent_of(sums->before_weight, painter->whole.before_weight));
+	out_str(out, "<title>");
+	print_share(painter, sums, 2, out);
 	if (painter->picture->is_wall && !painter->picture->changes)
 		out_printf(out, ", %.3f ms: ", (double)sums->weight / NS_PER_MS);
 	else
@@ -171,7 +177,8 @@ static void print_label(struct painter *painter, double x, uint32_t row, double 
 	struct out *label = &painter->name;
 
 	label->size = 0;
-	out_printf(label, "%.1f%% ", percent_of(sums->weight, painter->whole.weight));
+	print_share(painter, sums, 1, label);
+	out_char(label, ' ');
 	/* A box too narrow for both has the name alone. */
 	if (columns < label->size + FEWEST_LETTERS)
 		label->size = 0;

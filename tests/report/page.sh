@@ -79,6 +79,12 @@ stacked_changes() {
 		/chain/!s/sample ip=\(.*\)/& chain=U,\1/' "$@"
 }
 
+# coloured ARGUMENT...: the boxes of diff's changes.svg that aren't grey.
+coloured() {
+	compare -q --flamegraph changes.svg "$@"
+	boxes_of changes.svg | awk '$1 != "#d4d4d4" { print $NF }' | sort | xargs
+}
+
 test_a_comparison_colours_only_what_is_more_than_noise() {
 	make_builds
 	stacked_changes >a.data
@@ -86,14 +92,68 @@ test_a_comparison_colours_only_what_is_more_than_noise() {
 	compare -q --json a.data b.data >alone.json
 	compare -q --json --flamegraph page.html a.data b.data >diff.json
 	same_files alone.json diff.json
-	drive comparison
-	compare -q --flamegraph changes.svg a.data b.data
-	same "$(boxes_of changes.svg | awk '$1 != "#d4d4d4" { print $NF }' | sort | xargs)" 'all app-v1 eval main'
-	has changes.svg '<title>32.26% \(before: 19.23%\), 1000 samples: eval<'
+	same "$(coloured a.data b.data)" 'all app-v1 eval main'
+	drive comparison sameColours
+	has changes.svg '<title>19.23→32.26%, 1000 samples: eval<'
 	exits 1 compare -q --fail-above 5 --flamegraph gated.html a.data b.data
 	same_files page.html gated.html
 	refuses 2 'Leave out -s' diff --flamegraph page.html -s comm a.data b.data
-	refuses 2 'is the recording itself' diff --flamegraph a.data a.data b.data
+	same "$(coloured -S eval,parse a.data b.data)" 'all app-v1 eval main'
+	has changes.svg '<title>19.23→32.26%, 1000 samples: eval<'
+}
+
+test_time_that_moves_between_callers_or_grows_everywhere_is_coloured() {
+	make_builds
+	stacked_changes >a.data
+	./scripted "$VIEWS/world.script" <(sed 's/eval,main+8/eval,walk+8/' edited.script) \
+		rounds=100 evals=5 extras=1 extra=0x100 version=1 build=0xa1 >moved.data
+	same "$(coloured a.data moved.data)" 'eval main tree::walk'
+	compare -q --flamegraph page.html a.data moved.data
+	drive sameColours
+	mkdir old new
+	local rounds
+	for rounds in 100 101 102; do
+		edited 's/^event .*/& on_exec=1/' rounds=$rounds >old/$rounds.data
+		edited 's/^event .*/& on_exec=1/' rounds=$((2 * rounds)) >new/$rounds.data
+	done
+	same "$(coloured old/100.data new/100.data)" ''
+	same "$(coloured old new)" '[libwork.so] all app-v1 checksum compress emit eval main parse'
+	has changes.svg 'The total changed by \+100.0% .* which is more than noise'
+	compare -q --flamegraph changes.svg a.data old/100.data
+	has changes.svg 'Warning: the stacks differ: a.data has stacks by frame pointers, and old/100.data has no stacks'
+}
+
+test_two_stretches_of_a_recording_have_its_ledger_once() {
+	scripted_page
+	compare -q --before-time 0%-50% --after-time 50%-100% --flamegraph page.html
+	unpack_page page.html >page.json
+	holds page.json '.events[0].samples == 1650 and (.verdict_text | [scan("Warning")] | length == 1)'
+}
+
+test_it_has_the_notes_that_only_its_maker_would_see() {
+	scripted_page
+	rm root/opt/libwork.so
+	report --flamegraph page.html 2>err
+	has err 'no name in /opt/libwork.so'
+	unpack_page page.html >page.json
+	holds page.json '.notes | any(test("no name in /opt/libwork.so"))'
+	report -q --flamegraph picture.svg
+	has picture.svg '>Note: .*no name in /opt/libwork.so'
+	waits flushes=1 >perf.data
+	report -q --wall --filter 'state != poll' --flamegraph picture.svg
+	has picture.svg '1000.000 ms of waiting were filtered'
+}
+
+test_an_export_overwrites_no_recording() {
+	cp "$SOURCE/tests/recordings/wrapped.data" perf.data
+	cp perf.data perf.data.old
+	cp perf.data night
+	refuses 2 "'night' is a recording" report --flamegraph night
+	refuses 2 "'night' is a recording" report --pprof night
+	refuses 2 "'night' is a recording" diff --flamegraph night perf.data
+	refuses 2 "'perf.data' is a recording" report --flamegraph perf.data
+	same_files night perf.data.old
+	refuses 2 'not with an export' report --flamegraph page.html --max-lost 1
 }
 
 test_hot_lines_have_their_text_until_the_source_changes() {

@@ -57,7 +57,7 @@ export class TimeAxis {
     const zone = new Intl.DateTimeFormat("en", { timeZoneName: "short" })
       .formatToParts(this.wallMs)
       .find((part) => part.type === "timeZoneName");
-    return `It starts at ${this.wallText(0).slice(0, 19)} ${zone?.value ?? ""}.`;
+    return `The timeline starts at ${this.wallText(0).slice(0, 19)} ${zone?.value ?? ""}.`;
   }
 
   /** @param {Stretch} stretch @returns {string} */
@@ -68,12 +68,15 @@ export class TimeAxis {
     return [from, to].map((ms) => this.wallText(ms).slice(this.lengthMs > DAY_MS ? 5 : 11, -1)).join(" to ");
   }
 
-  /** The option that chooses the same samples; or nothing. @param {Stretch} stretch @returns {string} */
+  /** The option that chooses it. @param {Stretch} stretch @returns {string} */
   optionText({ first, end }) {
     const { originUs } = this;
-    return originUs === null
-      ? ""
-      : `--time ${[first, end].map((slot) => Number(seconds(originUs / 1000 + slot * this.slotMs, 6)))}`;
+    /** @type {(slot: number) => string | number} */
+    const typed = (slot) =>
+      originUs === null
+        ? this.wallText(slot * this.slotMs).replace(" ", "T")
+        : Number(seconds(originUs / 1000 + slot * this.slotMs, 6));
+    return `--time ${typed(first)},${typed(end)}`;
   }
 
   /** At round times. Each is a share of the length, and a label. @param {number} most @returns {[number, string][]} */

@@ -1,7 +1,7 @@
 // What a box of the flame graph looks like, and what is said of it. Figures come before the name,
 // so a long name can't hide them.
 import { changeText, paintOfChange } from "./comparison.js";
-import { amount, duration, isTimed, percent } from "./format.js";
+import { amount, duration, percent, weightText } from "./format.js";
 import { NO_FUNCTION, STATES } from "./profile.js";
 /** @import {Page, Paint} from "./data.js" */
 /** @import {Profile} from "./profile.js" */
@@ -17,8 +17,8 @@ export const paintOf = (page, key) => page.paints.find((paint) => paint.key === 
 
 /** From left to right: the key of each paint, and its share of the box.
  * @type {(scene: Scene, box: Box) => [string, number][]} */
-export function paintsOfBox({ profile, tree, sums, sides, stateWeights }, box) {
-  if (sides) return [[paintOfChange(tree, sides.gains, box), 1]];
+export function paintsOfBox({ profile, tree, sums, sides, stateWeights, view }, box) {
+  if (sides) return [[paintOfChange(tree, sides, box, Boolean(view.noise)), 1]];
   if (!stateWeights.length) return [[profile.kindOf(box.fn), 1]];
   return stateWeights.map((weights, state) => [STATES[state], tree.sum(weights, box) / tree.sum(sums.weight, box)]);
 }
@@ -30,10 +30,9 @@ const shareOf = ({ tree }, sums, box) => (sums.totalWeight ? tree.sum(sums.weigh
 export function labelOfBox(scene, box, columns) {
   const { sides } = scene,
     name = scene.profile.nameOf(box.fn, scene.hasWholeNames);
-  const figure =
-    sides && box.parent
-      ? `${(100 * shareOf(scene, sides.before, box)).toFixed(1)}→${percent(shareOf(scene, sides.after, box), 1, 1)}`
-      : percent(shareOf(scene, scene.sums, box), 1, 1);
+  const figure = sides
+    ? `${(100 * shareOf(scene, sides.before, box)).toFixed(1)}→${percent(shareOf(scene, sides.after, box), 1, 1)}`
+    : percent(shareOf(scene, scene.sums, box), 1, 1);
   const start = columns >= figure.length + FEWEST_LETTERS ? `${figure} ` : "";
   // Of a name that doesn't fit, the part after its scopes says more than "std::__".
   const label =
@@ -49,31 +48,20 @@ export function whereabouts(profile, fn) {
   return [profile.isInlined(fn) ? "inlined" : "", binary && `in ${binary}`].filter(Boolean).join(" ");
 }
 
-/** Of a side's mean recording. @type {(profile: Profile, weight: number, samples: number, runs: number) => string} */
-const meanAmount = (profile, weight, samples, runs) =>
-  isTimed(profile)
-    ? duration(weight / Math.max(runs, 1))
-    : amount(profile, weight, Math.round(samples / Math.max(runs, 1)));
-
 /** @type {(scene: Scene, box: Box) => string[]} */
 export function figuresOfBox(scene, box) {
   const { profile, tree, sums, sides, stateWeights } = scene,
     weight = tree.sum(sums.weight, box);
   if (sides) {
-    const [before, after] = /** @type {const} */ (["before", "after"]).map(
-      (side) =>
-        `${percent(shareOf(scene, sides[side], box), 1)} ${side} (${meanAmount(
-          profile,
-          tree.sum(sides[side].weight, box),
-          tree.sum(sides[side].samples, box),
-          sides.comparison[side].runs,
-        )})`,
-    );
+    const [before, after] = [sides.before, sides.after].map((sums, side) => {
+      const time = weightText(profile, tree.sum(sides.gains.times[side], box));
+      return `${percent(shareOf(scene, sums, box), 1)} ${side ? "after" : "before"} (${time})`;
+    });
     const own = changeText(profile.changes[box.fn]);
     return [
       before,
       after,
-      paintOf(profile.page, paintOfChange(tree, sides.gains, box)).legend,
+      paintOf(profile.page, paintOfChange(tree, sides, box, false)).legend,
       ...(own ? [`the function's own change ${own}`] : []),
     ];
   }

@@ -1,7 +1,7 @@
 // The columns of the table of functions, and cells that other tables have too.
 import { changeText } from "./comparison.js";
 import { make } from "./dom.js";
-import { duration, grouped, isTimed, percent, signedPercent } from "./format.js";
+import { percent, unitOf, weightText } from "./format.js";
 import { sumByFunction } from "./functions.js";
 /** @import {Sums} from "./choice.js" */
 /** @import {Sides} from "./comparison.js" */
@@ -19,9 +19,9 @@ import { sumByFunction } from "./functions.js";
  * @typedef {{columns: Column[], usual: string, has: (fn: number) => boolean, summary: (fn: number) => string}} Sheet
  */
 
-/** With a bar behind it. @type {(part: number, whole: number, kind?: string) => HTMLElement} */
-export const shareCell = (part, whole, kind = "figure") =>
-  make("td", { class: `${kind} share`, style: `--share: ${whole ? (100 * part) / whole : 0}%` }, percent(part, whole));
+/** With a bar behind it. @type {(part: number, whole: number) => HTMLElement} */
+export const shareCell = (part, whole) =>
+  make("td", { class: "figure share", style: `--share: ${whole ? (100 * part) / whole : 0}%` }, percent(part, whole));
 
 /** Its button is how keys reach the row. @type {(fn: number, scene: Scene, list: string) => HTMLElement} */
 export const nameCell = (fn, { profile, hasWholeNames }, list) =>
@@ -36,14 +36,16 @@ export const nameCell = (fn, { profile, hasWholeNames }, list) =>
     ),
   );
 
-/** @type {(key: string, title: string, weights: Float64Array, whole: number, kind?: string) => Column} */
-const shareColumn = (key, title, weights, whole, kind = "figure") => ({
+/** @type {(key: string, title: string, weights: Float64Array, whole: number) => Column} */
+const shareColumn = (key, title, weights, whole) => ({
   key,
   title,
-  kind,
+  kind: "figure",
   rank: (fn) => weights[fn],
-  cell: (fn) => shareCell(weights[fn], whole, kind),
+  cell: (fn) => shareCell(weights[fn], whole),
 });
+
+const UNIT_TITLES = { time: "Time", events: "Events", samples: "Samples" };
 
 /** @type {(key: string, title: string, kind: string, rank: (fn: number) => number, text: (fn: number) => string) => Column} */
 const textColumn = (key, title, kind, rank, text) => ({
@@ -78,24 +80,23 @@ function nameColumns(profile, need) {
 export function profileSheet(profile, runs, sums) {
   const { self, total } = sumByFunction(profile, runs, sums.weight),
     whole = sums.totalWeight;
-  const amounts = isTimed(profile) ? { self, total } : sumByFunction(profile, runs, sums.samples);
-  /** @type {(figure: "self" | "total") => Column} */
-  const amountColumn = (figure) =>
+  /** @type {(key: string, weights: Float64Array) => Column} */
+  const amountColumn = (key, weights) =>
     textColumn(
-      `${figure}-amount`,
-      isTimed(profile) ? "Time" : "Samples",
+      key,
+      UNIT_TITLES[unitOf(profile)],
       "figure quiet optional",
-      (fn) => amounts[figure][fn],
-      (fn) => (isTimed(profile) ? duration : grouped)(amounts[figure][fn]),
+      (fn) => weights[fn],
+      (fn) => weightText(profile, weights[fn]),
     );
   /** Weights are whole numbers, so the total only settles ties. @type {(fn: number) => number} */
   const bySelf = (fn) => self[fn] + total[fn] / (whole + 1);
   return {
     columns: [
       { ...shareColumn("self", "Self", self, whole), rank: bySelf },
-      amountColumn("self"),
+      amountColumn("self-amount", self),
       shareColumn("total", "Total", total, whole),
-      amountColumn("total"),
+      amountColumn("total-amount", total),
       ...nameColumns(profile, "optional"),
     ],
     usual: "self",
@@ -104,7 +105,7 @@ export function profileSheet(profile, runs, sums) {
   };
 }
 
-/** Before, After and Delta are of self time, as in `perfsift diff`. @type {(profile: Profile, runs: Int32Array, sides: Sides) => Sheet} */
+/** `perfsift diff` has the figures of self time. @type {(profile: Profile, runs: Int32Array, sides: Sides) => Sheet} */
 export function comparisonSheet(profile, runs, sides) {
   const [before, after] = [sides.before, sides.after].map((sums) => sumByFunction(profile, runs, sums.weight));
   const [wholeBefore, wholeAfter] = [sides.before.totalWeight, sides.after.totalWeight];
@@ -114,16 +115,29 @@ export function comparisonSheet(profile, runs, sides) {
   const isSignificant = (fn) => Boolean(profile.changes[fn]?.[3]);
   /** @type {(fn: number) => string} */
   const tintOf = (fn) => (!isSignificant(fn) ? "quiet" : (profile.changes[fn]?.[0] ?? Infinity) > 1 ? "more" : "less");
+  /** @type {(figure: "self" | "total", fn: number) => string} */
+  const shares = (figure, fn) =>
+    `${percent(before[figure][fn], wholeBefore)} → ${percent(after[figure][fn], wholeAfter)}`;
+  /** Of the mean recordings. @type {(fn: number) => number[]} */
+  const times = (fn) => [before.self[fn] / sides.comparison.before.runs, after.self[fn] / sides.comparison.after.runs];
   return {
     columns: [
-      shareColumn("before", "Before", before.self, wholeBefore, "figure optional"),
-      shareColumn("after", "After", after.self, wholeAfter, "figure optional"),
       textColumn(
-        "delta",
-        "Delta",
-        "figure",
+        "self",
+        "Self",
+        "figure pair",
         (fn) => Math.abs(delta("self", fn)),
-        (fn) => signedPercent(delta("self", fn)),
+        (fn) => shares("self", fn),
+      ),
+      textColumn(
+        "self-amount",
+        UNIT_TITLES[unitOf(profile)],
+        "figure pair quiet optional",
+        (fn) => Math.abs(times(fn)[1] - times(fn)[0]),
+        (fn) =>
+          times(fn)
+            .map((time) => weightText(profile, time))
+            .join(" → "),
       ),
       {
         key: "change",
@@ -134,21 +148,15 @@ export function comparisonSheet(profile, runs, sides) {
       },
       textColumn(
         "total",
-        "Δ Total",
-        "figure spare",
+        "Total",
+        "figure pair optional",
         (fn) => Math.abs(delta("total", fn)),
-        (fn) => signedPercent(delta("total", fn)),
+        (fn) => shares("total", fn),
       ),
       ...nameColumns(profile, "spare"),
     ],
     usual: "change",
     has: (fn) => before.total[fn] + after.total[fn] > 0,
-    summary: (fn) =>
-      /** @type {const} */ (["total", "self"])
-        .map(
-          (figure) =>
-            `${percent(before[figure][fn], wholeBefore)} → ${percent(after[figure][fn], wholeAfter)} ${figure}`,
-        )
-        .join(" · "),
+    summary: (fn) => `${shares("total", fn)} total · ${shares("self", fn)} self`,
   };
 }

@@ -1,53 +1,61 @@
 // A comparison has two sides. Which functions changed by more than noise was decided by
-// `perfsift diff`, and a box is coloured by those that are under it, as in report/page/palette.h.
+// `perfsift diff`. The rule that colours a box is that of report/page/changes.c.
 import { sumByStack, statesOf } from "./choice.js";
 import { signedPercent } from "./format.js";
 /** @import {Profile} from "./profile.js" */
 /** @import {Sums} from "./choice.js" */
-/** @import {Change, Comparison} from "./data.js" */
+/** @import {Change, Comparison, Rule} from "./data.js" */
 /** @import {Box, Tree} from "./tree.js" */
 
 /**
- * By stack, in the periods of a side's mean recording, at the baseline's pace.
- * @typedef {{before: Float64Array, gain: Float64Array, squares: Float64Array}} Gains
+ * All by stack, and in the periods of a side's mean recording. `gain` is that of a stack whose own
+ * function is significant, at the baseline's pace.
+ * @typedef {{times: Float64Array[], variances: Float64Array[], gain: Float64Array, gainVariance: Float64Array}} Gains
  * @typedef {{comparison: Comparison, before: Sums, after: Sums, gains: Gains}} Sides
  */
 
-/** @type {(profile: Profile, comparison: Comparison, hidden: string, coloursNoise: boolean) => Sides} */
-export function compareSides(profile, comparison, hidden, coloursNoise) {
-  const [before, after] = [
-    [1, 0],
-    [0, 1],
-  ].map((side) =>
-    sumByStack(profile, { stretch: null, threads: Uint8Array.from(side), states: statesOf(profile, hidden) }),
-  );
-  const [runsBefore, runsAfter] = [comparison.before, comparison.after].map((side) => Math.max(side.runs, 1));
-  const gains = {
-    before: before.weight.map((weight) => weight / runsBefore),
-    gain: before.weight.map(() => 0),
-    squares: before.weight.map(() => 0),
-  };
-  profile.own.forEach((fn, stack) => {
-    const pace = profile.changes[fn]?.[3] || (coloursNoise ? (comparison.drift ?? 1) : 0);
-    if (!pace) return;
-    const was = gains.before[stack],
-      is = after.weight[stack] / runsAfter / pace;
-    gains.gain[stack] = is - was;
-    if (!coloursNoise)
-      gains.squares[stack] =
-        was ** 2 / Math.max(before.samples[stack], 1) + is ** 2 / Math.max(after.samples[stack], 1);
+/** @type {(profile: Profile, comparison: Comparison, hidden: string) => Sides} */
+export function compareSides(profile, comparison, hidden) {
+  const sides = [comparison.before, comparison.after];
+  const sums = sides.map(({ whole }, side) => {
+    const threads = Uint8Array.from(sides, (_, each) => Number(each === side));
+    return {
+      ...sumByStack(profile, { stretch: null, threads, states: statesOf(profile, hidden) }),
+      totalWeight: whole,
+    };
   });
-  return { comparison, before, after, gains };
+  const times = sums.map(({ weight }, side) => weight.map((each) => each / sides[side].runs));
+  const variances = times.map((byStack, side) =>
+    byStack.map((time, stack) => time ** 2 / Math.max(sums[side].samples[stack], 1)),
+  );
+  const gain = new Float64Array(profile.own.length);
+  const gainVariance = new Float64Array(profile.own.length);
+  profile.own.forEach((fn, stack) => {
+    const pace = profile.changes[fn]?.[3];
+    if (!pace) return;
+    gain[stack] = times[1][stack] / pace - times[0][stack];
+    gainVariance[stack] = variances[0][stack] + variances[1][stack] / pace ** 2;
+  });
+  return { comparison, before: sums[0], after: sums[1], gains: { times, variances, gain, gainVariance } };
 }
 
-/** The key of a box's paint. @type {(tree: Tree, gains: Gains, box: Box) => string} */
-export function paintOfChange(tree, gains, box) {
-  const { noise_sigmas, much_change } = tree.profile.page,
+/** The key of a box's paint. @type {(tree: Tree, sides: Sides, box: Box, coloursNoise: boolean) => string} */
+export function paintOfChange(tree, { comparison, gains }, box, coloursNoise) {
+  const rule = /** @type {Rule} */ (tree.profile.rule);
+  const [before, after] = gains.times.map((times) => tree.sum(times, box));
+  const pace = coloursNoise
+    ? (comparison.drift ?? 1)
+    : Math.min(Math.max(after / before, rule.least_pace), rule.most_pace);
+  const noise =
+    rule.box_sigmas * Math.sqrt(tree.sum(gains.variances[0], box) + tree.sum(gains.variances[1], box) / pace ** 2);
+  let gain = after / pace - before;
+  if (!coloursNoise && !(Math.abs(gain) > Math.max(noise, rule.box_share * before, rule.least_gain))) {
     gain = tree.sum(gains.gain, box);
-  const isMuch = Math.abs(gain) >= much_change * (tree.sum(gains.before, box) + Math.max(gain, 0));
-  if (Math.abs(gain) <= noise_sigmas * Math.sqrt(tree.sum(gains.squares, box))) return "noise";
+    if (Math.abs(gain) <= rule.gain_sigmas * Math.sqrt(tree.sum(gains.gainVariance, box))) return "noise";
+  }
+  const isMuch = Math.abs(gain) >= rule.much_share * (before + Math.max(gain, 0));
   if (gain > 0) return isMuch ? "muchMore" : "more";
-  return isMuch ? "muchLess" : "less";
+  return !gain ? "noise" : isMuch ? "muchLess" : "less";
 }
 
 /** As `perfsift diff` prints it: "+16%..+50% *". @type {(change: Change | null | undefined) => string} */

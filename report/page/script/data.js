@@ -9,9 +9,9 @@
  * @typedef {{origin_wall_ns: ?number, events: RecordedEvent[], unattributed_intervals: Interval[],
  *            lost_unattributed: number}} Recording
  * @typedef {{event: ?string, input: string, level: string, finding: string}} Reason
- * @typedef {{name: string, runs: number}} Side
- * @typedef {{filter: ?string, before: Side, after: Side, drift: ?number}} Comparison
- * @typedef {{slots: number, interval_ns: number, origin_us: ?number}} Axis
+ * @typedef {{runs: number, whole: number}} Side `whole` is the period that its shares are of.
+ * @typedef {{filter: ?string, summary: string, before: Side, after: Side, drift: ?number}} Comparison
+ * @typedef {{slots: number, interval_ns: number, origin_us: ?number, chosen: [first: number, last: number][]}} Axis
  *
  * @typedef {object} PageEvent
  * @property {string} name
@@ -23,6 +23,7 @@
  * @property {number} expired
  * @property {boolean} has_periods
  * @property {number} [unnarrowed_weight] Also of the threads and functions that options left out.
+ * @property {number} [filtered_wait_ns]
  * @property {[number, number][]} [origins] Each is a recording, and one of its events.
  * @property {Comparison} [comparison]
  * @property {number} offset In the numbers.
@@ -35,12 +36,10 @@
  * @property {string} narrowing The options that left samples out.
  * @property {string} verdict_text
  * @property {Reason[]} reasons
- * @property {string[]} [mismatches]
+ * @property {string[]} notes
  * @property {boolean} is_wall
  * @property {boolean} has_whole_names
  * @property {string} ink
- * @property {number} noise_sigmas
- * @property {number} much_change
  * @property {Paint[]} paints
  * @property {Axis} [axis]
  * @property {Recording[]} [recordings]
@@ -49,11 +48,14 @@
  * @property {string} numbers
  *
  * @typedef {[ratio: ?number, low: ?number, high: ?number, pace: number]} Change
+ * @typedef {{gain_sigmas: number, box_sigmas: number, box_share: number, much_share: number, least_pace: number,
+ *            most_pace: number, least_gain: number}} Rule
  * @typedef {object} Tables
  * @property {[name: string, short: ?string, binary: ?string, paint: number, isInlined: number][]} functions
  * @property {[pid: number, tid: number, comm: string][]} threads
  * @property {[file: string, number: number, text: ?string][]} lines
  * @property {(?Change)[]} [changes]
+ * @property {Rule} [rule]
  *
  * @typedef {{page: Page, tables: Tables[], numbers: Uint8Array}} Data
  */

@@ -29,12 +29,23 @@ export function duration(ns) {
   return `${value.toFixed(value >= 1000 || !ns ? 0 : value >= 10 ? 1 : 2)} ${unit}`;
 }
 
-/** @type {(profile: Profile) => boolean} */
-export const isTimed = ({ event }) => event.is_clock && event.has_periods;
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+/** A larger count has only its first digits. */
+const LARGEST_EXACT = 999_999;
+
+/** What a weight is of. @type {(profile: Profile) => "time" | "events" | "samples"} */
+export const unitOf = ({ event }) => (!event.has_periods ? "samples" : event.is_clock ? "time" : "events");
+
+/** "30.0 ms", "1,871" or "12.3M". @type {(profile: Profile, weight: number) => string} */
+export function weightText(profile, weight) {
+  if (unitOf(profile) === "time") return duration(weight);
+  return weight > LARGEST_EXACT ? COMPACT.format(weight) : grouped(weight);
+}
 
 /** "30.0 ms, 120 samples". A sample of --wall may stand for any time, so those aren't counted.
  * @type {(profile: Profile, weight: number, samples: number) => string} */
 export function amount(profile, weight, samples) {
   if (profile.page.is_wall) return duration(weight);
-  return isTimed(profile) ? `${duration(weight)}, ${counted(samples, "sample")}` : counted(samples, "sample");
+  if (weight === samples) return counted(samples, "sample");
+  return `${weightText(profile, weight)}${unitOf(profile) === "events" ? " events" : ""}, ${counted(samples, "sample")}`;
 }

@@ -60,7 +60,7 @@ function hotLines({ profile, choice, sums, chosen }) {
   );
   const tables = heaviest(
     "lines",
-    ["Self", "Hot source lines"],
+    [profile.isInlined(chosen) ? "Share" : "Self", "Hot source lines"],
     [weights.subarray(1)],
     [sums.totalWeight],
     (line, figures) => {

@@ -15,10 +15,19 @@ import { encloses, pathOf } from "./tree.js";
 const ROW = 18,
   BASELINE = 13,
   INSET = 3;
+const BOX_FONT = "12px ui-monospace, monospace";
 /** A box that the keys lead to is zoomed until it has this width. */
 const NARROWEST_CURSOR = 4;
 /** One can scroll as far as there are boxes of this width. */
 const NARROWEST_TOWER = 3;
+
+/** @type {(scene: Scene) => string} */
+function whyEmpty({ profile, choice, sides }) {
+  if (!profile.totalWeight)
+    return profile.page.narrowing ? "The options left no samples." : "This event has no samples.";
+  if (sides) return "This side has no samples. Try the other's widths.";
+  return `${choice.threads.includes(1) ? "What is chosen has no samples" : "The chosen threads aren't here"}. Try Show all.`;
+}
 
 export class Graph {
   /** @param {Scene} scene @param {Go} go */
@@ -34,7 +43,10 @@ export class Graph {
     this.canvas.addEventListener("click", (event) => this.zoomTo(this.boxUnder(event)));
     this.canvas.addEventListener("pointermove", (event) => this.hover(event));
     this.canvas.addEventListener("pointerleave", () => this.describe(this.cursor));
-    this.scroller.addEventListener("scroll", () => this.draw());
+    this.scroller.addEventListener("scroll", () => {
+      this.describe(this.cursor);
+      this.draw();
+    });
     new ResizeObserver(() => this.redraw()).observe(this.scroller);
   }
 
@@ -66,7 +78,7 @@ export class Graph {
     /** @type {Placed[][]} */
     const rows = (this.rows = []);
     let deepest = zoomed.depth;
-    for (let box = /** @type {?Box} */ (zoomed); box && sums.totalWeight; box = box.parent)
+    for (let box = /** @type {?Box} */ (zoomed); box && tree.sum(sums.weight, zoomed); box = box.parent)
       rows[box.depth] = [{ box, x: 0, width: clientWidth, covered: 0 }];
     for (let depth = zoomed.depth; rows[depth] && depth <= Math.max(deepest + 1, clientHeight / ROW); depth++)
       for (const parent of rows[depth]) {
@@ -101,14 +113,10 @@ export class Graph {
       ["narrow", themed("line")],
       ...page.paints.map((paint) => [paint.key, paint.colour]),
     ]);
-    context.font = "12px ui-monospace, monospace";
+    context.font = BOX_FONT;
     if (!this.rows.length) {
       context.fillStyle = themed("text");
-      context.fillText(
-        this.scene.profile.totalWeight ? "Nothing is left of this event. Try Show all." : "This event has no samples.",
-        INSET,
-        2 * BASELINE,
-      );
+      context.fillText(whyEmpty(this.scene), INSET, 2 * BASELINE);
       return;
     }
     const letter = context.measureText("0").width;
@@ -140,7 +148,9 @@ export class Graph {
     context.fillStyle = scene.profile.page.ink;
     if (box.fn === scene.chosen && box.parent) context.fillRect(x, y + ROW - 3, filled, 2);
     const columns = Math.floor((width - 2 * INSET) / letter);
-    if (columns >= 3) context.fillText(labelOfBox(scene, box, columns), x + INSET, y + BASELINE);
+    if (columns < 3) return;
+    if (scene.profile.hasInlined) context.font = scene.profile.isInlined(box.fn) ? `italic ${BOX_FONT}` : BOX_FONT;
+    context.fillText(labelOfBox(scene, box, columns), x + INSET, y + BASELINE);
   }
 
   /** Dark inside light, which shows on any box and any ground. @param {CanvasRenderingContext2D} context */

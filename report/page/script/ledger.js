@@ -11,7 +11,7 @@
  * @property {Float64Array} filtered Spread over the time that each of their records stands for.
  * @property {Float64Array} lost Spread over their gaps, to be drawn.
  * @property {Uint8Array} blind Some may have been lost then, if only of another event.
- * @property {Uint8Array} recorded It lies in a recording, and not between two.
+ * @property {Uint8Array} recorded It lies in a recording, and in --time.
  * @property {Gap[]} gaps
  * @property {string[]} filters
  * @property {boolean} hasUndatedFiltered
@@ -46,6 +46,11 @@ export function ledgerOf({ page, event, slots }) {
     ledger.unattributedLost += lost_unattributed;
     for (const { slot, blind } of unattributed_intervals) ledger.blind[slot] ||= Number(blind);
   }
+  const chosen = page.axis?.chosen ?? [];
+  if (chosen.length)
+    ledger.recorded = ledger.recorded.map(
+      (is, slot) => is & Number(chosen.some(([first, last]) => first <= slot && slot <= last)),
+    );
   for (const { first, end, count } of ledger.gaps)
     for (let slot = first; slot < end; slot++) ledger.lost[slot] += count / (end - first);
   return ledger;

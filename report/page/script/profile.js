@@ -15,9 +15,11 @@ export class Profile {
     this.page = page;
     this.event = event;
     this.functions = tables[index].functions;
+    this.hasInlined = this.functions.some((_, fn) => this.isInlined(fn));
     this.threads = tables[index].threads;
     this.lines = tables[index].lines;
     this.changes = tables[index].changes ?? [];
+    this.rule = tables[index].rule;
     this.slots = page.axis?.slots ?? 0;
 
     /** The functions of all stacks, each from its root on. */

@@ -70,7 +70,7 @@ export function sceneMaker(data) {
     const profile = open(eventIndex),
       { comparison } = profile.event;
     const choice = chosenCells(profile, view.time, view.threads, view.hide);
-    const sides = comparison ? compared(profile, comparison, view.hide, Boolean(view.noise)) : null;
+    const sides = comparison ? compared(profile, comparison, view.hide) : null;
     const sums = sides ? sides[view.baseline ? "before" : "after"] : summed(profile, choice);
     const tree = trees[view.invert ? 1 : 0](profile, Boolean(view.invert));
     return {

@@ -78,6 +78,7 @@ export class FunctionTable {
   show(scene) {
     if (scene.chosen !== this.scene.chosen) element("function").scrollTop = 0;
     this.scene = scene;
+    element("panes").classList.toggle("compared", Boolean(scene.sides));
     element("panes").hidden = Boolean(scene.view.table);
     if (scene.view.table) return;
     this.fill();

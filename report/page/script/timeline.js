@@ -78,7 +78,7 @@ export class Timeline {
       ...layers
         .filter((layer) => layer.bySlot.some(Boolean))
         .map((layer) => swatch(cssColour(layer.colour), layer.name)),
-      ...(this.ledger.blind.includes(1) ? [swatch(`${themed("lost")}55`, "blind")] : []),
+      ...(this.ledger.blind.includes(1) ? [swatch(`${themed("lost")}55`, "blind: some were lost then")] : []),
       ...(heights.some((height) => height > ceiling) ? [make("span", {}, "▴ taller than shown")] : []),
     );
     this.drawChanged(this.bars, scene.view.time, themed("ground"));
@@ -97,7 +97,7 @@ export class Timeline {
       return [
         make("b", {}, this.axis.stretchText(stretch)),
         `: ${[share, ...missingIn(this.ledger, stretch)].join(", ")} `,
-        make("code", {}, this.axis.optionText(stretch)),
+        make("code", {}, this.optionsText(stretch)),
       ];
     const undated = this.undatedWeight(profile)
       ? `${percent(this.undatedWeight(profile), profile.totalWeight)} has no time, and is in no stretch. `
@@ -108,6 +108,17 @@ export class Timeline {
         ? "The recording holds no times."
         : "";
     return [sums.totalWeight < profile.totalWeight ? `Chosen: ${share}. ${hint}` : hint];
+  }
+
+  /** What chooses the same samples on the command line. With the page's own options, that isn't known.
+   * @param {Stretch} stretch @returns {string} */
+  optionsText(stretch) {
+    const { profile, view, choice } = this.scene;
+    const tids = profile.threads.filter((_, thread) => choice.threads[thread]).map(([, tid]) => tid);
+    const ids = view.threads.includes(".") ? `--tid ${tids}` : `--pid ${view.threads}`;
+    return profile.page.narrowing || view.hide
+      ? ""
+      : `${this.axis.optionText(stretch)}${view.threads ? ` ${ids}` : ""}`;
   }
 
   draw() {

@@ -175,6 +175,7 @@ static void add_event(struct recording *recording, struct script *script)
 		.sample_type = fields | PERF_SAMPLE_IDENTIFIER,
 		.read_format = PERF_FORMAT_ID | (fields & PERF_SAMPLE_READ ? PERF_FORMAT_GROUP : 0),
 		.inherit = field_value(script, "inherit") != 0,
+		.enable_on_exec = field_value(script, "on_exec") != 0,
 		.sample_id_all = 1,
 		.context_switch = field_value(script, "switches") != 0,
 		.branch_sample_type = field_value(script, "branch_type"),

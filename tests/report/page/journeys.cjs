@@ -70,9 +70,10 @@ module.exports = {
     const emit = entryOf("emit"),
       compress = entryOf("compress");
     await visitor.find("emit", 4);
+    const events = table("-s", "tid", "--no-children")[0].entries.find(({ tid }) => tid === 101).period;
     assert.equal(
       await visitor.text("details"),
-      `${percent(emit.children)} total (400 samples) · 0.00% self · emit in app`,
+      `${percent(emit.children)} total (${events.toLocaleString("en")} events, 400 samples) · 0.00% self · emit in app`,
     );
     await visitor.zoom("emit", 4);
     await visitor.point("graph", 0.99, 4.5 * ROW);
@@ -152,7 +153,10 @@ module.exports = {
     await visitor.clickText("#who-list .name", "app (thread 101)");
     await agrees(visitor, 0, "--tid", "100,200");
     assert.equal(await visitor.text("who-summary"), "2 of 4 threads");
-    await visitor.press("Escape", "Escape");
+    await visitor.press("Escape");
+    await visitor.drag(0.2, 0.4);
+    assert.match(await visitor.text("chosen"), / --time [\d.,]+ --tid 100,200$/);
+    await visitor.press("Escape");
     await agrees(visitor, 0);
   },
 
@@ -163,7 +167,10 @@ module.exports = {
       /400 kept.*\n4,000 filtered.*\n90,007 lost.*\n7 lost at an unknown time\nFilter: addr & 0x1000/,
     );
     assert.match(await visitor.text("verdict"), /Warning: page-faults: 90007 samples were lost/);
-    assert.equal(await visitor.text("timeline-legend"), "kept\nfiltered\nlost\nblind\n▴ taller than shown");
+    assert.equal(
+      await visitor.text("timeline-legend"),
+      "kept\nfiltered\nlost\nblind: some were lost then\n▴ taller than shown",
+    );
     const [filtered, lost] = [await visitor.colourOf("filtered"), await visitor.colourOf("lost")];
     for (let x = 0.05; x < 1; x += 0.1)
       assert.ok((await visitor.colours("timeline", { x, y: 0, height: 60 }))[filtered] >= 10, `at ${x}`);
@@ -310,6 +317,12 @@ module.exports = {
       });
       await visitor.settle();
     };
+    await visitor.page.setViewport({ width: 1200, height: 700 });
+    await visitor.find("app", 1);
+    await visitor.page.mouse.wheel({ deltaY: 400 });
+    await visitor.page.waitForFunction(() => document.getElementById("scroller").scrollTop > 300);
+    await visitor.settle();
+    assert.notEqual(await visitor.text("details .name"), "app");
     const acts = [
       () => visitor.press("e"),
       () => visitor.press("e"),
@@ -418,8 +431,8 @@ module.exports = {
       ["eval"],
     );
     for (const { sym, dso, before, after, significant } of rows) {
-      const row = shown.find((each) => each[5] === (sym ?? `[${dso}]`));
-      assert.deepEqual([row[0], row[1], row[3].endsWith("*")], [percent(before), percent(after), significant]);
+      const row = shown.find((each) => each[4] === (sym ?? `[${dso}]`));
+      assert.deepEqual([row[0], row[2].endsWith("*")], [`${percent(before)} → ${percent(after)}`, significant]);
     }
     const paintAt = async (name, row) => {
       const spot = await visitor.find(name, row);
@@ -427,12 +440,29 @@ module.exports = {
     };
     assert.equal(await paintAt("eval", 3), await visitor.colourOf("much more"));
     assert.equal(await paintAt("main", 2), await visitor.colourOf("much more"));
-    assert.equal(await paintAt("parse", 3), await visitor.colourOf("no change"));
+    assert.equal(await paintAt("parse", 3), await visitor.colourOf("noise"));
     assert.match(await visitor.text("details"), /^26\.92% before \(700\.0 ms\) · 22\.58% after \(700\.0 ms\)/);
-    const grey = await visitor.colourOf("no change"),
+    const grey = await visitor.colourOf("noise"),
       later = (await visitor.colours("graph"))[grey];
     await visitor.click("#baseline");
     assert.ok((await visitor.colours("graph"))[grey] > 1.1 * later);
+  },
+
+  /** The page has the colours of changes.svg, which other code works out. */
+  async sameColours(visitor) {
+    const boxes = [
+      ...fs
+        .readFileSync("changes.svg", "utf8")
+        .matchAll(/: ([^<]*)<\/title><rect x="([\d.]+)" y="(\d+)" width="([\d.]+)".*?fill="(.*?)"/g),
+    ];
+    const wide = boxes.filter(([, , , , width]) => width > 20);
+    assert.ok(wide.length > 5);
+    for (const [, name, x, y, width, colour] of wide)
+      assert.deepEqual(
+        Object.keys(await visitor.colours("graph", { x: (Number(x) + width / 2) / 1180, y: Number(y) + 2 })),
+        [colour],
+        name,
+      );
   },
 
   async hostile(visitor) {
