@@ -71,7 +71,8 @@ struct inquiry {
 	VEC(struct witness) witnesses;
 	bool *is_outlier; /* by row */
 	double steady[2]; /* by side: the time of all but the outliers */
-	double anchor;	  /* the ratio of a row that follows none of the drift */
+	uint64_t steady_samples[2];
+	double anchor; /* the ratio of a row that follows none of the drift */
 	/* Of the witnesses' shifts, beyond their samples' noise: as it seems, and as it may be. */
 	double scatter, most_scatter;
 	bool is_unanimous; /* the witnesses are enough, and agree well enough, to be believed */
@@ -370,8 +371,11 @@ static size_t set_outliers_aside(struct inquiry *inquiry, double centre)
 		inquiry->is_outlier[i] |=
 			fmax(b.time / b.step, a.time / a.step) >= WITNESS_SAMPLES &&
 			fmax(expected, b.time) > OUTLIER_RATIO * fmin(expected, b.time);
-		inquiry->steady[0] += inquiry->is_outlier[i] ? 0 : a.time;
-		inquiry->steady[1] += inquiry->is_outlier[i] ? 0 : b.time;
+		for (size_t side = 0; side < 2 && !inquiry->is_outlier[i]; side++) {
+			inquiry->steady[side] += side ? b.time : a.time;
+			inquiry->steady_samples[side] +=
+				inquiry->sides[side]->rows.items[i].tally.samples;
+		}
 	}
 	return left;
 }
@@ -413,7 +417,9 @@ static void find_rest(const struct inquiry *inquiry, size_t index, const struct 
 			     (inquiry->is_outlier[index] ? 0 : amounts[side].time);
 		is_enough &=
 			rest[side] > least_share * (amounts[side].total - amounts[side].time) ||
-			rest[side] > 10 * WITNESS_SAMPLES * amounts[side].mean_step;
+			/* By their own samples: those of an outlier may be long waits. */
+			rest[side] * (double)inquiry->steady_samples[side] >
+				10 * WITNESS_SAMPLES * inquiry->steady[side];
 	}
 	for (size_t side = 0; side < 2; side++)
 		rest[side] = fmax(is_enough ? rest[side] : amounts[side].total - amounts[side].time,

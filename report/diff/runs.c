@@ -1,5 +1,6 @@
 #include "report/diff/runs.h"
 
+#include "base/cleanup.h"
 #include "base/text.h"
 #include "report/profile/sources.h"
 
@@ -86,6 +87,10 @@ static struct sift_error *read_run(struct runs *runs, struct recorded_run *run,
 
 	profile_open(&run->profile, &plan, binaries_names(workshop->binaries), workshop->crew);
 	TRY(replay_run(&run->replay));
+
+	scoped(gaps) struct gaps seen = replay_gaps(&run->replay);
+
+	stack_ends_add(&runs->gaps.ends, &seen.ends);
 	profile_finish(&run->profile, replay_recordings(&run->replay), &runs->gaps);
 	run->sources = by_line ? sources_label(&run->profile) : NULL;
 	vec_append(&runs->recordings, &run->replay.recordings);

@@ -105,21 +105,23 @@ export class Varints {
     this.at = at;
   }
 
-  /** Periods outgrow the 32 bits that shifts work on. @returns {number} */
+  /** @returns {number} */
   next() {
+    const { bytes } = this;
     let value = 0;
-    for (let scale = 1; ; scale *= 128) {
-      const byte = this.bytes[this.at++];
-      value += (byte & 127) * scale;
+    // Shifts are fast, and periods outgrow them.
+    for (let shift = 0; shift < 28; shift += 7) {
+      const byte = bytes[this.at++];
+      value |= (byte & 127) << shift;
       if (!(byte & 128)) return value;
     }
+    return value + 2 ** 28 * this.next();
   }
 
   /** @param {number} count @returns {Int32Array} */
   smallOnes(count) {
-    const { bytes } = this,
-      column = new Int32Array(count);
-    for (let i = 0; i < count; i++) column[i] = bytes[this.at] < 128 ? bytes[this.at++] : this.next();
+    const column = new Int32Array(count);
+    for (let i = 0; i < count; i++) column[i] = this.next();
     return column;
   }
 

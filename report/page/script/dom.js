@@ -37,9 +37,10 @@ export const themed = (name) => getComputedStyle(document.documentElement).getPr
 /** Clears a canvas, whose units are then the pixels of CSS. @type {(canvas: HTMLCanvasElement) => CanvasRenderingContext2D} */
 export function blank(canvas) {
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
-  canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
-  context.scale(devicePixelRatio, devicePixelRatio);
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((size) => Math.round(size * devicePixelRatio));
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  context.clearRect(0, 0, width / devicePixelRatio, height / devicePixelRatio);
   return context;
 }
 

@@ -138,7 +138,7 @@ export class Graph {
       context.fillStyle = colours.narrow;
       context.fillRect(x, y + ROW, covered - 1, ROW - 1);
     }
-    context.clearRect(x, y, width, ROW);
+    if (width > 2) context.clearRect(x + filled, y, width - filled, ROW);
     let left = x;
     for (const [paint, share] of paints) {
       context.fillStyle = colours[paint];
