@@ -246,11 +246,11 @@ static struct sift_error *run(struct invocation *invocation)
 	TRY(options_parse(invocation, &settings));
 	TRY(sort_keys_parse(&diff->keys, settings.sort));
 	TRY(check_table(&settings));
-	TRY(check_export_path("--flamegraph", diff->flamegraph));
 	TRY(wall_settle(&diff->replay, &diff->keys));
 	TRY(settle_times(&settings));
 	TRY(settle_sides(&settings));
 	TRY(settle_inputs(&diff->replay, true, &workshop));
+	TRY(check_export_path("--flamegraph", diff->flamegraph, &diff->replay.inputs));
 	progress_line_attach(&progress, &diff->replay, false);
 	diff->computation = settings.computation;
 	diff->relative = settings.percentage;

@@ -36,11 +36,21 @@ static bool is_packed_recording(const char *path)
 	return equal(rest, "gz") || equal(rest, "zst");
 }
 
+/* By its content, unless it is compressed as a whole. */
+static bool holds_recording(const char *path, int fd)
+{
+	char magic[8];
+
+	return pread_all(fd, magic, sizeof(magic), 0) &&
+	       (!memcmp(magic, "PERFILE2", sizeof(magic)) ||
+		!memcmp(magic, "2ELIFREP", sizeof(magic)) || is_packed_recording(path) ||
+		archive_is_one(fd));
+}
+
 /* Where a file can't be looked into, its name decides, so that its reader can say what is amiss. */
 static bool is_recording(const char *path, struct stat *status)
 {
 	const bool is_named_so = strstr(base_name(path), ".data") != NULL;
-	char magic[8];
 
 	if (stat(path, status) < 0 || ends_with(path, ".objects"))
 		return false;
@@ -51,18 +61,27 @@ static bool is_recording(const char *path, struct stat *status)
 
 	if (fd < 0)
 		return errno == EACCES && is_named_so;
-	if (!pread_all(fd, magic, sizeof(magic), 0))
-		return false;
-	return !memcmp(magic, "PERFILE2", sizeof(magic)) ||
-	       !memcmp(magic, "2ELIFREP", sizeof(magic)) || ends_with(path, ".data") ||
-	       is_packed_recording(path) || archive_is_one(fd);
+	return (ends_with(path, ".data") && status->st_size >= (off_t)strlen("PERFILE2")) ||
+	       holds_recording(path, fd);
 }
 
-struct sift_error *check_export_path(const char *option, const char *path)
+static bool is_among(const struct stat *file, const string_vec *paths)
+{
+	struct stat other;
+
+	vec_each(path, paths)
+		if (stat(*path, &other) == 0 && other.st_ino == file->st_ino &&
+		    other.st_dev == file->st_dev)
+			return true;
+	return false;
+}
+
+struct sift_error *check_export_path(const char *option, const char *path, const string_vec *inputs)
 {
 	struct stat status;
+	scoped(fd) int fd = path && !equal(path, "-") ? open_regular(path, &status) : -1;
 
-	if (path && !equal(path, "-") && is_recording(path, &status))
+	if (fd >= 0 && (holds_recording(path, fd) || is_among(&status, inputs)))
 		return error_usage("'%s' is a recording, which %s would overwrite. Name the file "
 				   "to write first",
 				   path, option);

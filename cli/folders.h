@@ -9,8 +9,10 @@ enum folder_reading {
 	FOLDER_OF_RUNS, /* only its *.data, if it has any */
 };
 
-/* For the file that `option` writes, or NULL. A recording is one that was meant as an input. */
-MUST_USE struct sift_error *check_export_path(const char *option, const char *path);
+/* For the file that `option` writes, or NULL. It may be no input, nor any other recording,
+ * which was surely meant as one. */
+MUST_USE struct sift_error *check_export_path(const char *option, const char *path,
+					      const string_vec *inputs);
 
 /* Appends them in the order of their times, or else of their names. Any other path is appended as
  * it is, and so is a folder that is itself a recording, from `perf record --threads`. */

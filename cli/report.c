@@ -202,9 +202,9 @@ static struct sift_error *run(struct invocation *invocation)
 	report->asks_for_graph = settings.table.asks_for_graph;
 	TRY(wall_settle(&report->replay, &report->table.keys));
 	TRY(check_modes(report));
-	TRY(check_export_path("--flamegraph", report->flamegraph));
-	TRY(check_export_path("--pprof", report->pprof));
 	TRY(settle_inputs(&report->replay, true, NULL));
+	TRY(check_export_path("--flamegraph", report->flamegraph, &report->replay.inputs));
+	TRY(check_export_path("--pprof", report->pprof, &report->replay.inputs));
 	if (!is_browsable(&settings))
 		settings.interface = INTERFACE_TEXT;
 	TRY(interface_settle(&settings.interface, asks_for_text(&settings)));

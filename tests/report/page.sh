@@ -153,6 +153,11 @@ test_an_export_overwrites_no_recording() {
 	refuses 2 "'night' is a recording" diff --flamegraph night perf.data
 	refuses 2 "'perf.data' is a recording" report --flamegraph perf.data
 	same_files night perf.data.old
+	gzip night
+	refuses 2 "'night.gz' is a recording" report --pprof night.gz night.gz
+	# What an export wrote is written again, whatever its name.
+	perfsift report -q --pprof again.data --flamegraph page.data
+	perfsift report -q --pprof again.data --flamegraph page.data
 	refuses 2 'not with an export' report --flamegraph page.html --max-lost 1
 }
 
