@@ -57,7 +57,7 @@ test_a_coroutine_is_whole_from_its_start() {
 	build descent
 	until_unwound kernel "${FULL[@]}" ./descent context deep=5
 	whole_stacks '^descent;[^;]*;next_step;(descend;)+next_step;bottom'
-	profile --call-graph dwarf,32768 -e page-faults/period=1/u -m 4096 ./descent context deep=5 faults=60
+	perfsift record -q --call-graph dwarf,32768 -e page-faults/period=1/u -m 4096 ./descent context deep=5 faults=60
 	whole_stacks '^descent;[^;]*;next_step;(descend;)+(next_step;)+bottom'
 }
 
