@@ -124,12 +124,14 @@ module.exports = {
 
   async lines(visitor) {
     const source = fs.readFileSync("nest.c", "utf8").split("\n");
-    const wanted = readJson("lines.json")
-      .events[0].entries.filter(({ sym }) => sym === "leaf")
-      .map(({ overhead, srcline }) => [percent(overhead), `${srcline} ${source[srcline.split(":")[1] - 1].trim()}`]);
+    const wanted = readJson("lines.json").events[0].entries.filter(({ sym }) => sym === "leaf");
+    const textOf = ({ srcline }) => `${srcline} ${source[srcline.split(":")[1] - 1].trim()}`;
     await visitor.clickText("#functions td button", "leaf");
+    const shown = new Map((await visitor.rows("lines")).map(([share, text]) => [text, parseFloat(share)]));
     assert.ok(wanted.length);
-    assert.deepEqual((await visitor.rows("lines")).sort(), wanted.sort());
+    assert.deepEqual([...shown.keys()].sort(), wanted.map(textOf).sort());
+    // C and JavaScript round an exact half in different ways.
+    for (const line of wanted) assert.ok(Math.abs(shown.get(textOf(line)) - line.overhead) < 0.011, line.srcline);
   },
 
   async dragging(visitor) {
