@@ -1,6 +1,6 @@
 /*
  * What the reader of a flame graph must know before believing it. That reader has seen neither the
- * command line nor what was said on stderr, so the page and the SVG hold both.
+ * command line nor the messages it gave, so the page and the SVG hold both.
  */
 #pragma once
 
