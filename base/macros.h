@@ -15,6 +15,9 @@
 #define MUST_USE __attribute__((warn_unused_result))
 #define PACKED __attribute__((packed, may_alias))
 
+/* Of a library from dlopen(), with the type that its header gives. */
+#define FUNCTION_IN(library, name) ((__typeof__(&(name)))dlsym(library, #name))
+
 #undef MIN
 #undef MAX
 #define MIN(a, b) ((a) < (b) ? (a) : (b))

@@ -215,3 +215,10 @@ const char *out_text(struct out *out)
 	*out_reserve(out, 1) = '\0';
 	return out->data;
 }
+
+void out_hide_separator(struct out *cell, const char *separator)
+{
+	for (size_t i = 0; separator && i < cell->size; i++)
+		if (cell->data[i] == *separator)
+			cell->data[i] = '.';
+}

@@ -88,3 +88,5 @@ void out_colour(struct out *out, enum colour colour);
 
 /* What a builder holds, as a string that lasts until the next write. */
 const char *out_text(struct out *out);
+/* A separator within a builder's text becomes a dot, so that its line still splits into columns. */
+void out_hide_separator(struct out *cell, const char *separator);

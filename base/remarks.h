@@ -13,6 +13,10 @@ struct remarks {
 	 */
 	void (*hear)(void *context, const char *text);
 	void *context;
+	bool is_verbose;
 };
 
 PRINTF(2, 3) void remark(const struct remarks *remarks, const char *format, ...);
+/* What was opened, and each fallback. Only for those who asked. */
+#define remark_verbose(remarks, ...)                                                               \
+	((remarks)->is_verbose ? remark(remarks, __VA_ARGS__) : (void)0)

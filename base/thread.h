@@ -6,6 +6,18 @@
 
 #include "base/clock.h"
 
+#define HELPER_THREAD_NAME "perfsift-helper"
+
+/* One of the recorder's, under a name by which a filter can leave it out. Returns 0 or an errno. */
+static inline int thread_start_helper(pthread_t *thread, void *(*work)(void *), void *argument)
+{
+	const int errnum = pthread_create(thread, NULL, work, argument);
+
+	if (!errnum)
+		pthread_setname_np(*thread, HELPER_THREAD_NAME);
+	return errnum;
+}
+
 /*
  * False if there is no second CPU, or no thread to be had. The thread is kept off the caller's CPU:
  * in a virtual machine the scheduler shuns idle CPUs, and would have the two take turns on one.

@@ -241,16 +241,6 @@ INLINED void add_square(struct call_tally *tally, __u64 value)
 		high * high + (cross >> 31) + carry + (tally->squares_low < square_low);
 }
 
-/* As a float is stored: the exponent, then the first bits after the leading one. */
-INLINED __u16 bucket_of(__u64 value)
-{
-	__u32 shift = 0;
-
-	for (__u32 step = 32; step; step /= 2)
-		shift += step & -(__u32)((0 - (value >> (BUCKET_BITS + shift) >> step)) >> 63);
-	return (shift << BUCKET_BITS) + (value >> shift);
-}
-
 INLINED int count_call(const struct member *member, const struct task_struct *task, __u32 epoch,
 		       __u64 now, __s64 result)
 {

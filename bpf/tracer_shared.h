@@ -103,6 +103,16 @@ struct call {
 /* Each doubling of the duration has 1 << BUCKET_BITS buckets. */
 #define BUCKET_BITS 4
 
+/* As a float is stored: the exponent, then the first bits after the leading one. */
+static inline __attribute__((always_inline)) __u16 bucket_of(__u64 value)
+{
+	__u32 shift = 0;
+
+	for (__u32 step = 32; step; step /= 2)
+		shift += step & -(__u32)((0 - (value >> (BUCKET_BITS + shift) >> step)) >> 63);
+	return (__u16)((shift << BUCKET_BITS) + (value >> shift));
+}
+
 /* With the CPU in the key no two programs write to one tally, and with the epoch none to one being
  * read. */
 struct tally_key {

@@ -29,12 +29,12 @@ OPTION_HANDLER(set_symbol)
 	return NULL;
 }
 
-static const char *const syntaxes[] = {[SYNTAX_ATT] = "att", [SYNTAX_INTEL] = "intel", NULL};
-static const char *const percent_types[] = {[PERCENT_LOCAL_PERIOD] = "local-period",
-					    [PERCENT_LOCAL_HITS] = "local-hits",
-					    [PERCENT_GLOBAL_PERIOD] = "global-period",
-					    [PERCENT_GLOBAL_HITS] = "global-hits",
-					    NULL};
+const char *const syntax_names[] = {[SYNTAX_ATT] = "att", [SYNTAX_INTEL] = "intel", NULL};
+const char *const percent_type_names[] = {[PERCENT_LOCAL_PERIOD] = "local-period",
+					  [PERCENT_LOCAL_HITS] = "local-hits",
+					  [PERCENT_GLOBAL_PERIOD] = "global-period",
+					  [PERCENT_GLOBAL_HITS] = "global-hits",
+					  NULL};
 
 static const struct option options[] = {
 	{'s', "symbol", "SYMBOL",
@@ -45,16 +45,17 @@ static const struct option options[] = {
 	 SETS(annotate.skips_missing)},
 	{0, "json", NULL, "print JSON", SETS(annotate.json)},
 	{'n', "show-nr-samples", NULL, "show samples in the place of percentages",
-	 SETS(shows_samples)},
+	 SETS(shows_samples), .config = "annotate.show_nr_samples"},
 	{0, "show-total-period", NULL, "show periods in the place of percentages",
-	 SETS(shows_period)},
+	 SETS(shows_period), .config = "annotate.show_total_period"},
 	{0, "percent-type", "TYPE", "local-period, local-hits, global-period or global-hits",
-	 CHOICE(annotate.style.percent_type, percent_types)},
+	 CHOICE(annotate.style.percent_type, percent_type_names)},
 	{'l', "print-line", NULL, "end each sampled instruction with its source line",
 	 SETS(annotate.style.shows_lines)},
 	{'P', "full-paths", NULL, "the same as --full-source-path",
 	 SETS(annotate.replay.symbols.style.has_full_paths)},
-	{0, "no-source", NULL, "show only the instructions", SETS(annotate.listing.no_source)},
+	{0, "no-source", NULL, "show only the instructions", SETS(annotate.listing.no_source),
+	 .config = "annotate.hide_src_code"},
 	{0, "source", NULL, NULL, CLEARS(annotate.listing.no_source)},
 	{0, "prefix", "DIR", "look for source files under this folder",
 	 TEXT(annotate.listing.prefix.folder)},
@@ -63,18 +64,20 @@ static const struct option options[] = {
 	{0, "asm-raw", NULL, "show the bytes of each instruction",
 	 SETS(annotate.style.shows_bytes)},
 	{'M', "disassembler-style", "att|intel", "the syntax of x86 (default: att)",
-	 CHOICE(annotate.listing.syntax, syntaxes)},
+	 CHOICE(annotate.listing.syntax, syntax_names), .config = "annotate.disassembler_style"},
 	{0, "objdump", "PATH", "accepted, as no objdump is run", IGNORED},
 	{0, "addr2line", "PATH", NULL, IGNORED},
 	{0, "group", NULL, "accepted, as events are always side by side", IGNORED},
 	{0, "skip-empty", NULL, NULL, IGNORED},
-	{0, "stdio", NULL, "print text, as into a pipe", BECOMES(interface, INTERFACE_TEXT)},
+	{'m', "modules", NULL, NULL, IGNORED, .age = WITH_THE_ALIAS},
+	{0, "stdio", NULL, "print text, as into a pipe", BECOMES(interface, INTERFACE_TEXT),
+	 .config = "!tui.*"},
 	{0, "stdio2", NULL, NULL, BECOMES(interface, INTERFACE_TEXT)},
 	{0, "tui", NULL, "browse, as is the default on a terminal",
 	 BECOMES(interface, INTERFACE_BROWSER)},
 	{0, "stdio-color", "auto|always|never", "when to use colour; NO_COLOR is honoured",
 	 CHOICE(colour, colour_when_names)},
-	{0, "no-pager", NULL, "don't page on a terminal", SETS(no_pager)},
+	{0, "no-pager", NULL, "don't page on a terminal", SETS(no_pager), .config = "!pager.*"},
 	{},
 };
 
@@ -188,7 +191,10 @@ const struct command annotate_command = {
 		      "perfsift annotate --stdio --skip-missing --percent-limit 5"},
 		     {"Samples by instruction, for a program to read",
 		      "perfsift annotate --json --skip-missing"}},
-	.lacking = " -D --dump-raw-trace -m --modules -v --verbose --data-type --demangle-kernel "
-		   "--ignore-vmlinux --insn-stat --itrace --type-stat ",
+	.lacks = {{" -D --dump-raw-trace ", NO_DUMP},
+		  {" --itrace ", NO_HARDWARE_TRACES},
+		  {" --data-type --insn-stat --type-stat ",
+		   "types are not looked up. 'report --mem-mode' shows the addresses and the "
+		   "variables"}},
 	.run = run,
 };

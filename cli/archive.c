@@ -15,6 +15,12 @@ static void settings_destroy(struct bundle_options *settings)
 	strings_destroy(&settings->replay.inputs);
 }
 
+OPTION_HANDLER(add_operand)
+{
+	vec_push(&settings->replay.inputs, xstrdup(value));
+	return NULL;
+}
+
 static const struct option options[] = {
 	{'o', "output", "FILE", "where to write, or - for stdout (default: FILE.tar.zst)",
 	 TEXT(output)},
@@ -52,11 +58,6 @@ static struct sift_error *run(struct invocation *invocation)
 	struct progress_line progress;
 
 	TRY(options_parse(invocation, &settings));
-	for (char **word = invocation->words; *word; word++) {
-		if (**word == '-' && word[0][1])
-			return error_usage("give '%s' before the recording's name", *word);
-		vec_push(inputs, xstrdup(*word));
-	}
 	if (!inputs->count)
 		vec_push(inputs, xstrdup("perf.data"));
 	TRY(settle_inputs(&settings.replay, false, &workshop));
@@ -87,6 +88,8 @@ const struct command archive_command = {
 	.groups = {{options, 0}, {input_option_table, offsetof(struct bundle_options, replay)}},
 	.examples = {{"Pack perf.data, and read the result",
 		      "perfsift archive && perfsift report -i perf.data.tar.zst"}},
-	.lacking = " --unpack --exclude-buildids ",
+	.lacks = {{" --unpack ", "every command reads an archive as it is, and tar unpacks it"},
+		  {" --exclude-buildids ", "an archive is whole, so that it can be read anywhere"}},
 	.run = run,
+	.take_operand = add_operand,
 };

@@ -39,6 +39,7 @@ struct sift_error *query_from_table(struct query *query, const struct table_opti
 {
 	*query = (struct query){.options = *table, .table = TABLE_NONE};
 	query->options.keys = (sort_key_vec){};
+	query->options.layout = NULL;
 	return query_set_keys(query, &table->keys)
 		       ? NULL
 		       : error_usage("the browser takes %d sort keys at most", MAX_KEYS);
@@ -168,7 +169,7 @@ struct sift_error *browse_recordings(const struct browser_options *options,
 	scoped(loader) struct loader loader = {};
 
 	TRY(mailbox_open(&mailbox));
-	reading.remarks = mailbox_remarks(&mailbox);
+	remarks_go_to(&reading.remarks, mailbox_remarks(&mailbox));
 	workshop_open(&workshop, &reading);
 
 	struct sift_error *error = loader_open(&loader, &workshop, &reading, least, &mailbox)

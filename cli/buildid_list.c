@@ -38,6 +38,7 @@ const struct command buildid_list_command = {
 		"Prints the build id and the path of each binary that the recording has an id for.",
 	.groups = {{options, 0}, {input_option_table, offsetof(struct build_ids_options, replay)}},
 	.examples = {{"The binaries that a report needs", "perfsift buildid-list --with-hits"}},
-	.lacking = " -m --kernel-maps -v --verbose ",
+	.lacks = {{" -m --kernel-maps ",
+		   "it lists what a recording has. Record with -a for the kernel and its modules"}},
 	.run = run,
 };

@@ -50,13 +50,13 @@ static void print_recording(void *context, const struct record_outcome *outcome)
 
 const struct record_listener record_closing_lines = {print_recording, NULL};
 
-static void print_trace(void *context, const struct trace_outcome *outcome)
+static void print_trace(void *context, const char *of, const struct trace_outcome *outcome)
 {
 	(void)context;
 	dprintf(STDERR_FILENO,
-		"[ perfsift trace: %" PRIu64 " calls shown, %" PRIu64 " filtered, %" PRIu64
+		"[ perfsift trace: %" PRIu64 " %s shown, %" PRIu64 " filtered, %" PRIu64
 		" lost ]\n",
-		outcome->shown, outcome->filtered, outcome->lost);
+		outcome->shown, of, outcome->filtered, outcome->lost);
 }
 
 const struct trace_listener trace_closing_line = {print_trace, NULL};

@@ -87,22 +87,23 @@ static const struct option options[] = {
 	 TEXT(diff.flamegraph), .age = WITH_THE_PAGE},
 	{'c', "compute", "delta-abs|delta|ratio",
 	 "the change of share, ranked by its size or with its sign; or the ratio of periods",
-	 CHOICE(computation, computations)},
+	 CHOICE(computation, computations), .config = "diff.compute"},
 	{'s', "sort", "KEYS",
 	 "rows by comm, pid, tid, tgid, dso, sym, cpu, cgroup, srcline, srcfile (default: dso,sym)",
 	 TEXT(sort)},
 	{'o', "order", "N", "rank the rows by this side's column; 0 is the baseline (default: 1)",
-	 NUMBER(diff.order, UINT32_MAX)},
+	 NUMBER(diff.order, UINT32_MAX), .config = "diff.order"},
 	{'b', "baseline-only", NULL, "leave out the rows that the baseline lacks",
 	 SETS(diff.baseline_only)},
 	{'p', "period", NULL, "add columns of periods", SETS(diff.show_period)},
 	{0, "percentage", "absolute|relative", "of all samples, or of the chosen ones",
-	 CHOICE(percentage, percentage_names)},
+	 CHOICE(percentage, percentage_names), .config = "hist.percentage"},
 	{'t', "field-separator", "TEXT", "put this between the columns", TEXT(diff.separator)},
 	{0, "stdio", NULL, "accepted, as the output is always text", IGNORED},
 	{0, "stdio-color", "auto|always|never", "when to use colour; NO_COLOR is honoured",
 	 CHOICE(colour, colour_when_names)},
-	{0, "no-pager", NULL, "don't page on a terminal", SETS(no_pager)},
+	{0, "no-pager", NULL, "don't page on a terminal", SETS(no_pager), .config = "!pager.*"},
+	{'m', "modules", NULL, NULL, IGNORED, .age = WITH_THE_ALIAS},
 	{},
 };
 
@@ -246,7 +247,7 @@ static struct sift_error *run(struct invocation *invocation)
 	TRY(options_parse(invocation, &settings));
 	TRY(sort_keys_parse(&diff->keys, settings.sort));
 	TRY(check_table(&settings));
-	TRY(wall_settle(&diff->replay, &diff->keys));
+	TRY(wall_settle(&diff->replay, &diff->keys, NULL));
 	TRY(settle_times(&settings));
 	TRY(settle_sides(&settings));
 	TRY(settle_inputs(&diff->replay, true, &workshop));
@@ -283,8 +284,9 @@ const struct command diff_command = {
 		      "perfsift diff --flamegraph changes.html"},
 		     {"The changes that are more than noise",
 		      "perfsift diff --json | jq '.rows[] | select(.significant)'"}},
-	.lacking = " -D --dump-raw-trace -F --formula -m --modules -v --verbose --cycles-hist "
-		   "--stream ",
+	.lacks = {{" -D --dump-raw-trace ", NO_DUMP},
+		  {" -F --formula ", "-p shows the periods that each figure comes from"},
+		  {" --cycles-hist --stream ", NO_BLOCKS}},
 	.run = run,
 	.take_operand = add_operand,
 };

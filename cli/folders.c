@@ -76,6 +76,14 @@ static bool is_among(const struct stat *file, const string_vec *paths)
 	return false;
 }
 
+bool names_recording(const char *path)
+{
+	struct stat status;
+	scoped(fd) int fd = open_regular(path, &status);
+
+	return fd >= 0 && holds_recording(path, fd);
+}
+
 struct sift_error *check_export_path(const char *option, const char *path, const string_vec *inputs)
 {
 	struct stat status;

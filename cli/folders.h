@@ -9,6 +9,7 @@ enum folder_reading {
 	FOLDER_OF_RUNS, /* only its *.data, if it has any */
 };
 
+bool names_recording(const char *path);
 /* For the file that `option` writes, or NULL. It may be no input, nor any other recording,
  * which was surely meant as one. */
 MUST_USE struct sift_error *check_export_path(const char *option, const char *path,

@@ -107,6 +107,21 @@ static void print_man_overview(struct out *out)
 	roff(out, ".SH EXIT STATUS\n", EXIT_STATUS);
 }
 
+static void print_man_config(const struct command *command, struct out *out)
+{
+	scoped(out) struct out keys = {};
+
+	options_each(option, group, command) {
+		scoped(memory) char *key =
+			option->config ? option_config_key(option, command) : NULL;
+
+		if (key)
+			out_printf(&keys, "%s%s", keys.size ? ", " : "", key);
+	}
+	if (keys.size)
+		roff(out, ".SH KEYS OF ~/.perfconfig\n", out_text(&keys));
+}
+
 static void print_man_page(const struct command *command, struct out *out)
 {
 	out_str(out, ".TH PERFSIFT\\-");
@@ -126,6 +141,12 @@ static void print_man_page(const struct command *command, struct out *out)
 		spell(&words, option);
 		roff(out, ".TP\n\\fB", out_text(&words));
 		roff(out, "\\fR", option->help);
+	}
+	print_man_config(command, out);
+	out_str(out, command->lacks->options ? ".SH OPTIONS THAT ONLY PERF HAS\n" : "");
+	for (const struct lack *lack = command->lacks; lack->options; lack++) {
+		roff(out, ".TP\n", lack->options + 1);
+		roff(out, "", lack->reason);
 	}
 	out_str(out, ".SH EXAMPLES\n");
 	for (const struct example *example = command->examples; example->command; example++) {

@@ -11,6 +11,7 @@
 #include "cli/folders.h"
 #include "cli/notice.h"
 #include "cli/terminal.h"
+#include "record/target/proc.h"
 
 #define SETTINGS struct replay_options
 #define PIPE_PATIENCE_MS 2000
@@ -32,6 +33,8 @@ OPTION_HANDLER(keep_names_whole)
 #define READING_OPTIONS                                                                            \
 	{'f', "force", NULL, "use JIT maps whoever owns them", SETS(symbols.force)},               \
 	{'q', "quiet", NULL, "print no notes and no headings", SETS(quiet)},                       \
+	{'v', "verbose", NULL, "tell which files are opened", SETS(remarks.is_verbose),            \
+	 .age = WITH_THE_ALIAS},                                                                   \
 	{0, "jobs", "N", "how many threads work (default, or 0: the CPUs that may be used)",       \
 	 NUMBER(jobs, MAX_WORKERS)}
 
@@ -61,12 +64,14 @@ OPTION_HANDLER(keep_names_whole)
 	{0, "no-short-names", NULL, "keep names whole in the browser too", CALLS(keep_names_whole)},\
 	{0, "no-demangle", NULL, "show C++ and Rust names as the linker has them",                 \
 	 SETS(symbols.style.is_mangled)},                                                          \
-	{0, "demangle", NULL, NULL, CLEARS(symbols.style.is_mangled)},                             \
+	{0, "demangle", NULL, NULL, CLEARS(symbols.style.is_mangled), .config = "*.demangle"},     \
 	{0, "full-source-path", NULL, "show source files with their folders",                      \
 	 SETS(symbols.style.has_full_paths)},                                                      \
 	{0, "symfs", "DIR", "look for binaries under this root", TEXT(symbols.symfs)},             \
 	{0, "kallsyms", "FILE", "the recorded kernel's symbol table", TEXT(symbols.kallsyms)},     \
-	{'k', "vmlinux", "FILE", "the recorded kernel's image", TEXT(symbols.vmlinux)}
+	{'k', "vmlinux", "FILE", "the recorded kernel's image", TEXT(symbols.vmlinux)},            \
+	{0, "ignore-vmlinux", NULL, NULL, IGNORED, .age = WITH_THE_ALIAS},                         \
+	{0, "demangle-kernel", NULL, NULL, IGNORED, .age = WITH_THE_ALIAS}
 // clang-format on
 
 const struct option input_option_table[] = {
@@ -85,6 +90,16 @@ const struct option selection_option_table[] = {
 	{},
 };
 
+const struct option switch_option_table[] = {
+	{0, "switch-on", "EVENT", "only the samples after one of this event",
+	 TEXT(selection.switch_on), .age = WITH_THE_ALIAS},
+	{0, "switch-off", "EVENT", "and until one of this event", TEXT(selection.switch_off),
+	 .age = WITH_THE_ALIAS},
+	{0, "show-on-off-events", NULL, "and those two themselves", SETS(selection.shows_switches),
+	 .age = WITH_THE_ALIAS},
+	{},
+};
+
 const struct option wall_option_table[] = {
 	{0, "wall", NULL, "one profile of running and waiting, in nanoseconds", SETS(wall.is_on),
 	 .age = WITH_WAITS},
@@ -96,11 +111,17 @@ const struct option wall_option_table[] = {
 	{},
 };
 
-struct sift_error *wall_settle(struct replay_options *options, const sort_key_vec *keys)
+struct sift_error *wall_settle(struct replay_options *options, const sort_key_vec *keys,
+			       const struct lens *lens)
 {
 	struct wall_options *wall = &options->wall;
 
 	wall->is_on |= wall->shows_wakers || wall->hides_idle;
+	if (wall->is_on && ((lens && !lens_is_clear(lens)) || options->selection.switch_on ||
+			    options->selection.switch_off))
+		return error_usage("--wall makes stretches of time out of samples, so it goes with "
+				   "no option or sort key that looks at a sample's fields, cuts "
+				   "its stack or switches by events. Try --filter");
 	vec_each(key, keys)
 		if ((*key)->details & (DETAIL_STATE | DETAIL_WAKER) && !wall->is_on)
 			return error_usage("the sort key '%s' is for --wall. Give that too",
@@ -157,6 +178,11 @@ static bool recording_is_on_stdin(void)
 	return input.revents & POLLIN && !(has_file && stdin_holds_text());
 }
 
+const char *default_input(void)
+{
+	return recording_is_on_stdin() ? "-" : "perf.data";
+}
+
 static struct sift_error *open_folders(string_vec *inputs)
 {
 	scoped(strings) string_vec named = *inputs;
@@ -167,15 +193,6 @@ static struct sift_error *open_folders(string_vec *inputs)
 	return NULL;
 }
 
-/* An archive holds a descriptor until the end, and a compressed file until it has been read. */
-static void allow_many_files(void)
-{
-	struct rlimit files;
-
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-}
-
 struct sift_error *settle_inputs(struct replay_options *options, bool several,
 				 struct workshop *workshop)
 {
@@ -183,11 +200,13 @@ struct sift_error *settle_inputs(struct replay_options *options, bool several,
 	struct rlimit space;
 
 	if (!options->inputs.count)
-		vec_push(&options->inputs, xstrdup(recording_is_on_stdin() ? "-" : "perf.data"));
+		vec_push(&options->inputs, xstrdup(default_input()));
 	if (several)
 		TRY(open_folders(&options->inputs));
+	/* An archive holds a descriptor until the end, and a compressed file until it has been
+	 * read. */
 	if (options->inputs.count > 1)
-		allow_many_files();
+		proc_raise_file_limit();
 	vec_each(input, &options->inputs)
 		from_stdin += equal(*input, "-");
 	if (from_stdin > 1)
@@ -197,7 +216,7 @@ struct sift_error *settle_inputs(struct replay_options *options, bool several,
 	/* glibc reserves 64 MiB of addresses for each thread's heap, which ulimit -v counts. */
 	if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
 		mallopt(M_ARENA_MAX, 1);
-	options->remarks = remarks_on_stderr;
+	remarks_go_to(&options->remarks, remarks_on_stderr);
 	if (workshop)
 		workshop_open(workshop, options);
 	return NULL;

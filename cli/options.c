@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "cli/notice.h"
 
 struct parser {
 	const struct command *command;
@@ -16,6 +17,7 @@ struct match {
 	const struct option *option;
 	size_t offset;
 	bool negated;
+	enum option_age age;
 };
 
 static struct sift_error *choose(const struct option *option, const char *value,
@@ -97,23 +99,34 @@ static struct sift_error *take_option(struct parser *parser, struct match match,
 	if (*argument == '{' && (!*parser->next || **parser->next == '-'))
 		return apply(parser, match, NULL);
 	if (!*parser->next)
-		return error_usage("--%s needs a value: %s", option->name, argument);
+		return *option->name
+			       ? error_usage("--%s needs a value: %s", option->name, argument)
+			       : error_usage("-%c needs a value: %s", option->letter, argument);
 	return apply(parser, match, *parser->next++);
+}
+
+/* NULL unless it is one of perf's that we don't have. */
+static const char *why_lacking(const struct command *command, const char *dashes, const char *name)
+{
+	scoped(memory) char *padded = xformat(" %s%s ", dashes, name);
+
+	for (const struct lack *lack = command->lacks; lack->options; lack++)
+		if (strstr(lack->options, padded))
+			return lack->reason;
+	return NULL;
 }
 
 static struct sift_error *unknown(const struct parser *parser, const char *dashes, const char *name)
 {
 	const struct command *command = parser->command;
-	scoped(memory) char *padded = xformat(" %s%s ", dashes, name);
+	const char *reason = why_lacking(command, dashes, name);
 	struct suggestion suggestion = {.typed = name};
 
-	if (command->lacking && strstr(command->lacking, padded))
-		return error_usage(
-			"%s%s is an option of perf %s that perfsift doesn't have. Leave it out, or "
-			"use perf for this",
-			dashes, name, command->name);
+	if (reason)
+		return error_usage("%s%s is an option of perf %s that perfsift doesn't have: %s",
+				   dashes, name, command->name, reason);
 	options_each(option, group, command)
-		if (name[1])
+		if (*name && name[1] && *option->name)
 			suggestion_offer(&suggestion, option->name);
 	if (suggestion.best)
 		return error_usage("%s has no option %s%s. Did you mean --%s?", command->name,
@@ -151,30 +164,31 @@ static bool negates(const struct option *option, const char *name)
 static struct sift_error *parse_long(struct parser *parser, const char *word)
 {
 	scoped(memory) char *name = xstrndup(word, strcspn(word, "="));
-	scoped(memory) char *padded = xformat(" --%s ", name);
 	const char *attached = strchr(word, '=') ? strchr(word, '=') + 1 : NULL;
 	struct match begun = {}, other = {}, negated = {};
 
 	parser->saw_help |= equal(name, "help");
 	options_each(option, group, parser->command) {
-		struct match match = {option, group->offset, false};
+		struct match match = {option, group->offset, false, MAX(option->age, group->age)};
 
+		if (!*option->name)
+			continue;
 		if (equal(option->name, name))
 			return take_option(parser, match, attached);
 		if (negates(option, name))
 			negated = (struct match){option, group->offset, true};
 		if (!*name || !starts_with(option->name, name))
 			continue;
-		if (!begun.option || option->age < begun.option->age) {
+		if (!begun.option || match.age < begun.age) {
 			begun = match;
 			other = (struct match){};
-		} else if (option->age == begun.option->age) {
+		} else if (match.age == begun.age) {
 			other = match;
 		}
 	}
 	if (negated.option)
 		return take_option(parser, negated, attached);
-	if (!begun.option || strstr(parser->command->lacking ?: "", padded))
+	if (!begun.option || why_lacking(parser->command, "--", name))
 		return unknown(parser, "--", name);
 	if (other.option)
 		return error_usage("--%s could be --%s or --%s", name, begun.option->name,
@@ -206,10 +220,52 @@ static struct sift_error *parse(struct parser *parser)
 	return NULL;
 }
 
+char *option_config_key(const struct option *option, const struct command *command)
+{
+	const char *key = option->config + (*option->config == '!'), *star = strchr(key, '*');
+
+	return star ? xformat("%.*s%s%s", (int)(star - key), key, command->name, star + 1)
+		    : xstrdup(key);
+}
+
+static struct sift_error *configure(const struct parser *parser, struct match match,
+				    const char *value)
+{
+	bool is_true;
+
+	if (match.option->argument)
+		return apply(parser, match, value);
+	if (!config_parse_truth(value, &is_true))
+		return error_usage("'%s' is neither true nor false", value);
+	match.negated = is_true == (*match.option->config == '!');
+	return apply(parser, match, NULL);
+}
+
+/* The file is perf's too, so a value that we don't take stops nothing. */
+static void apply_config(const struct parser *parser, const struct config *config)
+{
+	options_each(option, group, parser->command) {
+		scoped(memory) char *key =
+			option->config ? option_config_key(option, parser->command) : NULL;
+		const struct config_entry *entry = key ? config_find(config, key) : NULL;
+		scoped(error) struct sift_error *error =
+			entry ? configure(parser, (struct match){option, group->offset},
+					  entry->value)
+			      : NULL;
+
+		if (error)
+			notice("%s: %s is ignored: %s", entry->path, key, error->message);
+	}
+}
+
 struct sift_error *options_parse(struct invocation *invocation, void *settings)
 {
 	struct parser parser = {invocation->command, invocation->words, settings, false};
 
+	if (!invocation->config.is_read) {
+		config_read(&invocation->config);
+		apply_config(&parser, &invocation->config);
+	}
 	TRY(parse(&parser));
 	invocation->words = parser.next;
 	if (*parser.next && !invocation->command->operands)
@@ -225,4 +281,14 @@ bool options_ask_for_help(const struct invocation *invocation)
 
 	sift_error_free(parse(&parser));
 	return parser.saw_help;
+}
+
+bool options_take_verb(struct invocation *invocation, const char *name)
+{
+	const char *word = *invocation->words;
+	const bool is_verb = word && strlen(word) >= 3 && starts_with(name, word) &&
+			     !equal(invocation->words[-1], "--");
+
+	invocation->words += is_verb;
+	return is_verb;
 }

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/out.h"
+#include "cli/config.h"
 
 enum option_kind {
 	OPTION_END,
@@ -27,11 +28,12 @@ enum option_age {
 	WITH_THE_FIRST,
 	WITH_WAITS,
 	WITH_THE_PAGE,
+	WITH_THE_ALIAS,
 };
 
 struct option {
 	char letter;
-	const char *name;
+	const char *name; /* "" for one that has only a letter, or only a key of .perfconfig */
 	/* NULL for none. In [brackets] it is optional and attached; in {braces}, optional. */
 	const char *argument;
 	const char *help; /* NULL hides it */
@@ -42,6 +44,9 @@ struct option {
 	struct sift_error *(*call)(void *settings, const char *value);
 	/* Of several that a prefix fits, the oldest wins. So a new option breaks no script. */
 	enum option_age age;
+	/* The key of .perfconfig that gives its default; or NULL. A * stands for the command, and a
+	 * leading ! turns a truth value around. */
+	const char *config;
 };
 
 /* SETTINGS names the struct that the table is for. The member must have the kind's type. */
@@ -73,19 +78,28 @@ struct option {
 struct option_group {
 	const struct option *options;
 	size_t offset;
+	enum option_age age; /* in this command, none of them is older */
 };
 
 struct example {
 	const char *purpose, *command;
 };
 
-#define MAX_GROUPS 6
-#define MAX_EXAMPLES 5
+/* Options of perf's that we don't have. */
+struct lack {
+	const char *options; /* each between blanks */
+	const char *reason;  /* with our nearest way, if there is one */
+};
+
+#define MAX_GROUPS 9
+#define MAX_EXAMPLES 6
+#define MAX_LACKS 8
 
 struct invocation {
 	const struct command *command;
 	char **command_line; /* the whole of it */
 	char **words;	     /* after the command's name; once parsed, after the options */
+	struct config config;
 	int exit_status;
 };
 
@@ -95,7 +109,7 @@ struct command {
 	const char *description;
 	struct option_group groups[MAX_GROUPS + 1];
 	struct example examples[MAX_EXAMPLES + 1];
-	const char *lacking; /* perf's options that we don't have, each between blanks */
+	struct lack lacks[MAX_LACKS + 1];
 	struct sift_error *(*run)(struct invocation *invocation);
 	/* With this, operands may stand among the options, and it gets each in its turn. */
 	struct sift_error *(*take_operand)(void *settings, const char *word);
@@ -105,6 +119,11 @@ struct command {
 	for (const struct option_group *group = (command)->groups; group->options; group++)        \
 		for (const struct option *option = group->options; option->kind; option++)
 
+/* The first call applies .perfconfig before them. */
 MUST_USE struct sift_error *options_parse(struct invocation *invocation, void *settings);
 /* Is -h or --help among the options? */
 bool options_ask_for_help(const struct invocation *invocation);
+/* Its key of .perfconfig, which it must have. To be freed. */
+char *option_config_key(const struct option *option, const struct command *command);
+/* Takes the first of the words that are left if it is `name`, or three letters of it or more. */
+bool options_take_verb(struct invocation *invocation, const char *name);

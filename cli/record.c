@@ -1,3 +1,5 @@
+#include <limits.h>
+#include <sys/utsname.h>
 #include <time.h>
 
 #include "base/cleanup.h"
@@ -7,13 +9,14 @@
 #include "cli/signals.h"
 #include "cli/terminal.h"
 #include "format/destination.h"
+#include "format/registers.h"
 #include "record/sample/configure.h"
 
 struct settings {
 	struct sampling_settings sampling;
 	const char *setup_action, *setup_user, *setup_group;
 	uint64_t setup_slots;
-	bool overwrites, has_trigger;
+	bool overwrites, has_trigger, is_dry_run;
 };
 
 #define SETTINGS struct settings
@@ -56,26 +59,89 @@ OPTION_HANDLER(set_clock)
 		value);
 }
 
-OPTION_HANDLER(set_branches)
+/* The mask of a list of names. Without one, of all. */
+static struct sift_error *parse_registers(const char *list, uint64_t *mask)
 {
-	return branch_filter_parse(&settings->sampling.record.branch_sample_type, value ?: "any");
-}
+	scoped(strings) string_vec words = {};
+	char name[REGISTER_NAME_BYTES];
+	struct utsname system;
 
-static struct sift_error *all_or_refuse(const char *value, uint64_t *mask)
-{
-	*mask = all_registers();
-	return value ? error_usage("perfsift samples all registers or none. Leave out '=%s'", value)
-		     : NULL;
+	uname(&system);
+	split(list ?: "", ",", &words);
+	*mask = words.count ? 0 : all_registers();
+	vec_each(word, &words) {
+		scoped(out) struct out known = {};
+		uint64_t named = 0;
+
+		for (uint64_t left = all_registers(); left; left &= left - 1) {
+			register_name(name, system.machine, (unsigned int)__builtin_ctzll(left));
+			out_printf(&known, " %s", name);
+			named |= strcasecmp(name, *word) ? 0 : left & -left;
+		}
+		if (!named && equal(*word, "?"))
+			return error_usage("available registers:%s", out_text(&known));
+		if (!named)
+			return error_usage("there is no register '%s'. They are:%s", *word,
+					   out_text(&known));
+		*mask |= named;
+	}
+	return NULL;
 }
 
 OPTION_HANDLER(set_user_registers)
 {
-	return all_or_refuse(value, &settings->sampling.record.user_registers);
+	return parse_registers(value, &settings->sampling.record.user_registers);
 }
 
 OPTION_HANDLER(set_interrupt_registers)
 {
-	return all_or_refuse(value, &settings->sampling.record.interrupt_registers);
+	return parse_registers(value, &settings->sampling.record.interrupt_registers);
+}
+
+OPTION_HANDLER(set_synthesis)
+{
+	static const struct {
+		const char *name;
+		unsigned int kinds;
+	} choices[] = {{"no", 0},
+		       {"all", SYNTHESIZE_TASKS | SYNTHESIZE_MAPS | SYNTHESIZE_CGROUPS},
+		       {"task", SYNTHESIZE_TASKS},
+		       {"mmap", SYNTHESIZE_TASKS | SYNTHESIZE_MAPS},
+		       {"cgroup", SYNTHESIZE_CGROUPS}};
+	scoped(strings) string_vec words = {};
+
+	split(value, ",", &words);
+	settings->sampling.record.unsynthesized = UINT_MAX;
+	vec_each(word, &words) {
+		size_t i = 0;
+
+		while (i < ARRAY_SIZE(choices) && strcasecmp(choices[i].name, *word) != 0)
+			i++;
+		if (i == ARRAY_SIZE(choices))
+			return error_usage("--synth takes no, all, task, mmap or cgroup, not '%s'",
+					   *word);
+		settings->sampling.record.unsynthesized &= ~choices[i].kinds;
+	}
+	return NULL;
+}
+
+OPTION_HANDLER(exclude_ourselves)
+{
+	event_specs *events = &settings->sampling.record.events;
+	bool follows_tracepoints = events->count > 0;
+
+	for (size_t i = settings->sampling.last_events; i < events->count; i++)
+		follows_tracepoints &= events->items[i].tracepoint != NULL;
+	if (!follows_tracepoints)
+		return error_usage("--exclude-perf belongs after an -e of tracepoints. For other "
+				   "events, give --filter 'comm != perfsift'");
+	return event_specs_exclude_us(events, settings->sampling.last_events);
+}
+
+OPTION_HANDLER(set_cache_use)
+{
+	settings->sampling.record.no_cache = equal(value, "no-cache") || equal(value, "skip");
+	return NULL;
 }
 
 OPTION_HANDLER(set_max_size)
@@ -139,13 +205,25 @@ static const struct option options[] = {
 	 ADDS(sampling.record.sample_type, PERF_SAMPLE_TRANSACTION)},
 	{'R', "raw-samples", NULL, "record raw data",
 	 ADDS(sampling.record.sample_type, PERF_SAMPLE_RAW | PERF_SAMPLE_CPU)},
-	{0, "user-regs", "[]", "record the registers of user space", CALLS(set_user_registers)},
-	{'I', "intr-regs", "[]", "record the registers at the interrupt",
+	{0, "user-regs", "[LIST]", "record these registers of user space, or all; ? lists them",
+	 CALLS(set_user_registers)},
+	{'I', "intr-regs", "[LIST]", "the same, of the registers at the interrupt",
 	 CALLS(set_interrupt_registers)},
-	{'b', "branch-any", NULL, "record the last branches", CALLS(set_branches)},
-	{'j', "branch-filter", "LIST", "record the last branches of these kinds",
-	 CALLS(set_branches)},
-	{0, "namespaces", NULL, "record changes of namespace", SETS(sampling.record.namespaces)},
+	{'s', "stat", NULL, "record each thread's counts when it ends, for report -T",
+	 SETS(sampling.record.counts_threads), .age = WITH_THE_ALIAS},
+	{'n', "no-samples", NULL, "only count", SETS(sampling.record.no_samples),
+	 .age = WITH_THE_ALIAS},
+	{0, "strict-freq", NULL, "fail if -F is more than the kernel allows",
+	 SETS(sampling.record.strict_frequency), .age = WITH_THE_ALIAS},
+	{0, "exclude-perf", NULL,
+	 "leave out the hits that perfsift causes, of the tracepoints of the last -e",
+	 CALLS(exclude_ourselves), .age = WITH_THE_ALIAS},
+	{0, "per-thread", NULL, "the same as --no-inherit", SETS(sampling.record.target.no_inherit),
+	 .age = WITH_THE_ALIAS},
+	{0, "synth", "no|all|task|mmap|cgroup",
+	 "what to record of that which is there at the start (default: all)", CALLS(set_synthesis),
+	 .age = WITH_THE_ALIAS},
+	{0, "dry-run", NULL, "only check the options", SETS(is_dry_run), .age = WITH_THE_ALIAS},
 	{0, "switch-events", NULL, "record context switches", SETS(sampling.record.switch_events)},
 	{'k', "clockid", "CLOCK", "the clock of the times (default: monotonic)", CALLS(set_clock)},
 	{'z', "compression-level", "[LEVEL]", "compress with zstd", CALLS(set_compression)},
@@ -174,6 +252,7 @@ static const struct option options[] = {
 	{'N', "no-buildid-cache", NULL, "don't keep the sampled binaries in the cache",
 	 SETS(sampling.record.no_cache)},
 	{'B', "no-buildid", NULL, NULL, SETS(sampling.record.no_cache)},
+	{0, "", "HOW", NULL, CALLS(set_cache_use), .config = "record.build-id"},
 	{'q', "quiet", NULL, "print no notices and no totals", SETS(sampling.record.quiet)},
 	{0, "setup-filter", "pin|unpin|status", "manage the slots that let users filter in BPF",
 	 TEXT(setup_action)},
@@ -187,6 +266,15 @@ static const struct option options[] = {
 	{0, "sample-identifier", NULL, NULL, IGNORED},
 	{0, "tail-synthesize", NULL, NULL, IGNORED, .age = WITH_WAITS},
 	{0, "timestamp-boundary", NULL, NULL, IGNORED, .age = WITH_WAITS},
+	{0, "running-time", NULL, NULL, IGNORED, .age = WITH_THE_ALIAS},
+	/* These tune perf's insides. */
+	{0, "aio", "[N]", NULL, IGNORED, .age = WITH_THE_ALIAS},
+	{0, "threads", "[SPEC]", NULL, IGNORED, .age = WITH_THE_ALIAS},
+	{0, "affinity", "node|cpu", NULL, IGNORED, .age = WITH_THE_ALIAS},
+	{0, "mmap-flush", "N", NULL, IGNORED, .age = WITH_THE_ALIAS},
+	{0, "no-buffering", NULL, NULL, IGNORED, .age = WITH_THE_ALIAS},
+	{0, "debuginfod", "[URLS]", NULL, IGNORED, .age = WITH_THE_ALIAS},
+	{0, "vmlinux", "FILE", NULL, IGNORED, .age = WITH_THE_ALIAS},
 	{},
 };
 
@@ -229,12 +317,14 @@ static struct sift_error *run(struct invocation *invocation)
 				   "user's tasks, give -u");
 	TRY(sampling_settle(&settings.sampling));
 	TRY(settle_course(&settings));
+	if (settings.is_dry_run)
+		return NULL;
 	record->target.command = invocation->words;
 	if (destination_is_stdout(record->output))
 		record->target.streams = STREAMS_STDOUT_TO_STDERR;
 	if (!record->quiet)
 		record->listener = record_closing_lines;
-	record->target.remarks = remarks_on_stderr;
+	remarks_go_to(&record->target.remarks, remarks_on_stderr);
 	record->target.control = &signals;
 	TRY(signals_open(&signals));
 	return record_run(record, &invocation->exit_status);
@@ -251,6 +341,7 @@ const struct command record_command = {
 		       "recording says which and when. The exit status is the command's.",
 	.groups = {{sampling_option_table, offsetof(struct settings, sampling)},
 		   {options, 0},
+		   {further_sampling_table, offsetof(struct settings, sampling)},
 		   {target_option_table, offsetof(struct settings, sampling.record.target)},
 		   {start_option_table, offsetof(struct settings, sampling.record.target)}},
 	.examples = {{"Profile a command, with call chains",
@@ -265,10 +356,7 @@ const struct command record_command = {
 		      "perfsift record --off-cpu -- sleep 0.1"},
 		     {"Profile the whole machine for a second, compressed",
 		      "perfsift record -a -z --timeout 1000"}},
-	.lacking = " -n --no-samples -r --realtime -s --stat -S --snapshot -v --verbose --affinity "
-		   "--aio --aux-sample "
-		   "--debuginfod --dry-run --exclude-perf --kcore --mmap-flush --no-buffering "
-		   "--num-thread-synthesize --per-thread --proc-map-timeout --running-time "
-		   "--strict-freq --synth --threads --vmlinux --pfm-events ",
+	.lacks = {{" -S --snapshot --aux-sample ", NO_HARDWARE_TRACES},
+		  {" --kcore ", "annotate reads the running kernel's code, or that of -k VMLINUX"}},
 	.run = run,
 };

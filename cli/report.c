@@ -8,13 +8,15 @@
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "report/views/script/script.h"
+#include "report/views/task_tree.h"
 
 struct settings {
 	struct report_options report;
 	struct table_settings table;
 	enum colour_when colour;
 	enum interface interface;
-	bool dump, no_pager;
+	struct browser_options browsing;
+	bool dump, no_pager, tasks, maps;
 };
 
 #define SETTINGS struct settings
@@ -22,7 +24,7 @@ struct settings {
 static void settings_destroy(struct settings *settings)
 {
 	strings_destroy(&settings->report.replay.inputs);
-	vec_free(&settings->table.options.keys);
+	table_settings_destroy(&settings->table);
 }
 
 OPTION_HANDLER(add_operand)
@@ -59,6 +61,16 @@ OPTION_HANDLER(set_weight)
 	return NULL;
 }
 
+OPTION_HANDLER(set_socket)
+{
+	struct lens *lens = &settings->table.layout.lens;
+
+	lens->has_socket = true;
+	return parse_u64(value, &lens->socket)
+		       ? NULL
+		       : error_usage("--socket-filter takes a socket's number, not '%s'", value);
+}
+
 static const struct option options[] = {
 	{0, "summary", NULL,
 	 "the ledger, the coverage, the shares of names and whole stacks, and the verdict",
@@ -76,10 +88,39 @@ static const struct option options[] = {
 	 SETS(report.json)},
 	{'t', "field-separator", "TEXT", "put this between the columns",
 	 TEXT(table.options.separator)},
-	{'g', "call-graph", "{STYLE,THRESHOLD,ORDER,VALUE}",
-	 "graph, fractal, flat, folded or none; 0.5; caller or callee; percent, period or count",
+	{'g', "call-graph", "{STYLE,THRESHOLD,ORDER,KEY,VALUE}",
+	 "graph, fractal, flat, folded or none; 0.5; caller or callee; function, srcline or "
+	 "address; percent, period or count",
 	 CALLS(set_graph)},
 	{'G', "inverted", NULL, "the same as -g caller", CALLS(invert_graph)},
+	{'F', "", "LIST", NULL, TEXT(table.request.fields)},
+	{'b', "branch-stack", NULL,
+	 "count the branches that were sampled, by where they come from and go to",
+	 BECOMES(table.layout.lens.mode, LENS_BRANCHES), .age = WITH_THE_ALIAS},
+	{0, "mem-mode", NULL, "weigh accesses to memory by their latency, and show where they hit",
+	 BECOMES(table.layout.lens.mode, LENS_MEMORY), .age = WITH_THE_ALIAS},
+	{'p', "parent", "REGEX", "add a column of the innermost caller that fits",
+	 TEXT(table.parent), .age = WITH_THE_ALIAS},
+	{'x', "exclude-other", NULL, "only the samples that have such a caller",
+	 SETS(table.layout.lens.needs_parent), .age = WITH_THE_ALIAS},
+	{'U', "hide-unresolved", NULL, "leave out the samples and the frames that have no name",
+	 SETS(table.layout.lens.hides_unresolved), .age = WITH_THE_ALIAS},
+	{0, "symbol-filter", "TEXT", "only the functions whose names have this in them",
+	 TEXT(report.replay.selection.symbol_part), .age = WITH_THE_ALIAS},
+	{0, "socket-filter", "N", "only the samples of this socket", CALLS(set_socket),
+	 .age = WITH_THE_ALIAS},
+	{0, "show-cpu-utilization", NULL, "add columns for the kernel and for user space",
+	 SETS(table.options.show_modes), .age = WITH_THE_ALIAS},
+	{'T', "threads", NULL, "end with each thread's counts, of record -s",
+	 SETS(report.thread_counts), .age = WITH_THE_ALIAS},
+	{0, "tasks", NULL, "print the tree of the recorded tasks", SETS(tasks),
+	 .age = WITH_THE_ALIAS},
+	{0, "mmaps", NULL, "the same, with the maps of each process", SETS(maps),
+	 .age = WITH_THE_ALIAS},
+	{'I', "show-info", NULL, "--header, with the CPUs, the caches and the memory nodes",
+	 SETS(report.full_header), .age = WITH_THE_ALIAS},
+	{0, "ns", NULL, "show --sort time in nanoseconds", SETS(table.request.times_in_ns),
+	 .age = WITH_THE_ALIAS},
 	{0, "time-quantum", "TIME", "the step of --sort time (default: 100ms)", CALLS(set_quantum)},
 	{0, "folded", NULL, "print folded stacks, for flame graph tools", SETS(report.folded)},
 	{'e', "event", "NAME",
@@ -100,12 +141,19 @@ static const struct option options[] = {
 	{0, "header", NULL, "start with the recording's header", SETS(report.header)},
 	{0, "header-only", NULL, "print only the header", SETS(report.header_only)},
 	{'D', "dump-raw-trace", NULL, "the same as script -D", SETS(dump)},
-	{0, "stdio", NULL, "print text, as into a pipe", BECOMES(interface, INTERFACE_TEXT)},
+	{0, "stdio", NULL, "print text, as into a pipe", BECOMES(interface, INTERFACE_TEXT),
+	 .config = "!tui.*"},
 	{0, "tui", NULL, "browse, as is the default on a terminal",
 	 BECOMES(interface, INTERFACE_BROWSER)},
 	{0, "stdio-color", "auto|always|never", "when to use colour; NO_COLOR is honoured",
 	 CHOICE(colour, colour_when_names)},
-	{0, "no-pager", NULL, "don't page on a terminal", SETS(no_pager)},
+	{0, "no-pager", NULL, "don't page on a terminal", SETS(no_pager), .config = "!pager.*"},
+	/* What these ask of perf, we do anyway or have no need of. */
+	{'m', "modules", NULL, NULL, IGNORED, .age = WITH_THE_ALIAS},
+	{0, "skip-empty", NULL, NULL, IGNORED, .age = WITH_THE_ALIAS},
+	{0, "disable-order", NULL, NULL, IGNORED, .age = WITH_THE_ALIAS},
+	{0, "objdump", "PATH", NULL, IGNORED, .age = WITH_THE_ALIAS},
+	{0, "addr2line", "PATH", NULL, IGNORED, .age = WITH_THE_ALIAS},
 	{},
 };
 
@@ -126,7 +174,8 @@ static struct sift_error *check_modes(struct report_options *report)
 		return error_usage("--json is for the table, --summary and --stats");
 	if ((report->summary || report->stats) &&
 	    (chosen->comms || chosen->pids || chosen->tids || chosen->dsos || chosen->symbols ||
-	     chosen->cpus || chosen->time))
+	     chosen->cpus || chosen->time || chosen->symbol_part || chosen->switch_on ||
+	     chosen->switch_off))
 		return error_usage("the ledger is of the whole recording, as nothing is known of "
 				   "what was lost. "
 				   "Use --filter, or --interval");
@@ -150,32 +199,62 @@ static struct sift_error *check_modes(struct report_options *report)
 	return NULL;
 }
 
+static struct sift_error *check_layout(const struct settings *settings)
+{
+	const struct report_options *report = &settings->report;
+	const struct table_layout *layout = &settings->table.layout;
+	const bool is_other_view = report->summary || report->stats || report->flamegraph ||
+				   report->pprof || settings->dump || settings->tasks;
+
+	if (!lens_is_clear(&layout->lens) &&
+	    (is_other_view || (report->folded && layout->lens.mode)))
+		return layout_check_spelling(layout)
+			       ?: error_usage("branches, memory, parents, sockets, -U, "
+					      "--ignore-callees and a tracepoint's fields are for "
+					      "the table. The other views take --filter");
+	if (report->json && (layout->is_hierarchy || report->thread_counts || settings->tasks))
+		return error_usage("--hierarchy, --threads and --tasks are text. In JSON, each row "
+				   "has all its keys");
+	if (settings->tasks && (report->summary || report->stats || report->header_only ||
+				report->folded || report->flamegraph || report->pprof))
+		return error_usage(
+			"--tasks and --mmaps are a view of their own. Run report once for each");
+	if (settings->interface == INTERFACE_BROWSER && table_needs_text(&settings->table))
+		return layout_check_spelling(layout)
+			       ?: error_usage("the browser doesn't have all these columns and "
+					      "keys. Leave out --tui");
+	return NULL;
+}
+
 /* Is the table all that is asked for? */
 static bool is_browsable(const struct settings *settings)
 {
 	const struct report_options *report = &settings->report;
 
 	return !(report->summary || report->stats || report->header_only || report->json ||
-		 report->folded || report->flamegraph || report->pprof || settings->dump);
+		 report->folded || report->flamegraph || report->pprof || settings->dump ||
+		 settings->tasks);
 }
 
 static bool asks_for_text(const struct settings *settings)
 {
 	const struct report_options *report = &settings->report;
 
-	return report->header || report->table.separator || settings->no_pager ||
-	       settings->colour || report->table.graph.style == GRAPH_FLAT ||
+	return table_needs_text(&settings->table) || report->thread_counts || report->header ||
+	       report->table.separator || settings->no_pager || settings->colour ||
+	       report->table.graph.style == GRAPH_FLAT ||
 	       report->table.graph.style == GRAPH_FOLDED ||
 	       inputs_have_pipe(&report->replay.inputs);
 }
 
-static struct sift_error *browse(struct report_options *report)
+static struct sift_error *browse(struct settings *settings)
 {
+	struct report_options *report = &settings->report;
 	struct profile_plan least = tables_need(&report->table);
-	struct browser_options browsing = {.listing.no_inlines = report->replay.no_inlines,
-					   .style.has_full_paths =
-						   report->replay.symbols.style.has_full_paths};
+	struct browser_options browsing = settings->browsing;
 
+	browsing.listing.no_inlines = report->replay.no_inlines;
+	browsing.style.has_full_paths = report->replay.symbols.style.has_full_paths;
 	least.time_quantum_ns = report->time_quantum_ns
 					?: least.details & DETAIL_TIME ? DEFAULT_QUANTUM_NS
 								       : 0;
@@ -198,10 +277,15 @@ static struct sift_error *run(struct invocation *invocation)
 	TRY(options_parse(invocation, &settings));
 	TRY(table_settle(&settings.table));
 	report->table = settings.table.options;
+	report->layout = &settings.table.layout;
+	report->layout_request = &settings.table.request;
+	report->header |= report->full_header;
+	settings.tasks |= settings.maps;
 	report->table.as_json = report->json;
 	report->asks_for_graph = settings.table.asks_for_graph;
-	TRY(wall_settle(&report->replay, &report->table.keys));
+	TRY(wall_settle(&report->replay, &report->table.keys, &report->layout->lens));
 	TRY(check_modes(report));
+	TRY(check_layout(&settings));
 	TRY(settle_inputs(&report->replay, true, NULL));
 	TRY(check_export_path("--flamegraph", report->flamegraph, &report->replay.inputs));
 	TRY(check_export_path("--pprof", report->pprof, &report->replay.inputs));
@@ -209,7 +293,7 @@ static struct sift_error *run(struct invocation *invocation)
 		settings.interface = INTERFACE_TEXT;
 	TRY(interface_settle(&settings.interface, asks_for_text(&settings)));
 	if (settings.interface == INTERFACE_BROWSER)
-		return browse(report);
+		return browse(&settings);
 	report->time_quantum_ns = report->time_quantum_ns ?: DEFAULT_QUANTUM_NS;
 	workshop_open(&workshop, &report->replay);
 	progress_line_attach(&progress, &report->replay, settings.dump);
@@ -220,7 +304,15 @@ static struct sift_error *run(struct invocation *invocation)
 			&terminal,
 			script_run(&(struct script_options){report->replay, .dump = true},
 				   &workshop, &terminal.out));
-	return terminal_finish(&terminal, report_run(report, &workshop, &terminal.out));
+	if (settings.tasks)
+		return terminal_finish(&terminal, task_tree_run(&report->replay, settings.maps,
+								&workshop, &terminal.out));
+
+	struct sift_error *error = report_run(report, &workshop, &terminal.out);
+
+	/* It may have parsed them anew. */
+	settings.table.options.keys = report->table.keys;
+	return terminal_finish(&terminal, error);
 }
 
 const struct command report_command = {
@@ -236,6 +328,8 @@ const struct command report_command = {
 		       "whose names are missing.",
 	.groups = {{options, 0},
 		   {table_option_table, offsetof(struct settings, table)},
+		   {switch_option_table, offsetof(struct settings, report.replay)},
+		   {annotation_option_table, offsetof(struct settings, browsing)},
 		   {wall_option_table, offsetof(struct settings, report.replay)},
 		   {input_option_table, offsetof(struct settings, report.replay)},
 		   {selection_option_table, offsetof(struct settings, report.replay)}},
@@ -246,16 +340,13 @@ const struct command report_command = {
 		      "perfsift record --off-cpu -o waits.data -- sleep 0.1 && perfsift report "
 		      "--wakers waits.data"},
 		     {"A flame graph", "perfsift report --flamegraph profile.html"}},
-	.lacking = " -b --branch-stack --branch-history -F --fields -I --show-info -M "
-		   "--disassembler-style -m --modules "
-		   "-p --parent -T --threads -U --hide-unresolved -v --verbose -w --column-widths "
-		   "-x --exclude-other --gtk "
-		   "--hierarchy -H --itrace --mem-mode --mmaps --tasks --raw-trace --samples "
-		   "--socket-filter "
-		   "--stitch-lbr --symbol-filter --total-cycles "
-		   "--show-cpu-utilization "
-		   "--ignore-callees --ignore-vmlinux --objdump --addr2line --pretty --skip-empty "
-		   "--ns ",
+	.lacks = {{" --itrace ", NO_HARDWARE_TRACES},
+		  {" --stitch-lbr ", NO_STITCHING},
+		  {" --branch-history --total-cycles ", NO_BLOCKS},
+		  {" --gtk --samples ", "the browser is on the terminal, --flamegraph writes a "
+					"page, and script prints the samples"},
+		  {" --show-ref-call-graph ", "each event shows its own call chains"},
+		  {" --pretty ", "-T has one layout"}},
 	.run = run,
 	.take_operand = add_operand,
 };

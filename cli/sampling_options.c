@@ -88,8 +88,12 @@ OPTION_HANDLER(set_call_graph)
 {
 	if (!value && settings->record.call_graph.kind)
 		return NULL;
+	if (!value)
+		settings->record.call_graph = settings->configured_graph.kind
+						      ? settings->configured_graph
+						      : (struct call_graph){CALL_GRAPH_FP};
 	if (!value || !settings->table)
-		return call_graph_parse(&settings->record.call_graph, value ?: "fp");
+		return value ? call_graph_parse(&settings->record.call_graph, value) : NULL;
 
 	/* "dwarf,8192,graph,0.5,caller", of which only the first word is needed. */
 	const char *rest = strchrnul(value, ',');
@@ -103,6 +107,16 @@ OPTION_HANDLER(set_call_graph)
 	settings->table->asks_for_graph |= *rest != '\0';
 	TRY(graph_options_parse(&settings->table->options.graph, rest));
 	return call_graph_parse(&settings->record.call_graph, recording);
+}
+
+OPTION_HANDLER(configure_call_graph)
+{
+	return call_graph_parse(&settings->configured_graph, value);
+}
+
+OPTION_HANDLER(set_branches)
+{
+	return branch_filter_parse(&settings->record.branch_sample_type, value ?: "any");
 }
 
 OPTION_HANDLER(set_ring_size)
@@ -133,6 +147,10 @@ const struct option sampling_option_table[] = {
 	{0, "call-graph", "fp|dwarf[,SIZE]|full[,FRAMES]|lbr",
 	 "record call chains this way; full gives whole stacks with no frame pointers",
 	 CALLS(set_call_graph)},
+	{0, "", "MODE", NULL, CALLS(configure_call_graph), .config = "call-graph.record-mode"},
+	{0, "", "MODE", NULL, CALLS(configure_call_graph), .config = "*.call-graph"},
+	{0, "", "BYTES", NULL, NUMBER(configured_dump_bytes, MAX_STACK_DUMP_BYTES),
+	 .config = "call-graph.dump-size"},
 	{0, "user-callchains", NULL, "leave the kernel's frames out of call chains",
 	 SETS(record.user_callchains)},
 	{0, "kernel-callchains", NULL, "leave the frames of user space out of call chains",
@@ -148,6 +166,20 @@ const struct option sampling_option_table[] = {
 	 SETS(record.jvm_map)},
 	{0, "no-bpf-event", NULL, "don't list the BPF programs that are loaded",
 	 SETS(record.no_bpf_events)},
+	{'r', "realtime", "PRIORITY", "empty the buffers at this priority of SCHED_FIFO",
+	 NUMBER(record.realtime_priority, 99), .age = WITH_THE_ALIAS},
+	{0, "pfm-events", "LIST", "the same as -e, which takes libpfm4's names too",
+	 CALLS(add_events), .age = WITH_THE_ALIAS},
+	{0, "num-thread-synthesize", "N", NULL, IGNORED, .age = WITH_THE_ALIAS},
+	{0, "proc-map-timeout", "MS", NULL, IGNORED, .age = WITH_THE_ALIAS},
+	{},
+};
+
+const struct option further_sampling_table[] = {
+	{'b', "branch-any", NULL, "record the last branches", CALLS(set_branches)},
+	{'j', "branch-filter", "LIST", "record the last branches of these kinds",
+	 CALLS(set_branches)},
+	{0, "namespaces", NULL, "record changes of namespace", SETS(record.namespaces)},
 	{},
 };
 
@@ -237,6 +269,12 @@ struct sift_error *sampling_settle(struct sampling_settings *settings)
 	if (record->user_callchains && record->kernel_callchains)
 		return error_usage("--user-callchains and --kernel-callchains leave no frames. For "
 				   "both halves, give neither");
+	if (record->call_graph.kind == CALL_GRAPH_DWARF && !record->call_graph.size)
+		record->call_graph.size = (uint32_t)settings->configured_dump_bytes;
+	vec_each(spec, &record->events)
+		if (spec->tool)
+			return error_usage("'%s' can't be sampled. Use 'perfsift stat'",
+					   spec->name);
 	join_namesakes(&record->events);
 	TRY(settle_waits(settings));
 	return supply_default_event(settings);

@@ -1,6 +1,7 @@
 #include "report/views/script/script.h"
 
 #include "base/cleanup.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
@@ -15,11 +16,18 @@ struct settings {
 static void settings_destroy(struct settings *settings)
 {
 	strings_destroy(&settings->script.replay.inputs);
+	strings_destroy(&settings->script.last_frames);
 }
 
 OPTION_HANDLER(choose_fields)
 {
 	return field_choice_parse(&settings->script.fields, value);
+}
+
+OPTION_HANDLER(add_last_frames)
+{
+	split(value, ",", &settings->script.last_frames);
+	return NULL;
 }
 
 static const struct option options[] = {
@@ -33,6 +41,16 @@ static const struct option options[] = {
 	 CALLS(choose_fields)},
 	{0, "json", NULL, "print one JSON object a line", SETS(script.json)},
 	{0, "ns", NULL, "print times in nanoseconds", SETS(script.nanoseconds)},
+	{0, "reltime", NULL, "print times since the first line's",
+	 BECOMES(script.time_base, TIME_SINCE_FIRST), .age = WITH_THE_ALIAS},
+	{0, "deltatime", NULL, "print times since the line before",
+	 BECOMES(script.time_base, TIME_SINCE_LAST), .age = WITH_THE_ALIAS},
+	{0, "stop-bt", "LIST", "end call chains at these functions", CALLS(add_last_frames),
+	 .age = WITH_THE_ALIAS},
+	{0, "per-event-dump", NULL, "print each event's samples to INPUT.EVENT.dump",
+	 SETS(script.splits_events), .age = WITH_THE_ALIAS},
+	{'I', "show-info", NULL, "--header, with the CPUs, the caches and the memory nodes",
+	 SETS(script.full_header), .age = WITH_THE_ALIAS},
 	{'G', "hide-call-graph", NULL, "leave out call chains", SETS(script.hide_stacks)},
 	{0, "header", NULL, "start with the recording's header", SETS(script.header)},
 	{0, "header-only", NULL, "print only the header", SETS(script.header_only)},
@@ -52,7 +70,10 @@ static const struct option options[] = {
 	 SETS(script.show_rounds)},
 	{'D', "dump-raw-trace", NULL, "dump every record, in the order of the file",
 	 SETS(script.dump)},
-	{0, "no-pager", NULL, "don't page on a terminal", SETS(no_pager)},
+	{0, "no-pager", NULL, "don't page on a terminal", SETS(no_pager), .config = "!pager.*"},
+	{0, "dump-unsorted-raw-trace", NULL, NULL, SETS(script.dump), .age = WITH_THE_ALIAS},
+	{'a', "all-cpus", NULL, NULL, IGNORED, .age = WITH_THE_ALIAS},
+	{0, "addr2line", "PATH", NULL, IGNORED, .age = WITH_THE_ALIAS},
 	{},
 };
 
@@ -67,6 +88,10 @@ static struct sift_error *run(struct invocation *invocation)
 	struct progress_line progress;
 
 	TRY(options_parse(invocation, &settings));
+	if ((script->json || script->dump) && (script->time_base || script->last_frames.count))
+		return error_usage("--reltime, --deltatime and --stop-bt are for the text. JSON "
+				   "and -D have each sample as it was recorded");
+	script->header |= script->full_header;
 	TRY(settle_inputs(&script->replay, true, &workshop));
 	progress_line_attach(&progress, &script->replay, true);
 	/* A pager would hold back the lines of a live pipe. */
@@ -82,6 +107,7 @@ const struct command script_command = {
 		       "From a pipe, "
 		       "lines appear while the recording is made.",
 	.groups = {{options, 0},
+		   {switch_option_table, offsetof(struct settings, script.replay)},
 		   {input_option_table, offsetof(struct settings, script.replay)},
 		   {selection_option_table, offsetof(struct settings, script.replay)}},
 	.examples = {{"Watch samples as they are taken",
@@ -89,13 +115,16 @@ const struct command script_command = {
 		     {"Show the drops among the samples",
 		      "perfsift script --show-filtered-events --show-lost-events"},
 		     {"Only the time and the function", "perfsift script -G -F time,ip,sym"}},
-	.lacking = " -a --all-cpus -g --gen-script -I --show-info -L --Latency -l --list -s "
-		   "--script -v --verbose "
-		   "--call-trace --call-ret-trace --deltatime --reltime --dlfilter --dlarg "
-		   "--dump-unsorted-raw-trace "
-		   "--graph-function --guest-code --insn-trace --itrace "
-		   "--max-blocks "
-		   "--per-event-dump --show-kernel-path --stitch-lbr --stop-bt --switch-on "
-		   "--switch-off --xed --addr-range ",
+	.lacks = {{" -g --gen-script -l --list -s --script --dlfilter --dlarg --list-dlfilters ",
+		   "no scripts or plugins are run. Pipe --json into a program, or give --filter"},
+		  {" --call-trace --call-ret-trace --graph-function --insn-trace --itrace "
+		   "--max-blocks --xed --addr-range ",
+		   NO_HARDWARE_TRACES},
+		  {" --guest-code --guestkallsyms --guestmodules --guestmount --guestvmlinux ",
+		   NO_GUESTS},
+		  {" --stitch-lbr ", NO_STITCHING},
+		  {" -L --Latency ", "use 'report -s common_flags,common_preempt_count'"},
+		  {" --debug-mode ", "'report --summary' tells of loss and disorder"},
+		  {" --show-kernel-path ", "-v tells which file names the kernel"}},
 	.run = run,
 };

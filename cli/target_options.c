@@ -16,6 +16,8 @@ const struct option target_option_table[] = {
 	{'G', "cgroup", "LIST", "the tasks in these cgroups and below them", TEXT(cgroups)},
 	{'i', "no-inherit", NULL, "don't follow new threads and children", SETS(no_inherit)},
 	{0, "timeout", "MS", "stop after this long", NUMBER(timeout_ms, MAX_MS)},
+	{'v', "verbose", NULL, "tell what is opened, and each fallback", SETS(remarks.is_verbose),
+	 .age = WITH_THE_ALIAS},
 	{},
 };
 
@@ -32,7 +34,8 @@ OPTION_HANDLER(set_delay)
 const struct option start_option_table[] = {
 	{0, "children", NULL, "with -p, also the children that already run, and theirs",
 	 SETS(children)},
-	{'D', "delay", "MS", "start measuring after this long; in record, -1 waits for --control",
+	{'D', "delay", "MS",
+	 "start measuring after this long; in record and stat, -1 waits for --control",
 	 CALLS(set_delay)},
 	{},
 };

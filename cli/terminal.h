@@ -29,3 +29,10 @@ void terminal_destroy(struct terminal *terminal);
 
 /* Prints each as a notice. */
 extern const struct remarks remarks_on_stderr;
+
+/* It stays as verbose as it was. */
+static inline void remarks_go_to(struct remarks *remarks, struct remarks listener)
+{
+	listener.is_verbose = remarks->is_verbose;
+	*remarks = listener;
+}

@@ -1,6 +1,5 @@
 /* Joins a rolling recorder, on a thread of its own, to the browser or to text. */
 #include <poll.h>
-#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 
@@ -9,6 +8,7 @@
 #include "cli/browse.h"
 #include "cli/commands.h"
 #include "cli/notice.h"
+#include "cli/recording_thread.h"
 #include "cli/screen/alarms.h"
 #include "cli/screen/rescue.h"
 #include "cli/terminal.h"
@@ -26,6 +26,7 @@ struct settings {
 	struct replay_options replay;
 	enum interface interface;
 	const char *save_stem;
+	struct browser_options browsing;
 	bool forgets, hides_kernel, hides_user;
 };
 
@@ -34,7 +35,7 @@ struct settings {
 static void settings_destroy(struct settings *settings)
 {
 	event_specs_destroy(&settings->sampling.record.events);
-	vec_free(&settings->table.options.keys);
+	table_settings_destroy(&settings->table);
 	strings_destroy(&settings->replay.inputs);
 }
 
@@ -61,7 +62,7 @@ static const struct option options[] = {
 	{'o', "output", "FILE", "the key w and SIGUSR2 save to FILE.TIME (default: perf.data)",
 	 TEXT(save_stem)},
 	{0, "stdio", NULL, "print text at each refresh, as into a pipe",
-	 BECOMES(interface, INTERFACE_TEXT)},
+	 BECOMES(interface, INTERFACE_TEXT), .config = "!tui.*"},
 	{0, "tui", NULL, "browse, as is the default on a terminal",
 	 BECOMES(interface, INTERFACE_BROWSER)},
 	{0, "buildid-cache", NULL, "keep the sampled binaries in the cache, as record does",
@@ -71,51 +72,11 @@ static const struct option options[] = {
 	{0, "symbols", "LIST", "only these functions", TEXT(replay.selection.symbols)},
 	{0, "force", NULL, "use JIT maps whoever owns them", SETS(replay.symbols.force)},
 	{0, "objdump", "PATH", NULL, IGNORED},
+	{0, "addr2line", "PATH", NULL, IGNORED, .age = WITH_THE_ALIAS},
+	{0, "no-source", NULL, NULL, SETS(browsing.listing.no_source), .age = WITH_THE_ALIAS},
+	{0, "overwrite", NULL, NULL, IGNORED, .age = WITH_THE_ALIAS},
 	{},
 };
-
-/* The recorder's thread, and how it is steered. */
-struct recording_thread {
-	struct control control;
-	struct record_options *options;
-	struct live *live;
-	atomic_bool is_stopped;
-	pthread_t thread;
-	int exit_status;
-};
-
-static struct requests take_requests(const struct control *control)
-{
-	eventfd_t count;
-
-	eventfd_read(control->fd, &count);
-	return (struct requests){.stop = ((const struct recording_thread *)control)->is_stopped};
-}
-
-static void reach_stage(const struct control *control, enum run_stage stage)
-{
-	(void)control;
-	(void)stage;
-}
-
-static void wake(void *recording)
-{
-	eventfd_write(((struct recording_thread *)recording)->control.fd, 1);
-}
-
-static void stop(struct recording_thread *recording)
-{
-	recording->is_stopped = true;
-	wake(recording);
-}
-
-static void *record(void *argument)
-{
-	struct recording_thread *recording = argument;
-
-	live_end(recording->live, record_run(recording->options, &recording->exit_status));
-	return NULL;
-}
 
 struct viewer {
 	const struct settings *settings;
@@ -185,13 +146,13 @@ static bool await_picture(struct viewer *viewer)
 		const unsigned int alarms = alarms_take();
 
 		if (alarms & ALARM_CHILD)
-			wake(viewer->recording);
+			recording_thread_wake(viewer->recording);
 		if (alarms & ALARM_WOKEN)
 			note_stop(mailbox);
 		if (alarms & ALARM_SAVE || key == 'w')
 			save(viewer);
 		if (alarms & ALARM_END || key == 'q') {
-			stop(viewer->recording);
+			recording_thread_stop(viewer->recording);
 			alarms_give_up_ending();
 		} else if (alarms & ALARM_STOP) {
 			rescue_disarm();
@@ -236,6 +197,8 @@ static struct sift_error *view_text(struct viewer *viewer)
 		viewer->keys_fd = STDIN_FILENO;
 	take_keyboard(viewer);
 	while (!viewer->terminal.out.errnum && await_picture(viewer)) {
+		TRY(layout_check(&viewer->settings->table.layout,
+				 viewer->latest.picture->recordings));
 		print_picture(viewer);
 		if (!viewer->has_screen)
 			mailbox_pass_on_remarks(viewer->session.mailbox, &remarks_on_stderr);
@@ -253,24 +216,27 @@ static struct sift_error *view_browser(struct viewer *viewer)
 	return session_run(&viewer->session, take(viewer->latest.picture));
 }
 
+static void end_pictures(void *live, struct sift_error *error)
+{
+	live_end(live, error);
+}
+
 static struct sift_error *view(const struct settings *settings, struct session session,
-			       struct recording_thread *recording)
+			       struct recording_thread *recording, struct live *live)
 {
 	scoped(viewer) struct viewer viewer = {settings, session, recording, .keys_fd = -1};
-	const int errnum = pthread_create(&recording->thread, NULL, record, recording);
+	struct sift_error *error = recording_thread_start(recording, end_pictures, live);
 
-	if (errnum) {
-		live_end(recording->live, NULL);
-		return error_os(errnum, "can't start the recording thread");
+	if (error) {
+		live_end(live, NULL);
+		return error;
 	}
-
-	struct sift_error *error = settings->interface == INTERFACE_BROWSER ? view_browser(&viewer)
-									    : view_text(&viewer);
-
-	stop(recording);
+	error = settings->interface == INTERFACE_BROWSER ? view_browser(&viewer)
+							 : view_text(&viewer);
+	recording_thread_stop(recording);
 	rescue_disarm();
 	alarms_give_up_ending();
-	pthread_join(recording->thread, NULL);
+	recording_thread_join(recording);
 	return error;
 }
 
@@ -279,12 +245,22 @@ static struct sift_error *settle(struct settings *settings, struct invocation *i
 	struct record_options *record = &settings->sampling.record;
 	struct table_options *table = &settings->table.options;
 
+	if (record->branch_sample_type)
+		settings->table.layout.lens.mode = LENS_BRANCHES;
 	TRY(table_settle(&settings->table));
-	TRY(wall_settle(&settings->replay, &table->keys));
+	TRY(wall_settle(&settings->replay, &table->keys, &settings->table.layout.lens));
+	TRY(layout_check_spelling(&settings->table.layout));
+	vec_each(key, &table->keys)
+		record->sample_type |=
+			(*key)->sample_type & ~(uint64_t)(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW |
+							  PERF_SAMPLE_BRANCH_STACK);
+	if (settings->interface == INTERFACE_BROWSER && table_needs_text(&settings->table))
+		return error_usage(
+			"the browser doesn't have all these columns and keys. Leave out --tui");
 	if (settings->replay.wall.is_on)
 		event_specs_add_made(&record->events, MADE_WAITS);
 	TRY(sampling_settle(&settings->sampling));
-	TRY(interface_settle(&settings->interface, false));
+	TRY(interface_settle(&settings->interface, table_needs_text(&settings->table)));
 	if (settings->hides_kernel && settings->hides_user)
 		return error_usage("-K and -U leave nothing to show. Give one of them");
 	table->hidden = settings->hides_kernel ? HIDE_KERNEL
@@ -319,15 +295,15 @@ static struct sift_error *run(struct invocation *invocation)
 	struct record_options *record = &settings.sampling.record;
 	scoped(mailbox) struct mailbox mailbox = {.fd = -1};
 	scoped(live) struct live live = {};
-	scoped(fd) int wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	struct recording_thread recording = {{wake_fd, take_requests, reach_stage}, record, &live};
-	struct session session = {.mailbox = &mailbox, .on_child = wake, .context = &recording};
+	scoped(recording_thread) struct recording_thread recording = {};
+	struct session session = {
+		.mailbox = &mailbox, .on_child = recording_thread_wake, .context = &recording};
 
-	if (wake_fd < 0)
-		return error_os(errno, "can't make an eventfd");
+	TRY(recording_thread_open(&recording, record));
 	settings.sampling.table = &settings.table;
 	TRY(options_parse(invocation, &settings));
 	TRY(settle(&settings, invocation));
+	session.options = settings.browsing;
 	TRY(query_from_table(&session.options.query, &settings.table.options));
 	TRY(mailbox_open(&mailbox));
 
@@ -343,12 +319,12 @@ static struct sift_error *run(struct invocation *invocation)
 	session.options.forgets = &forgets;
 	record->rolling =
 		(struct rolling_options){record->rolling.interval_ns, &forgets, live_add, &live};
-	record->target.remarks = settings.replay.remarks = mailbox_remarks(&mailbox);
-	record->target.control = &recording.control;
+	settings.replay.remarks = mailbox_remarks(&mailbox);
+	remarks_go_to(&record->target.remarks, settings.replay.remarks);
 	TRY(alarms_open(&session.alarms_fd));
 	TRY(live_start(&live, &settings.replay, &plan, &mailbox));
 
-	struct sift_error *error = view(&settings, session, &recording);
+	struct sift_error *error = view(&settings, session, &recording, &live);
 
 	live_destroy(&live);
 	mailbox_pass_on_remarks(&mailbox, &remarks_on_stderr);
@@ -365,21 +341,22 @@ const struct command top_command = {
 		       "samples expires. What is shown can be saved as a recording.",
 	.groups = {{options, 0},
 		   {sampling_option_table, offsetof(struct settings, sampling)},
+		   {further_sampling_table, offsetof(struct settings, sampling), WITH_THE_ALIAS},
 		   {target_option_table, offsetof(struct settings, sampling.record.target)},
 		   {table_option_table, offsetof(struct settings, table)},
+		   {annotation_option_table, offsetof(struct settings, browsing)},
 		   {wall_option_table, offsetof(struct settings, replay)},
 		   {stack_option_table, offsetof(struct settings, replay)}},
 	.examples = {{"The whole machine, for a second",
 		      "perfsift top --stdio -d 0.5 --timeout 1000"},
 		     {"A command, with call chains",
 		      "perfsift top --stdio -g -- perfsift test -w noploop 0.2"}},
-	.lacking =
-		" -b --branch-any -D --dump-symtab -f --count-filter -H --hierarchy -j "
-		"--branch-filter -M --disassembler-style -r --realtime -v --verbose -w "
-		"--column-widths --addr2line --asm-raw --branch-history --demangle-kernel --fields "
-		"--group-sort-idx --ignore-callees --ignore-vmlinux --namespaces "
-		"--num-thread-synthesize --overwrite --prefix --prefix-strip --proc-map-timeout "
-		"--raw-trace --show-on-off-events --source --stitch-lbr --switch-off --switch-on "
-		"--sym-annotate ",
+	.lacks = {{" --stitch-lbr ", NO_STITCHING},
+		  {" --branch-history ", NO_BLOCKS},
+		  {" -D --dump-symtab ", "-v tells which files give the names"},
+		  {" -f --count-filter ", "use --percent-limit"},
+		  {" --sym-annotate ", "in the browser, the key a annotates a function"},
+		  {" --switch-on --switch-off --show-on-off-events ",
+		   "the sample that switches may have expired. Record, and give it to report"}},
 	.run = run,
 };

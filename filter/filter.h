@@ -58,6 +58,8 @@ MUST_USE struct sift_error *filter_parse_for_tracepoint(struct filter *filter, c
 							const char *format);
 /* Does it seem to have one of the terms sym, dso and stack? It may be in either syntax. */
 bool filter_text_names_code(const char *text);
+/* Why the kernel refused a tracepoint's filter. `format` is the tracepoint's file of that name. */
+MUST_USE struct sift_error *filter_explain_refusal(const char *text, const char *format);
 /* The number of the cgroup with this path, which is 0 for all that the filter doesn't name. */
 uint64_t filter_cgroup(const struct filter *filter, const char *path);
 void filter_destroy(struct filter *filter);

@@ -12,7 +12,7 @@ static bool is_in_word(char c)
 }
 
 /* A format file has a line such as "field:char comm[16];" for each. */
-static bool has_field(const char *format, const char *name)
+static void list_fields(const char *format, string_vec *names)
 {
 	for (const char *at = format; (at = strstr(at, "field:")); at++) {
 		const char *end = at + strcspn(at, ";"), *start;
@@ -21,9 +21,18 @@ static bool has_field(const char *format, const char *name)
 			end = memrchr(at, '[', (size_t)(end - at));
 		for (start = end; is_in_word(start[-1]);)
 			start--;
-		if ((size_t)(end - start) == strlen(name) && starts_with(start, name))
-			return true;
+		vec_push(names, xstrndup(start, (size_t)(end - start)));
 	}
+}
+
+static bool has_field(const char *format, const char *name)
+{
+	scoped(strings) string_vec names = {};
+
+	list_fields(format, &names);
+	vec_each(known, &names)
+		if (equal(*known, name))
+			return true;
 	return false;
 }
 
@@ -59,6 +68,50 @@ static bool names_code(const char *text, const char *end, const char *format)
 bool filter_text_names_code(const char *text)
 {
 	return names_code(text, text + strlen(text), "");
+}
+
+/* The first name that is compared, and that neither the tracepoint nor the kernel has. To be freed.
+ */
+static char *find_unknown_field(const char *text, const char *format)
+{
+	static const char *const of_all =
+		" comm COMM cpu CPU common_cpu common_comm stacktrace STACKTRACE ";
+	bool expects_field = true;
+
+	for (const char *at = text; *at; at = step_over(at)) {
+		if (expects_field && is_in_word(*at)) {
+			scoped(memory) char *name = xstrndup(at, strcspn(at, " \t\n.=!<>&~)"));
+			scoped(memory) char *padded = xformat(" %s ", name);
+
+			if (!has_field(format, name) && !strstr(of_all, padded))
+				return take(name);
+			expects_field = false;
+		}
+		expects_field |= starts_with(at, "&&") || starts_with(at, "||");
+	}
+	return NULL;
+}
+
+struct sift_error *filter_explain_refusal(const char *text, const char *format)
+{
+	scoped(memory) char *unknown = find_unknown_field(text, format);
+	struct suggestion suggestion = {.typed = unknown ?: ""};
+	scoped(strings) string_vec names = {};
+	scoped(out) struct out all = {};
+
+	list_fields(format, &names);
+	vec_each(name, &names) {
+		suggestion_offer(&suggestion, *name);
+		out_printf(&all, " %s", *name);
+	}
+	if (!unknown)
+		return error_usage("the kernel refused the filter '%s'. A tracepoint takes the "
+				   "kernel's filter syntax, and this one's fields are:%s",
+				   text, out_text(&all));
+	return error_usage("the kernel refused the filter '%s', as the tracepoint has no field "
+			   "'%s'. %s%s%sIts fields are:%s",
+			   text, unknown, suggestion.best ? "Did you mean '" : "",
+			   suggestion.best ?: "", suggestion.best ? "'? " : "", out_text(&all));
 }
 
 /* At the next comma that no quotes or brackets hold. */

@@ -260,6 +260,36 @@ struct event_update_record {
 	char data[];
 } PACKED;
 
+/* `stat record` has these three, and a CPU_MAP and a STAT_CONFIG. */
+struct thread_map_record {
+	struct record_header header;
+	uint64_t count;
+	struct thread_map_entry {
+		uint64_t tid;
+		char comm[16];
+	} PACKED entries[];
+} PACKED;
+
+/* What one counter has counted since the start. */
+struct stat_record {
+	struct record_header header;
+	uint64_t id;
+	uint32_t cpu, thread; /* the second is an index into the THREAD_MAP */
+	uint64_t value, enabled_ns, running_ns;
+} PACKED;
+
+struct stat_round_record {
+	struct record_header header;
+	uint64_t is_final, since_start_ns;
+} PACKED;
+
+/* A STAT_CONFIG has a count, and then pairs of one of these and a value. */
+enum stat_setting {
+	STAT_SETTING_AGGREGATION,
+	STAT_SETTING_INTERVAL_MS,
+	STAT_SETTING_SCALE,
+};
+
 struct feature_record {
 	struct record_header header;
 	uint64_t feature;

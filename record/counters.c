@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "base/cleanup.h"
+#include "format/attr_print.h"
 #include "format/cursor.h"
 #include "record/target/attach.h"
 #include "record/target/proc.h"
@@ -116,13 +117,10 @@ static bool any_wanted(const event_specs *specs)
 	return false;
 }
 
-struct sift_error *counters_open(struct counters *counters)
+static struct sift_error *open_on_target(struct counters *counters)
 {
 	const struct target *target = counters->target;
 
-	if (!any_wanted(counters->specs))
-		return NULL;
-	proc_raise_file_limit();
 	if (target->kind == TARGET_COMMAND)
 		return open_task(counters, target->workload.pid);
 	if (target->kind == TARGET_TASKS) {
@@ -139,6 +137,37 @@ struct sift_error *counters_open(struct counters *counters)
 		TRY(open_on_cpus(counters, -1, fd, i));
 	}
 	return target->cgroups.count ? NULL : open_on_cpus(counters, -1, -1, 0);
+}
+
+static void tell_opened(const struct counters *counters, const struct remarks *remarks)
+{
+	scoped(memory) size_t *opened = xcalloc(counters->specs->count, sizeof(*opened));
+
+	vec_each(counter, &counters->all)
+		opened[counter->spec]++;
+	for (size_t i = 0; i < counters->specs->count; i++) {
+		const struct event_spec *spec = &counters->specs->items[i];
+		scoped(out) struct out text = {};
+
+		attr_print(&spec->attr, (struct attr_style){": ", .tracepoint = spec->tracepoint},
+			   &text);
+		if (opened[i])
+			remark(remarks, "opened '%s' on %zu descriptor%s: %s", spec->name,
+			       opened[i], opened[i] > 1 ? "s" : "", out_text(&text));
+	}
+}
+
+struct sift_error *counters_open(struct counters *counters)
+{
+	const struct remarks *remarks = &counters->target->options->remarks;
+
+	if (!any_wanted(counters->specs))
+		return NULL;
+	proc_raise_file_limit();
+	TRY(open_on_target(counters));
+	if (remarks->is_verbose)
+		tell_opened(counters, remarks);
+	return NULL;
 }
 
 static void switch_all(const struct counters *counters, uint32_t spec, bool enable)

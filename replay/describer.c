@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "replay/topology.h"
 
 /* Files of perf before 3.8, and of simpleperf, name a tracepoint only in its format. */
 static void name_tracepoints(struct describer *describer)
@@ -122,11 +123,26 @@ static void learn_origin(struct describer *describer)
 	recording->unwinder = architecture_find(architecture);
 }
 
+static void learn_sockets(struct describer *describer)
+{
+	scoped(topology) struct topology topology = {};
+
+	if (describer->recording->sockets.count ||
+	    !describer->meta->has_feature[FEATURE_CPU_TOPOLOGY])
+		return;
+	topology_read(&topology, describer->meta);
+	if (topology.cpus.count)
+		conveyor_drain(describer->conveyor);
+	vec_each(cpu, &topology.cpus)
+		vec_push(&describer->recording->sockets, cpu->socket);
+}
+
 void describer_catch_up(struct describer *describer)
 {
 	describer->has_news = false;
 	describer->recording->edition++;
 	learn_origin(describer);
+	learn_sockets(describer);
 	name_tracepoints(describer);
 }
 

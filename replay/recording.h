@@ -23,6 +23,7 @@ struct recording {
 	const char *architecture;	     /* as uname gives it */
 	const struct architecture *unwinder; /* NULL if we have none for that */
 	bool chains_point_at_calls; /* its recorder has taken return addresses back already */
+	VEC(int32_t) sockets;	    /* by CPU, if it tells */
 	struct bytes tracing_data;
 	uint32_t tracing_edition; /* which counts its changes */
 

@@ -76,6 +76,7 @@ struct consumer {
 	 * pass ends when it fails. */
 	struct out *out;
 	bool needs_symbols, needs_lines, keeps_payloads;
+	bool needs_machine; /* though it has no `work` */
 	bool keeps_groups;  /* a sample of :S is one hit, and not one for each counter */
 	bool needs_ends;    /* of every stack */
 	bool keeps_repeats; /* as it doesn't merge the inputs; see chronicle.h */

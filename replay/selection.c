@@ -39,10 +39,12 @@ struct sift_error *selection_open(struct selection *selection,
 	TRY(add_numbers(&selection->pids, options->pids, "process ids", max_pid));
 	TRY(add_numbers(&selection->tids, options->tids, "thread ids", max_pid));
 	TRY(add_numbers(&selection->cpus, options->cpus, "CPUs", UINT16_MAX));
-	selection->by_moment = options->cpus || options->time || selection->repeats.count ||
+	selection->by_moment = options->cpus || options->time || options->switch_on ||
+			       options->switch_off || selection->repeats.count ||
 			       selection->repeated_accounts.count;
 	selection->by_task = options->comms || options->pids || options->tids;
-	selection->by_place = options->dsos || options->symbols;
+	selection->symbol_part = options->symbol_part;
+	selection->by_place = options->dsos || options->symbols || options->symbol_part;
 	return NULL;
 }
 
@@ -71,7 +73,9 @@ bool selection_has_task(const struct selection *selection, const struct sample *
 bool selection_has_place(const struct selection *selection, const struct binary *binary,
 			 const struct name *function)
 {
-	return has(&selection->symbols, function ? function->id : UINT64_MAX) &&
+	return (!selection->symbol_part ||
+		(function && strstr(function->raw, selection->symbol_part))) &&
+	       has(&selection->symbols, function ? function->id : UINT64_MAX) &&
 	       (has(&selection->dsos, binary ? binary->short_name->id : UINT64_MAX) ||
 		(binary && has(&selection->dsos, binary->is.path->id)));
 }

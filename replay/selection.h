@@ -8,10 +8,15 @@
 /* Comma-separated lists, as typed. */
 struct selection_options {
 	const char *comms, *pids, *tids, *dsos, *symbols, *cpus, *time;
+	const char *symbol_part; /* which a function's name must have */
+	/* Events, from a sample of the first of which to one of the second the others are shown. */
+	const char *switch_on, *switch_off;
+	bool shows_switches;
 };
 
 struct selection {
 	struct table comms, pids, tids, dsos, symbols, cpus;
+	const char *symbol_part; /* or NULL */
 	/* These four are the chronicle's to fill, by the recording's own clock. */
 	time_range_vec times;
 	/* What earlier windows hold: of the kernel's records, and of the recorder's accounts. */

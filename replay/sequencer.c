@@ -32,6 +32,7 @@ struct sequencer {
 	bool follows_wall;
 	bool follows_machine;
 	bool is_called_off;
+	bool is_switched_off;	    /* by --switch-on and --switch-off */
 	bool has_trials;	    /* the filter has late clauses */
 	bool awaits_chains;	    /* a sample whose chain is deferred is held until that comes */
 	struct sift_error *failure; /* of the consumer, when it was told a verdict */
@@ -59,6 +60,15 @@ const struct refilter *sequencer_refilter(const struct sequencer *sequencer)
 const struct name *sequencer_comm(struct sequencer *sequencer, uint32_t pid, uint32_t tid)
 {
 	return machine_comm(&sequencer->machine, machine_thread(&sequencer->machine, pid, tid));
+}
+
+const struct binary *sequencer_binary_at(struct sequencer *sequencer, uint32_t pid, uint32_t tid,
+					 uint64_t address)
+{
+	const struct map *map =
+		maps_find(&machine_thread(&sequencer->machine, pid, tid)->space->maps, address);
+
+	return map && map->is_code ? map->binary : NULL;
 }
 
 const struct batch *sequencer_batch(struct sequencer *sequencer, size_t bytes)
@@ -170,13 +180,16 @@ struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path)
 	TRY(selection_open(&recording->selection, &options->selection,
 			   binaries_names(workshop->binaries)));
 	sequencer->is_picky = options->filter || recording->selection.by_moment;
-	sequencer->follows_machine = consumer->work || refilter_needs_machine(&sequencer->refilter);
+	sequencer->is_switched_off = options->selection.switch_on != NULL;
+	sequencer->follows_machine = consumer->work || consumer->needs_machine ||
+				     refilter_needs_machine(&sequencer->refilter);
 	sequencer->awaits_chains = consumer->work;
 	if (filter_has_late_clauses(&sequencer->refilter.filter))
 		prepare_trials(sequencer);
 	if (options->wall.is_on)
 		prepare_wall(sequencer);
-	reading.samples_may_mix &= !options->wall.is_on;
+	reading.samples_may_mix &= !options->wall.is_on && !options->selection.switch_on &&
+				   !options->selection.switch_off;
 	reading.ordered = sequencer->follows_machine;
 	if (consumer_reads_in_turn(consumer))
 		reading.idle = (struct idle_hook){catch_up, sequencer};
@@ -189,6 +202,9 @@ struct sift_error *sequencer_open(struct sequencer *sequencer, const char *path)
 	recording->modified = sequencer->reader.input.modified;
 	reader_progress(&sequencer->reader, &total_bytes);
 	sequencer->replay->total_bytes += total_bytes;
+	remark_verbose(&options->remarks, "opened %s, in the format of a %s, for %u workers",
+		       recording->name, recording->is_pipe_mode ? "pipe" : "file",
+		       crew_size(workshop->crew));
 	sequencer->describer = (struct describer){
 		recording, &sequencer->reader.meta, &sequencer->machine, &sequencer->conveyor,
 		sequencer->reader.input.seekable && !options->rolling.written_ns};
@@ -307,6 +323,36 @@ static struct sift_error *add_counters(struct sequencer *sequencer, const struct
 	return NULL;
 }
 
+static bool passes_switches(struct sequencer *sequencer, const struct event *event)
+{
+	const struct selection_options *options = &sequencer->replay->options->selection;
+	const char *awaited = sequencer->is_switched_off ? options->switch_on : options->switch_off;
+
+	if (!awaited || !equal(awaited, event->name))
+		return !sequencer->is_switched_off;
+	sequencer->is_switched_off = !sequencer->is_switched_off;
+	return options->shows_switches;
+}
+
+static struct sift_error *check_switch(const struct meta *meta, const char *name)
+{
+	vec_each(event, &meta->events)
+		if (name && equal((*event)->name, name))
+			return NULL;
+	return name ? error_new("it has no event '%s' to switch by. 'perfsift evlist' lists its "
+				"events",
+				name)
+		    : NULL;
+}
+
+static struct sift_error *check_switches(const struct sequencer *sequencer)
+{
+	const struct selection_options *options = &sequencer->replay->options->selection;
+
+	return check_switch(&sequencer->reader.meta, options->switch_on)
+		       ?: check_switch(&sequencer->reader.meta, options->switch_off);
+}
+
 static struct sift_error *judge(struct sequencer *sequencer, const struct record *record,
 				uint32_t *clause)
 {
@@ -324,7 +370,8 @@ static struct sift_error *judge(struct sequencer *sequencer, const struct record
 			record->event->name);
 	if (selection->times.count && record->sample.time == NO_TIME)
 		return error_new("the samples of '%s' don't hold their time", record->event->name);
-	if (!selection_has_moment(selection, &record->sample))
+	if (!passes_switches(sequencer, record->event) ||
+	    !selection_has_moment(selection, &record->sample))
 		*clause = SAMPLE_PASSED_OVER;
 	return NULL;
 }
@@ -563,7 +610,8 @@ static struct sift_error *read_all(struct sequencer *sequencer, bool shows_progr
 	TRY(take_completed(sequencer));
 	if (sequencer->follows_wall)
 		TRY(wall_finish(&sequencer->wall));
-	return refilter_check(&sequencer->refilter, &sequencer->reader.meta);
+	return check_switches(sequencer)
+		       ?: refilter_check(&sequencer->refilter, &sequencer->reader.meta);
 }
 
 /* What only the reading needed goes at once, as there may be a great many inputs. */
@@ -610,6 +658,7 @@ void sequencer_free(struct sequencer *sequencer)
 	verdict_destroy(&recording->verdict);
 	selection_destroy(&recording->selection);
 	bytes_destroy(&recording->tracing_data);
+	vec_free(&recording->sockets);
 	vec_free(&recording->binaries);
 	vec_free(&recording->repeats);
 	vec_free(&recording->wall.threads);

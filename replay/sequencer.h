@@ -11,6 +11,9 @@ const struct refilter *sequencer_refilter(const struct sequencer *sequencer);
 
 /* The name that a thread has now. */
 const struct name *sequencer_comm(struct sequencer *sequencer, uint32_t pid, uint32_t tid);
+/* Whose code a thread has at an address of user space now; or NULL. */
+const struct binary *sequencer_binary_at(struct sequencer *sequencer, uint32_t pid, uint32_t tid,
+					 uint64_t address);
 /* The batch that the next sample goes into, of which the consumer has made `bytes` more. */
 const struct batch *sequencer_batch(struct sequencer *sequencer, size_t bytes);
 /* Returns when all batches so far have been joined, so that no worker is at this recording. */

@@ -2,6 +2,7 @@
 
 #include <byteswap.h>
 #include <event-parse.h>
+#include <inttypes.h>
 
 #include "base/lock.h"
 #include "base/text.h"
@@ -119,10 +120,17 @@ struct tracepoints *tracepoints_open(const struct bytes *tracing_data, pthread_m
 	return tracepoints;
 }
 
+static struct tep_event *format_of(const struct tracepoints *tracepoints,
+				   const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_TRACEPOINT
+		       ? tep_find_event(tracepoints->tep, (int)attr->config)
+		       : NULL;
+}
+
 void tracepoints_name(const struct tracepoints *tracepoints, struct event *event)
 {
-	const struct tep_event *format =
-		tep_find_event(tracepoints->tep, (int)event->attr.is.config);
+	const struct tep_event *format = format_of(tracepoints, &event->attr.is);
 	scoped(memory) char *name = format ? xformat("%s:%s", format->system, format->name) : NULL;
 
 	if (name && !event->named && !succeeded(event_set_name(event, name, SIZE_MAX)))
@@ -132,16 +140,15 @@ void tracepoints_name(const struct tracepoints *tracepoints, struct event *event
 bool tracepoints_have_field(const struct tracepoints *tracepoints, const struct event *event,
 			    const char *name)
 {
-	struct tep_event *format = tep_find_event(tracepoints->tep, (int)event->attr.is.config);
+	struct tep_event *format = format_of(tracepoints, &event->attr.is);
 
-	return format && tep_find_field(format, name);
+	return format && tep_find_any_field(format, name);
 }
 
 bool tracepoints_read(const struct tracepoints *tracepoints, const struct sample *sample,
 		      const char *name, uint64_t *value)
 {
-	struct tep_event *format =
-		tep_find_event(tracepoints->tep, (int)sample->decoded_for->config);
+	struct tep_event *format = format_of(tracepoints, sample->decoded_for);
 	const struct tep_format_field *field = format ? tep_find_any_field(format, name) : NULL;
 
 	if (!field || field->offset < 0 || field->size <= 0 ||
@@ -152,21 +159,103 @@ bool tracepoints_read(const struct tracepoints *tracepoints, const struct sample
 }
 
 /* The library believes the offsets in a format and in a sample, so they are checked first. */
+static bool find_bytes(struct tep_handle *tep, const struct tep_format_field *field,
+		       const struct sample *sample, struct cursor *bytes)
+{
+	uint64_t start = (uint64_t)field->offset, size = (uint64_t)field->size;
+
+	if (field->offset < 0 || field->size < 0 || start + size > sample->raw_size)
+		return false;
+	if (field->flags & TEP_FIELD_IS_DYNAMIC) {
+		const uint64_t place = tep_read_number(tep, sample->raw + start, field->size);
+
+		start = (place & 0xffff) +
+			(field->flags & TEP_FIELD_IS_RELATIVE ? start + size : 0);
+		size = place >> 16;
+	}
+	if (start + size > sample->raw_size)
+		return false;
+	*bytes = cursor_over(sample->raw + start, size);
+	return true;
+}
+
 static bool fields_fit(struct tep_handle *tep, const struct tep_format_field *field,
 		       const struct sample *sample)
 {
-	for (; field; field = field->next) {
-		if (field->offset < 0 || field->size < 0 ||
-		    (uint64_t)field->offset + (uint64_t)field->size > sample->raw_size)
-			return false;
-		if (!(field->flags & TEP_FIELD_IS_DYNAMIC))
-			continue;
+	struct cursor bytes;
 
-		uint64_t place = tep_read_number(tep, sample->raw + field->offset, field->size);
+	while (field && find_bytes(tep, field, sample, &bytes))
+		field = field->next;
+	return !field;
+}
 
-		if ((place & 0xffff) + (place >> 16) > sample->raw_size)
-			return false;
+bool tracepoints_is_called(const struct tracepoints *tracepoints, const struct event *event,
+			   const char *name)
+{
+	const struct tep_event *format = format_of(tracepoints, &event->attr.is);
+	const char *colon = strchr(name, ':');
+
+	return format && equal(format->name, colon ? colon + 1 : name) &&
+	       (!colon || (strlen(format->system) == (size_t)(colon - name) &&
+			   starts_with(name, format->system)));
+}
+
+void tracepoints_list_fields(const struct tracepoints *tracepoints, const struct event *event,
+			     string_vec *names)
+{
+	const struct tep_event *format = format_of(tracepoints, &event->attr.is);
+
+	for (const struct tep_format_field *field = format ? format->format.fields : NULL; field;
+	     field = field->next)
+		vec_push(names, xstrdup(field->name));
+}
+
+/* What is too large to be a count is taken for an address. */
+static void print_number(struct out *out, uint64_t value, unsigned int size, bool is_signed)
+{
+	const unsigned int unused_bits = 64 - 8 * size;
+
+	if (is_signed)
+		out_i64(out, (int64_t)(value << unused_bits) >> unused_bits, 0);
+	else if (value >> 40)
+		out_printf(out, "%#" PRIx64, value);
+	else
+		out_u64(out, value, 0);
+}
+
+bool tracepoints_print_field(const struct tracepoints *tracepoints, const struct sample *sample,
+			     const char *name, struct out *out, bool *is_string)
+{
+	struct tep_handle *tep = tracepoints->tep;
+	struct tep_event *format = format_of(tracepoints, sample->decoded_for);
+	const struct tep_format_field *field = format ? tep_find_any_field(format, name) : NULL;
+	struct cursor bytes;
+
+	if (!field || !find_bytes(tep, field, sample, &bytes))
+		return false;
+	*is_string = field->flags & TEP_FIELD_IS_STRING;
+	if (*is_string) {
+		out_bytes(out, (const char *)bytes.at,
+			  strnlen((const char *)bytes.at, cursor_left(&bytes)));
+		return true;
 	}
+
+	const unsigned int whole =
+		field->flags & TEP_FIELD_IS_ARRAY ? field->elementsize : (unsigned int)field->size;
+	const unsigned int size = whole == 2 || whole == 4 || whole == 8 ? whole : 1;
+	const bool is_array = cursor_left(&bytes) != size;
+
+	out_str(out, is_array ? "[" : "");
+	for (const void *item; (item = cursor_take(&bytes, size));
+	     out_str(out, cursor_left(&bytes) >= size ? "," : "")) {
+		const uint64_t value = tep_read_number(tep, item, (int)size);
+
+		if (field->flags & TEP_FIELD_IS_POINTER)
+			out_printf(out, "%#" PRIx64, value);
+		else
+			print_number(out, value, size, field->flags & TEP_FIELD_IS_SIGNED);
+	}
+	out_str(out, is_array ? "]" : "");
 	return true;
 }
 
@@ -174,7 +263,7 @@ const char *tracepoints_print(struct tracepoints *tracepoints, const struct samp
 			      const struct context *context)
 {
 	struct tep_handle *tep = tracepoints->tep;
-	struct tep_event *format = tep_find_event(tep, (int)sample->decoded_for->config);
+	struct tep_event *format = format_of(tracepoints, sample->decoded_for);
 	struct bytes *raw = &tracepoints->raw;
 
 	if (!format)

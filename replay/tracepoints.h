@@ -19,6 +19,16 @@ bool tracepoints_have_field(const struct tracepoints *tracepoints, const struct 
 /* A field that is a number. False if the sample has none of that name. */
 bool tracepoints_read(const struct tracepoints *tracepoints, const struct sample *sample,
 		      const char *name, uint64_t *value);
+/* "system:name", or only the name. */
+bool tracepoints_is_called(const struct tracepoints *tracepoints, const struct event *event,
+			   const char *name);
+/* Appends the names of the event's own fields, without those that all tracepoints have. */
+void tracepoints_list_fields(const struct tracepoints *tracepoints, const struct event *event,
+			     string_vec *names);
+/* A field's plain value: a number, a string, which is not escaped, or an array in brackets. False
+ * if the sample has none of that name. */
+bool tracepoints_print_field(const struct tracepoints *tracepoints, const struct sample *sample,
+			     const char *name, struct out *out, bool *is_string);
 /* The sample's fields as the kernel would print them. The text lasts until the next call. */
 const char *tracepoints_print(struct tracepoints *tracepoints, const struct sample *sample,
 			      const struct context *context);

@@ -3,7 +3,7 @@
 #include "base/cleanup.h"
 #include "replay/judge.h"
 
-const char *hit_trace_text(const struct hit *hit)
+struct tracepoints *hit_tracepoints(const struct hit *hit)
 {
 	const struct recording *recording = hit->recording;
 	struct worker *worker = hit->worker;
@@ -16,7 +16,12 @@ const char *hit_trace_text(const struct hit *hit)
 			tracepoints_open(&recording->tracing_data, worker->parser_lock);
 	worker->tracepoints_recording = recording->index;
 	worker->tracepoints_edition = recording->tracing_edition;
-	return tracepoints_print(worker->tracepoints, &hit->sample, &hit->context);
+	return worker->tracepoints;
+}
+
+const char *hit_trace_text(const struct hit *hit)
+{
+	return tracepoints_print(hit_tracepoints(hit), &hit->sample, &hit->context);
 }
 
 void gaps_count(struct gaps *gaps, const struct binary *binary, bool is_named, bool is_kernel,

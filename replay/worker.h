@@ -88,6 +88,8 @@ static inline const struct stack *hit_stack(const struct hit *hit)
 	return &hit->worker->stack;
 }
 
+/* The formats of the hit's recording. */
+struct tracepoints *hit_tracepoints(const struct hit *hit);
 /* A tracepoint's fields as the kernel would print them. Lasts until the worker's next. */
 const char *hit_trace_text(const struct hit *hit);
 

@@ -11,6 +11,7 @@
 #include "report/views/header.h"
 #include "report/views/notes.h"
 #include "report/views/stats.h"
+#include "report/views/thread_counts.h"
 #include "report/views/threads.h"
 
 #define FEW_SAMPLES 100
@@ -23,6 +24,7 @@ struct reporter {
 	/* One for each input, or NULL. */
 	struct timeline *timelines;
 	struct stats *stats;
+	struct thread_counts *thread_counts;
 	struct legibility *legibilities; /* for each input and worker, or NULL */
 	bool wants_profile;
 };
@@ -34,7 +36,10 @@ static void reporter_destroy(struct reporter *reporter)
 			timeline_destroy(&reporter->timelines[i]);
 		if (reporter->stats)
 			stats_destroy(&reporter->stats[i]);
+		if (reporter->thread_counts)
+			thread_counts_destroy(&reporter->thread_counts[i]);
 	}
+	free(reporter->thread_counts);
 	free(reporter->timelines);
 	free(reporter->stats);
 	free(reporter->legibilities);
@@ -63,6 +68,8 @@ static struct sift_error *on_other(void *context, struct sequencer *sequencer,
 		timeline_add_other(&reporter->timelines[recording->index], recording, record);
 	if (after && reporter->stats)
 		stats_add(&reporter->stats[recording->index], record->header->type);
+	if (after && reporter->thread_counts)
+		thread_counts_add(&reporter->thread_counts[recording->index], record);
 	return NULL;
 }
 
@@ -120,6 +127,7 @@ static struct profile_plan plan_profile(const struct report_options *options)
 					     options->pprof ? NAMELESS_IN_CODE : NAMELESS_TOGETHER,
 				     .details = DETAIL_COMM | DETAIL_STACKS,
 				     .finds_aliases = options->flamegraph,
+				     .lens = plan.lens,
 				     .merges_cores = true,
 				     .asked_event = options->event};
 	if (exports_page(options)) {
@@ -142,6 +150,8 @@ static void reporter_open(struct reporter *reporter, const struct workshop *work
 	if (options->summary && !options->no_names)
 		reporter->legibilities =
 			xcalloc(inputs * crew_size(workshop->crew), sizeof(struct legibility));
+	if (options->thread_counts)
+		reporter->thread_counts = xcalloc(inputs, sizeof(struct thread_counts));
 	if (options->stats)
 		reporter->stats = xcalloc(inputs, sizeof(struct stats));
 	if (options->summary ? options->interval_ms : exports_page(options))
@@ -293,6 +303,21 @@ static struct sift_error *export_flamegraph(struct reporter *reporter, const str
 				   out);
 }
 
+static void print_thread_counts(const struct reporter *reporter, struct out *out)
+{
+	vec_each(recording, &reporter->replay.recordings) {
+		struct thread_counts *counts = &reporter->thread_counts[(*recording)->index];
+
+		if (counts->all.count)
+			thread_counts_print(counts, (*recording)->meta, out);
+		else
+			remark(&reporter->options->replay.remarks,
+			       "%s has no counts of threads. Record with -s: the kernel then tells "
+			       "them of each thread or child that ends",
+			       (*recording)->name);
+	}
+}
+
 static struct sift_error *print_profile(struct reporter *reporter, struct out *out)
 {
 	const struct report_options *options = reporter->options;
@@ -312,6 +337,8 @@ static struct sift_error *print_profile(struct reporter *reporter, struct out *o
 	if (!exports(options))
 		tables_print(&reporter->profile, recordings, &options->table, &options->replay,
 			     out);
+	if (reporter->thread_counts)
+		print_thread_counts(reporter, out);
 	out_flush(out);
 	if (options->replay.quiet)
 		return NULL;
@@ -329,7 +356,25 @@ static bool any_is_pipe(const struct replay *replay)
 	return false;
 }
 
-struct sift_error *report_run(const struct report_options *options, const struct workshop *workshop,
+/* A pipe has said nothing of itself yet. */
+static struct sift_error *open_inputs(struct reporter *reporter, struct report_options *options,
+				      const struct workshop *workshop,
+				      const struct replay_options *replaying,
+				      const struct consumer *consumer)
+{
+	scoped(error) struct sift_error *error =
+		replay_open(&reporter->replay, workshop, replaying, consumer);
+
+	if (error)
+		return layout_check_spelling(options->layout) ?: take(error);
+	if (!options->layout->lens.facets.count || any_is_pipe(&reporter->replay))
+		return NULL;
+	TRY(layout_parse(options->layout, &options->table.keys, options->layout_request,
+			 *reporter->replay.recordings.items));
+	return layout_check(options->layout, replay_recordings(&reporter->replay));
+}
+
+struct sift_error *report_run(struct report_options *options, const struct workshop *workshop,
 			      struct out *out)
 {
 	struct replay_options replaying = options->replay;
@@ -347,7 +392,7 @@ struct sift_error *report_run(const struct report_options *options, const struct
 	consumer.needs_symbols = consumer.work;
 	consumer.needs_lines = reporter.profile.plan.grain != GRAIN_FUNCTION;
 	replaying.no_inlines |= options->summary;
-	TRY(replay_open(&reporter.replay, workshop, &replaying, &consumer));
+	TRY(open_inputs(&reporter, options, workshop, &replaying, &consumer));
 	if (reporter.timelines)
 		timelines_open(reporter.timelines, replay_recordings(&reporter.replay),
 			       (options->interval_ms ?: PAGE_INTERVAL_MS) * NS_PER_MS,
@@ -356,9 +401,10 @@ struct sift_error *report_run(const struct report_options *options, const struct
 		reporter.profile.plan.time_quantum_ns = reporter.timelines->interval_ns;
 	if (!options->header_only || any_is_pipe(&reporter.replay))
 		TRY(replay_run(&reporter.replay));
+	TRY(layout_check(options->layout, replay_recordings(&reporter.replay)));
 	vec_each(recording, &reporter.replay.recordings)
 		if ((options->header && !options->json) || options->header_only)
-			header_print(*recording, out);
+			header_print(*recording, options->full_header, out);
 
 	scoped(error) struct sift_error *error = options->header_only ? NULL
 						 : reporter.wants_profile

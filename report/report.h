@@ -11,12 +11,15 @@ struct report_options {
 	bool summary, no_names, stats, header, header_only, folded, json, asks_for_graph;
 	const char *flamegraph, *pprof; /* files to write */
 	const char *event;		/* for the folded stacks and the flame graph */
-	bool no_source;
+	bool no_source, full_header, thread_counts;
+	/* Of the table. It is parsed again once the first input has said which fields it has. */
+	struct table_layout *layout;
+	const struct layout_request *layout_request;
 	enum weight weight;
 	bool has_weight; /* it was asked for */
 	uint64_t interval_ms, time_quantum_ns;
 	struct gates gates;
 };
 
-MUST_USE struct sift_error *report_run(const struct report_options *options,
+MUST_USE struct sift_error *report_run(struct report_options *options,
 				       const struct workshop *workshop, struct out *out);

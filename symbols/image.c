@@ -50,6 +50,25 @@ static void find_start_code(const struct binary *binary)
 			image->start_code = START_CODE_C_LIBRARY;
 }
 
+static void tell_loaded(const struct binary *binary)
+{
+	const struct remarks *remarks = &binary->owner->remarks;
+	const struct image *image = binary->image;
+	const char *path = binary->is.path->raw;
+
+	if (image->trouble)
+		remark_verbose(remarks, "%s: %s", path, image->trouble);
+	else if (image->file.path)
+		remark_verbose(remarks, "%s: opened %s%s%s, with %zu symbols", path,
+			       image->file.path, image->debug_file.path ? " and " : "",
+			       image->debug_file.path ?: "", image->symbols.all.count);
+	else if (binary->is.kind != BINARY_DATA)
+		remark_verbose(remarks, "%s: named by %s", path,
+			       binary->is.kind == BINARY_JIT ? "its process's map or jitdump"
+			       : image->kallsyms	     ? "kallsyms"
+						 : "what was recorded, or by the kernel's symbols");
+}
+
 void image_load(const struct binary *binary, uint32_t pid)
 {
 	struct image *image = binary->image;
@@ -72,6 +91,7 @@ void image_load(const struct binary *binary, uint32_t pid)
 	if (binary->is.kind == BINARY_FILE)
 		find_start_code(binary);
 	check_memory();
+	tell_loaded(binary);
 	image->is_without_dwarf = !image->file.elf;
 	image->is_loaded = true;
 }

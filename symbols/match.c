@@ -126,3 +126,11 @@ struct symbol_match binary_match(const struct binary *binary, const struct code_
 		.function_start = symbol ? symbol->start : address,
 		.is_return = point->is_return && !trampoline};
 }
+
+struct build_id binary_build_id(const struct binary *binary)
+{
+	if (binary->is.id.size || binary->is.kind != BINARY_FILE)
+		return binary->is.id;
+	image_load(binary, binary->pid);
+	return binary->image->file.elf ? binary->image->file.id : (struct build_id){};
+}

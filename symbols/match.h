@@ -34,6 +34,9 @@ uint64_t binary_address(const struct binary *binary, uint64_t offset);
 /* Of one that has been matched: it is a file, and we don't have it. */
 bool binary_lacks_file(const struct binary *binary);
 
+/* The build id that was recorded, or else that of the file, if that proves to be the right one. */
+struct build_id binary_build_id(const struct binary *binary);
+
 /* Whether a stack can start in a binary. */
 enum start_code {
 	START_CODE_NONE,

@@ -6,7 +6,8 @@
 
 struct list_options {
 	const char *const *wanted; /* kinds or globs, ending in NULL; none: everything */
-	bool names_only;
+	const char *pmu;	   /* only its events; or NULL */
+	bool names_only, json, no_descriptions, shows_encodings;
 	struct remarks remarks;
 };
 

@@ -6,7 +6,9 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "filter/filter.h"
 #include "record/advice.h"
+#include "record/events/tracefs.h"
 
 int event_open(const struct attr *attr, struct counter_site site, int group_fd)
 {
@@ -73,12 +75,18 @@ struct sift_error *event_open_error(const struct event_spec *spec, struct counte
 	return event_error(spec, errnum, advice ?: explain(spec, errnum));
 }
 
-struct sift_error *event_filter_tracepoint(int fd, const char *filter)
+struct sift_error *event_filter_tracepoint(int fd, const char *tracepoint, const char *filter)
 {
-	if (filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) < 0)
-		return error_usage(
-			"the kernel refused the filter '%s' (%s). A tracepoint takes the "
-			"kernel's filter syntax, on the fields in its format file",
-			filter, strerror(errno));
-	return NULL;
+	scoped(fd) int tracefs = -1;
+
+	if (!filter || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) == 0)
+		return NULL;
+	if (errno != EINVAL || !tracepoint || !succeeded(tracefs_open(&tracefs)))
+		return error_usage("the kernel refused the filter '%s'. A tracepoint takes the "
+				   "kernel's filter syntax, on the fields in its format file",
+				   filter);
+
+	scoped(memory) char *format = tracefs_read(tracefs, tracepoint, "format");
+
+	return filter_explain_refusal(filter, format ?: "");
 }

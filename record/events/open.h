@@ -23,5 +23,6 @@ MUST_USE struct sift_error *event_error(const struct event_spec *spec, int errnu
 /* Does this errno mean that the machine has no such event? */
 bool event_is_unsupported(int errnum);
 
-/* `filter` is in the kernel's own syntax, or NULL. */
-MUST_USE struct sift_error *event_filter_tracepoint(int fd, const char *filter);
+/* `filter` is in the kernel's own syntax, or NULL. So may be `tracepoint`, the event's. */
+MUST_USE struct sift_error *event_filter_tracepoint(int fd, const char *tracepoint,
+						    const char *filter);

@@ -6,6 +6,7 @@
  *     event = name ["/" terms "/"] [[":"] modifiers]     a generic event, rNNN, an alias, a PMU
  *           | system ":" name ["/" terms "/"] [":" modifiers]
  *           | "mem:" address ["/" length] [":" access] [":" modifiers]
+ *           | probe ["/" terms "/" [modifiers]]                see probes/events.h
  */
 #include <linux/hw_breakpoint.h>
 
@@ -15,7 +16,9 @@
 #include "format/waits.h"
 #include "record/events/cache.h"
 #include "record/events/pmu.h"
+#include "record/events/probes/events.h"
 #include "record/events/tracefs.h"
+#include "record/events/vendor.h"
 
 /* One event's text, taken apart. Absent parts are "". */
 struct parts {
@@ -136,6 +139,33 @@ static struct sift_error *unknown_event(const struct parts *parts, const string_
 			   parts->name);
 }
 
+/* `name` is as libpfm4 spells it. Nothing is added if that doesn't know it. */
+static struct sift_error *add_vendors(struct parser *parser, const char *name,
+				      const struct parts *parts)
+{
+	scoped(strings) string_vec pmus = {};
+	struct attr attr = {};
+	uint32_t type;
+
+	if (!vendor_event_encode(name, &attr))
+		return NULL;
+
+	struct event_spec *spec = event_specs_add(parser->specs, attr.is.type, attr.is.config);
+
+	spec->attr.is.config1 = attr.is.config1;
+	spec->attr.is.config2 = attr.is.config2;
+	if (attr.is.exclude_user != attr.is.exclude_kernel)
+		TRY(event_spec_modify(spec, attr.is.exclude_user ? "k" : "u"));
+	pmu_list(&pmus);
+	vec_each(pmu, &pmus)
+		if (!spec->pmu && attr.is.type >= PERF_TYPE_RAW && pmu_type(*pmu, &type) &&
+		    type == attr.is.type)
+			TRY(pmu_adopt(*pmu, spec, &type));
+	if (parser->hybrid.count && spec->pmu_kind == PMU_CORE)
+		spec->name = name_on_core(spec->pmu, name, parts);
+	return finish(spec, spec->pmu, parts);
+}
+
 /* `name` is a PMU, or else an event that some PMUs have. */
 static struct sift_error *add_from_sysfs(struct parser *parser, const struct parts *parts)
 {
@@ -161,6 +191,8 @@ static struct sift_error *add_from_sysfs(struct parser *parser, const struct par
 		if (!is_implied_core || !pmu_is_offline(*pmu))
 			TRY(add_on_pmu(parser, *pmu, own));
 	}
+	if (parser->specs->count == before)
+		TRY(add_vendors(parser, parts->name, parts));
 	return parser->specs->count > before ? NULL : unknown_event(parts, &pmus);
 }
 
@@ -169,27 +201,52 @@ static struct sift_error *add_tracepoints(struct parser *parser, const char *sys
 {
 	scoped(strings) string_vec found = {};
 	scoped(fd) int tracefs = -1;
+	scoped(error) struct sift_error *error = tracefs_open(&tracefs);
+	const size_t before = parser->specs->count;
 
-	TRY(tracefs_open(&tracefs));
-	tracefs_match(tracefs, system, parts->name, &found);
-	if (!found.count)
-		return error_usage("there is no event '%s' and no tracepoint '%s:%s'. 'perfsift "
-				   "list' shows what this machine has",
-				   system, system, parts->name);
+	if (!error)
+		tracefs_match(tracefs, system, parts->name, &found);
 	vec_each(name, &found) {
-		scoped(memory) char *id = tracefs_read(tracefs, *name, "id");
-
-		if (!id)
-			return error_new("can't read the id of the tracepoint '%s'. Run as root",
-					 *name);
-
-		struct event_spec *spec = event_specs_add(parser->specs, PERF_TYPE_TRACEPOINT,
-							  strtoull(id, NULL, 10));
+		struct event_spec *spec = event_specs_add(parser->specs, PERF_TYPE_TRACEPOINT, 0);
 
 		spec->name = xstrdup(*name);
 		spec->tracepoint = take(*name);
+		TRY(tracefs_read_id(tracefs, spec->tracepoint, &spec->attr));
 		TRY(finish(spec, NULL, parts));
 	}
+
+	/* libpfm4 has colons between an event, its masks and its own modifiers. */
+	scoped(memory) char *whole = xstrndup(parts->text, strcspn(parts->text, "/"));
+
+	if (!found.count)
+		TRY(add_vendors(parser, whole,
+				&(struct parts){parts->text, whole, parts->terms,
+						parts->has_terms ? parts->modifiers : ""}));
+	if (parser->specs->count > before)
+		return NULL;
+	return take(error)
+		       ?: error_usage("there is no event '%s' and no tracepoint '%s:%s'. 'perfsift "
+				      "list' shows what this machine has",
+				      system, system, parts->name);
+}
+
+static struct sift_error *add_probes(struct parser *parser, const char *text)
+{
+	scoped(memory) char *copy = xstrdup(text);
+	char *rest = copy + probe_event_prefix_length(text);
+	const size_t first = parser->specs->count;
+
+	strsep(&rest, "/");
+
+	const char *terms = strsep(&rest, "/");
+
+	if (terms && !rest)
+		return error_usage("its terms lack the closing /");
+	TRY(probe_events_add(parser->specs, copy));
+	for (size_t i = first; i < parser->specs->count; i++)
+		TRY(finish(
+			&parser->specs->items[i], NULL,
+			&(struct parts){text, "", terms ?: "", rest ? rest + (*rest == ':') : ""}));
 	return NULL;
 }
 
@@ -236,6 +293,14 @@ static struct sift_error *add_event(struct parser *parser, const char *text)
 
 	if (starts_with(text, "mem:"))
 		return add_breakpoint(parser, text);
+	if (probe_event_prefix_length(text))
+		return add_probes(parser, text);
+	for (enum tool_event tool = TOOL_DURATION; tool < TOOL_EVENTS; tool++) {
+		if (equal(text, tool_event_names[tool])) {
+			event_specs_add_tool(parser->specs, tool);
+			return NULL;
+		}
+	}
 	if (equal(text, WAITS_EVENT)) {
 		event_specs_add_made(parser->specs, MADE_WAITS);
 		return NULL;
@@ -264,12 +329,17 @@ static struct sift_error *add_event(struct parser *parser, const char *text)
 }
 
 /* Up to the first comma that is outside braces and terms. */
-static size_t item_length(const char *text)
+size_t event_list_item_length(const char *text)
 {
 	bool in_terms = false, in_group = false;
 	size_t at = 0;
 
 	for (; text[at] && (text[at] != ',' || in_terms || in_group); at++) {
+		/* The slashes in a probe's path open no terms. */
+		if (!in_terms && (!at || strchr("{, ", text[at - 1])) &&
+		    probe_event_prefix_length(text + at))
+			at += probe_event_prefix_length(text + at) - 1;
+
 		bool is_length = text[at + 1] >= '0' && text[at + 1] <= '9';
 
 		if (text[at] == '/' && (in_terms || !is_length))
@@ -325,7 +395,7 @@ static struct sift_error *add_list(struct parser *parser, const char *text, bool
 	for (const char *at = text;; at++) {
 		at += strspn(at, " \t\n");
 
-		size_t length = item_length(at), trimmed = length;
+		size_t length = event_list_item_length(at), trimmed = length;
 
 		while (trimmed && strchr(" \t\n", at[trimmed - 1]))
 			trimmed--;

@@ -119,9 +119,14 @@ bool pmu_answers_to(const char *pmu, const char *name)
 	return *rest == '_' && rest[1] && !rest[1 + strspn(rest + 1, "0123456789")];
 }
 
+char *pmu_event_terms(const char *pmu, const char *event)
+{
+	return read_pmu_file(pmu, "events", event, "");
+}
+
 bool pmu_has_event(const char *pmu, const char *event)
 {
-	scoped(memory) char *terms = read_pmu_file(pmu, "events", event, "");
+	scoped(memory) char *terms = pmu_event_terms(pmu, event);
 
 	return terms != NULL;
 }
@@ -201,7 +206,7 @@ static struct sift_error *apply_terms(const char *pmu, struct event_spec *spec, 
 
 static struct sift_error *apply_alias(const char *pmu, struct event_spec *spec, const char *name)
 {
-	scoped(memory) char *terms = read_pmu_file(pmu, "events", name, "");
+	scoped(memory) char *terms = pmu_event_terms(pmu, name);
 	scoped(memory) char *scale = read_pmu_file(pmu, "events", name, ".scale");
 	const char *digits = name + 1;
 	uint64_t raw;

@@ -14,6 +14,7 @@ void pmu_list_capabilities(const char *pmu, string_vec *names);
 
 /* These are to be freed, and NULL if the PMU has no such thing. */
 char *pmu_capability(const char *pmu, const char *name);
+char *pmu_event_terms(const char *pmu, const char *event);
 /* The online CPUs of a kind of core, such as "0-3,8". */
 char *pmu_core_cpus(const char *pmu);
 

@@ -2,12 +2,15 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "filter/filter.h"
 #include "format/waits.h"
+#include "record/events/probes/lease.h"
 
 struct event_spec *event_specs_add(event_specs *specs, uint32_t type, uint64_t config)
 {
-	vec_push(specs, (struct event_spec){.leader = NO_LEADER, .scale = 1, .hold_fd = -1});
+	vec_push(specs, (struct event_spec){
+				.leader = NO_LEADER, .scale = 1, .hold_fd = -1, .lease_fd = -1});
 
 	struct event_spec *spec = &vec_last(specs);
 
@@ -18,6 +21,10 @@ struct event_spec *event_specs_add(event_specs *specs, uint32_t type, uint64_t c
 
 static void event_spec_destroy(struct event_spec *spec)
 {
+	fd_destroy(&spec->hold_fd);
+	if (spec->lease_fd >= 0)
+		lease_remove(spec->tracepoint);
+	fd_destroy(&spec->lease_fd);
 	free(spec->name);
 	free(spec->filter);
 	free(spec->tracepoint);
@@ -25,7 +32,6 @@ static void event_spec_destroy(struct event_spec *spec)
 	free(spec->pmu);
 	free(spec->unit);
 	vec_free(&spec->cpus);
-	fd_destroy(&spec->hold_fd);
 }
 
 struct event_spec *event_specs_add_made(event_specs *specs, enum made_event made)
@@ -39,6 +45,21 @@ struct event_spec *event_specs_add_made(event_specs *specs, enum made_event made
 	spec->name = xstrdup(names[made]);
 	spec->made = made;
 	spec->skipped = spec->has_modes = true;
+	return spec;
+}
+
+const char *const tool_event_names[TOOL_EVENTS] = {[TOOL_DURATION] = "duration_time",
+						   [TOOL_USER_TIME] = "user_time",
+						   [TOOL_SYSTEM_TIME] = "system_time"};
+
+struct event_spec *event_specs_add_tool(event_specs *specs, enum tool_event tool)
+{
+	struct event_spec *spec = event_specs_add(specs, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	spec->name = xstrdup(tool_event_names[tool]);
+	spec->unit = xstrdup("ns");
+	spec->tool = tool;
+	spec->skipped = true;
 	return spec;
 }
 
@@ -293,4 +314,13 @@ struct sift_error *event_specs_add_filter(event_specs *specs, size_t first, cons
 					    : xformat("%s, %s", earlier, text);
 	}
 	return NULL;
+}
+
+/* The kernel's common_pid is a thread's, so our other threads go by their name. */
+struct sift_error *event_specs_exclude_us(event_specs *specs, size_t first)
+{
+	scoped(memory) char *filter =
+		xformat("common_pid != %d && COMM != \"" HELPER_THREAD_NAME "\"", getpid());
+
+	return event_specs_add_filter(specs, first, filter);
 }

@@ -38,6 +38,17 @@ enum made_event {
 	MADE_LONG_WAITS,
 };
 
+/* What stat measures by itself, with no counter. */
+enum tool_event {
+	TOOL_NOT,
+	TOOL_DURATION,
+	TOOL_USER_TIME,
+	TOOL_SYSTEM_TIME,
+	TOOL_EVENTS,
+};
+
+extern const char *const tool_event_names[TOOL_EVENTS];
+
 #define NO_LEADER UINT32_MAX
 
 struct event_spec {
@@ -53,6 +64,7 @@ struct event_spec {
 	u32_vec cpus;
 	bool pmu_by_cpu;      /* only the CPU that it is opened on tells the kernel its PMU */
 	int hold_fd;	      /* keeps its tracepoint registered, or is -1 */
+	int lease_fd;	      /* keeps its probe defined, or is -1; see probes/lease.h */
 	uint64_t only_cgroup; /* the id of the one of the target's cgroups to count in; 0: each */
 	double scale;
 	char *unit;
@@ -60,6 +72,7 @@ struct event_spec {
 	/* The most, if its stacks are unwound while it is recorded; or 0. */
 	uint32_t unwound_frames;
 	enum made_event made;
+	enum tool_event tool;
 	bool is_trigger;      /* by --switch-output-event */
 	bool has_rate;	      /* by a period or freq term */
 	bool has_modes;	      /* by :u, :k or :h */
@@ -75,12 +88,17 @@ typedef VEC(struct event_spec) event_specs;
 
 /* Appends the events of one -e option. */
 MUST_USE struct sift_error *event_specs_parse(event_specs *specs, const char *text);
+/* Of the first item of such a list. */
+size_t event_list_item_length(const char *text);
 /* Appends an event with no name, and returns it. The pointer lasts until the next one. */
 struct event_spec *event_specs_add(event_specs *specs, uint32_t type, uint64_t config);
 struct event_spec *event_specs_add_made(event_specs *specs, enum made_event made);
+struct event_spec *event_specs_add_tool(event_specs *specs, enum tool_event tool);
 /* Adds a --filter to the events from `first` on. */
 MUST_USE struct sift_error *event_specs_add_filter(event_specs *specs, size_t first,
 						   const char *text);
+/* The same, of one that leaves out this process's own hits of those tracepoints. */
+MUST_USE struct sift_error *event_specs_exclude_us(event_specs *specs, size_t first);
 /* These two keep each event's leader. The first member of a removed leader leads the others. */
 void event_specs_move(event_specs *specs, size_t from, size_t to);
 void event_specs_remove(event_specs *specs, size_t index);

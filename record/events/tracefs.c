@@ -17,7 +17,7 @@ static int mount_privately(void)
 
 	if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
 		return -1;
-	return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+	return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
 }
 
 struct sift_error *tracefs_open(int *fd)
@@ -58,6 +58,17 @@ char *tracefs_read(int tracefs, const char *tracepoint, const char *file)
 					    tracepoint + system_length + 1, file);
 
 	return read_at(tracefs, path, NULL);
+}
+
+struct sift_error *tracefs_read_id(int tracefs, const char *tracepoint, struct attr *attr)
+{
+	scoped(memory) char *id = tracefs_read(tracefs, tracepoint, "id");
+
+	if (!id)
+		return error_new("can't read the id of the tracepoint '%s'. Run as root",
+				 tracepoint);
+	attr->is.config = strtoull(id, NULL, 10);
+	return NULL;
 }
 
 static void match_in(int tracefs, const char *folder, const char *glob, string_vec *found)

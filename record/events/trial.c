@@ -143,14 +143,38 @@ static bool fall_back(struct trial *trial, struct event_spec *spec, int errnum)
 	return false;
 }
 
+static void tell_concessions(const struct trial *trial, const struct event_spec *spec,
+			     const struct outcome *outcome)
+{
+	/* In the order of their bits. */
+	static const char *const names[] = {
+		"its PMU in the config", "exclude_guest", "the index of branches",
+		"build ids in maps",	 "ksymbol",	  "PERF_FORMAT_LOST"};
+
+	array_each(name, names)
+		if (outcome->concessions & BIT(name - names))
+			remark_verbose(trial->remarks, "fallback: '%s' opens only without %s",
+				       spec->name, *name);
+	if (spec->most_precise && spec->pmu_kind == PMU_CORE &&
+	    outcome->attr.is.precise_ip < MOST_PRECISE)
+		remark_verbose(trial->remarks,
+			       "fallback: '%s' opens with a precision of %u at most", spec->name,
+			       (unsigned int)outcome->attr.is.precise_ip);
+}
+
 /* Returns 0 or the kernel's errno. */
 static int settle(struct trial *trial, struct event_spec *spec, struct seat seat)
 {
-	struct outcome outcome = search(spec, seat);
+	struct outcome outcome;
 
-	while (outcome.errnum && fall_back(trial, spec, outcome.errnum))
+	do {
 		outcome = search(spec, seat);
+		if (outcome.errnum)
+			remark_verbose(trial->remarks, "the kernel refuses '%s': %s", spec->name,
+				       strerror(outcome.errnum));
+	} while (outcome.errnum && fall_back(trial, spec, outcome.errnum));
 	if (!outcome.errnum) {
+		tell_concessions(trial, spec, &outcome);
 		spec->attr = outcome.attr;
 		spec->pmu_by_cpu |= outcome.concessions & CONCEDE_PMU_IN_CONFIG;
 		trial->concessions |= outcome.concessions;
@@ -292,6 +316,8 @@ static struct sift_error *negotiate_member(struct trial *trial, struct event_spe
 	if (!spec->weak_group)
 		return event_error(spec, 0,
 				   "it doesn't fit in its group. Use a smaller group, or :W");
+	remark_verbose(trial->remarks,
+		       "fallback: '%s' doesn't fit in its group, and is opened alone", spec->name);
 	spec->leader = NO_LEADER;
 	return NULL;
 }

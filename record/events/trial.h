@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/remarks.h"
 #include "record/events/open.h"
 
 /* What an event can do without, from the least to the most missed. Precision under :P is dearer. */
@@ -20,7 +21,8 @@ enum concession {
 struct trial {
 	event_specs *specs;
 	struct counter_site site;
-	bool to_cpu_clock; /* may cycles become cpu-clock? */
+	const struct remarks *remarks; /* told of each fallback, if they are verbose */
+	bool to_cpu_clock;	       /* may cycles become cpu-clock? */
 
 	/* What some event had to give up. */
 	unsigned int concessions;

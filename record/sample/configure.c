@@ -45,7 +45,7 @@ static bool counts_occurrences(const struct perf_event_attr *attr)
 	       (attr->type == PERF_TYPE_SOFTWARE && !attr_is_clock(attr));
 }
 
-static void set_rate(struct event_spec *spec, const struct record_options *options)
+static struct sift_error *set_rate(struct event_spec *spec, const struct record_options *options)
 {
 	struct perf_event_attr *attr = &spec->attr.is;
 	bool each_hit = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
@@ -72,6 +72,12 @@ static void set_rate(struct event_spec *spec, const struct record_options *optio
 			       spec->name, SHORTEST_TIMER_NS);
 	}
 	if (attr->freq && attr->sample_freq > most) {
+		if (attr->sample_freq != MAX_FREQUENCY && options->strict_frequency)
+			return error_new("%" PRIu64
+					 " Hz is more than the kernel's limit of %" PRIu64
+					 ". Lower -F, raise kernel.perf_event_max_sample_rate, or "
+					 "leave out --strict-freq",
+					 (uint64_t)attr->sample_freq, most);
 		if (attr->sample_freq != MAX_FREQUENCY && !options->quiet)
 			remark(&options->target.remarks,
 			       "sampling '%s' at %" PRIu64 " Hz, which is the kernel's limit "
@@ -79,6 +85,9 @@ static void set_rate(struct event_spec *spec, const struct record_options *optio
 			       spec->name, most);
 		attr->sample_freq = most;
 	}
+	if (options->no_samples)
+		attr->freq = attr->sample_period = 0;
+	return NULL;
 }
 
 uint32_t call_graph_frames(uint32_t asked)
@@ -184,7 +193,8 @@ struct sift_error *configure_event(struct event_spec *spec, const struct sieve *
 		spec->call_graph.kind ? spec->call_graph : options->call_graph;
 
 	set_common(attr, options, target);
-	set_rate(spec, options);
+	TRY(set_rate(spec, options));
+	attr->inherit_stat = options->counts_threads;
 	attr->enable_on_exec &= !options->target.delay_ms;
 	attr->branch_sample_type = attr->branch_sample_type ?: options->branch_sample_type;
 	attr->sample_regs_user = options->user_registers;

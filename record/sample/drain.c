@@ -135,6 +135,16 @@ static void report_drops(struct recorder *recorder)
 				     &recorder->batch);
 }
 
+static void add_heartbeat(const struct synthesis *synthesis, uint64_t time)
+{
+	const struct thread_record read = {{.type = RECORD_READ}};
+	const size_t start = bytes_begin_record(synthesis->out, &read.header, sizeof(read));
+
+	trailer_end_record(
+		synthesis->out, start, &synthesis->side_band->attr.is,
+		&(struct sample){.id = event_first_id(synthesis->side_band), .time = time});
+}
+
 void recorder_drain(struct recorder *recorder, enum drain kind)
 {
 	const struct synthesis synthesis = recorder_synthesis(recorder);
@@ -147,6 +157,8 @@ void recorder_drain(struct recorder *recorder, enum drain kind)
 	vec_each(track, &recorder->tracks)
 		if (kind >= DRAIN_TICK && counts_drops(track))
 			sieve_collect(&track->sieve, &recorder->counters, track->event->index);
+	if (kind == DRAIN_TICK && recorder->options->has_heartbeat)
+		add_heartbeat(&synthesis, clock_ns(recorder->options->clock));
 	waits_gather(&recorder->waits, kind == DRAIN_LAST);
 	/* The side band's heads are read last, so that it holds all that led up to the samples. */
 	for (size_t i = recorder->rings.count; i--;)

@@ -116,6 +116,7 @@ struct sift_error *negotiate_events(struct record_options *options, const struct
 {
 	scoped(trial) struct trial trial = {.specs = &options->events,
 					    .site = counters_trial_site(target, true),
+					    .remarks = &target->options->remarks,
 					    .to_cpu_clock = true};
 	bool inherits = target->kind != TARGET_CPUS && !options->target.no_inherit;
 	bool loses_children = inherits && !inherit_group_readings(&options->events, trial.site);

@@ -1,4 +1,5 @@
 /* The course of a recording. */
+#include <sched.h>
 #include <sys/resource.h>
 
 #include "base/cleanup.h"
@@ -64,6 +65,21 @@ static void recorder_destroy(struct recorder *recorder)
 	bytes_destroy(&recorder->losses);
 }
 
+/* Of this thread only; the command is already forked, and the writing thread started. */
+static struct sift_error *raise_priority(struct recorder *recorder)
+{
+	const struct sched_param realtime = {(int)recorder->options->realtime_priority};
+
+	recorder->usual_priority = getpriority(PRIO_PROCESS, (id_t)gettid());
+	setpriority(PRIO_PROCESS, (id_t)gettid(), DRAINING_PRIORITY);
+	if (realtime.sched_priority &&
+	    sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &realtime) < 0)
+		return error_advise(error_os(errno, "can't get the realtime priority %d",
+					     realtime.sched_priority),
+				    "Run as root, raise ulimit -r, or leave out -r");
+	return NULL;
+}
+
 static struct sift_error *recorder_start(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
@@ -74,9 +90,7 @@ static struct sift_error *recorder_start(struct recorder *recorder)
 	if (!starts_at_exec)
 		counters_enable(&recorder->surroundings.counters, NO_LEADER, true);
 	TRY(recorder->course->begin(recorder));
-	/* This thread only; the command is already forked, and the writing thread started. */
-	recorder->usual_priority = getpriority(PRIO_PROCESS, (id_t)gettid());
-	setpriority(PRIO_PROCESS, (id_t)gettid(), DRAINING_PRIORITY);
+	TRY(raise_priority(recorder));
 	recorder->has_paused = delay_ns;
 	if (!delay_ns)
 		TRY(steering_enable(recorder, NULL, true));
@@ -88,6 +102,8 @@ static struct sift_error *recorder_start(struct recorder *recorder)
 	if (record_keeps_last(options) && !record_names_by_time(options))
 		TRY(destination_set_aside(options->output));
 	objects_start(&recorder->objects);
+	if (options->listener.started)
+		options->listener.started(options->listener.context);
 	if (options->target.delay_ms == ENDLESS_DELAY_MS && !options->quiet)
 		remark(&options->target.remarks, "Events disabled");
 	return NULL;

@@ -40,6 +40,13 @@ struct rolling_options {
 	void *context;
 };
 
+/* What is there before a recording begins. */
+enum synthesized {
+	SYNTHESIZE_TASKS = 1 << 0,
+	SYNTHESIZE_MAPS = 1 << 1,
+	SYNTHESIZE_CGROUPS = 1 << 2,
+};
+
 #define MAX_FREQUENCY UINT64_MAX
 
 /* What an output took. All of it lasts only while the listener is called. */
@@ -57,6 +64,7 @@ struct record_listener {
 	/* At the end of each file, on the recorder's thread. May be NULL. */
 	void (*closed)(void *context, const struct record_outcome *outcome);
 	void *context;
+	void (*started)(void *context); /* likewise, once the events count */
 };
 
 struct record_options {
@@ -67,12 +75,18 @@ struct record_options {
 	char *const *command_line;
 
 	uint64_t period, frequency;
+	bool strict_frequency, no_samples, counts_threads;
 	uint64_t sample_type; /* fields that were asked for */
 	uint64_t branch_sample_type, user_registers, interrupt_registers;
 	struct call_graph call_graph;
 	bool user_callchains, kernel_callchains;
 	int clock;
 	bool all_user, all_kernel, all_cgroups, switch_events, namespaces;
+
+	unsigned int unsynthesized; /* of enum synthesized */
+	uint64_t realtime_priority; /* 0: none */
+	/* At each tick, a READ record tells a live reader that no earlier sample is to come. */
+	bool has_heartbeat;
 
 	enum filter_engine engine;
 	enum encoding encoding;

@@ -170,7 +170,7 @@ static inline struct track *recorder_track_of(const struct recorder *recorder,
 static inline struct synthesis recorder_synthesis(struct recorder *recorder)
 {
 	return (struct synthesis){&recorder->batch, recorder_side_band(recorder)->event,
-				  &recorder->objects};
+				  &recorder->objects, recorder->options->unsynthesized};
 }
 
 /* setup.c */

@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include "base/cleanup.h"
+#include "base/thread.h"
 #include "record/sample/recorder.h"
 
 /* Beyond this the rings are left to overflow, which the kernel counts. */
@@ -46,7 +47,7 @@ void relief_begin(struct relief *relief, struct recorder *recorder)
 {
 	*relief = (struct relief){recorder, .stop_fd = eventfd(0, EFD_CLOEXEC),
 				  .priority = getpriority(PRIO_PROCESS, (id_t)gettid())};
-	if (relief->stop_fd < 0 || pthread_create(&relief->thread, NULL, stand_in, relief)) {
+	if (relief->stop_fd < 0 || thread_start_helper(&relief->thread, stand_in, relief)) {
 		fd_destroy(&relief->stop_fd);
 		relief->recorder = NULL;
 		return;

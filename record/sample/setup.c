@@ -2,8 +2,8 @@
 #include "base/cleanup.h"
 #include "format/coverage.h"
 #include "record/events/tracefs.h"
+#include "record/host/host.h"
 #include "record/sample/configure.h"
-#include "record/sample/host.h"
 #include "record/sample/negotiate.h"
 #include "record/sample/recorder.h"
 #include "record/target/proc.h"
@@ -148,7 +148,7 @@ static struct sift_error *connect_counter(void *context, const struct counter *c
 		return NULL;
 	TRY(ring_connect(&recorder_ring_of(recorder, track, counter->cpu)->ring, counter->fd));
 	TRY(unwinding_attach(track, counter));
-	return sieve_attach(&track->sieve, counter);
+	return sieve_attach(&track->sieve, recorder_spec_of(recorder, track), counter);
 }
 
 static struct sift_error *connect_side_band(void *context, const struct counter *counter)
@@ -236,6 +236,25 @@ static bool wants_modes(const struct recorder *recorder)
 	return false;
 }
 
+static void tell_ways(const struct recorder *recorder, const struct track *track)
+{
+	const struct remarks *remarks = &recorder->options->target.remarks;
+	const struct event_spec *spec = recorder_spec_of(recorder, track);
+	const uint32_t engine = track->sieve.engine;
+
+	if (track->cpus->count)
+		remark_verbose(remarks, "'%s' has a buffer of %zu pages on each of %zu CPUs",
+			       spec->name, track->ring_pages, track->cpus->count);
+	if (engine)
+		remark_verbose(remarks, "'%s' is filtered %s", spec->name,
+			       engine == DESC_ENGINE_BPF    ? "in BPF"
+			       : engine == DESC_ENGINE_USER ? "in the recorder"
+							    : "by the tracepoint");
+	if (spec->unwound_frames && !spec->made)
+		remark_verbose(remarks, "'%s' is unwound in the %s", spec->name,
+			       track->unwinds_in_kernel ? "kernel" : "recorder");
+}
+
 struct sift_error *recorder_open(struct recorder *recorder)
 {
 	struct surroundings *wide = &recorder->surroundings;
@@ -265,5 +284,7 @@ struct sift_error *recorder_open(struct recorder *recorder)
 	TRY(counters_open(&wide->counters));
 	TRY(counters_open(&recorder->counters));
 	TRY(waits_open(recorder));
+	vec_each(track, &recorder->tracks)
+		tell_ways(recorder, track);
 	return describe(recorder);
 }

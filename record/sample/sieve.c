@@ -171,12 +171,14 @@ struct sift_error *sieve_open(struct sieve *sieve, struct record_options *option
 	return NULL;
 }
 
-struct sift_error *sieve_attach(struct sieve *sieve, const struct counter *counter)
+struct sift_error *sieve_attach(struct sieve *sieve, const struct event_spec *spec,
+				const struct counter *counter)
 {
 	if (sieve->kernel)
 		return kernel_filter_attach(sieve->kernel, counter->fd, counter->id);
 	if (sieve->engine == DESC_ENGINE_TRACEPOINT)
-		return event_filter_tracepoint(counter->fd, sieve->filter.clauses.items[0]);
+		return event_filter_tracepoint(counter->fd, spec->tracepoint,
+					       sieve->filter.clauses.items[0]);
 	return NULL;
 }
 

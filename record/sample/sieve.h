@@ -30,7 +30,8 @@ MUST_USE struct sift_error *sieve_parse(struct sieve *sieve, const struct event_
 /* Chooses and loads the engine of event number `index`. `told` is shared by all events. */
 MUST_USE struct sift_error *sieve_open(struct sieve *sieve, struct record_options *options,
 				       uint32_t index, uint32_t cpu_count, bool *told);
-MUST_USE struct sift_error *sieve_attach(struct sieve *sieve, const struct counter *counter);
+MUST_USE struct sift_error *sieve_attach(struct sieve *sieve, const struct event_spec *spec,
+					 const struct counter *counter);
 bool sieve_has_late_clauses(const struct sieve *sieve);
 /* The DESC_ENGINE_ flags of all that run a clause of the user's. */
 uint32_t sieve_engine_flags(const struct sieve *sieve);

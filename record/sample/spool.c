@@ -1,6 +1,7 @@
 #include "record/sample/spool.h"
 
 #include "base/cleanup.h"
+#include "base/thread.h"
 
 #define MAX_QUEUED_BYTES (256 * MIB)
 /* Reusing buffers saves a page fault for every page that passes through. */
@@ -91,7 +92,7 @@ struct sift_error *spool_write(struct spool *spool, struct bytes *batch)
 
 struct sift_error *spool_start(struct spool *spool)
 {
-	int errnum = pthread_create(&spool->thread, NULL, write_batches, spool);
+	int errnum = thread_start_helper(&spool->thread, write_batches, spool);
 
 	spool->running = !errnum;
 	return errnum ? error_os(errnum, "can't start the writing thread") : NULL;

@@ -118,7 +118,7 @@ static void add_birth(const struct synthesis *synthesis, struct table *added, ui
 static void add_process(const struct synthesis *synthesis, struct table *added, uint32_t pid)
 {
 	scoped(memory) u32_vec tids = {};
-	bool has_maps = false;
+	bool has_maps = synthesis->left_out & SYNTHESIZE_MAPS;
 
 	if (table_get(added, pid) != TABLE_NONE)
 		return;
@@ -164,6 +164,8 @@ void synthesize_tasks(const struct synthesis *synthesis, const struct target *ta
 		synthesize_record(synthesis, &comm.header, sizeof(comm), "perfsift-exec");
 		return;
 	}
+	if (synthesis->left_out & SYNTHESIZE_TASKS)
+		return;
 	if (succeeded(proc_require_own()))
 		proc_processes(&pids);
 	vec_each(pid, &pids)

@@ -8,6 +8,7 @@ struct synthesis {
 	struct bytes *out;
 	const struct event *side_band;
 	struct objects *objects;
+	unsigned int left_out; /* of enum synthesized */
 };
 
 /* `text` may be NULL. */

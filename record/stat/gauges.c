@@ -3,9 +3,12 @@
 #include <errno.h>
 
 #include "base/cleanup.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "record/events/companions.h"
 #include "record/events/trial.h"
+#include "record/host/host.h"
+#include "record/stat/aggregation.h"
 #include "record/target/proc.h"
 
 /* As in perf, -G with as many cgroups as there are events gives each event its own. */
@@ -36,14 +39,16 @@ static void configure(struct event_spec *spec, const struct target *target)
 	attr->disabled = 1;
 	attr->inherit = target->kind != TARGET_CPUS && !target->options->no_inherit;
 	attr->enable_on_exec = starts_at_exec(target);
-	spec->skipped = spec->shared_counter;
+	spec->shared_counter &= !spec->tool;
+	spec->skipped = spec->shared_counter || spec->tool;
 }
 
-static struct sift_error *try_events(struct stat_options *options, struct counts *counts)
+static struct sift_error *try_events(struct stat_options *options, struct counts *counts,
+				     const struct target *target)
 {
-	const struct target *target = counts->target;
 	scoped(trial) struct trial trial = {.specs = &options->events,
-					    .site = counters_trial_site(target, false)};
+					    .site = counters_trial_site(target, false),
+					    .remarks = &options->target.remarks};
 	bool told = false;
 
 	proc_raise_file_limit();
@@ -52,7 +57,8 @@ static struct sift_error *try_events(struct stat_options *options, struct counts
 
 		configure(spec, target);
 
-		scoped(error) struct sift_error *error = trial_negotiate(&trial, i);
+		scoped(error) struct sift_error *error =
+			spec->tool ? NULL : trial_negotiate(&trial, i);
 
 		if (error && !event_is_unsupported(error->errnum) && error->errnum != EINVAL)
 			return take(error);
@@ -66,47 +72,77 @@ static struct sift_error *try_events(struct stat_options *options, struct counts
 	return NULL;
 }
 
-struct sift_error *gauges_prepare(struct stat_options *options, struct counts *counts)
+struct sift_error *gauges_prepare(struct stat_options *options, struct counts *counts,
+				  const struct target *target)
 {
-	const struct target *target = counts->target;
 	bool broke_group = false;
 
-	if (options->per_cpu && target->kind != TARGET_CPUS)
-		return error_usage("-A shows each CPU, so it needs -a or -C, and no -p, -t or -u");
 	TRY(pair_with_cgroups(options, target));
 	TRY(companions_add_slots(&options->events));
-	TRY(try_events(options, counts));
+	TRY(try_events(options, counts, target));
 	vec_each(spec, &options->events)
 		broke_group |= spec->shared_counter && spec->leader != NO_LEADER;
 	if (broke_group)
 		remark(&options->target.remarks,
 		       "shared counters are not scheduled as a group, so its events are counted "
 		       "apart");
-	counts_lay_out(counts, options->per_cpu);
+	vec_each(cgroup, &target->cgroups) {
+		vec_push(&counts->cgroups, *cgroup);
+		vec_last(&counts->cgroups).name = xstrdup(cgroup->name);
+	}
+	if (options->recording || aggregation_has_parts(options->aggregation))
+		host_describe(&counts->host, options->command_line, CLOCK_MONOTONIC);
+	counts->is_of_this_machine = true;
+	counts_lay_out(counts);
 	return NULL;
 }
 
-static uint32_t column_of(const struct gauges *gauges, uint32_t cpu)
+/* A command has one spot through all its runs. With 0 for a thread, it is the first. */
+static uint32_t spot_of(const struct gauges *gauges, int cpu, pid_t tid)
 {
-	const u32_vec *cpus = &gauges->counts->target->cpus;
-	uint32_t column = 0;
+	const struct stat_options *options = gauges->options;
 
-	while (gauges->options->per_cpu && cpus->items[column] != cpu)
-		column++;
-	return column;
+	if (gauges->target->kind == TARGET_CPUS)
+		return counts_spot(gauges->counts, cpu, -1, NULL);
+	if (gauges->counts->spots.count && (gauges->target->kind == TARGET_COMMAND || !tid))
+		return 0;
+
+	scoped(memory) char *comm = gauges->target->kind == TARGET_COMMAND
+					    ? xstrdup(base_name(gauges->target->workload.name))
+				    : options->recording || options->aggregation == AGGREGATE_THREAD
+					    ? read_setting("/proc/%d/comm", tid)
+					    : NULL;
+
+	return counts_spot(gauges->counts, -1, tid, comm);
+}
+
+/* Also those on which no event turns out to count, as they have rows too. */
+static void add_spots(const struct gauges *gauges)
+{
+	const struct target *target = gauges->target;
+	scoped(memory) u32_vec tids = {};
+
+	if (target->kind == TARGET_TASKS)
+		target_threads(target, &tids);
+	vec_each(tid, &tids)
+		spot_of(gauges, -1, (pid_t)*tid);
+	vec_each(cpu, &target->cpus)
+		spot_of(gauges, (int)*cpu,
+			target->kind == TARGET_COMMAND ? target->workload.pid : 0);
 }
 
 static struct sift_error *set_filter(void *context, const struct counter *counter)
 {
 	const struct stat_options *options = context;
+	const struct event_spec *spec = &options->events.items[counter->spec];
 
-	return event_filter_tracepoint(counter->fd, options->events.items[counter->spec].filter);
+	return event_filter_tracepoint(counter->fd, spec->tracepoint, spec->filter);
 }
 
 /* Does this event follow the target's tasks on only some CPUs, or with a counter for each? */
 static bool is_confined(const struct gauges *gauges, const struct event_spec *spec)
 {
-	const struct target *target = gauges->counts->target;
+	const struct target *target = gauges->target;
 
 	return target->kind != TARGET_CPUS && !spec->skipped &&
 	       (gauges->plain.per_cpu || (spec->has_cpus && spec->cpus.count < target->cpus.count));
@@ -114,57 +150,109 @@ static bool is_confined(const struct gauges *gauges, const struct event_spec *sp
 
 static struct sift_error *open_plain(struct gauges *gauges)
 {
-	const struct target *target = gauges->counts->target;
+	const struct target *target = gauges->target;
 	const event_specs *events = gauges->plain.specs;
 
 	gauges->plain.per_cpu = target->options->cpus != NULL;
 	vec_each(spec, events)
 		gauges->plain.per_cpu |= spec->pmu_by_cpu && !spec->skipped;
 	TRY(counters_open(&gauges->plain));
-	vec_extend(&gauges->confined, events->count);
 	vec_each(spec, events)
 		if (is_confined(gauges, spec))
 			return presence_open(&gauges->presence, target, &spec->attr.is);
 	return NULL;
 }
 
+static void add_shared(struct gauges *gauges, uint32_t event)
+{
+	const u32_vec *threads = &gauges->shared.threads;
+	struct shared_gauge at = {.event = event};
+
+	vec_each(cpu, &gauges->target->cpus) {
+		if (!event_spec_counts_on(&gauges->options->events.items[event], (int)*cpu))
+			continue;
+		at.cpu = *cpu;
+		for (at.thread = 0; at.thread < MAX(threads->count, 1); at.thread++) {
+			const uint32_t spot =
+				spot_of(gauges, (int)*cpu,
+					threads->count ? (pid_t)threads->items[at.thread] : 0);
+
+			for (at.cgroup = 0; at.cgroup < counts_cgroups(gauges->counts); at.cgroup++)
+				vec_push(&gauges->all,
+					 (struct gauge){spot, at.cgroup, event, .shared = at});
+		}
+	}
+}
+
+static void add_tool(struct gauges *gauges, uint32_t event)
+{
+	const struct target *target = gauges->target;
+	const bool is_duration = gauges->options->events.items[event].tool == TOOL_DURATION;
+	/* A process's account has the threads that come and go, too. */
+	const bool by_process = target->pids.count && !target->tids.count && !target->has_user &&
+				gauges->options->aggregation != AGGREGATE_THREAD;
+	const size_t spots = is_duration ? 1 : gauges->counts->spots.count;
+
+	for (uint32_t i = 0; i < target->cgroups.count; i++)
+		vec_push(&gauges->all,
+			 (struct gauge){0, i, event, .subject = {-1, &target->cgroups.items[i]}});
+	for (size_t i = 0; by_process && !is_duration && i < target->pids.count; i++)
+		vec_push(&gauges->all,
+			 (struct gauge){0, 0, event,
+					.subject = {-1, NULL, (pid_t)target->pids.items[i], true}});
+	for (uint32_t i = 0; !target->cgroups.count && (!by_process || is_duration) && i < spots;
+	     i++) {
+		const struct spot *spot = &gauges->counts->spots.items[i];
+
+		vec_push(&gauges->all,
+			 (struct gauge){i, 0, event,
+					.subject = {spot->cpu, NULL,
+						    target->kind == TARGET_TASKS ? spot->tid : 0}});
+	}
+}
+
 struct sift_error *gauges_open(struct gauges *gauges, struct stat_options *options,
-			       struct counts *counts)
+			       struct counts *counts, const struct target *target)
 {
 	*gauges = (struct gauges){
 		options,
 		counts,
-		{&options->events, counts->target, .prepare = set_filter, .context = options}};
-	TRY(shared_open(&gauges->shared, options, counts));
+		target,
+		{&options->events, target, .prepare = set_filter, .context = options}};
+	add_spots(gauges);
+	TRY(aggregation_check(counts));
+	TRY(shared_open(&gauges->shared, options, counts, target));
 	TRY(open_plain(gauges));
-	vec_each(counter, &gauges->plain.all)
-		vec_push(&gauges->all, (struct gauge){{counter->cgroup, counter->spec,
-						       column_of(gauges, (uint32_t)counter->cpu)},
-						      counter});
-	for (uint32_t event = 0; event < options->events.count; event++)
-		vec_each(cpu, &counts->target->cpus)
-			for (uint32_t cgroup = 0; cgroup < counts->cgroups; cgroup++)
-				if (gauges->shared.leaders.items[event] &&
-				    event_spec_counts_on(&options->events.items[event], (int)*cpu))
-					vec_push(&gauges->all,
-						 (struct gauge){
-							 {cgroup, event, column_of(gauges, *cpu)},
-							 NULL,
-							 *cpu});
+	vec_each(counter, &gauges->plain.all) {
+		const uint32_t spot = spot_of(gauges, counter->cpu, counter->tid);
+
+		vec_push(&gauges->all,
+			 (struct gauge){spot, counter->cgroup, counter->spec, counter});
+	}
+	for (uint32_t event = 0; event < options->events.count; event++) {
+		if (gauges->shared.leaders.items[event])
+			add_shared(gauges, event);
+		else if (options->events.items[event].tool)
+			add_tool(gauges, event);
+	}
+	if (presence_is_open(&gauges->presence))
+		vec_extend(&gauges->confined, counts->totals.count);
 	return NULL;
 }
 
 static struct sift_error *read_gauge(const struct gauges *gauges, const struct gauge *gauge,
 				     struct count *count)
 {
+	const enum tool_event tool = gauges->options->events.items[gauge->event].tool;
 	struct reading reading;
 
-	if (!gauge->counter)
-		return shared_read(&gauges->shared, gauge->place, gauge->cpu, count);
+	if (!gauge->counter && !tool)
+		return shared_read(&gauges->shared, gauge->shared, count);
 	/* A pinned event that lost its counter reads as nothing, and so is not counted. */
-	*count = counter_read(&gauges->plain, gauge->counter, &reading)
-			 ? (struct count){reading.value, reading.enabled_ns, reading.running_ns}
-			 : gauge->before;
+	if (!tool && counter_read(&gauges->plain, gauge->counter, &reading))
+		*count = (struct count){reading.value, reading.enabled_ns, reading.running_ns};
+	else if (!tool || !tool_read(tool, gauge->subject, gauges->target, count))
+		*count = gauge->before;
 	return NULL;
 }
 
@@ -174,7 +262,7 @@ struct sift_error *gauges_start(struct gauges *gauges)
 	vec_each(gauge, &gauges->all)
 		if (!gauge->counter)
 			TRY(read_gauge(gauges, gauge, &gauge->before));
-	if (starts_at_exec(gauges->counts->target))
+	if (starts_at_exec(gauges->target))
 		return NULL;
 	presence_enable(&gauges->presence);
 	counters_enable(&gauges->plain, NO_LEADER, true);
@@ -186,31 +274,19 @@ struct sift_error *gauges_start(struct gauges *gauges)
 	return NULL;
 }
 
-static void credit(const struct gauges *gauges, struct place place, struct count gained)
+/* It was multiplexed out for as long as the thread was on its CPUs and it didn't run. */
+static void credit_confined(struct gauges *gauges, struct confined *confined)
 {
-	bool scales = gained.running_ns && gained.running_ns < gained.enabled_ns &&
-		      !gauges->options->no_scale;
-
-	place.event = gauges->counts->shown_as.items[place.event];
-
-	struct row *row = counts_row(gauges->counts, place);
-
-	row->value += (double)gained.value *
-		      (scales ? (double)gained.enabled_ns / (double)gained.running_ns : 1);
-	row->enabled_ns += gained.enabled_ns;
-	row->running_ns += gained.running_ns;
-}
-
-/* It was multiplexed out for as long as the tasks were on its CPUs and it didn't run. */
-static void credit_confined(struct gauges *gauges, uint32_t event)
-{
-	struct confined *confined = &gauges->confined.items[event];
+	const event_specs *events = &gauges->options->events;
+	const size_t index = (size_t)(confined - gauges->confined.items);
+	const uint32_t event = (uint32_t)(index % events->count);
 	struct count *now = &confined->now;
-	uint64_t present_ns = presence_ns(&gauges->presence, &gauges->options->events.items[event]);
+	uint64_t present_ns = presence_ns(&gauges->presence, &events->items[event], confined->tid);
 	uint64_t missed_ns = confined->before.enabled_ns - confined->before.running_ns;
 
 	now->enabled_ns = MAX(now->running_ns + missed_ns, present_ns);
-	credit(gauges, (struct place){.event = event}, count_since(*now, confined->before));
+	counts_credit(gauges->counts, (uint32_t)(index / events->count), 0, event,
+		      count_since(*now, confined->before));
 	confined->before = *now;
 }
 
@@ -228,14 +304,21 @@ struct sift_error *gauges_collect(struct gauges *gauges)
 		struct count gained = count_since(now, gauge->before);
 
 		gauge->before = now;
-		if (is_confined(gauges, &events->items[gauge->place.event]))
-			count_add(&gauges->confined.items[gauge->place.event].now, gained);
-		else
-			credit(gauges, gauge->place, gained);
+		if (!gauges->confined.count || !is_confined(gauges, &events->items[gauge->event])) {
+			counts_credit(gauges->counts, gauge->spot, gauge->cgroup, gauge->event,
+				      gained);
+			continue;
+		}
+
+		struct confined *confined =
+			&gauges->confined.items[gauge->spot * events->count + gauge->event];
+
+		count_add(&confined->now, gained);
+		confined->tid = gauge->counter->tid;
 	}
-	for (uint32_t event = 0; event < events->count; event++)
-		if (is_confined(gauges, &events->items[event]))
-			credit_confined(gauges, event);
+	vec_each(confined, &gauges->confined)
+		if (confined->tid)
+			credit_confined(gauges, confined);
 	return NULL;
 }
 

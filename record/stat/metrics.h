@@ -8,8 +8,10 @@ struct metric {
 	double value;
 	int decimals;
 	bool is_percent;
+	bool is_rate; /* it only divides by time, so --metric-only leaves it out */
 };
 
-struct metric metric_of(const struct counts *counts, struct place place);
+/* Its unit is there if the events allow for one, and its value is NaN unless they were counted. */
+struct metric metric_of(const struct counts *counts, struct row_id id);
 /* It counts nanoseconds, which are shown as milliseconds. */
 bool event_is_clock(const struct event_spec *spec);

@@ -11,11 +11,15 @@ struct sift_error *presence_open(struct presence *presence, const struct target 
 	attr->disabled = 1;
 	attr->inherit = like->inherit;
 	attr->enable_on_exec = like->enable_on_exec;
-	vec_extend(&presence->start_ns, vec_last(&target->cpus) + 1);
-	vec_extend(&presence->now_ns, presence->start_ns.count);
 	presence->counters =
 		(struct counters){.specs = &presence->event, .target = target, .per_cpu = true};
-	return counters_open(&presence->counters);
+	TRY(counters_open(&presence->counters));
+	vec_extend(&presence->start_ns, presence->counters.all.count);
+	vec_extend(&presence->now_ns, presence->counters.all.count);
+	for (size_t i = presence->counters.all.count; i--;)
+		table_put(&presence->first_counters, (uint64_t)presence->counters.all.items[i].tid,
+			  (uint32_t)i);
+	return NULL;
 }
 
 bool presence_is_open(const struct presence *presence)
@@ -29,15 +33,13 @@ void presence_enable(const struct presence *presence)
 		counters_enable(&presence->counters, NO_LEADER, true);
 }
 
-static void read_into(const struct presence *presence, u64_vec *by_cpu)
+static void read_into(const struct presence *presence, u64_vec *by_counter)
 {
 	struct reading reading;
 
-	vec_each(time_ns, by_cpu)
-		*time_ns = 0;
-	vec_each(counter, &presence->counters.all)
-		if (counter_read(&presence->counters, counter, &reading))
-			by_cpu->items[counter->cpu] += reading.running_ns;
+	for (size_t i = 0; i < by_counter->count; i++)
+		if (counter_read(&presence->counters, &presence->counters.all.items[i], &reading))
+			by_counter->items[i] = reading.running_ns;
 }
 
 void presence_restart(struct presence *presence)
@@ -50,13 +52,15 @@ void presence_read(struct presence *presence)
 	read_into(presence, &presence->now_ns);
 }
 
-uint64_t presence_ns(const struct presence *presence, const struct event_spec *spec)
+uint64_t presence_ns(const struct presence *presence, const struct event_spec *spec, pid_t tid)
 {
+	const struct counter *counters = presence->counters.all.items;
 	uint64_t sum_ns = 0;
 
-	for (size_t cpu = 0; cpu < presence->now_ns.count; cpu++)
-		if (event_spec_counts_on(spec, (int)cpu))
-			sum_ns += presence->now_ns.items[cpu] - presence->start_ns.items[cpu];
+	for (size_t i = table_get(&presence->first_counters, (uint64_t)tid);
+	     i < presence->now_ns.count && counters[i].tid == tid; i++)
+		if (event_spec_counts_on(spec, counters[i].cpu))
+			sum_ns += presence->now_ns.items[i] - presence->start_ns.items[i];
 	return sum_ns;
 }
 
@@ -64,6 +68,7 @@ void presence_destroy(struct presence *presence)
 {
 	counters_destroy(&presence->counters);
 	event_specs_destroy(&presence->event);
+	table_destroy(&presence->first_counters);
 	vec_free(&presence->start_ns);
 	vec_free(&presence->now_ns);
 }

@@ -6,13 +6,15 @@
  */
 #pragma once
 
+#include "base/table.h"
 #include "record/counters.h"
 
 /* All its functions do nothing unless it was opened. */
 struct presence {
 	event_specs event;
 	struct counters counters;
-	u64_vec start_ns, now_ns; /* by CPU */
+	struct table first_counters; /* by thread, whose others follow */
+	u64_vec start_ns, now_ns;    /* by counter */
 };
 
 /* It inherits and starts at an exec if `like` does. */
@@ -23,6 +25,6 @@ void presence_enable(const struct presence *presence);
 /* Counts from now. */
 void presence_restart(struct presence *presence);
 void presence_read(struct presence *presence);
-/* On the CPUs that the event counts on, up to the last reading. */
-uint64_t presence_ns(const struct presence *presence, const struct event_spec *spec);
+/* Of a thread, on the CPUs that the event counts on, up to the last reading. */
+uint64_t presence_ns(const struct presence *presence, const struct event_spec *spec, pid_t tid);
 void presence_destroy(struct presence *presence);

@@ -114,6 +114,24 @@ static bool is_shared(const struct stat_options *options, const struct counts *c
 	return options->events.items[event].shared_counter && !counts->unsupported.items[event];
 }
 
+static struct sift_error *follow_threads_apart(struct shared *shared,
+					       const struct stat_options *options, size_t event,
+					       const char *attr_map)
+{
+	for (size_t i = 0; i < shared->threads.count; i++) {
+		const struct followed_tasks one = {.tids = {&shared->threads.items[i], 1},
+						   .inherit = !options->target.no_inherit};
+		struct sift_error *error =
+			follow(&shared->leaders.items[i * shared->events + event],
+			       options->events.items[event], attr_map, &one, shared->pinned);
+
+		if (error)
+			return error_advise(
+				error, "With --per-thread, each thread is a follower of its own");
+	}
+	return NULL;
+}
+
 static struct sift_error *open_all(struct shared *shared, const struct stat_options *options,
 				   const struct counts *counts)
 {
@@ -124,23 +142,33 @@ static struct sift_error *open_all(struct shared *shared, const struct stat_opti
 	choose_tasks(shared->target, &tasks);
 	proc_raise_file_limit();
 	shared->pinned = counter_must_be_pinned();
+	remark_verbose(&options->target.remarks, "shared counters meet at %s, and are %s",
+		       attr_map ?: "no place",
+		       shared->pinned
+			       ? "pinned, as this kernel doesn't let BPF read their running time"
+			       : "not pinned");
 	for (size_t i = 0; i < options->events.count; i++)
 		if (is_shared(options, counts, i))
-			TRY(follow(&shared->leaders.items[i], options->events.items[i], attr_map,
-				   on_tasks ? &tasks : NULL, shared->pinned));
+			TRY(shared->threads.count
+				    ? follow_threads_apart(shared, options, i, attr_map)
+				    : follow(&shared->leaders.items[i], options->events.items[i],
+					     attr_map, on_tasks ? &tasks : NULL, shared->pinned));
 	return shared->target->cgroups.count ? open_cgroups(shared)
 					     : open_programs(shared, &options->program_ids);
 }
 
 struct sift_error *shared_open(struct shared *shared, const struct stat_options *options,
-			       const struct counts *counts)
+			       const struct counts *counts, const struct target *target)
 {
 	bool any = false;
 
-	shared->target = counts->target;
-	vec_extend(&shared->leaders, options->events.count);
+	shared->target = target;
+	shared->events = options->events.count;
 	for (size_t i = 0; i < options->events.count; i++)
 		any |= is_shared(options, counts, i);
+	if (any && options->aggregation == AGGREGATE_THREAD)
+		target_threads(target, &shared->threads);
+	vec_extend(&shared->leaders, shared->events * MAX(shared->threads.count, 1));
 
 	struct sift_error *error = any ? open_all(shared, options, counts) : NULL;
 
@@ -155,19 +183,22 @@ struct sift_error *shared_flush(const struct shared *shared)
 	return NULL;
 }
 
-struct sift_error *shared_read(const struct shared *shared, struct place place, uint32_t cpu,
+struct sift_error *shared_read(const struct shared *shared, struct shared_gauge gauge,
 			       struct count *count)
 {
 	*count = (struct count){};
 	if (shared->cgroups)
-		*count = cgroup_counter_total(shared->cgroups, cpu, place.cgroup, place.event);
+		*count =
+			cgroup_counter_total(shared->cgroups, gauge.cpu, gauge.cgroup, gauge.event);
 	else if (!shared->program_count)
-		return leader_read(shared->leaders.items[place.event], cpu, count);
+		return leader_read(
+			shared->leaders.items[gauge.thread * shared->events + gauge.event],
+			gauge.cpu, count);
 	for (size_t i = 0; i < shared->program_count; i++)
 		count_add(count,
 			  program_counter_total(
-				  shared->programs.items[place.event * shared->program_count + i],
-				  cpu));
+				  shared->programs.items[gauge.event * shared->program_count + i],
+				  gauge.cpu));
 	return NULL;
 }
 
@@ -193,4 +224,5 @@ void shared_destroy(struct shared *shared)
 	vec_free(&shared->switch_fds);
 	vec_free(&shared->programs);
 	vec_free(&shared->leaders);
+	vec_free(&shared->threads);
 }

@@ -79,7 +79,7 @@ static struct sift_error *choose(struct target *target, const struct target_opti
 
 	if (options->delay_ms == ENDLESS_DELAY_MS && !options->remote)
 		return error_usage("with -D -1, nothing is measured until a command says so. Give "
-				   "record a --control, or give a delay in ms");
+				   "--control too, or give a delay in ms");
 	if (on_tasks && (options->all_cpus || options->cgroups))
 		return error_usage(
 			"-p, -t and -u choose tasks, and -a and -G choose whole CPUs. Use "
@@ -120,6 +120,13 @@ struct sift_error *target_open(struct target *target, const struct target_option
 	return NULL;
 }
 
+struct sift_error *target_take_all_tasks(struct target *target)
+{
+	target->kind = TARGET_TASKS;
+	target->has_user = target->has_all_users = true;
+	return proc_require_own();
+}
+
 void target_threads(const struct target *target, u32_vec *tids)
 {
 	scoped(memory) u32_vec all = {};
@@ -133,7 +140,7 @@ void target_threads(const struct target *target, u32_vec *tids)
 		proc_processes(&all);
 	vec_each(pid, &all)
 		if ((pid_t)*pid != getpid() && proc_status((pid_t)*pid, &status) &&
-		    status.uid == target->user)
+		    (target->has_all_users || status.uid == target->user))
 			proc_threads((pid_t)*pid, tids);
 	sort_unique(tids);
 }

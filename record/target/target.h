@@ -35,7 +35,7 @@ struct target {
 	const struct target_options *options;
 	enum target_kind kind;
 	u32_vec cpus, pids, tids;
-	bool has_user;
+	bool has_user, has_all_users;
 	uid_t user;
 	struct cgroup_root cgroup_root;
 	cgroup_vec cgroups;
@@ -50,6 +50,8 @@ struct target {
 /* Forks the command, if there is one. From here on, the control is heeded. */
 MUST_USE struct sift_error *target_open(struct target *target,
 					const struct target_options *options);
+/* Makes whole CPUs into all the tasks that there are, as far as they may be measured. */
+MUST_USE struct sift_error *target_take_all_tasks(struct target *target);
 /* Of TARGET_TASKS: appends the threads that there are now. */
 void target_threads(const struct target *target, u32_vec *tids);
 /* Lets the command exec, and starts the timeout. */

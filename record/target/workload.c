@@ -87,6 +87,11 @@ bool workload_has_ended(struct workload *workload)
 	return workload->pid && reap(workload, WNOHANG);
 }
 
+void workload_wait(struct workload *workload)
+{
+	reap(workload, 0);
+}
+
 void workload_stop(struct workload *workload)
 {
 	if (!workload->pid || workload_has_ended(workload))

@@ -28,6 +28,7 @@ MUST_USE struct sift_error *workload_fork(struct workload *workload, char *const
 MUST_USE struct sift_error *workload_start(struct workload *workload);
 /* Doesn't wait. */
 bool workload_has_ended(struct workload *workload);
+void workload_wait(struct workload *workload);
 /* Asks it to end, and after a while makes it. */
 void workload_stop(struct workload *workload);
 void workload_destroy(struct workload *workload);

@@ -1,9 +1,12 @@
 #include "record/trace/line.h"
 
+#include "base/cleanup.h"
 #include "base/json.h"
+#include "base/text.h"
 
 #define MAX_ERRNO 4095
 #define RESULT_COLUMN 70
+#define STACK_COLUMN 39
 
 static struct argument argument_at(const struct syscall *syscall, const struct call *call,
 				   uint32_t index)
@@ -20,7 +23,7 @@ static struct argument argument_at(const struct syscall *syscall, const struct c
 	return argument;
 }
 
-static int errno_of(const struct call *call)
+int call_errno(const struct call *call)
 {
 	return call->returned && call->result < 0 && call->result >= -MAX_ERRNO ? (int)-call->result
 										: 0;
@@ -46,11 +49,11 @@ static void print_result(struct out *out, const struct syscall *syscall, const s
 
 	if (!call->returned) {
 		out_char(out, '?');
-	} else if (errno_of(call)) {
+	} else if (call_errno(call)) {
 		out_str(out, "-1 ");
-		out_str(out, errno_name(errno_of(call), buffer));
+		out_str(out, errno_name(call_errno(call), buffer));
 		out_str(out, " (");
-		out_str(out, strerrordesc_np(errno_of(call)) ?: "Interrupted, or unknown");
+		out_str(out, strerrordesc_np(call_errno(call)) ?: "Interrupted, or unknown");
 		out_char(out, ')');
 	} else if (syscall->returns_address) {
 		out_str(out, "0x");
@@ -60,25 +63,64 @@ static void print_result(struct out *out, const struct syscall *syscall, const s
 	}
 }
 
+static void print_time(const struct line_printer *printer, struct out *out)
+{
+	print_ms(
+		out,
+		excess(printer->latest_ns, printer->options->absolute_time ? 0 : printer->start_ns),
+		10);
+	out_char(out, ' ');
+}
+
+static void print_task(const struct line_printer *printer, struct out *out, const char *comm,
+		       size_t room, uint32_t tid)
+{
+	if (!printer->options->hides_comm) {
+		out_safe(out, comm, strnlen(comm, room));
+		out_char(out, '/');
+	}
+	out_u64(out, tid, 0);
+	out_char(out, ' ');
+}
+
+static void print_stack(struct out *out, const char *stack)
+{
+	for (const char *end; stack && (end = strchr(stack, '\n')); stack = end + 1) {
+		out_repeat(out, ' ', STACK_COLUMN);
+		out_bytes(out, stack, (size_t)(end + 1 - stack));
+	}
+}
+
+/* Ends the line, too. */
+static void print_json_stack(struct json *json, const char *stack)
+{
+	scoped(strings) string_vec frames = {};
+
+	if (stack) {
+		split(stack, "\n", &frames);
+		json_array(json, "stack");
+		vec_each(frame, &frames)
+			json_string(json, NULL, *frame);
+		json_end_array(json);
+	}
+	json_end_object(json);
+	json_end_line(json);
+}
+
 /* A line is built apart, since the padding depends on its length. */
 static void print_text(struct line_printer *printer, const struct syscall *syscall,
-		       const struct call *call)
+		       const struct call *call, const char *stack)
 {
 	struct out *line = &printer->scratch;
 	const char *comma = "";
 
 	line->size = 0;
-	print_ms(line,
-		 printer->latest_ns - (printer->options->absolute_time ? 0 : printer->start_ns),
-		 10);
-	out_str(line, " (");
+	print_time(printer, line);
+	out_char(line, '(');
 	if (is_timed(call))
 		print_ms(line, call->end_ns - call->start_ns, 6);
 	out_str(line, is_timed(call) ? " ms): " : "         ): ");
-	out_safe(line, call->comm, strnlen(call->comm, sizeof(call->comm)));
-	out_char(line, '/');
-	out_u64(line, call->tid, 0);
-	out_char(line, ' ');
+	print_task(printer, line, call->comm, sizeof(call->comm), call->tid);
 
 	size_t call_start = line->size;
 
@@ -101,10 +143,11 @@ static void print_text(struct line_printer *printer, const struct syscall *sysca
 	print_result(line, syscall, call);
 	out_char(line, '\n');
 	out_bytes(printer->out, line->data, line->size);
+	print_stack(printer->out, stack);
 }
 
 static void print_json(struct line_printer *printer, const struct syscall *syscall,
-		       const struct call *call)
+		       const struct call *call, const char *stack)
 {
 	struct json json = {printer->out};
 	char buffer[sizeof(call->comm) + 1] = {};
@@ -135,16 +178,65 @@ static void print_json(struct line_printer *printer, const struct syscall *sysca
 		json_i64(&json, "result", call->result);
 	else
 		json_null(&json, "result");
-	if (errno_of(call))
-		json_string(&json, "errno", errno_name(errno_of(call), buffer));
-	json_end_object(&json);
-	json_end_line(&json);
+	if (call_errno(call))
+		json_string(&json, "errno", errno_name(call_errno(call), buffer));
+	print_json_stack(&json, stack);
 }
 
-void line_print(struct line_printer *printer, const struct call *call)
+static bool is_withheld(const struct line_printer *printer, const char *stack)
 {
-	if (printer->options->max_calls && printer->shown == printer->options->max_calls) {
-		printer->beyond_max++;
+	uint64_t frames = 0;
+
+	for (; stack && frames < printer->options->min_frames && (stack = strchr(stack, '\n'));
+	     stack++)
+		frames++;
+	return lines_are_enough(printer) || frames < printer->options->min_frames;
+}
+
+static void print_json_sighting(struct line_printer *printer, const struct sighting *sighting,
+				const struct name *event)
+{
+	struct json json = {printer->out};
+
+	json_object(&json, NULL);
+	json_string(&json, "type", sighting->kind == SIGHTING_FAULT ? "fault" : "event");
+	json_u64(&json, "time", printer->latest_ns);
+	json_string(&json, "comm", sighting->comm->raw);
+	json_u64(&json, "pid", sighting->pid);
+	json_u64(&json, "tid", sighting->tid);
+	json_string(&json, "name", event->raw);
+	json_string(&json, "text", sighting->text);
+	print_json_stack(&json, sighting->stack);
+}
+
+void line_print_sighting(struct line_printer *printer, const struct sighting *sighting,
+			 const struct name *event)
+{
+	const bool is_fault = sighting->kind == SIGHTING_FAULT;
+	struct out *out = printer->out;
+
+	if (is_withheld(printer, sighting->stack)) {
+		printer->sightings_withheld++;
+		return;
+	}
+	printer->sightings_shown++;
+	printer->latest_ns = MAX(printer->latest_ns, sighting->time);
+	if (printer->options->json) {
+		print_json_sighting(printer, sighting, event);
+		return;
+	}
+	print_time(printer, out);
+	out_str(out, printer->options->calls ? "(         ): " : "");
+	print_task(printer, out, sighting->comm->raw, SIZE_MAX, sighting->tid);
+	out_printf(out, "%s%s%s%s\n", event->text, is_fault ? " " : "(", sighting->text,
+		   is_fault ? "" : ")");
+	print_stack(out, sighting->stack);
+}
+
+void line_print(struct line_printer *printer, const struct call *call, const char *stack)
+{
+	if (is_withheld(printer, stack)) {
+		printer->withheld++;
 		return;
 	}
 	printer->shown++;
@@ -155,5 +247,5 @@ void line_print(struct line_printer *printer, const struct call *call)
 	 */
 	printer->latest_ns = MAX(printer->latest_ns, call->end_ns);
 	(printer->options->json ? print_json : print_text)(
-		printer, syscalls_describe(printer->syscalls, call->code), call);
+		printer, syscalls_describe(printer->syscalls, call->code), call, stack);
 }

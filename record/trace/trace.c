@@ -4,27 +4,13 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/json.h"
-#include "bpf/tracer.h"
 #include "record/advice.h"
-#include "record/trace/line.h"
 #include "record/trace/readers.h"
-#include "record/trace/summary.h"
+#include "record/trace/tracing.h"
 
 #define LINES_TICK_NS (10 * NS_PER_MS)
 /* Emptying the kernel's map this often makes room for the threads that come later. */
 #define TALLIES_TICK_NS (500 * NS_PER_MS)
-
-struct trace {
-	const struct trace_options *options;
-	struct target target;
-	struct syscalls *syscalls;
-	struct tracer *tracer;
-	struct out out;
-	struct line_printer lines;
-	struct call_summary summary;
-	struct tracer_ledger at_last_summary;
-	uint64_t counted;
-};
 
 static void trace_destroy(struct trace *trace)
 {
@@ -38,7 +24,12 @@ static void trace_destroy(struct trace *trace)
 
 static void on_call(void *context, const struct call *call)
 {
-	line_print(&((struct trace *)context)->lines, call);
+	struct trace *trace = context;
+
+	if (trace->merger)
+		merger_take_call(trace->merger, call);
+	else
+		line_print(&trace->lines, call, NULL);
 }
 
 static void on_tally(void *context, const struct tally_key *key, const struct call_tally *tally)
@@ -97,12 +88,21 @@ static struct sift_error *open_tracer(struct trace *trace)
 		wanted.pids = &pids;
 		wanted.task_state = wanted.constants.every_task ? TASK_IGNORED : TASK_FROM_EXEC;
 	}
+	if (options->ignored_pids.count && !wanted.constants.every_task)
+		return error_usage("--filter-pids leaves processes out of a trace of whole CPUs or "
+				   "of a user. Give -a too");
+	vec_append(&pids, &options->ignored_pids);
 	if (wanted.constants.every_task && options->lines)
 		readers_find(options->output_fd, &pids);
-	return advice_on_bpf(tracer_open(&trace->tracer, &wanted), "trace");
+	TRY(advice_on_bpf(tracer_open(&trace->tracer, &wanted), "trace"));
+	remark_verbose(&options->target.remarks,
+		       "opened the BPF programs of the system calls, with a buffer of %" PRIu64
+		       " pages",
+		       options->ring_pages);
+	return NULL;
 }
 
-static struct sift_error *start(struct trace *trace)
+struct sift_error *trace_sleep_out_delay(struct trace *trace)
 {
 	uint64_t delay_ms = trace->options->target.delay_ms;
 
@@ -110,14 +110,30 @@ static struct sift_error *start(struct trace *trace)
 		TRY(target_start(&trace->target));
 		target_sleep(&trace->target, clock_ns(CLOCK_MONOTONIC) + delay_ms * NS_PER_MS);
 	}
-	trace->lines.start_ns = clock_ns(CLOCK_MONOTONIC);
-	tracer_start(trace->tracer);
-	return delay_ms ? NULL : target_start(&trace->target);
+	return NULL;
+}
+
+struct sift_error *trace_start(struct trace *trace)
+{
+	const struct trace_options *options = trace->options;
+	const uint64_t now = trace->lines.start_ns = clock_ns(CLOCK_MONOTONIC);
+
+	trace->print_ns =
+		options->interval_ms ? now + options->interval_ms * NS_PER_MS : UINT64_MAX;
+	trace->tallies_ns = options->summary ? now + TALLIES_TICK_NS : UINT64_MAX;
+	if (trace->tracer)
+		tracer_start(trace->tracer);
+	return options->target.delay_ms ? NULL : target_start(&trace->target);
+}
+
+static struct tracer_ledger ledger_of(const struct trace *trace)
+{
+	return trace->tracer ? tracer_ledger(trace->tracer) : trace->besides;
 }
 
 static void print_summary(struct trace *trace)
 {
-	struct tracer_ledger now = tracer_ledger(trace->tracer), before = trace->at_last_summary;
+	struct tracer_ledger now = ledger_of(trace), before = trace->at_last_summary;
 
 	call_summary_print(&trace->summary,
 			   (struct call_ledger){now.filtered - before.filtered,
@@ -128,45 +144,72 @@ static void print_summary(struct trace *trace)
 	call_summary_destroy(&trace->summary);
 }
 
-static struct sift_error *follow(struct trace *trace)
+struct sift_error *trace_keep_up(struct trace *trace)
 {
-	const struct trace_options *options = trace->options;
-	uint64_t interval_ns = options->interval_ms * NS_PER_MS, now = trace->lines.start_ns;
-	uint64_t print_ns = interval_ns ? now + interval_ns : UINT64_MAX;
-	uint64_t tallies_ns = options->summary ? now + TALLIES_TICK_NS : UINT64_MAX;
-	struct pollfd own;
-	bool more = false;
+	const uint64_t interval_ns = trace->options->interval_ms * NS_PER_MS,
+		       now = clock_ns(CLOCK_MONOTONIC);
 
-	while (target_is_running(&trace->target)) {
-		target_wait(&trace->target, &own, 1,
-			    MIN(MIN(print_ns, tallies_ns), !options->lines ? UINT64_MAX
-							   : more	   ? 0
-									   : now + LINES_TICK_NS));
-		more = tracer_read_calls(trace->tracer);
-		now = clock_ns(CLOCK_MONOTONIC);
-		if (now >= MIN(print_ns, tallies_ns)) {
-			TRY(tracer_read_tallies(trace->tracer));
-			tallies_ns = now + TALLIES_TICK_NS;
-		}
-		if (interval_ns && now >= print_ns) {
-			print_summary(trace);
-			print_ns += ((now - print_ns) / interval_ns + 1) * interval_ns;
-		}
-		out_flush(&trace->out);
-		if (trace->out.errnum ||
-		    (options->max_calls && trace->lines.shown == options->max_calls))
-			trace->target.interrupted = true;
+	if (now >= MIN(trace->print_ns, trace->tallies_ns)) {
+		TRY(tracer_read_tallies(trace->tracer));
+		trace->tallies_ns = now + TALLIES_TICK_NS;
 	}
+	if (interval_ns && now >= trace->print_ns) {
+		print_summary(trace);
+		trace->print_ns += ((now - trace->print_ns) / interval_ns + 1) * interval_ns;
+	}
+	out_flush(&trace->out);
+	trace->target.interrupted |= trace->out.errnum || lines_are_enough(&trace->lines);
 	return NULL;
 }
 
-static void print_json_ledger(struct json *json, uint64_t shown, struct call_ledger ledger)
+static struct sift_error *follow_calls(struct trace *trace)
 {
+	struct pollfd own;
+	bool more = false;
+
+	TRY(trace_sleep_out_delay(trace));
+	TRY(trace_start(trace));
+	while (target_is_running(&trace->target)) {
+		const uint64_t lines_ns = !trace->options->lines ? UINT64_MAX
+					  : more		 ? 0
+						 : clock_ns(CLOCK_MONOTONIC) + LINES_TICK_NS;
+
+		target_wait(&trace->target, &own, 1,
+			    MIN(MIN(trace->print_ns, trace->tallies_ns), lines_ns));
+		more = tracer_read_calls(trace->tracer);
+		TRY(trace_keep_up(trace));
+	}
+	TRY(tracer_stop(trace->tracer));
+	while (tracer_read_calls(trace->tracer))
+		continue;
+	return NULL;
+}
+
+static struct trace_outcome outcome_of_sightings(const struct trace *trace)
+{
+	return (struct trace_outcome){trace->lines.sightings_shown,
+				      trace->sightings.filtered + trace->lines.sightings_withheld,
+				      trace->sightings.lost};
+}
+
+static void print_json_ledger(struct trace *trace, uint64_t shown, struct call_ledger ledger)
+{
+	const struct trace_outcome events = outcome_of_sightings(trace);
+	struct json *json = &(struct json){&trace->out};
+
 	json_object(json, NULL);
 	json_string(json, "type", "ledger");
 	json_u64(json, "shown", shown);
 	json_u64(json, "filtered", ledger.filtered);
 	json_u64(json, "lost", ledger.lost);
+	if (trace->options->samples.inputs.count) {
+		json_object(json, "events");
+		json_u64(json, "shown", events.shown);
+		json_u64(json, "filtered", events.filtered);
+		json_u64(json, "lost", events.lost);
+		json_end_object(json);
+		json_u64(json, "lost_stacks", trace->sightings.lost_stacks);
+	}
 	json_end_object(json);
 	json_end_line(json);
 }
@@ -174,21 +217,24 @@ static void print_json_ledger(struct json *json, uint64_t shown, struct call_led
 static void close_books(struct trace *trace)
 {
 	const struct trace_options *options = trace->options;
-	struct tracer_ledger kernel = tracer_ledger(trace->tracer);
-	struct call_ledger ledger = {kernel.filtered + trace->lines.beyond_max,
+	const struct trace_outcome events = outcome_of_sightings(trace);
+	struct tracer_ledger kernel = ledger_of(trace);
+	struct call_ledger ledger = {kernel.filtered + trace->lines.withheld,
 				     options->lines ? kernel.lost_lines : kernel.lost_counts};
 	uint64_t shown = options->lines ? trace->lines.shown : trace->counted;
 
 	if (options->json && options->lines)
-		print_json_ledger(&(struct json){&trace->out}, shown, ledger);
+		print_json_ledger(trace, shown, ledger);
 	else if (options->lines && ledger.lost && options->marks_loss)
 		out_printf(&trace->out, "LOST %" PRIu64 " calls\n", ledger.lost);
+	if (!options->json && events.lost && options->marks_loss)
+		out_printf(&trace->out, "LOST %" PRIu64 " events\n", events.lost);
 	out_flush(&trace->out);
-	if (kernel.lost_lines)
+	if (kernel.lost_lines && trace->tracer)
 		remark(&options->target.remarks,
 		       "calls were lost because the buffer filled. Try -m %" PRIu64 ", -e, or -s",
 		       options->ring_pages * 4);
-	if (kernel.lost_counts)
+	if (kernel.lost_counts && trace->tracer)
 		remark(&options->target.remarks,
 		       "calls were lost because the summary's map filled. Try --map-entries "
 		       "%" PRIu64,
@@ -197,44 +243,57 @@ static void close_books(struct trace *trace)
 		remark(&options->target.remarks,
 		       "%" PRIu64 " arguments couldn't be read, and are shown as addresses",
 		       trace->lines.unread_arguments);
-	if (options->listener.closed)
+	if (trace->sightings.lost_stacks)
+		remark(&options->target.remarks,
+		       "%" PRIu64 " calls lack their stack, as a buffer filled. Choose fewer with "
+		       "-e, or use --call-graph fp",
+		       trace->sightings.lost_stacks);
+	if (options->listener.closed && options->calls)
 		options->listener.closed(
-			options->listener.context,
+			options->listener.context, "calls",
 			&(struct trace_outcome){shown, ledger.filtered, ledger.lost});
+	if (options->listener.closed &&
+	    (!options->calls || events.shown || events.filtered || events.lost))
+		options->listener.closed(options->listener.context, "events", &events);
 }
 
 static struct sift_error *finish(struct trace *trace, int *exit_status)
 {
-	TRY(tracer_stop(trace->tracer));
-	while (tracer_read_calls(trace->tracer))
-		continue;
-	*exit_status = target_finish(&trace->target);
-	if (trace->options->summary) {
+	if (trace->target.options)
+		*exit_status = target_finish(&trace->target);
+	if (trace->options->summary && trace->tracer)
 		TRY(tracer_read_tallies(trace->tracer));
+	if (trace->options->summary)
 		print_summary(trace);
-	}
 	close_books(trace);
-	if (tracer_ledger(trace->tracer).missed_tasks)
+	if (ledger_of(trace).missed_tasks)
 		return error_new("the trace lacks %" PRIu64
 				 " tasks, which the kernel had no memory to follow",
-				 tracer_ledger(trace->tracer).missed_tasks);
+				 ledger_of(trace).missed_tasks);
 	return out_finish(&trace->out);
 }
 
 struct sift_error *trace_run(const struct trace_options *options, int *exit_status)
 {
+	const bool is_live = !options->samples.inputs.count || options->sampler.start;
 	scoped(trace) struct trace trace = {.options = options};
 
 	TRY(syscalls_open(&trace.syscalls, &options->selections));
 	out_open(&trace.out, options->output_fd);
 	trace.lines = (struct line_printer){options, trace.syscalls, &trace.out};
 	trace.summary = (struct call_summary){options, trace.syscalls};
-	TRY(target_open(&trace.target, &options->target));
-	TRY(open_tracer(&trace));
+	if (is_live)
+		TRY(target_open(&trace.target, &options->target));
+	if (is_live && options->calls)
+		TRY(open_tracer(&trace));
 	/* Here -u only narrows -p and -t, which the tracer sees to. The run ends with those tasks.
 	 */
 	trace.target.has_user = false;
-	TRY(start(&trace));
-	TRY(follow(&trace));
-	return finish(&trace, exit_status);
+
+	scoped(error) struct sift_error *error =
+		(options->samples.inputs.count ? trace_follow_samples : follow_calls)(&trace);
+
+	if (error && error->kind != SIFT_ERROR_DAMAGED)
+		return take(error);
+	return finish(&trace, exit_status) ?: take(error);
 }

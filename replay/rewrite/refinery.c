@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/lock.h"
+#include "base/thread.h"
 #include "replay/rewrite/live_replay.h"
 
 /* Reusing buffers saves a page fault for every page that passes through. */
@@ -103,7 +104,7 @@ static struct sift_error *start(struct refinery *refinery)
 	TRY(treatments_open(&refinery->treatments, &refinery->options));
 	refinery->replay = live_replay_new(&refinery->treatments, &refinery->options.remarks);
 
-	const int errnum = pthread_create(&refinery->thread, NULL, refine_rounds, refinery);
+	const int errnum = thread_start_helper(&refinery->thread, refine_rounds, refinery);
 
 	refinery->is_running = !errnum;
 	return errnum ? error_os(errnum, "can't start the unwinding thread") : NULL;

@@ -252,7 +252,7 @@ static void print_row(struct typesetter *text, uint32_t row, struct out *out)
 		/* So that the line still splits into its columns. */
 		while (separator && !column->key && cell->size && cell->data[cell->size - 1] == ' ')
 			cell->size--;
-		rows_hide_separator(cell, separator);
+		out_hide_separator(cell, separator);
 		out_str(out, !separator ? "  " : column == text->columns.items ? "" : separator);
 		if (colour)
 			out_colour(out, colour);

@@ -35,6 +35,7 @@ struct converter {
 	VEC(struct filtered_record) drops; /* not yet written */
 	struct table drops_by_key;
 	struct unwind_stage stage; /* only if it unwinds */
+	struct stamper stamper;
 };
 
 static void converter_destroy(struct converter *converter)
@@ -46,6 +47,7 @@ static void converter_destroy(struct converter *converter)
 	vec_free(&converter->drops);
 	table_destroy(&converter->drops_by_key);
 	unwind_stage_destroy(&converter->stage);
+	stamper_destroy(&converter->stamper);
 }
 
 static struct account *account_of(const struct converter *converter, const struct event *event)
@@ -97,6 +99,7 @@ static struct sift_error *update_meta(struct converter *converter, struct meta *
 
 	/* These hold offsets into the old file, or describe its directory. */
 	meta->has_feature[FEATURE_DIR_FORMAT] = meta->has_feature[FEATURE_AUXTRACE] = false;
+	meta->has_feature[FEATURE_BUILD_ID] |= meta->features[FEATURE_BUILD_ID].size != 0;
 	if (!converter->options->unwinds)
 		return NULL;
 	*result = &converter->stage.meta;
@@ -191,7 +194,8 @@ static struct sift_error *on_sample(void *context, struct sequencer *sequencer,
 {
 	struct converter *converter = context;
 
-	(void)sequencer;
+	if (converter->options->stamping == STAMP_HIT)
+		stamper_take_sample(&converter->stamper, sequencer, record);
 	if (clause != FILTER_KEPT) {
 		add_drop(converter, record, clause);
 		return NULL;
@@ -243,6 +247,29 @@ static void date_before_map(struct converter *converter, const struct record *ma
 	extension_add(&converter->batch, converter->options->encoding, &date.header, sizeof(date));
 }
 
+static struct sift_error *copy_map(struct converter *converter, struct sequencer *sequencer,
+				   const struct record *record)
+{
+	const enum stamping stamping = converter->options->stamping;
+	const struct build_id id = stamping >= STAMP_ALL
+					   ? stamper_take_map(&converter->stamper, sequencer,
+							      record_as(mmap, record->header))
+					   : (struct build_id){};
+
+	date_before_map(converter, record);
+	if (stamping != STAMP_MAPS || !id.size || record->header->type != RECORD_MMAP2)
+		return copy(converter, record->header);
+
+	scoped(memory) struct mmap2_record *map =
+		memcpy(xcalloc(1, record->header->size), record->header, record->header->size);
+
+	map->header.misc |= MISC_MMAP_BUILD_ID;
+	map->build_id_size = id.size;
+	memset(map->reserved, 0, sizeof(map->reserved));
+	memcpy(map->build_id, id.bytes, sizeof(id.bytes));
+	return copy(converter, &map->header);
+}
+
 static struct sift_error *on_other(void *context, struct sequencer *sequencer,
 				   const struct record *record, bool after)
 {
@@ -253,6 +280,8 @@ static struct sift_error *on_other(void *context, struct sequencer *sequencer,
 	if (converter->stage.gaps.count &&
 	    (header->type == RECORD_AUXTRACE || converter->batch.size >= BATCH_BYTES))
 		sequencer_drain(sequencer);
+	if (header->type == RECORD_MMAP || header->type == RECORD_MMAP2)
+		return after ? copy_map(converter, sequencer, record) : NULL;
 	switch (after ? RECORD_EVENT_TOTALS : header->type) {
 	case RECORD_ATTR:
 	case RECORD_FEATURE:
@@ -274,10 +303,6 @@ static struct sift_error *on_other(void *context, struct sequencer *sequencer,
 		extension_add_filtered(&converter->batch, converter->options->encoding,
 				       record_as(filtered, header));
 		return NULL;
-	case RECORD_MMAP:
-	case RECORD_MMAP2:
-		date_before_map(converter, record);
-		return copy(converter, header);
 	case RECORD_LOSS_SPAN:
 	case RECORD_EVENT_COVERAGE:
 	case RECORD_MAP_IDENTITY:
@@ -397,6 +422,7 @@ struct sift_error *convert_run(const struct convert_options *options,
 					  .other = on_other,
 					  .work = options->unwinds ? work : NULL,
 					  .join = options->unwinds ? join : NULL,
+					  .needs_machine = options->stamping,
 					  .keeps_groups = true,
 					  .keeps_payloads = true};
 	scoped(replay) struct replay replay = {};
@@ -409,7 +435,13 @@ struct sift_error *convert_run(const struct convert_options *options,
 	if (options->unwinds)
 		unwind_stage_open(&converter.stage, &replay);
 	TRY(destination_open(&converter.destination, options->output));
+	/* A file has its build ids in its header, and a pipe among its records. */
+	converter.stamper = (struct stamper){
+		&options->known_ids, options->pipe_mode || converter.destination.is_stream
+					     ? &converter.batch
+					     : &converter.reader->meta.features[FEATURE_BUILD_ID]};
 	TRY(replay_run(&replay));
+	stamper_tell_unproven(&converter.stamper, &options->replay.remarks);
 
 	scoped(error) struct sift_error *damage = replay_damage(&replay);
 

@@ -225,6 +225,39 @@ static inline void add_hit(struct draft *draft, const struct hit *hit)
 		(struct grouped){{tally, hit->number, frames.truncated, id}, frames.depth};
 }
 
+static inline void make_room_in_group(struct draft *draft)
+{
+	if (draft->grouped == GROUP_SAMPLES || draft->places.pending.count >= GROUP_SAMPLES)
+		add_group(draft);
+}
+
+static __attribute__((noinline)) void add_through_lens(struct draft *draft, const struct hit *hit)
+{
+	const struct profile_plan *plan = draft->places.plan;
+	struct lens_view *view = &draft->view;
+
+	view->lens = plan->lens;
+	view->names = draft->names;
+	for (uint32_t part = 0; part < lens_parts(plan->lens, hit); part++) {
+		struct task task = task_of(draft, hit);
+
+		make_room_in_group(draft);
+		if (!lens_look(view, hit, part, plan->details & DETAIL_STACKS))
+			continue;
+		task.facets = view->facets;
+
+		const struct tally tally = {1, view->period};
+		const uint32_t id = count_task(draft, hit, &task, tally);
+
+		if (!view->is_chosen)
+			continue;
+		add_frames(draft, hit, &view->own, 1, true);
+		add_frames(draft, hit, view->frames.items, view->frames.count, false);
+		draft->group[draft->grouped++] = (struct grouped){
+			{tally, hit->number, view->truncated, id}, (uint32_t)view->frames.count};
+	}
+}
+
 /* A wait that reaches over several slices of time has a bucket in each, and is a sample in the
  * last. */
 static void add_span(struct draft *draft, const struct batch *batch, const struct hit *hit,
@@ -278,10 +311,11 @@ void profile_add(struct profile *profile, struct worker *worker, const struct ba
 		if (unlikely(batch->spans.count))
 			add_span(draft, batch, &hit,
 				 &batch->spans.items[batch->samples.items[i].place]);
+		else if (unlikely(profile->plan.lens))
+			add_through_lens(draft, &hit);
 		else
 			add_hit(draft, &hit);
-		if (draft->grouped == GROUP_SAMPLES || draft->places.pending.count >= GROUP_SAMPLES)
-			add_group(draft);
+		make_room_in_group(draft);
 	}
 	add_group(draft);
 }
@@ -312,6 +346,7 @@ void draft_close(struct draft *draft)
 	id_set_destroy(&draft->sheet.stacks.forks);
 	table_destroy(&draft->task_ids);
 	table_destroy(&draft->signs);
+	lens_view_destroy(&draft->view);
 	vec_free(&draft->frames);
 	vec_free(&draft->parts);
 }

@@ -27,6 +27,7 @@ struct draft {
 	uint64_t quantum_ns;
 	struct time_range met; /* under `enough_slices` */
 	struct names *names;
+	struct lens_view view;
 	struct table signs; /* what a kernel function's name says of a block, by its id */
 
 	struct grouped {

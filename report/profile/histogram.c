@@ -102,6 +102,7 @@ static struct task task_as_keyed(const struct histogram *histogram, uint32_t ind
 	return (struct task){.comm = details & DETAIL_COMM ? task->comm : NULL,
 			     .cgroup = details & DETAIL_CGROUP ? task->cgroup : NULL,
 			     .waker = details & DETAIL_WAKER ? task->waker : NULL,
+			     .facets = details & DETAIL_FACETS ? task->facets : NULL,
 			     .state = details & DETAIL_STATE ? task->state : STATE_RUNNING,
 			     .time = details & DETAIL_TIME ? task->time : 0,
 			     .pid = details & DETAIL_PID ? task->pid : 0,
@@ -245,6 +246,9 @@ static void add_bucket(struct filling *filling, const struct sheet *sheet,
 	if (entry != TABLE_NONE) {
 		tally_add(&entry_figures(histogram, entry, column)->self, bucket->tally);
 		entry_figures(histogram, entry, column)->with_children += bucket->tally.period;
+		if (unlikely(histogram->plan.splits_modes) &&
+		    profile_site(histogram->profile, bucket->own)->is_kernel)
+			entry_figures(histogram, entry, column)->in_kernel += bucket->tally.period;
 		if (histogram->plan.relative)
 			tally_add(&histogram->totals.items[column], bucket->tally);
 	}

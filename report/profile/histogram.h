@@ -28,7 +28,7 @@ struct histogram_plan {
 	const bool *tasks;	 /* by task: those whose samples count. NULL: all */
 	const char *only_binary; /* the short name of the one whose code has rows; or NULL */
 	enum hidden_mode hidden;
-	bool children, relative;
+	bool children, relative, splits_modes;
 	double percent_limit;
 	size_t max_rows; /* 0: no limit */
 	bool has_graphs, from_callers;
@@ -46,6 +46,7 @@ struct entry {
 struct figures {
 	struct tally self;
 	uint64_t with_children; /* period */
+	uint64_t in_kernel;	/* of its own period, if the plan splits the modes */
 };
 
 /* A stack, from one of its frames on in the graph's order. */

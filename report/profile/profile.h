@@ -5,7 +5,7 @@
  * - A *place* is a function, a line or an instruction, as the plan asks, with its site.
  * - A *stack* is places, interned by prefix (stacks.h).
  * - A *task* is what else tells samples apart: event, command, thread, CPU, cgroup, time,
- *   and under --wall, the state and the waker.
+ *   under --wall the state and the waker, and with a lens (lens.h) the facets.
  * - A *bucket* has the tally of one task's samples with one stack. So memory follows the variety of
  *   a profile, and not its length.
  * - A *sheet* has the buckets that one worker filled. Places and tasks are the whole profile's, but
@@ -18,7 +18,7 @@
  */
 #pragma once
 
-#include "replay/worker.h"
+#include "report/profile/lens.h"
 #include "report/profile/stacks.h"
 
 enum grain {
@@ -53,6 +53,7 @@ enum profile_detail {
 	DETAIL_STACKS = 1 << 6,
 	DETAIL_STATE = 1 << 7, /* these two, under --wall */
 	DETAIL_WAKER = 1 << 8,
+	DETAIL_FACETS = 1 << 9,
 };
 
 #define DEFAULT_QUANTUM_NS (100 * NS_PER_MS)
@@ -74,6 +75,7 @@ struct profile_plan {
 	 */
 	bool merges_cores;
 	const char *asked_event; /* or NULL */
+	const struct lens *lens; /* or NULL */
 };
 
 struct site {
@@ -102,7 +104,7 @@ struct tally {
 
 /* What the plan doesn't keep is zero. */
 struct task {
-	const struct name *comm, *cgroup, *waker;
+	const struct name *comm, *cgroup, *waker, *facets;
 	uint64_t time;
 	uint32_t pid, tid, cpu;
 	uint32_t event;
@@ -222,13 +224,14 @@ static inline bool same_task(const struct task *a, const struct task *b)
 {
 	return a->comm == b->comm && a->event == b->event && a->tid == b->tid && a->pid == b->pid &&
 	       a->cpu == b->cpu && a->cgroup == b->cgroup && a->time == b->time &&
-	       a->state == b->state && a->waker == b->waker;
+	       a->state == b->state && a->waker == b->waker && a->facets == b->facets;
 }
 
 static inline uint64_t task_hash(const struct task *task)
 {
 	return hash_mix(hash_mix((uintptr_t)task->comm + (uintptr_t)task->cgroup + task->time +
-					 (uintptr_t)task->waker + task->state,
+					 (uintptr_t)task->waker + (uintptr_t)task->facets +
+					 task->state,
 				 (uint64_t)task->pid << 32 | task->tid),
 			(uint64_t)task->cpu << 32 | task->event);
 }

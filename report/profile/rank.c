@@ -7,6 +7,7 @@
 #include "report/profile/histogram.h"
 
 enum rank_key {
+	BY_FACETS,
 	BY_WAKER,
 	BY_STATE,
 	BY_CGROUP,
@@ -32,6 +33,7 @@ static bool applies(const struct histogram *histogram, enum rank_key key)
 	static const struct {
 		unsigned int details, aspects;
 	} needs[RANK_KEYS] = {
+		[BY_FACETS] = {.details = DETAIL_FACETS},
 		[BY_WAKER] = {.details = DETAIL_WAKER},
 		[BY_STATE] = {.details = DETAIL_STATE},
 		[BY_CGROUP] = {.details = DETAIL_CGROUP},
@@ -67,6 +69,8 @@ static inline uint64_t key_of(const struct histogram *histogram, uint32_t index,
 	const struct place *place = &histogram->profile->places.items[entry->place];
 
 	switch (key) {
+	case BY_FACETS:
+		return rank_of(histogram, task->facets);
 	case BY_WAKER:
 		return rank_of(histogram, task->waker);
 	case BY_STATE:

@@ -57,7 +57,7 @@ void picture_finish(struct picture *picture, const struct replay *replay)
 		}
 		summary_print(*recording, NULL, NULL, &picture->details);
 		out_char(&picture->details, '\n');
-		header_print(*recording, &picture->header);
+		header_print(*recording, false, &picture->header);
 	}
 	notes_on_oddities(picture->recordings, &notes);
 	notes_on_gaps(picture->recordings, &gaps, &notes);

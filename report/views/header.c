@@ -3,7 +3,8 @@
 #include <inttypes.h>
 
 #include "base/cleanup.h"
-#include "report/views/attribute.h"
+#include "format/attr_print.h"
+#include "report/views/hardware_lines.h"
 
 struct printer {
 	const struct meta *meta;
@@ -47,7 +48,9 @@ static void print_events(struct printer *printer)
 			out_printf(printer->out, "%s%" PRIu64 "%s",
 				   id == (*event)->ids.items ? ", id = { " : ", ", *id,
 				   id == &vec_last(&(*event)->ids) ? " }" : "");
-		attribute_print(&(*event)->attr, printer->meta, printer->out);
+		out_str(printer->out, ", ");
+		attr_print(&(*event)->attr, (struct attr_style){" = ", printer->meta},
+			   printer->out);
 	}
 }
 
@@ -205,13 +208,15 @@ static const struct {
 	[FEATURE_PMU_CAPS] = {"", print_pmus_capabilities},
 };
 
-static void print_features(const struct meta *meta, struct out *out)
+static void print_features(const struct meta *meta, bool in_full, struct out *out)
 {
 	for (enum feature feature = FEATURE_HOSTNAME; feature < FEATURE_END; feature++) {
 		struct printer printer = {meta, meta_feature(meta, feature), out};
 
 		if (!lines[feature].label ||
 		    (!meta->has_feature[feature] && feature != FEATURE_EVENT_DESC))
+			continue;
+		if (in_full && hardware_lines_print(meta, feature, out))
 			continue;
 		/* perf writes this one even with no PMU in it, and then prints nothing. */
 		if (feature == FEATURE_PMU_CAPS && cursor_left(&printer.cursor) <= sizeof(uint64_t))
@@ -223,7 +228,7 @@ static void print_features(const struct meta *meta, struct out *out)
 	}
 }
 
-void header_print(const struct recording *recording, struct out *out)
+void header_print(const struct recording *recording, bool in_full, struct out *out)
 {
 	const struct section *data = &recording->header->data;
 	char date[64] = "\n";
@@ -236,10 +241,10 @@ void header_print(const struct recording *recording, struct out *out)
 		date, data->offset, data->size, data->offset + data->size);
 	if (recording->is_pipe_mode) {
 		out_str(out, "# ========\n#\n");
-		print_features(recording->meta, out);
+		print_features(recording->meta, in_full, out);
 		return;
 	}
-	print_features(recording->meta, out);
+	print_features(recording->meta, in_full, out);
 	out_str(out, "# missing features: ");
 	for (unsigned int feature = FEATURE_TRACING_DATA; feature < FEATURE_END; feature++)
 		if (!recording->meta->has_feature[feature])

@@ -3,4 +3,5 @@
 
 #include "replay/recording.h"
 
-void header_print(const struct recording *recording, struct out *out);
+/* `in_full`: with the CPUs, the caches and the memory nodes. */
+void header_print(const struct recording *recording, bool in_full, struct out *out);

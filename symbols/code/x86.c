@@ -26,8 +26,6 @@ struct decoded {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-#define FUNCTION_IN(library, name) ((__typeof__(&(name)))dlsym(library, #name))
-
 /* Its structs change with each minor version, so only the one of the headers will do. */
 static void *load_zydis(void)
 {

@@ -1,4 +1,4 @@
-#include "record/sample/host.h"
+#include "record/host/host.h"
 #include "tests/support/check.h"
 
 Test(header_features, those_of_this_machine_survive_the_other_byte_order)

@@ -69,7 +69,8 @@ test_each_kind_of_block_is_named_with_who_ended_it() {
 	has folded ';on_sleep;.*;\[blocked: sleep\];\[woken by an interrupt\];'
 	has folded ';on_child;.*;\[blocked: child\];\[woken by waiter\];'
 	if grep -q 'with a fault' said; then has folded ';on_fault;.*;\[blocked: page fault\];'; fi
-	lacks folded 'bpf_'
+	# A tick of the clock may well land in our programs. The stack of a wait or of a waker has none of them.
+	lacks folded 'bpf_(prog|trace_run).*\[(blocked|runnable)|\[woken by .*_sift_'
 	perfsift report -q --wall --json --no-children -s sym,state,waker >table.json
 	holds table.json "any(.events[0].entries[]; .sym == \"on_lock\" and .state == \"lock\" and .waker == \"$(jq '.threads[0].pid' threads.json):waiter\")"
 }

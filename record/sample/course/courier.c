@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/lock.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "format/saved.h"
 
 void courier_open(struct courier *courier, const struct record_options *options)
@@ -136,7 +137,7 @@ void courier_add(struct courier *courier, const char *path)
 		return;
 	vec_push(&courier->waiting, xstrdup(path));
 	if (!courier->is_running)
-		courier->is_running = pthread_create(&courier->thread, NULL, run, courier) == 0;
+		courier->is_running = thread_start_helper(&courier->thread, run, courier) == 0;
 	pthread_cond_signal(&courier->wake);
 }
 

@@ -75,7 +75,7 @@ static void synthesize(struct recorder *recorder)
 		synthesize_kernel(&synthesis, !recorder->options->no_bpf_events);
 	}
 	synthesize_tasks(&synthesis, &recorder->target, &recorder->family);
-	if (synthesis.side_band->attr.is.cgroup)
+	if (synthesis.side_band->attr.is.cgroup && !(synthesis.left_out & SYNTHESIZE_CGROUPS))
 		synthesize_cgroups(&synthesis);
 	recorder_take_in(recorder, recorder->rings.items, start);
 	bytes_add_mark(&recorder->batch, RECORD_FINISHED_INIT);

@@ -4,6 +4,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "record/sample/jvm/jvm_map.h"
 #include "record/sample/recorder.h"
 
@@ -135,7 +136,7 @@ static void *request_beside(void *jvm)
 static void begin_request(struct jvm *jvm)
 {
 	jvm->has_answer = false;
-	jvm->is_asking = pthread_create(&jvm->thread, NULL, request_beside, jvm) == 0;
+	jvm->is_asking = thread_start_helper(&jvm->thread, request_beside, jvm) == 0;
 	jvm->has_news = !jvm->is_asking;
 }
 

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "base/lock.h"
+#include "base/thread.h"
 
 void keeper_open(struct keeper *keeper)
 {
@@ -94,7 +95,7 @@ static void *run(void *argument)
 static void rouse(struct keeper *keeper)
 {
 	if (keeper->may_start && !keeper->is_running && keeper->chores.count)
-		keeper->is_running = pthread_create(&keeper->thread, NULL, run, keeper) == 0;
+		keeper->is_running = thread_start_helper(&keeper->thread, run, keeper) == 0;
 	pthread_cond_signal(&keeper->wake);
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/lock.h"
+#include "base/thread.h"
 #include "format/identity.h"
 #include "record/sample/objects/code_map.h"
 #include "record/sample/stacks/table_compiler.h"
@@ -154,7 +155,7 @@ struct sift_error *table_server_start(struct table_server *server, struct kernel
 	int errnum = server->stop_fd < 0 ? errno : 0;
 
 	for (pthread_t thread; !errnum && server->threads.count < TABLE_SERVER_THREADS;)
-		if (!(errnum = pthread_create(&thread, NULL, serve_all, server)))
+		if (!(errnum = thread_start_helper(&thread, serve_all, server)))
 			vec_push(&server->threads, thread);
 	return errnum ? error_os(errnum, "can't start the threads that compile unwind tables")
 		      : NULL;

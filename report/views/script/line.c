@@ -1,6 +1,8 @@
 /* A sample's line. Its layout is perf's, to the byte. */
 #include <inttypes.h>
 
+#include "base/text.h"
+#include "replay/data_source.h"
 #include "report/profile/sources.h"
 #include "report/views/script/printer.h"
 
@@ -91,6 +93,16 @@ void script_print_tod(struct printer *printer, struct out *out, uint64_t wall_ns
 	out_zero_padded(out, wall_ns % NS_PER_S / (in_ns ? 1 : NS_PER_US), in_ns ? 9 : 6);
 }
 
+void script_print_time(struct out *out, uint64_t time, bool in_ns)
+{
+	out_u64(out, time / NS_PER_S, 5);
+	out_char(out, '.');
+	if (in_ns)
+		out_zero_padded(out, time % NS_PER_S, 9);
+	else
+		out_zero_padded(out, time % NS_PER_S / NS_PER_US, 6);
+}
+
 void script_print_start(struct printer *printer, const struct line_plan *plan,
 			const struct record_header *header, const struct sample *sample,
 			const struct name *comm)
@@ -108,12 +120,11 @@ void script_print_start(struct printer *printer, const struct line_plan *plan,
 	}
 	if (!PRINTS(fields, TIME))
 		return;
-	out_u64(out, sample->time / NS_PER_S, 5);
-	out_char(out, '.');
-	if (printer->options->nanoseconds)
-		out_zero_padded(out, sample->time % NS_PER_S, 9);
+	if (unlikely(printer->options->time_base))
+		vec_push(&printer->insertions,
+			 (struct insertion){out->size, INSERT_TIME, .time = sample->time});
 	else
-		out_zero_padded(out, sample->time % NS_PER_S / NS_PER_US, 6);
+		script_print_time(out, sample->time, printer->options->nanoseconds);
 	out_str(out, ": ");
 }
 
@@ -164,8 +175,21 @@ static inline void print_frame(struct out *out, const struct hit *hit, const str
 		out_str(out, " (inlined)");
 }
 
-static void print_stack(struct out *out, const struct hit *hit, uint64_t fields)
+static bool is_last_frame(const string_vec *names, const struct frame *frame, const struct hit *hit)
 {
+	struct location room;
+	const struct name *function = frame_locate(frame, &hit->context, &room)->function;
+
+	vec_each(name, names)
+		if (function && equal(*name, function->raw))
+			return true;
+	return false;
+}
+
+static void print_stack(struct printer *printer, const struct hit *hit, uint64_t fields)
+{
+	const string_vec *last_frames = &printer->options->last_frames;
+	struct out *out = &printer->out;
 	const struct stack *stack = hit_stack(hit);
 	const bool wants_names = fields & NAMING_FIELDS;
 	const struct location nowhere = {};
@@ -179,6 +203,8 @@ static void print_stack(struct out *out, const struct hit *hit, uint64_t fields)
 							: &nowhere,
 			    fields);
 		out_char(out, '\n');
+		if (unlikely(last_frames->count) && is_last_frame(last_frames, frame, hit))
+			break;
 	}
 }
 
@@ -213,7 +239,8 @@ static void print_before_ip(struct printer *printer, const struct hit *hit, uint
 
 		script_print_data_src(out, sample->data_src);
 		vec_push(&printer->insertions,
-			 (struct insertion){out->size, (int)(out->size - start)});
+			 (struct insertion){out->size, INSERT_PADDING,
+					    .width = (int)(out->size - start)});
 	}
 	if (PRINTS(fields, WEIGHT))
 		out_u64(out, sample->weight, 16);
@@ -249,14 +276,8 @@ static void print_branch_end(struct printer *printer, const struct hit *hit, uin
 
 static void print_page_size(struct out *out, uint64_t bytes)
 {
-	const char *unit = "BKMG";
-
-	for (; bytes >= KIB && unit[1]; unit++)
-		bytes /= KIB;
-	if (bytes)
-		out_printf(out, " %" PRIu64 "%c", bytes, *unit);
-	else
-		out_str(out, " N/A");
+	out_char(out, ' ');
+	page_size_print(out, bytes);
 }
 
 static void print_instruction(struct out *out, const struct sampled_instruction *instruction,
@@ -323,7 +344,7 @@ void script_print_sample(struct printer *printer, const struct line_plan *plan,
 	if (unlikely(fields & RARE_BEFORE_IP))
 		print_before_ip(printer, hit, fields);
 	if (PRINTS(fields, IP) && plan->with_stack) {
-		print_stack(out, hit, fields);
+		print_stack(printer, hit, fields);
 	} else if (PRINTS(fields, IP)) {
 		out_char(out, ' ');
 		print_frame(out, hit, &own, location, fields);

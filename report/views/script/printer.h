@@ -28,7 +28,18 @@ struct task_text {
 /* A place in a page's text, which only the joining can finish. */
 struct insertion {
 	size_t at;
-	int column_width; /* of the data source that ends here, whose column only ever widens */
+	enum {
+		INSERT_PADDING, /* a data source of this width ends here, and its column only ever
+				   widens */
+		INSERT_TIME,	/* which is printed relative to an earlier line's */
+		INSERT_SWITCH,	/* what follows goes to this event's file; with NULL, to the output
+				 */
+	} kind;
+	union {
+		int width;
+		uint64_t time;
+		const struct name *event;
+	};
 };
 
 typedef VEC(struct insertion) insertion_vec;
@@ -70,6 +81,7 @@ struct printer {
 /* line.c */
 /* The date and the time of day. */
 void script_print_tod(struct printer *printer, struct out *out, uint64_t wall_ns, bool in_ns);
+void script_print_time(struct out *out, uint64_t time, bool in_ns);
 /* The command, ids, CPU and time that start a line. */
 void script_print_start(struct printer *printer, const struct line_plan *plan,
 			const struct record_header *header, const struct sample *sample,

@@ -8,10 +8,12 @@
 #include "replay/sequencer.h"
 #include "report/views/header.h"
 #include "report/views/notes.h"
+#include "report/views/script/event_files.h"
 #include "report/views/script/printer.h"
 
 struct aside {
 	size_t samples_before, end;
+	struct insertion time; /* in the text of the asides; it has none unless that is its kind */
 };
 
 struct script_page {
@@ -28,6 +30,8 @@ struct script {
 	VEC(struct script_page) pages;	/* by slot */
 	VEC(struct printer *) printers; /* by worker, and last the sequencer's */
 	int data_src_width;
+	uint64_t base_time; /* that relative times are from */
+	struct event_files files;
 
 	/* These change only while the workers rest. */
 	const struct recording *recording;
@@ -55,6 +59,7 @@ static void script_destroy(struct script *script)
 	vec_free(&script->pages);
 	vec_free(&script->printers);
 	vec_free(&script->plans);
+	event_files_destroy(&script->files);
 }
 
 static struct printer *printer_for(const struct script *script, size_t index)
@@ -73,7 +78,7 @@ static void begin(struct script *script, const struct recording *recording)
 	script->plans.count = 0;
 	script->edition = 0;
 	if ((script->options->header || script->options->header_only) && !script->options->json)
-		header_print(recording, script->out);
+		header_print(recording, script->options->full_header, script->out);
 }
 
 static void survey_events(struct script *script)
@@ -137,10 +142,25 @@ static inline void print_hit(const struct script *script, struct printer *printe
 	if (unlikely(selection->by_place) &&
 	    !selection_has_place(selection, location.binary, location.function))
 		return;
+	if (unlikely(script->options->splits_events))
+		vec_push(&printer->insertions,
+			 (struct insertion){printer->out.size, INSERT_SWITCH, .event = plan->name});
 	if (script->options->json)
 		script_json_sample(printer, plan, hit, &location);
 	else if (plan->fields)
 		script_print_sample(printer, plan, hit, &location);
+}
+
+static void copy_aside(struct printer *printer, const struct script_page *page, size_t start,
+		       struct aside aside)
+{
+	if (printer->options->splits_events)
+		vec_push(&printer->insertions,
+			 (struct insertion){printer->out.size, INSERT_SWITCH});
+	aside.time.at += printer->out.size - start;
+	if (aside.time.kind == INSERT_TIME)
+		vec_push(&printer->insertions, aside.time);
+	out_bytes(&printer->out, page->aside_text.data + start, aside.end - start);
 }
 
 static void write_page(void *context, struct worker *worker, const struct batch *batch)
@@ -167,12 +187,33 @@ static void write_page(void *context, struct worker *worker, const struct batch 
 			print_hit(script, printer, &hit);
 		}
 		if (until.end > copied)
-			out_bytes(&printer->out, page->aside_text.data + copied,
-				  until.end - copied);
+			copy_aside(printer, page, copied, until);
 		copied = until.end;
 	}
 	page->text = printer->out;
 	page->insertions = printer->insertions;
+}
+
+/* Returns where the text goes from here on. */
+static struct out *insert(struct script *script, const struct insertion *insertion, struct out *out)
+{
+	switch (insertion->kind) {
+	case INSERT_PADDING:
+		script->data_src_width = MAX(script->data_src_width, insertion->width);
+		out_repeat(out, ' ', script->data_src_width - insertion->width);
+		return out;
+	case INSERT_TIME:
+		/* What a recorder made up has no time, and is no start. */
+		script->base_time = script->base_time ?: insertion->time;
+		script_print_time(out, excess(insertion->time, script->base_time),
+				  script->options->nanoseconds);
+		if (script->options->time_base == TIME_SINCE_LAST && insertion->time)
+			script->base_time = insertion->time;
+		return out;
+	default:
+		return insertion->event ? event_files_next(&script->files, insertion->event)
+					: script->out;
+	}
 }
 
 static void join_page(void *context, const struct batch *batch)
@@ -180,15 +221,15 @@ static void join_page(void *context, const struct batch *batch)
 	struct script *script = context;
 	struct script_page *page = &script->pages.items[batch->slot];
 	const char *text = out_text(&page->text);
+	struct out *out = script->out;
 	size_t done = 0;
 
 	vec_each(insertion, &page->insertions) {
-		script->data_src_width = MAX(script->data_src_width, insertion->column_width);
-		out_bytes(script->out, text + done, insertion->at - done);
-		out_repeat(script->out, ' ', script->data_src_width - insertion->column_width);
+		out_bytes(out, text + done, insertion->at - done);
+		out = insert(script, insertion, out);
 		done = insertion->at;
 	}
-	out_pass_on(script->out, text + done, page->text.size - done);
+	out_pass_on(out, text + done, page->text.size - done);
 	page->text.size = page->aside_text.size = page->asides.count = page->insertions.count = 0;
 }
 
@@ -261,7 +302,11 @@ static struct sift_error *on_other(void *context, struct sequencer *sequencer,
 				   &shown.sample, comm);
 	(script->options->json ? script_json_record : script_print_record)(&printer->out, record);
 	page->aside_text = printer->out;
-	vec_push(&page->asides, (struct aside){batch->samples.count, page->aside_text.size});
+	vec_push(&page->asides,
+		 (struct aside){batch->samples.count, page->aside_text.size,
+				printer->insertions.count ? vec_last(&printer->insertions)
+							  : (struct insertion){}});
+	vec_free(&printer->insertions);
 	return NULL;
 }
 
@@ -336,6 +381,8 @@ struct sift_error *script_run(const struct script_options *options, const struct
 					     .needs_lines = asks_for_lines(&options->fields)};
 	}
 	TRY(replay_open(&replay, workshop, &options->replay, &consumer));
+	script.files.stem =
+		replay.recordings.items[0]->path ? replay.recordings.items[0]->name : "perf.data";
 	vec_extend(&script.pages, replay_slots(&replay));
 	vec_extend(&script.printers, crew_size(workshop->crew) + 1);
 	if (!options->header_only || replay.recordings.items[0]->is_pipe_mode)
@@ -343,6 +390,8 @@ struct sift_error *script_run(const struct script_options *options, const struct
 	if (!script.recording)
 		begin(&script, replay.recordings.items[0]);
 	out_flush(out);
+	TRY(event_files_finish(&script.files, options->replay.quiet ? &(struct remarks){}
+								    : &options->replay.remarks));
 	if (!out->errnum && !options->header_only && !options->replay.quiet) {
 		scoped(gaps) struct gaps gaps = replay_gaps(&replay);
 

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "report/profile/sources.h"
 
 #define MARGIN 12
 #define INDENT 10
@@ -10,6 +11,7 @@ static bool apply_word(struct graph_options *options, const char *word)
 {
 	static const char *const styles[] = {"graph", "fractal", "flat", "folded", "none"};
 	static const char *const values[] = {"percent", "period", "count"};
+	static const char *const keys[] = {"function", "srcline", "address"};
 
 	for (size_t i = 0; i < ARRAY_SIZE(styles); i++) {
 		if (equal(styles[i], word)) {
@@ -20,9 +22,13 @@ static bool apply_word(struct graph_options *options, const char *word)
 			options->value = (enum graph_value)i;
 			return true;
 		}
+		if (i < ARRAY_SIZE(keys) && equal(keys[i], word)) {
+			options->key = (enum graph_key)i;
+			return true;
+		}
 	}
 	if (!equal(word, "caller") && !equal(word, "callee"))
-		return equal(word, "function");
+		return false;
 	options->has_order = true;
 	options->from_callers = equal(word, "caller");
 	return true;
@@ -41,10 +47,13 @@ struct sift_error *graph_options_parse(struct graph_options *options, const char
 		if (!*end && !has_threshold && number >= 0 && number <= 100) {
 			options->threshold_percent = number;
 			has_threshold = true;
-		} else if (!apply_word(options, *word)) {
+		} else if (!(has_threshold && parse_u64(*word, &options->most_branches)) &&
+			   !apply_word(options, *word)) {
 			return error_usage(
 				"-g has no setting '%s'. It takes graph, fractal, flat, folded or "
-				"none; a threshold; caller or callee; and percent, period or count",
+				"none; a threshold, and after it a limit of branches; caller or "
+				"callee; function, srcline or address; and percent, period or "
+				"count",
 				*word);
 		}
 	}
@@ -124,6 +133,15 @@ static void print_frame(const struct graph *graph, const struct part *part, uint
 		out_str(graph->out, place->ip ? "0x" : "");
 		out_hex(graph->out, place->ip, 0);
 	}
+	if (graph->options->key && place->site->file) {
+		out_char(graph->out, ' ');
+		source_line_print(graph->out,
+				  (struct source_line){place->site->file, place->site->line},
+				  place->site->binary, 0);
+	} else if (graph->options->key && place->site->function) {
+		out_str(graph->out, " +");
+		out_u64(graph->out, place->address - place->site->function_start, 0);
+	}
 	if (place->site->is_inlined)
 		out_str(graph->out, " (inlined)");
 }
@@ -148,6 +166,7 @@ static struct tally heavy_parts(struct graph *graph, const struct part *whole, p
 		graph_threshold(graph->options, is_fractal ? rest.period : graph->total_period);
 
 	parts_keep_heavy(parts, least);
+	parts->count = MIN(parts->count, graph->options->most_branches ?: SIZE_MAX);
 	vec_each(part, parts) {
 		rest.samples -= part->tally.samples;
 		rest.period -= part->tally.period;
@@ -247,6 +266,7 @@ static void print_whole_stacks(struct graph *graph, struct part *all)
 
 	find_ends(graph, all, &ends);
 	parts_keep_heavy(&ends, 0);
+	ends.count = MIN(ends.count, graph->options->most_branches ?: SIZE_MAX);
 	vec_each(end, &ends) {
 		out_repeat(graph->out, ' ', is_flat ? MARGIN - 1 : 0);
 		print_value(graph, end->tally, graph->total_period);

@@ -17,11 +17,20 @@ enum graph_value {
 	VALUE_COUNT,
 };
 
+/* What tells a graph's frames apart. */
+enum graph_key {
+	GRAPH_BY_FUNCTION,
+	GRAPH_BY_LINE,
+	GRAPH_BY_ADDRESS,
+};
+
 struct graph_options {
 	enum graph_style style;
 	enum graph_value value;
+	enum graph_key key;
 	bool from_callers, has_order;
 	double threshold_percent;
+	uint64_t most_branches; /* of each frame; 0: no limit */
 };
 
 /* One thread's. */

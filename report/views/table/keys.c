@@ -63,9 +63,14 @@ static void json_dso(struct json *json, struct key_value value)
 		    value.place->site->binary ? value.place->site->binary->short_name->raw : NULL);
 }
 
-/* As "%#.16llx". */
-static void print_address(struct out *out, uint64_t address)
+void print_symbol_cell(struct out *out, bool is_kernel, const char *name, uint64_t address)
 {
+	out_bytes(out, is_kernel ? "[k] " : "[.] ", strlen("[.] "));
+	if (name) {
+		out_str(out, name);
+		return;
+	}
+	/* As "%#.16llx". */
 	out_str(out, address ? "0x" : "");
 	out_repeat(out, '0', address ? __builtin_clzll(address) / 4 : 15);
 	out_hex(out, address, 0);
@@ -75,11 +80,9 @@ static void print_symbol(struct out *out, struct key_value value)
 {
 	const struct place *place = value.place;
 
-	out_bytes(out, place->site->is_kernel ? "[k] " : "[.] ", strlen("[.] "));
-	if (place->site->function)
-		out_name(out, place->site->function);
-	else
-		print_address(out, place->address);
+	print_symbol_cell(out, place->site->is_kernel,
+			  place->site->function ? place->site->function->text : NULL,
+			  place->address);
 	if (place->site->is_inlined)
 		out_str(out, " (inlined)");
 }
@@ -161,6 +164,12 @@ static void print_time(struct out *out, struct key_value value)
 		   value.task->time % NS_PER_S / NS_PER_US);
 }
 
+static void print_time_in_ns(struct out *out, struct key_value value)
+{
+	out_printf(out, "%" PRIu64 ".%09" PRIu64, value.task->time / NS_PER_S,
+		   value.task->time % NS_PER_S);
+}
+
 static void json_time(struct json *json, struct key_value value)
 {
 	json_u64(json, "time", value.task->time);
@@ -206,24 +215,76 @@ const struct sort_key sort_keys[] = {
 	{},
 };
 
+const struct sort_key time_key_in_ns = {"time", "time",		  "Time            ", DETAIL_TIME,
+					0,	print_time_in_ns, json_time};
+
+const struct sort_key *sort_key_find(const struct sort_key *keys, const char *name)
+{
+	for (const struct sort_key *key = keys; key->name; key++)
+		if (equal(key->name, name) || (key->alias && equal(key->alias, name)))
+			return key;
+	return NULL;
+}
+
 struct sift_error *sort_keys_parse(sort_key_vec *keys, const char *list)
 {
 	scoped(strings) string_vec words = {};
+	scoped(out) struct out known = {};
 
+	for (const struct sort_key *key = sort_keys; key->name; key++)
+		out_printf(&known, " %s", key->name);
 	split(list, ", ", &words);
 	vec_each(word, &words) {
-		scoped(out) struct out known = {};
-		const struct sort_key *key = sort_keys;
+		const struct sort_key *key = sort_key_find(sort_keys, *word);
 
 		/* The rows are in that order already. */
 		if (equal(*word, "overhead"))
 			continue;
-		for (; key->name && !equal(key->name, *word) && !equal(key->alias, *word); key++)
-			out_printf(&known, " %s", key->name);
-		if (!key->name)
+		if (!key)
 			return error_usage("there is no sort key '%s'. They are:%s", *word,
 					   out_text(&known));
 		vec_push(keys, key);
 	}
 	return keys->count ? NULL : error_usage("--sort needs a key, such as sym");
+}
+
+void sort_key_print(const struct sort_key *key, struct out *out, struct key_value value)
+{
+	if (!key->facet) {
+		key->print(out, value);
+		return;
+	}
+
+	const char *cell = value.task->facets->raw;
+
+	for (uint32_t i = 0; i < key->slot; i++)
+		cell = strchr(cell, '\n') + 1;
+	if (key->is_total)
+		out_u64(out, strtoull(cell, NULL, 10) * value.self->samples, 0);
+	else
+		out_bytes(out, cell, strcspn(cell, "\n"));
+}
+
+void sort_key_print_json(const struct sort_key *key, struct json *json, struct key_value value)
+{
+	scoped(out) struct out cell = {};
+
+	if (!key->facet) {
+		key->json(json, value);
+		return;
+	}
+	sort_key_print(key, &cell, value);
+
+	const char *text = out_text(&cell) + strspn(out_text(&cell), " ");
+
+	if (key->is_number)
+		json_u64_or_null(json, key->name, *text >= '0' && *text <= '9',
+				 strtoull(text, NULL, 10));
+	else
+		json_string(json, key->name,
+			    equal(text, "N/A")
+				    ? NULL
+				    : text + (starts_with(text, "[.] ") || starts_with(text, "[k] ")
+						      ? strlen("[.] ")
+						      : 0));
 }

@@ -5,20 +5,6 @@
 
 #define ROWS_PER_PAGE 2048
 
-enum figure {
-	FIGURE_CHILDREN,
-	FIGURE_SELF,
-	FIGURE_SAMPLES,
-	FIGURE_PERIOD,
-};
-
-struct column {
-	const char *heading;
-	int width;
-	enum figure figure;
-	const struct sort_key *key; /* NULL for a figure */
-};
-
 struct row_writer {
 	struct graph graph;
 	struct out cell;
@@ -29,10 +15,11 @@ struct row_writer {
 static const char *only_choice(const struct selection_options *selection,
 			       const struct sort_key *key)
 {
-	const char *list = equal(key->name, "comm")  ? selection->comms
-			   : equal(key->name, "dso") ? selection->dsos
-			   : equal(key->name, "sym") ? selection->symbols
-						     : NULL;
+	const char *list = key->facet		      ? NULL
+			   : equal(key->name, "comm") ? selection->comms
+			   : equal(key->name, "dso")  ? selection->dsos
+			   : equal(key->name, "sym")  ? selection->symbols
+						      : NULL;
 
 	return list && !strchr(list, ',') ? list : NULL;
 }
@@ -46,11 +33,28 @@ const char *rows_constant(const struct rows *rows, const struct sort_key *key)
 	return NULL;
 }
 
-static void add_figure(struct rows *rows, const char *heading, enum figure figure, int width)
+static void add_column(struct rows *rows, struct table_field field)
 {
-	vec_push(&rows->columns,
-		 (struct column){heading, width * (int)rows->histogram->columns.count, figure,
-				 NULL});
+	static const char *const headings[TABLE_FIGURES] = {
+		[TABLE_CHILDREN] = "Children", [TABLE_SELF] = "Self",
+		[TABLE_KERNEL] = "sys",	       [TABLE_USER] = "usr",
+		[TABLE_SAMPLES] = "Samples",   [TABLE_PERIOD] = "Period"};
+	const bool children = rows->histogram->plan.children;
+	const char *heading = field.key					? field.key->heading
+			      : field.figure == TABLE_SELF && !children ? "Overhead"
+									: headings[field.figure];
+
+	vec_each(known, &rows->columns)
+		if (field.figure && known->field.figure == field.figure)
+			return;
+	if (field.key && !rows_constant(rows, field.key))
+		vec_push(&rows->columns,
+			 (struct table_column){field, heading, (int)strlen(heading)});
+	if (field.figure && (children || field.figure != TABLE_CHILDREN))
+		vec_push(&rows->columns,
+			 (struct table_column){field, heading,
+					       (field.figure < TABLE_SAMPLES ? 8 : 12) *
+						       (int)rows->histogram->columns.count});
 }
 
 /* As in perf, the entries that are not shown count too. */
@@ -64,14 +68,14 @@ static void measure_page(void *context, size_t page, uint32_t worker)
 
 	vec_extend(&writer->widths, rows->columns.count);
 	for (size_t column = 0; column < rows->columns.count; column++) {
-		const struct sort_key *key = rows->columns.items[column].key;
+		const struct sort_key *key = rows->columns.items[column].field.key;
 		int width = writer->widths.items[column];
 
 		for (size_t entry = page * ROWS_PER_PAGE; key && entry < end; entry++) {
 			const struct key_value value = entry_value(histogram, (uint32_t)entry);
 
 			cell.size = 0;
-			key->print(&cell, value);
+			sort_key_print(key, &cell, value);
 			if (key->aspects & ASPECT_FUNCTION && value.place->site->is_inlined)
 				cell.size -= strlen(" (inlined)");
 			width = MAX(width, (int)cell.size);
@@ -81,23 +85,27 @@ static void measure_page(void *context, size_t page, uint32_t worker)
 	writer->cell = cell;
 }
 
-static void plan_columns(struct rows *rows)
+void rows_plan_columns(struct rows *rows)
 {
 	const struct histogram *histogram = rows->histogram;
+	const struct table_options *options = rows->options;
+	const struct table_layout *layout = options->layout;
+	const bool is_usual = !layout || !layout->is_strict;
+	const bool is_asked[TABLE_FIGURES] = {[TABLE_CHILDREN] = is_usual,
+					      [TABLE_SELF] = is_usual,
+					      [TABLE_KERNEL] = options->show_modes,
+					      [TABLE_USER] = options->show_modes,
+					      [TABLE_SAMPLES] = options->show_samples,
+					      [TABLE_PERIOD] = options->show_period};
 
 	rows->columns.count = 0;
-	if (histogram->plan.children)
-		add_figure(rows, "Children", FIGURE_CHILDREN, 8);
-	add_figure(rows, histogram->plan.children ? "Self" : "Overhead", FIGURE_SELF, 8);
-	if (rows->options->show_samples)
-		add_figure(rows, "Samples", FIGURE_SAMPLES, 12);
-	if (rows->options->show_period)
-		add_figure(rows, "Period", FIGURE_PERIOD, 12);
-	vec_each(key, &rows->options->keys)
-		if (!rows_constant(rows, *key))
-			vec_push(&rows->columns,
-				 (struct column){(*key)->heading, (int)strlen((*key)->heading),
-						 .key = *key});
+	vec_extend(&rows->writers, crew_size(histogram->profile->crew));
+	for (enum table_figure figure = 0; figure < TABLE_FIGURES; figure++)
+		if (is_asked[figure] && (is_usual || !layout_has_figure(layout, figure)))
+			add_column(rows, (struct table_field){figure});
+	for (size_t i = 0; i < (layout ? layout->fields.count : options->keys.count); i++)
+		add_column(rows, layout ? layout->fields.items[i]
+					: (struct table_field){.key = options->keys.items[i]});
 	crew_each(histogram->profile->crew,
 		  (histogram->entries.count + ROWS_PER_PAGE - 1) / ROWS_PER_PAGE, measure_page,
 		  rows);
@@ -107,15 +115,21 @@ static void plan_columns(struct rows *rows)
 				MAX(rows->columns.items[i].width, writer->widths.items[i]);
 		writer->widths.count = 0;
 	}
+	for (size_t i = 0; layout && i < MIN(layout->widths.count, rows->columns.count); i++) {
+		rows->columns.items[i].is_fixed = layout->widths.items[i];
+		rows->columns.items[i].width =
+			(int)layout->widths.items[i] ?: rows->columns.items[i].width;
+	}
 }
 
 /* One symbol of a JIT or a template can be thousands of characters long. */
-static int heading_width(const struct rows *rows, const struct column *column)
+static int heading_width(const struct rows *rows, const struct table_column *column)
 {
 	const int most_in_last_column = 60;
 
-	return column == &vec_last(&rows->columns) ? MIN(column->width, most_in_last_column)
-						   : column->width;
+	return column == &vec_last(&rows->columns) && !column->is_fixed
+		       ? MIN(column->width, most_in_last_column)
+		       : column->width;
 }
 
 static void print_headings(const struct rows *rows, struct out *out)
@@ -124,8 +138,10 @@ static void print_headings(const struct rows *rows, struct out *out)
 
 	vec_each(column, &rows->columns) {
 		out_str(out, column == rows->columns.items ? "# " : separator ?: "  ");
-		out_padded(out, column->heading, strlen(column->heading),
-			   column->key ? -heading_width(rows, column) : column->width);
+		out_padded(out, column->heading,
+			   column->is_fixed ? strnlen(column->heading, (size_t)column->width)
+					    : strlen(column->heading),
+			   column->field.key ? -heading_width(rows, column) : column->width);
 	}
 	out_char(out, '\n');
 	if (separator)
@@ -137,32 +153,32 @@ static void print_headings(const struct rows *rows, struct out *out)
 	out_str(out, "\n#\n");
 }
 
-static void print_figures(const struct rows *rows, uint32_t entry, enum figure figure,
-			  struct out *out)
+void rows_print_figures(const struct rows *rows, const struct figures *figures,
+			const struct table_column *column, struct out *out)
 {
 	const struct histogram *histogram = rows->histogram;
-	const bool aligned = !rows->options->separator;
+	const enum table_figure figure = column->field.figure;
+	const int width =
+		rows->options->separator ? 0 : column->width / (int)histogram->columns.count;
 
 	for (size_t i = 0; i < histogram->columns.count; i++) {
-		const struct figures *figures = entry_figures(histogram, entry, i);
-		const uint64_t period =
-			figure == FIGURE_CHILDREN ? figures->with_children : figures->self.period;
+		const uint64_t value = figure_value(&figures[i], figure);
 
 		out_char(out, ' ');
-		if (figure <= FIGURE_SELF)
-			print_percent(out, percent_of(period, histogram->totals.items[i].period),
-				      aligned ? 6 : 0);
+		if (figure < TABLE_SAMPLES)
+			print_percent(out, percent_of(value, histogram->totals.items[i].period),
+				      MAX(width - 2, 0));
 		else
-			out_u64(out, figure == FIGURE_SAMPLES ? figures->self.samples : period,
-				aligned ? 11 : 0);
+			out_u64(out, value, MAX(width - 1, 0));
 	}
 }
 
-void rows_hide_separator(struct out *cell, const char *separator)
+/* Not in the middle of a character. */
+static void cut_to_width(struct out *cell, size_t width)
 {
-	for (size_t i = 0; separator && i < cell->size; i++)
-		if (cell->data[i] == *separator)
-			cell->data[i] = '.';
+	while (width && width < cell->size && (cell->data[width] & 0xc0) == 0x80)
+		width--;
+	cell->size = MIN(cell->size, width);
 }
 
 static void print_row(const struct rows *rows, uint32_t entry, struct out *cell, struct out *out)
@@ -170,22 +186,35 @@ static void print_row(const struct rows *rows, uint32_t entry, struct out *cell,
 	const char *separator = rows->options->separator;
 
 	vec_each(column, &rows->columns) {
+		const struct sort_key *key = column->field.key;
+
 		if (!separator)
 			out_str(out, "  ");
 		else if (column != rows->columns.items)
 			out_str(out, separator);
 		cell->size = 0;
-		if (column->key) {
-			column->key->print(cell, entry_value(rows->histogram, entry));
-			rows_hide_separator(cell, separator);
+		if (key) {
+			sort_key_print(key, cell, entry_value(rows->histogram, entry));
+			out_hide_separator(cell, separator);
+			cut_to_width(cell, column->is_fixed ? (size_t)column->width : SIZE_MAX);
 		} else {
-			print_figures(rows, entry, column->figure, separator ? cell : out);
+			rows_print_figures(rows, entry_figures(rows->histogram, entry, 0), column,
+					   separator ? cell : out);
 		}
-		if (column->key || separator)
+		if (key || separator)
 			out_padded(out, out_text(cell), cell->size,
 				   column == &vec_last(&rows->columns) ? 0 : -column->width);
 	}
 	out_char(out, '\n');
+}
+
+void rows_prepare_graph(const struct rows *rows, struct graph *graph, struct out *out)
+{
+	graph->options = &rows->options->graph;
+	graph->splitter.profile = rows->histogram->profile;
+	graph->splitter.from_callers = rows->options->graph.from_callers;
+	graph->total_period = rows->histogram->totals.items->period;
+	graph->out = out;
 }
 
 /* In the order of the rows, their entries and places are all over memory. */
@@ -208,11 +237,7 @@ static void print_page(void *context, size_t page, uint32_t worker, struct out *
 	/* A copy, so that no two workers write to one cache line. */
 	struct row_writer writer = rows->writers.items[worker];
 
-	writer.graph.options = &rows->options->graph;
-	writer.graph.splitter.profile = histogram->profile;
-	writer.graph.splitter.from_callers = rows->options->graph.from_callers;
-	writer.graph.total_period = histogram->totals.items->period;
-	writer.graph.out = out;
+	rows_prepare_graph(rows, &writer.graph, out);
 	for (size_t row = rows->page_starts.items[page]; row < rows->page_starts.items[page + 1];
 	     row++) {
 		const uint32_t entry = histogram->rows.items[row];
@@ -252,8 +277,7 @@ void rows_print(struct rows *rows, struct out *out)
 {
 	struct crew *crew = rows->histogram->profile->crew;
 
-	vec_extend(&rows->writers, crew_size(crew));
-	plan_columns(rows);
+	rows_plan_columns(rows);
 	if (!rows->reading->quiet)
 		print_headings(rows, out);
 	plan_pages(rows);

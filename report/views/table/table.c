@@ -9,17 +9,21 @@
 
 struct histogram_plan tables_plan(const struct table_options *options)
 {
-	struct histogram_plan plan = {.children = options->children,
-				      .relative = options->relative,
-				      .hidden = options->hidden,
-				      .max_rows = options->max_rows,
-				      .percent_limit = options->percent_limit,
-				      .has_graphs = !options->as_json &&
-						    options->graph.style != GRAPH_NONE,
-				      .from_callers = options->graph.from_callers,
-				      .graph_percent = options->graph.style == GRAPH_FRACTAL
-							       ? 0
-							       : options->graph.threshold_percent};
+	struct histogram_plan plan = {
+		.children = options->children,
+		.relative = options->relative,
+		.splits_modes =
+			options->show_modes ||
+			(options->layout && (layout_has_figure(options->layout, TABLE_KERNEL) ||
+					     layout_has_figure(options->layout, TABLE_USER))),
+		.hidden = options->hidden,
+		.max_rows = options->max_rows,
+		.percent_limit = options->percent_limit,
+		.has_graphs = !options->as_json && options->graph.style != GRAPH_NONE,
+		.from_callers = options->graph.from_callers,
+		.graph_percent = options->graph.style == GRAPH_FRACTAL
+					 ? 0
+					 : options->graph.threshold_percent};
 
 	vec_each(key, &options->keys) {
 		plan.details |= (*key)->details;
@@ -31,14 +35,20 @@ struct histogram_plan tables_plan(const struct table_options *options)
 struct profile_plan tables_need(const struct table_options *options)
 {
 	const struct histogram_plan histogram = tables_plan(options);
-	const bool by_line = histogram.aspects & (ASPECT_LINE | ASPECT_FILE);
+	const enum graph_key frames = histogram.has_graphs ? options->graph.key : GRAPH_BY_FUNCTION;
+	const bool by_line =
+		histogram.aspects & (ASPECT_LINE | ASPECT_FILE) || frames != GRAPH_BY_FUNCTION;
 	const bool shows_addresses =
 		histogram.has_graphs || histogram.aspects & (ASPECT_FUNCTION | ASPECT_LINE);
 
 	return (struct profile_plan){
 		.grain = by_line ? GRAIN_LINE : GRAIN_FUNCTION,
+		.lens = options->layout && !lens_is_clear(&options->layout->lens)
+				? &options->layout->lens
+				: NULL,
 		.instructions =
-			histogram.aspects & ASPECT_INSTRUCTION
+			frames == GRAPH_BY_ADDRESS ? INSTRUCTIONS_ALL
+			: histogram.aspects & ASPECT_INSTRUCTION
 				? histogram.children ? INSTRUCTIONS_ALL : INSTRUCTIONS_SAMPLED
 				: INSTRUCTIONS_NONE,
 		.nameless = shows_addresses ? NAMELESS_APART : NAMELESS_TOGETHER,
@@ -47,8 +57,10 @@ struct profile_plan tables_need(const struct table_options *options)
 			   (histogram.children || histogram.has_graphs ? DETAIL_STACKS : 0)};
 }
 
-static void print_title(const struct histogram *histogram, struct out *out)
+static void print_title(const struct histogram *histogram, const struct table_options *options,
+			struct out *out)
 {
+	const bool of_memory = options->layout && options->layout->lens.mode == LENS_MEMORY;
 	const struct profile_event *events = histogram->profile->events.items;
 	const struct name *group = events[histogram->columns.items[0]].group_name;
 	bool is_group = histogram->columns.count > 1;
@@ -69,8 +81,12 @@ static void print_title(const struct histogram *histogram, struct out *out)
 	vec_each(event, &histogram->columns)
 		out_printf(out, "%s%s", event == histogram->columns.items ? "" : ", ",
 			   events[*event].name->text);
-	out_printf(out, "%s'\n# Event count (approx.): %" PRIu64 "\n",
-		   is_group && group ? " }" : "", sum.period);
+	out_printf(out, "%s'\n# %s: %" PRIu64 "\n", is_group && group ? " }" : "",
+		   of_memory ? "Total weight " : "Event count (approx.)", sum.period);
+	for (size_t i = 0; of_memory && i < options->keys.count; i++)
+		out_printf(out, "%s%s%s",
+			   i ? "," : "# Sort order   : ", options->keys.items[i]->name,
+			   i + 1 < options->keys.count ? "" : "\n");
 	vec_each(event, &histogram->columns) {
 		out_printf(out, "# Ledger%s%s: ", is_group ? " of " : "",
 			   is_group ? events[*event].name->text : "");
@@ -83,8 +99,9 @@ static void print_title(const struct histogram *histogram, struct out *out)
 static void print_table(struct rows *rows, struct out *out)
 {
 	if (!rows->reading->quiet)
-		print_title(rows->histogram, out);
-	rows_print(rows, out);
+		print_title(rows->histogram, rows->options, out);
+	(rows->options->layout && rows->options->layout->is_hierarchy ? hierarchy_print
+								      : rows_print)(rows, out);
 	out_str(out, rows->reading->quiet ? "\n" : "\n\n");
 }
 
@@ -109,10 +126,15 @@ static void print_json(const struct histogram *histogram, const sort_key_vec *ke
 		json_percent(json, "overhead", percent_of(figures->self.period, total));
 		if (histogram->plan.children)
 			json_percent(json, "children", percent_of(figures->with_children, total));
+		if (histogram->plan.splits_modes) {
+			json_percent(json, "overhead_sys", percent_of(figures->in_kernel, total));
+			json_percent(json, "overhead_us",
+				     percent_of(figures->self.period - figures->in_kernel, total));
+		}
 		json_u64(json, "samples", figures->self.samples);
 		json_u64(json, "period", figures->self.period);
 		vec_each(key, keys)
-			(*key)->json(json, entry_value(histogram, *row));
+			sort_key_print_json(*key, json, entry_value(histogram, *row));
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -208,6 +230,11 @@ void tables_print(const struct profile *profile, struct recordings recordings,
 	vec_each(event, &profile->events)
 		any_stacks |= event->has_stacks;
 	plan.children &= any_stacks;
+	/* A hierarchy holds its sums against that, for which it needs all the rows. */
+	if (options->layout && options->layout->is_hierarchy) {
+		plan.percent_limit = 0;
+		plan.max_rows = 0;
+	}
 	plan.selection = &recordings.items[0]->selection;
 	histogram_open(&histogram, profile, &plan);
 	if (options->as_json)
@@ -221,6 +248,8 @@ void tables_print(const struct profile *profile, struct recordings recordings,
 		histogram.columns.count = 0;
 		vec_append(&histogram.columns, columns);
 		histogram_fill(&histogram);
+		if (options->layout)
+			rows_order(&histogram, options->layout);
 		if (options->as_json)
 			print_json(&histogram, &options->keys, &json);
 		else

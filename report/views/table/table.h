@@ -3,17 +3,18 @@
 
 #include "replay/replay.h"
 #include "report/views/table/graph.h"
-#include "report/views/table/keys.h"
+#include "report/views/table/layout.h"
 
 struct table_options {
 	sort_key_vec keys;
 	struct graph_options graph;
 	bool children, group, no_group, relative;
-	bool show_samples, show_period, as_json;
+	bool show_samples, show_period, show_modes, as_json;
 	enum hidden_mode hidden;
 	double percent_limit;
-	uint64_t max_rows;     /* 0: no limit */
-	const char *separator; /* NULL: aligned columns */
+	uint64_t max_rows;		   /* 0: no limit */
+	const char *separator;		   /* NULL: aligned columns */
+	const struct table_layout *layout; /* NULL: the usual figures, and then the keys */
 };
 
 /* The events of each table: one, or a group side by side. */

@@ -1,4 +1,4 @@
-#include "record/sample/host.h"
+#include "record/host/host.h"
 
 #include <fcntl.h>
 #include <sys/sysinfo.h>
@@ -10,8 +10,8 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "record/events/pmu.h"
-#include "record/sample/numa.h"
-#include "record/sample/topology.h"
+#include "record/host/numa.h"
+#include "record/host/sharing.h"
 
 static void set_string(struct meta *meta, enum feature feature, const char *text)
 {
@@ -128,7 +128,7 @@ static void describe_hardware(struct meta *meta)
 	describe_capabilities(meta, &pmus);
 	if (cores.count)
 		describe_kinds_of_core(meta, &cores);
-	topology_describe(meta, cores.count > 0);
+	sharing_describe(meta, cores.count > 0);
 	numa_describe(meta);
 }
 

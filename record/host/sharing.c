@@ -1,4 +1,4 @@
-#include "record/sample/topology.h"
+#include "record/host/sharing.h"
 
 #include <sys/sysinfo.h>
 
@@ -207,7 +207,7 @@ static bool find_cpus(struct cpus *cpus)
 	return cpus->online.count > 0;
 }
 
-void topology_describe(struct meta *meta, bool is_hybrid)
+void sharing_describe(struct meta *meta, bool is_hybrid)
 {
 	scoped(cpus) struct cpus cpus = {};
 	scoped(division) struct division cores = {};

@@ -8,4 +8,4 @@
 #include "format/meta.h"
 
 /* Unless it `is_hybrid`, all its cores are alike. */
-void topology_describe(struct meta *meta, bool is_hybrid);
+void sharing_describe(struct meta *meta, bool is_hybrid);

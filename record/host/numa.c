@@ -1,4 +1,4 @@
-#include "record/sample/numa.h"
+#include "record/host/numa.h"
 
 #include "base/cleanup.h"
 #include "base/file.h"
