@@ -2,8 +2,10 @@
 contrib = $(srcdir)/contrib
 mandir = $(datadir)/man/man1
 unitdir = $(prefix)/lib/systemd/system
+# For programs that run perf by name: it is in no PATH unless it is put there.
+perfdir = $(prefix)/libexec/perfsift
 zshdir = $(datadir)/zsh/site-functions
-commands = $(shell sed -n 's/^\t\.name = "\(.*\)",$$/\1/p' $(srcdir)/cli/*.c)
+commands = $(shell sed -n 's/^\t\.name = "\([^ ]*\)",$$/\1/p' $(srcdir)/cli/*.c)
 manual = $(notdir $(wildcard $(srcdir)/docs/*.*))
 fill_in = sed -e 's|@bindir@|$(bindir)|' -e 's|@libdir@|$(libdir)|' \
 	-e 's|@includedir@|$(includedir)|' -e 's|@version@|$(version)|'
@@ -38,16 +40,17 @@ install: all $(pages:%=obj/man/%)
 	@$(fill_in) $(contrib)/perfsift-recorder.service.in >obj/perfsift-recorder.service
 	@$(foreach entry,$(installed),install -D -m $(call part,1,$(entry)) $(call part,2,$(entry)) \
 		'$(DESTDIR)$(call part,3,$(entry))' &&) ln -sf $(soname) '$(DESTDIR)$(libdir)/libperfsift.so'
+	@mkdir -p '$(DESTDIR)$(perfdir)' && ln -sfr '$(DESTDIR)$(bindir)/perfsift' '$(DESTDIR)$(perfdir)/perf'
 	@echo 'Installed in $(DESTDIR)$(prefix).'
 
 uninstall:
-	@rm -f '$(DESTDIR)$(libdir)/libperfsift.so' \
+	@rm -f '$(DESTDIR)$(libdir)/libperfsift.so' '$(DESTDIR)$(perfdir)/perf' \
 		$(foreach entry,$(installed),'$(DESTDIR)$(call part,3,$(entry))')
 	@rmdir '$(DESTDIR)$(datadir)/doc/perfsift/docs' '$(DESTDIR)$(datadir)/doc/perfsift' \
-		'$(DESTDIR)$(datadir)/perfsift' 2>/dev/null || true
+		'$(DESTDIR)$(datadir)/perfsift' '$(DESTDIR)$(perfdir)' 2>/dev/null || true
 
 distributed = .ci .clang-format .clang-tidy .gitignore .shellcheckrc LICENSE Makefile.in README.md configure \
-	eslint.config.mjs base bpf cli contrib docs filter format record report tests
+	eslint.config.mjs base bpf cli contrib docs filter format record replay report symbols tests
 
 dist:
 	@tar -C $(srcdir) --sort=name --owner=0 --group=0 --numeric-owner \

@@ -1,7 +1,7 @@
 # make check, and the longer checks. docs/testing.md explains each.
 tests = $(srcdir)/tests
 test_folders = $(addprefix tests/,base format filter record report cli contrib)
-fuzz_targets = reader filter events jit unwind go simpleperf lines cfi
+fuzz_targets = reader filter events jit unwind go simpleperf lines cfi probes settings
 scenarios := $(call files_in,$(test_folders),*.sh)
 fuzz_objects = $(fuzz_targets:%=obj/tests/fuzz/%.o)
 test_objects := $(patsubst %.c,obj/%.o,$(call files_in,$(test_folders) tests/support,*.c)) \

@@ -51,7 +51,7 @@ static struct stat_line line_at(const struct counts *counts, struct row_id id)
 
 int stat_unit_width(const struct counts *counts)
 {
-	size_t width = 0;
+	size_t width = strlen("unit");
 
 	vec_each(spec, counts->events)
 		width = MAX(width, strlen(unit_of(spec)));

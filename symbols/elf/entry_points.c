@@ -132,6 +132,7 @@ struct sift_error *entry_points_read(struct entry_points *points, const char *pa
 	scoped(elf_file) struct elf_file file = {};
 	scoped(elf_file) struct elf_file debug = {};
 
+	elf_version(EV_CURRENT);
 	if (!elf_file_open(&file, path))
 		return errno == ENOEXEC
 			       ? error_new("%s is no ELF file. For a script, name its interpreter",

@@ -9,15 +9,17 @@ test_a_mistyped_word_suggests_the_right_one() {
 }
 
 test_what_only_perf_has_is_named() {
-	refuses 2 'command of perf' c2c
-	refuses 2 'perf' record --aio true
-	refuses 2 'perf' script --itrace
+	refuses 2 'command of perf.*--mem-mode' c2c
+	refuses 2 'option of perf record.*record -b' record --aux-sample true
+	refuses 2 'option of perf script.*--json' script -s x.py
 }
 
 test_a_new_option_takes_no_prefix_from_an_older_one() {
 	refuses 2 '--timestamp takes' record --timest=x
 	refuses 2 '--switch-output takes' record --switch-o=x true
 	refuses 2 '--keep-last takes' record --kee x true
+	refuses 2 '--buildid-cache takes' top --b=x
+	refuses 2 '--hide-idle takes' report --hi=x
 	refuses 2 '--before needs' diff --bef
 	refuses 2 'could be --wall or --wakers' report --wa
 }

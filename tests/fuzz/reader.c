@@ -11,7 +11,7 @@
 
 static const struct {
 	const struct command *command;
-	const char *options;
+	const char *options, *verb;
 } runs[] = {
 	{&script_command,
 	 "--header --show-task-events --show-mmap-events --show-lost-events "
@@ -27,13 +27,25 @@ static const struct {
 	{&report_command, "--flamegraph /dev/null" NO_BINARIES},
 	{&report_command, "--pprof /dev/null" NO_BINARIES},
 	{&convert_command, "--filter ip&8 -o /dev/null"},
+	{&report_command, "-I --mmaps"},
+	{&report_command, "-I -T -H --sort socket,{trace,parent},sym" NO_BINARIES},
+	{&report_command, "--raw-trace -F trace_fields,sample" NO_BINARIES},
+	{&report_command, "-b -U" NO_BINARIES},
+	{&report_command, "--mem-mode" NO_BINARIES},
+	{&script_command, "--deltatime --show-task-events" NO_BINARIES},
+	{&evlist_command, "-v --trace-fields"},
+	{&evlist_command, "-g"},
+	{&inject_command, "-B -o /dev/null --symfs /nonexistent"},
+	{&stat_command, "", "report"},
+	{&stat_command, "--per-cache --metric-only -j", "report"},
 };
 
 void fuzz_reader(const uint8_t *data, size_t size)
 {
 	scoped(fd) int fd = memfd_create("recording", 0);
-	scoped(memory) char *line =
-		xformat("-i /proc/self/fd/%d %s", fd, runs[size % ARRAY_SIZE(runs)].options);
+	scoped(memory) char *line = xformat("perfsift %s -i /proc/self/fd/%d %s",
+					    runs[size % ARRAY_SIZE(runs)].verb ?: "", fd,
+					    runs[size % ARRAY_SIZE(runs)].options);
 	scoped(strings) string_vec words = {};
 
 	if (write_all(fd, data, size))
@@ -42,7 +54,7 @@ void fuzz_reader(const uint8_t *data, size_t size)
 	vec_push(&words, NULL);
 
 	struct invocation invocation = {runs[size % ARRAY_SIZE(runs)].command, words.items,
-					words.items};
+					words.items + 1, .config.is_read = true};
 
 	sift_error_free(invocation.command->run(&invocation));
 }

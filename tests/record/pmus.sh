@@ -319,3 +319,60 @@ test_a_tracepoint_is_registered_only_once() {
 		same "$(sort registered | uniq -d)" ''
 	done
 }
+
+test_topdown_shows_the_shares_of_the_slots() {
+	sapphire_rapids
+	pmu cpu events/topdown-fe-bound=event=0,umask=0x82 events/topdown-be-bound=event=0,umask=0x83 events/topdown-be-bound.scale=5
+	perfsift stat --topdown -j -o counts true
+	holds counts '. == {"retiring": "12.50", "bad speculation": "12.50", "frontend bound": "12.50", "backend bound": "62.50"}'
+	machine
+	refuses 1 'no topdown events' stat --topdown true
+	pmu cpu events/topdown-{total-slots,slots-issued,slots-retired,fetch-bubbles,recovery-bubbles}=event=0x3c \
+		events/topdown-total-slots.scale=10 events/topdown-slots-issued.scale=4 events/topdown-slots-retired.scale=3
+	perfsift stat --topdown -j -o counts true
+	jq -r '[.retiring, .["bad speculation"], .["frontend bound"], .["backend bound"]] | map(tonumber / 5 | round * 5) | @sh' counts >shares
+	same "$(<shares)" '30 20 10 40'
+}
+
+test_only_the_metrics_are_the_peers() {
+	machine
+	needs_peer
+	local options=(stat --metric-only -e 'cycles:u,instructions:u,branches:u,branch-misses:u') layout
+	for layout in -j -x,; do
+		perfsift "${options[@]}" $layout true 2>&1 | tail -n 1 >ours
+		LD_PRELOAD=$PWD/pmus.so PMU_RULES='' "$PERF" "${options[@]}" $layout true 2>&1 | tail -n 1 >theirs
+		same_files ours theirs
+	done
+	exits 0 perfsift stat --metric-only -e cs true
+	has err 'nothing to show'
+}
+
+test_kinds_of_core_are_chosen_or_added_up() {
+	machine hybrid
+	count --cputype atom -e cycles,cs true
+	same "$(cut -d';' -f3 -s counts | sed -E 's/:?u$//' | xargs)" 'cpu_atom/cycles/ cs'
+	count --hybrid-merge -e cycles,page-faults -- sh -c "$ON_BOTH"
+	near "$(counted cycles)" "$(counted page-faults)" 1
+	refuses 2 'no kind of core' stat --cputype huge true
+}
+
+test_vendors_names_are_encoded() {
+	machine
+	perfsift version --build-options >built
+	grep -q 'libpfm4: . on' built || skip 'needs a build with libpfm4'
+	needs_x86
+	export LIBPFM_FORCE_PMU=skl
+	count -e br_misp_retired.all_branches:u,UOPS_ISSUED:ANY:c=1:u true
+	has opened 'config=0x(51|53|11|)00?c5\b|config=0xc5\b'
+	has opened 'config=0x1[0-9a-f]{2}010e\b'
+	(($(counted br_misp_retired.all_branches) > 0))
+	perfsift list -j 'mem_load_retired.l1_*' >out
+	holds out 'any(.EventName == "mem_load_retired.l1_miss" and (.BriefDescription | length > 10) and (.Encoding | test("8d1$")))'
+	refuses 2 'no event or PMU' stat -e br_misp_retired.none true
+}
+
+test_verbose_tells_each_fallback() {
+	machine before-6.0
+	exits 0 perfsift record -v -e cycles:uP true
+	has err "fallback: 'cycles:uP' opens only without PERF_FORMAT_LOST"
+}

@@ -187,3 +187,86 @@ test_list_and_doctor_tell_what_is_here() {
 		has err 'sysctl.*perf_event_paranoid'
 	fi
 }
+
+# attribute TOOL FIELD OPTION...: of the first event that the tool records with these options.
+attribute() {
+	"$1" record -q -o attribute.data -e page-faults:u "${@:3}" true
+	perfsift evlist -v -i attribute.data | sed -n 1p | grep -oE "\b$2(, sample_freq \})?: [^,]*" || echo none
+}
+
+test_options_set_the_attribute_as_the_peers_do() {
+	needs_events
+	needs_peer
+	needs_x86
+	local line
+	for line in 'sample_regs_intr -Iax,R15,flags' 'sample_regs_user --user-regs=sp,ip' 'inherit_stat -s' 'sample_period -n' \
+		'inherit --per-thread'; do
+		# shellcheck disable=SC2086
+		same "$(attribute perfsift $line)" "$(attribute "$PERF" $line)"
+	done
+	attribute perfsift read_format --running-time >out
+	has out 'TOTAL_TIME_ENABLED.TOTAL_TIME_RUNNING'
+	refuses 2 "no register 'xx'. They are: AX BX" record -Ixx true
+}
+
+test_each_thread_that_ends_tells_its_count() {
+	needs_events
+	perfsift record -q -s -n -e page-faults -- sh -c 'perfsift test -w faults 30000; true'
+	perfsift report -q -T >ours 2>err
+	near "$(awk 'END { print $3 }' ours)" 33000 10
+	needs_peer
+	"$PERF" report -T --stdio 2>err | grep -A1 PID | tail -n 1 | awk '{ print $1, $2, $3 }' >theirs
+	if [ -s theirs ]; then same "$(awk 'END { print $1, $2, $3 }' ours)" "$(<theirs)"; fi
+}
+
+test_synth_says_what_is_recorded_of_the_start() {
+	needs_events
+	local kind
+	start sleep 100
+	wait_for grep -q sleep /proc/$!/comm
+	for kind in no task mmap; do
+		perfsift record -q --synth $kind -e page-faults:u -p $! --timeout 1
+		perfsift script -q --show-task-events --show-mmap-events | grep -oE 'RECORD_(COMM|MMAP2)' | uniq | xargs >$kind || true
+	done
+	same "$(cat no task mmap)" $'\nRECORD_COMM\nRECORD_COMM RECORD_MMAP2'
+}
+
+test_a_dry_run_and_a_strict_frequency_run_nothing() {
+	needs_events
+	perfsift record --dry-run -g touch ran
+	refuses 2 'cycels' record --dry-run -e cycels
+	refuses 1 "more than the kernel's limit" record --strict-freq -F 100000000 touch ran
+	same "$(echo ran* perf.data*)" 'ran* perf.data*'
+}
+
+test_only_the_recorder_gets_the_realtime_priority() {
+	needs_events
+	needs chrt
+	if ! chrt -f 7 true 2>/dev/null; then
+		refuses 1 'realtime priority' record -r 7 true
+		return
+	fi
+	perfsift record -q -r 7 -- sh -c 'chrt -p $PPID; chrt -p $$' >out
+	same "$(awk '{ print $NF }' out | xargs)" 'SCHED_FIFO|SCHED_RESET_ON_FORK 7 SCHED_OTHER 0'
+}
+
+test_exclude_perf_leaves_out_every_thread_of_ours() {
+	needs_root
+	perfsift record -q -a -m 256 -e syscalls:sys_enter_pwrite64,syscalls:sys_enter_write --exclude-perf -- \
+		sh -c 'echo $PPID >recorder; until [ $(stat -c %s perf.data) -gt 300000 ]; do dd if=/dev/zero of=/dev/null count=500 status=none; done'
+	ledger '([.events[].filtered] | add) > 0 and .events[1].samples >= 500'
+	same "$(perfsift script -q --pid "$(<recorder)")" ''
+	refuses 2 'after an -e of tracepoints' record -e cs --exclude-perf true
+}
+
+test_verbose_tells_what_was_opened_and_why() {
+	needs_events
+	build nest
+	exits 0 perfsift record -v -e cpu-clock:u --filter 'period > 1' ./nest
+	has err "opened 'cpu-clock:u' on [0-9]+ descriptors?: type: 1 .*exclude_kernel: 1"
+	has err "'cpu-clock:u' is filtered in "
+	exits 0 perfsift report -v
+	has err "^perfsift: $PWD/nest: opened .* symbols"
+	exits 0 perfsift stat -v -e cs,r1234567 true
+	has err "opened 'cs"
+}

@@ -232,3 +232,63 @@ test_the_whole_machine_through_a_pipe_is_no_loop() {
 	has out 'calls shown'
 	lacks out " (dd/$(<reader)|perfsift/$(<tracer)) write"
 }
+
+test_a_call_has_its_own_stack_and_its_strings() {
+	needs_bpf
+	local kind
+	for kind in dwarf full; do
+		trace out --json --call-graph $kind --failure -e openat -- perfsift test -w syscalls 300
+		holds out '[.[] | select(.args.filename == "/nonexistent/perfsift")] | length == 30 and all(.stack | any(test("^run_syscalls")) and all(test("kernel") | not))'
+		holds out 'last | .lost == 0 and .lost_stacks == 0'
+	done
+	trace out --max-stack 1 --kernel-syscall-graph -e getsid -- perfsift test -w syscalls 2
+	same "$(grep -cE '^ {39}[^ ]+ \(' out) $(grep -c 'getsid(' out)" '2 2'
+	trace out --min-stack 100 -e getsid -- perfsift test -w syscalls 2
+	has err ' 0 calls shown'
+}
+
+test_tracepoints_and_faults_stand_among_the_calls_in_order() {
+	trace out --json -F min -e 'getsid,syscalls:sys_exit_openat' --filter 'ret == -2' -- sh -c 'perfsift test -w syscalls 20; exec perfsift test -w faults 7'
+	holds out '.[:-1] | map(.time) | . == sort'
+	holds out '[.[] | select(.type == "call" or .type == "event").name[0:3]] | join("") | test("(get){10}sys(get){10}sys")'
+	holds out '[.[] | select(.type == "fault" and (.text | test("^.touch_pages.* => .*0x20000000[0-6]000 .d[.].$")))] | length == 7'
+	holds out '(last.events | .lost == 0 and .filtered > 0) and last.events.shown == (map(select(.type == "event" or .type == "fault")) | length)'
+	holds out 'all(.comm == null or .comm == "sh" or .comm == "perfsift") and (.[0].comm == "sh")'
+}
+
+test_events_alone_are_shown_as_the_peer_does() {
+	needs_root
+	needs_peer
+	local words=(--libtraceevent_print -e sched:sched_process_exec true) tool
+	for tool in perfsift "$PERF"; do "$tool" trace "${words[@]}" 2>&1 | sed -nE 's/^ +[0-9.]+ //; s/[0-9]+/N/gp' | grep -v '^.perfsift\|^. perfsift' >"$(basename "$tool").out"; done
+	same_files perfsift.out "$(basename "$PERF").out"
+}
+
+test_a_process_can_be_left_out_of_the_whole_machine() {
+	needs_bpf
+	gated perfsift test -w syscalls 5
+	trace out -a --json --filter-pids "$GATED" -e getsid,syscalls:sys_enter_getsid -- sh -c \
+		"echo >gate; while grep -qs '^State:.[^Z]' /proc/$GATED/status; do :; done; perfsift test -w syscalls 3"
+	holds out "map(select(.comm == \"perfsift\")) | length == 6 and all(.pid != $GATED)"
+	refuses 2 'Give -a too' trace --filter-pids 1 true
+}
+
+test_a_recording_of_the_calls_reads_as_a_live_trace() {
+	needs_bpf
+	local options=(-s --json --errno-summary --percentiles)
+	perfsift trace record -q -o calls.data -- perfsift test -w syscalls 1000
+	trace s.json "${options[@]}" -i calls.data
+	same "$(counted s.json getsid)" '1000 0'
+	holds s.json '[.groups[].syscalls[] | select(.name == "openat").errnos.ENOENT] | add >= 100'
+	trace out -i calls.data -e getsid,exit_group --no-comm
+	same "$(grep -cE '^ +[0-9.]+ \( ?[0-9.]+ ms\): [0-9]+ getsid\(\) += [0-9]+$' out)" 1000
+	has out 'exit_group\(\) += \?$'
+	trace out --input calls.data --failure --max-events 3
+	has err ' 3 calls shown'
+	trace out -i -e getsid -- sh -c 'perfsift test -w syscalls 3; true'
+	has err ' 0 calls shown'
+	needs_peer
+	"$PERF" trace record -q -o calls.data -- perfsift test -w syscalls 1000
+	trace s.json "${options[@]}" -i calls.data
+	same "$(counted s.json getsid)" '1000 0'
+}

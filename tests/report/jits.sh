@@ -249,3 +249,11 @@ test_a_recording_with_no_header_is_not_said_to_be_of_another_kernel() {
 	exits 3 perfsift report --sort sym --kallsyms /proc/kallsyms
 	has out '\[k\] [a-z_]*(fault|page)'
 }
+
+test_cpythons_guide_can_be_followed_word_for_word() {
+	needs_python 13
+	perfsift record -q -F 999 -g -k 1 --call-graph dwarf -o perf.data "${NOTED[@]}" "$PYTHON" -S -Xperf_jit work.py 0.2
+	perfsift inject -i perf.data --jit --output perf.jit.data 2>err
+	perfsift report -g -i perf.jit.data >out 2>err
+	has out 'py::leaf'
+}

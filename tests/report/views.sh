@@ -230,3 +230,7 @@ test_a_live_pipe_finds_what_a_jit_has_just_named() {
 	wait $!
 	has out 'just compiled'
 }
+
+test_the_table_takes_any_layout_and_lens() {
+	follows layouts
+}
