@@ -22,6 +22,7 @@ static const struct {
 	 "record fills a cache by itself, and 'perfsift archive' packs what a recording needs"},
 	{"c2c",
 	 "'record -d -W' and 'report --mem-mode -s dcacheline,snoop,sym' show contended lines"},
+	{"check", "'perfsift version --build-options' tells what it was built with"},
 	{"config", "Edit ~/.perfconfig. Each man page lists the keys that count"},
 	{"daemon",
 	 "'record --keep-last' is a recorder that is always on, and it comes with a systemd unit"},

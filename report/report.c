@@ -269,6 +269,8 @@ static void note_thin_profile(const struct reporter *reporter, const struct rema
 		samples += event->total.samples;
 		has_stacks |= event->has_stacks;
 	}
+	if (options->thread_counts && !samples)
+		return;
 	if (!samples)
 		remark(remarks,
 		       "there are no samples to show. Record for longer, or check the filter and "

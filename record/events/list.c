@@ -60,12 +60,14 @@ static bool wants_encoding(const struct lister *lister, struct listed_event even
 /* With perf's keys. */
 static void print_json(const struct lister *lister, struct listed_event event)
 {
-	const char *const members[][2] = {{"Unit", event.pmu},
-					  {"EventName", event.name},
-					  {"EventAlias", event.alias},
-					  {"EventType", lister->kind->label},
-					  {"BriefDescription", event.description},
-					  {"Encoding", event.encoding}};
+	const char *const members[][2] = {
+		{"Unit", event.pmu},
+		{"Topic", equal(lister->kind->word, "tool") ? "tool" : NULL},
+		{"EventName", event.name},
+		{"EventAlias", event.alias},
+		{"EventType", lister->kind->label},
+		{"BriefDescription", event.description},
+		{"Encoding", event.encoding}};
 	struct json json = {lister->out};
 
 	out_str(lister->out, lister->shown > 1 ? ",\n" : "\n");

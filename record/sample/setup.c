@@ -86,6 +86,15 @@ static void add_helping_events(struct recorder *recorder)
 		recorder->switches = add_dummy(recorder);
 		vec_last(&recorder->options->events).attr.is.context_switch = 1;
 	}
+	/*
+	 * When a child has a copy of all its parent's events, the kernel swaps the two sets at a
+	 * switch between them, and swaps the counts back in pairs that don't match. An event that
+	 * is not inherited keeps them apart.
+	 */
+	if (recorder->options->counts_threads) {
+		add_dummy(recorder);
+		vec_last(&recorder->options->events).attr.is.inherit = 0;
+	}
 }
 
 static void widen_target(struct surroundings *wide, const struct target *target)

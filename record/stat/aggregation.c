@@ -6,7 +6,7 @@
 
 const struct aggregation_kind aggregation_kinds[AGGREGATIONS] = {
 	[AGGREGATE_ALL] = {"", "", 0, 1},
-	[AGGREGATE_CPU] = {"cpu", "cpu    ", 7, 0},
+	[AGGREGATE_CPU] = {"cpu", "cpu    ", 6, 0},
 	[AGGREGATE_THREAD] = {"thread", "            comm-pid     ", 24, 7},
 	[AGGREGATE_CORE] = {"core", "core               cpus ", 18, 6},
 	[AGGREGATE_CLUSTER] = {"cluster", "cluster              cpus ", 20, 4},

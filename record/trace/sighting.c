@@ -74,7 +74,7 @@ static void print_fault(struct out *out, const struct hit *hit)
 		   code.is_kernel ? 'k' : '.');
 }
 
-static char *print_stack(const struct hit *hit, bool with_kernel)
+static char *print_stack(const struct hit *hit, bool with_kernel, uint64_t most_frames)
 {
 	const struct stack *stack = hit_stack(hit);
 	scoped(out) struct out out = {};
@@ -85,6 +85,8 @@ static char *print_stack(const struct hit *hit, bool with_kernel)
 
 		if (frame->mode == MODE_KERNEL && !with_kernel)
 			continue;
+		if (!most_frames--)
+			break;
 		if (location->function)
 			out_name(&out, location->function);
 		else
@@ -111,7 +113,8 @@ struct sighting sighting_of(const struct hit *hit, enum sighting_kind kind,
 
 	if (hit->event->attr.is.sample_type & PERF_SAMPLE_CALLCHAIN && kind != SIGHTING_EXIT)
 		sighting.stack =
-			print_stack(hit, kind != SIGHTING_ENTRY || options->has_kernel_frames);
+			print_stack(hit, kind != SIGHTING_ENTRY || options->has_kernel_frames,
+				    options->samples.max_stack);
 	if (kind >= SIGHTING_ENTRY) {
 		cursor_take(&raw, NUMBER_AT);
 		sighting.code = (uint32_t)cursor_u64(&raw);

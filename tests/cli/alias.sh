@@ -65,7 +65,7 @@ words_for() {
 
 # Prints the letter or "-", the name, and whether it needs a value.
 flags_of() {
-	"$PERF" "$1" -h 2>&1 | sed -nE 's/^    (-(.), |    )(--[^ =[]+)( <)?.*/-\2 \3\4/p; s/^    -(.) .*/-\1 -\1/p'
+	{ "$PERF" "$1" -h 2>&1 || true; } | sed -nE 's/^    (-(.), |    )(--[^ =[]+)( <)?.*/-\2 \3\4/p; s/^    -(.) .*/-\1 -\1/p'
 }
 
 # We read these letters otherwise, and have since the first release: see docs/coming-from-perf.md.
@@ -79,7 +79,7 @@ test_every_flag_of_the_peers_works_or_has_a_reason() {
 	local command letter name takes flag value operands status all=0 working=0
 	build nest
 	mkfifo fifo
-	perfsift record -q -g -d --sample-cpu -e cpu-clock -F 200 ./nest
+	perfsift record -q -g -d --sample-cpu -e cpu-clock -F 200 taskset -c 0 ./nest
 	cp perf.data perf.data.old
 	for command in record report script stat trace top annotate diff list buildid-list evlist inject probe version; do
 		while read -r letter name takes; do
@@ -136,7 +136,7 @@ test_perfconfig_gives_defaults_that_flags_override() {
 	exits 0 perfsift report
 	has err "^perfsift: $PWD/.perfconfig: report.children is ignored: 'maybe' is neither"
 	needs_peer
-	printf '[report]\nchildren = false\nsort_order = dso\n[call-graph]\nprint-type = none\n' >.perfconfig
+	printf '[report]\nchildren = false\nsort_order = dso\n[call-graph]\nprint-type = flat\nthreshold = 101\n' >.perfconfig
 	same "$(perfsift report | grep '% ' | grep -v '^#' | xargs)" "$("$PERF" report --stdio 2>err | grep '% ' | xargs)"
 }
 
@@ -184,7 +184,9 @@ test_the_link_serves_hotspot() {
 	mostly ';main;outer;middle;(helper;)?leaf' -i hot.data
 	local parser
 	parser=$(compgen -G '/usr/lib/*/libexec/hotspot-perfparser') || skip 'needs hotspot'
-	"$parser" --input hot.data --print-stats >out 2>err
+	# Debian's can't decompress.
+	perf inject -i hot.data -o plain.data
+	"$parser" --input plain.data --print-stats >out 2>err
 	ledger true hot.data
 	same "$(awk '/^samples:/ { print $2 }' out)" "$(jq '[.events[].samples] | add' summary.json)"
 }

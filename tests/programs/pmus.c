@@ -112,7 +112,9 @@ static int judge_group(const struct call *call)
 	for (int fd = 0; leader_id && fd < MAX_FDS; fd++) {
 		if (events[fd].leader_id != leader_id || !is_ours(fd))
 			continue;
-		if (events[fd].pmu != call->pmu || ++size > COUNTERS)
+		/* The slots and their shares have a register of their own. */
+		size += events[fd].code != SLOTS && (events[fd].code & 0xf0ff) != 0x8000;
+		if (events[fd].pmu != call->pmu || size > COUNTERS)
 			return EINVAL;
 		has_aux |= events[fd].code == MEM_LOADS_AUX;
 	}

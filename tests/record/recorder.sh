@@ -212,11 +212,13 @@ test_options_set_the_attribute_as_the_peers_do() {
 test_each_thread_that_ends_tells_its_count() {
 	needs_events
 	perfsift record -q -s -n -e page-faults -- sh -c 'perfsift test -w faults 30000; true'
-	perfsift report -q -T >ours 2>err
-	near "$(awk 'END { print $3 }' ours)" 33000 10
+	ledger '.events[0].samples == 0'
+	perfsift record -q -s -c 1000 -e page-faults -- sh -c 'perfsift test -w faults 30000; true'
+	perfsift report -q -T >ours
+	near "$(awk 'END { print $3 }' ours)" 30200 2
 	needs_peer
-	"$PERF" report -T --stdio 2>err | grep -A1 PID | tail -n 1 | awk '{ print $1, $2, $3 }' >theirs
-	if [ -s theirs ]; then same "$(awk 'END { print $1, $2, $3 }' ours)" "$(<theirs)"; fi
+	"$PERF" report -T --stdio 2>err | grep -A1 PID >theirs
+	same "$(awk 'END { print $1, $2, $3 }' ours)" "$(awk 'END { print $1, $2, $3 }' theirs)"
 }
 
 test_synth_says_what_is_recorded_of_the_start() {

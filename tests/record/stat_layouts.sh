@@ -5,8 +5,8 @@ ON_CPU_1=(taskset -c 1 perfsift test -w faults 3000)
 
 # The layout without its figures.
 shape() {
-	sed -E '/^# started|^$|^perfsift: /d; s/ *[0-9]+\.[0-9]+/ F/g; s/ +[0-9]+ +(cs|page-faults)/ N \1/; s/,[0-9]+,(,[a-z-]+),[0-9]+/,N,\1,N/
-		s/("event-runtime" :) [0-9]+/\1 N/; s/\(null\)//; s/ \[software\]//; s/ +$//; s/ +#.*sec$//' "$@"
+	sed -E '/^# started|^$|^perfsift: /d; s/ \[software\]//; s/ *[0-9]+\.[0-9]+/ F/g; s/ +[0-9]+ +(cs|page-faults)/ N \1/; s/(^|,)[0-9]+,(,[a-z-]+),[0-9]+/\1N,\2,N/
+		s/("event-runtime" :) [0-9]+/\1 N/; s/\(null\)//; s/ +$//; s/ +#.*sec$//' "$@"
 }
 
 # alike OPTION...
