@@ -376,7 +376,7 @@ test_what_cannot_work_is_refused_at_the_start() {
 	refuses 2 'is for --switch-output' record --switch-max-files 2 -- true
 	refuses 2 'fifo:CONTROL' record --control control -- true
 	refuses 1 'mkfifo' record --control fifo:missing -- true
-	refuses 2 'Give record a --control' record -D -1 -- true
+	refuses 2 'Give --control too' record -D -1 -- true
 	needs_events
 	refuses 2 'needs a file' record -e cpu-clock:u --keep-last 1s -o /dev/null -- touch ran
 	refuses 2 'need a file' record -e cpu-clock:u --on-output ls -o- -- touch ran

@@ -462,7 +462,8 @@ struct sift_error *switch_source_new(struct recorder *recorder, struct wait_sour
 	struct event_spec *spec =
 		event_specs_add(&source->specs, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
 	scoped(trial) struct trial trial = {.specs = &source->specs,
-					    .site = counters_trial_site(&recorder->target, true)};
+					    .site = counters_trial_site(&recorder->target, true),
+					    .remarks = &recorder->target.options->remarks};
 
 	source->is = (struct wait_source){&kind, recorder, .fd = -1, .glance_ns = GLANCE_NS};
 	source->pairing = (struct pairing){hear_wait, hear_times, source};
