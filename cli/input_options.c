@@ -76,7 +76,8 @@ OPTION_HANDLER(keep_names_whole)
 
 const struct option input_option_table[] = {
 	{'i', "input", "FILE",
-	 "the recording, or - for stdin (default: perf.data); where several are read, also a "
+	 "the recording, or - for stdin (default: perf.data); in report, script and annotate, also "
+	 "a "
 	 "folder of them",
 	 CALLS(add_input)},
 	READING_OPTIONS,

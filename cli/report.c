@@ -5,6 +5,7 @@
 #include "cli/browse.h"
 #include "cli/commands.h"
 #include "cli/folders.h"
+#include "cli/notice.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "report/views/script/script.h"
@@ -20,10 +21,12 @@ struct settings {
 };
 
 #define SETTINGS struct settings
+#define DEFAULT_SORT "comm,dso,sym"
 
 static void settings_destroy(struct settings *settings)
 {
 	strings_destroy(&settings->report.replay.inputs);
+	vec_free(&settings->report.table.keys);
 	table_settings_destroy(&settings->table);
 }
 
@@ -157,9 +160,15 @@ static const struct option options[] = {
 	{},
 };
 
+static bool selects(const struct selection_options *chosen)
+{
+	return chosen->comms || chosen->pids || chosen->tids || chosen->dsos || chosen->symbols ||
+	       chosen->cpus || chosen->time || chosen->symbol_part || chosen->switch_on ||
+	       chosen->switch_off;
+}
+
 static struct sift_error *check_modes(struct report_options *report)
 {
-	const struct selection_options *chosen = &report->replay.selection;
 	bool exports = report->folded || report->flamegraph || report->pprof;
 	const bool has_gates = report->gates.max_lost >= 0 || report->gates.min_coverage >= 0;
 
@@ -172,10 +181,7 @@ static struct sift_error *check_modes(struct report_options *report)
 			"give one of --summary, --stats and --header-only, or else the exports");
 	if (report->json && (exports || report->header_only))
 		return error_usage("--json is for the table, --summary and --stats");
-	if ((report->summary || report->stats) &&
-	    (chosen->comms || chosen->pids || chosen->tids || chosen->dsos || chosen->symbols ||
-	     chosen->cpus || chosen->time || chosen->symbol_part || chosen->switch_on ||
-	     chosen->switch_off))
+	if ((report->summary || report->stats) && selects(&report->replay.selection))
 		return error_usage("the ledger is of the whole recording, as nothing is known of "
 				   "what was lost. "
 				   "Use --filter, or --interval");
@@ -213,8 +219,15 @@ static struct sift_error *check_layout(const struct settings *settings)
 					      "--ignore-callees and a tracepoint's fields are for "
 					      "the table. The other views take --filter");
 	if (report->json && (layout->is_hierarchy || report->thread_counts || settings->tasks))
-		return error_usage("--hierarchy, --threads and --tasks are text. In JSON, each row "
-				   "has all its keys");
+		return error_usage(
+			"--hierarchy, --threads and --tasks have no JSON. Leave out --json");
+	if (settings->tasks && selects(&report->replay.selection))
+		return error_usage("--tasks and --mmaps show every task, and take no selection");
+	if (report->replay.wall.is_on &&
+	    (report->table.show_modes || layout_has_figure(layout, TABLE_KERNEL) ||
+	     layout_has_figure(layout, TABLE_USER)))
+		return error_usage("a wait is time neither in the kernel nor in user space. With "
+				   "--wall, sort by state");
 	if (settings->tasks && (report->summary || report->stats || report->header_only ||
 				report->folded || report->flamegraph || report->pprof))
 		return error_usage(
@@ -226,14 +239,35 @@ static struct sift_error *check_layout(const struct settings *settings)
 	return NULL;
 }
 
-/* Is the table all that is asked for? */
-static bool is_browsable(const struct settings *settings)
+/* Is the table asked for, as text, as JSON or in the browser? */
+static bool shows_table(const struct settings *settings)
 {
 	const struct report_options *report = &settings->report;
 
-	return !(report->summary || report->stats || report->header_only || report->json ||
+	return !(report->summary || report->interval_ms || report->gates.max_lost >= 0 ||
+		 report->gates.min_coverage >= 0 || report->stats || report->header_only ||
 		 report->folded || report->flamegraph || report->pprof || settings->dump ||
 		 settings->tasks);
+}
+
+/* The report takes the keys, which it may parse anew. */
+static struct sift_error *settle_table(struct settings *settings)
+{
+	struct table_settings *table = &settings->table;
+
+	if (!shows_table(settings)) {
+		table->request.default_sort = DEFAULT_SORT;
+		if (table->request.fields || table->layout.is_hierarchy ||
+		    table->layout.widths.count || table->options.show_modes ||
+		    settings->report.thread_counts ||
+		    (table->asks_for_graph && table->options.graph.key))
+			notice("-F, -H, -w, -T, --show-cpu-utilization and the key of -g shape the "
+			       "table, and do nothing in this view");
+	}
+	TRY(table_settle(table));
+	settings->report.table = table->options;
+	table->options.keys = (sort_key_vec){};
+	return NULL;
 }
 
 static bool asks_for_text(const struct settings *settings)
@@ -267,7 +301,7 @@ static struct sift_error *run(struct invocation *invocation)
 {
 	scoped(settings) struct settings settings = {
 		.report = {.replay.max_stack = DEFAULT_MAX_STACK, .gates = {-1, -1}},
-		.table = TABLE_SETTINGS("comm,dso,sym"),
+		.table = TABLE_SETTINGS(DEFAULT_SORT),
 	};
 	struct report_options *report = &settings.report;
 	scoped(terminal) struct terminal terminal = {};
@@ -275,12 +309,11 @@ static struct sift_error *run(struct invocation *invocation)
 	struct progress_line progress;
 
 	TRY(options_parse(invocation, &settings));
-	TRY(table_settle(&settings.table));
-	report->table = settings.table.options;
+	settings.tasks |= settings.maps;
+	TRY(settle_table(&settings));
 	report->layout = &settings.table.layout;
 	report->layout_request = &settings.table.request;
 	report->header |= report->full_header;
-	settings.tasks |= settings.maps;
 	report->table.as_json = report->json;
 	report->asks_for_graph = settings.table.asks_for_graph;
 	TRY(wall_settle(&report->replay, &report->table.keys, &report->layout->lens));
@@ -289,7 +322,7 @@ static struct sift_error *run(struct invocation *invocation)
 	TRY(settle_inputs(&report->replay, true, NULL));
 	TRY(check_export_path("--flamegraph", report->flamegraph, &report->replay.inputs));
 	TRY(check_export_path("--pprof", report->pprof, &report->replay.inputs));
-	if (!is_browsable(&settings))
+	if (!shows_table(&settings) || report->json)
 		settings.interface = INTERFACE_TEXT;
 	TRY(interface_settle(&settings.interface, asks_for_text(&settings)));
 	if (settings.interface == INTERFACE_BROWSER)
@@ -307,12 +340,7 @@ static struct sift_error *run(struct invocation *invocation)
 	if (settings.tasks)
 		return terminal_finish(&terminal, task_tree_run(&report->replay, settings.maps,
 								&workshop, &terminal.out));
-
-	struct sift_error *error = report_run(report, &workshop, &terminal.out);
-
-	/* It may have parsed them anew. */
-	settings.table.options.keys = report->table.keys;
-	return terminal_finish(&terminal, error);
+	return terminal_finish(&terminal, report_run(report, &workshop, &terminal.out));
 }
 
 const struct command report_command = {

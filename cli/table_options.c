@@ -29,12 +29,27 @@ OPTION_HANDLER(configure_graph)
 	return graph_options_parse(&settings->options.graph, value);
 }
 
+OPTION_HANDLER(configure_sort)
+{
+	TRY(layout_check_keys(value));
+	settings->request.default_sort = value;
+	return NULL;
+}
+
+OPTION_HANDLER(set_group)
+{
+	settings->options.group = true;
+	settings->options.no_group = false;
+	return NULL;
+}
+
 const struct option table_option_table[] = {
 	{'s', "sort", "KEYS",
 	 "rows by comm, pid, tid, tgid, dso, sym, symoff, cpu, cgroup, time, srcline, srcfile; "
 	 "with --wall, by state, waker. As text, also by socket, parent, trace, a tracepoint's "
 	 "[EVENT.]FIELD, and the keys of branches and memory. A leading + adds to the default",
-	 TEXT(request.sort), .config = "*.sort_order"},
+	 TEXT(request.sort)},
+	{0, "", "KEYS", NULL, CALLS(configure_sort), .config = "*.sort_order"},
 	{0, "fields", "LIST",
 	 "(in report, also -F) the columns, and the order of the rows: keys, overhead, "
 	 "overhead_children, overhead_sys, overhead_us, sample and period",
@@ -66,7 +81,7 @@ const struct option table_option_table[] = {
 	 CHOICE(percentage, percentage_names), .config = "hist.percentage"},
 	{0, "no-children", NULL, "don't add what functions call to their own share",
 	 CLEARS(options.children), .config = "!*.children"},
-	{0, "group", NULL, "show the events side by side", SETS(options.group)},
+	{0, "group", NULL, "show the events side by side", CALLS(set_group)},
 	{0, "no-group", NULL, "show the events of a group apart", SETS(options.no_group),
 	 .config = "!*.group"},
 	{},

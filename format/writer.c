@@ -165,6 +165,33 @@ static void stage_build_id_records(struct writer *writer)
 	}
 }
 
+/*
+ * Older perfs ended the topology before each CPU's ids, or before the dies. In a pipe, perf would
+ * take a record's padding for the start of those and give up, so they are added as unknown.
+ */
+static void complete_topology(struct meta *meta)
+{
+	struct bytes *bytes = &meta->features[FEATURE_CPU_TOPOLOGY];
+	struct cursor counts = meta_feature(meta, FEATURE_NRCPUS);
+	struct cursor topology = meta_feature(meta, FEATURE_CPU_TOPOLOGY);
+	const size_t cpus = cursor_u32(&counts), ids_bytes = 2 * cpus * sizeof(uint32_t);
+
+	for (int lists = 0; lists < 2; lists++)
+		for (uint32_t left = cursor_u32(&topology); left && !topology.overrun; left--)
+			cursor_string(&topology);
+
+	const size_t rest = cursor_left(&topology);
+
+	if (topology.overrun || bytes->size % 8 == 0 || ids_bytes > MAX_RECORD_BYTES ||
+	    (rest && rest != ids_bytes))
+		return;
+	for (size_t i = 0; !rest && i < 2 * cpus; i++)
+		bytes_u32(bytes, UINT32_MAX);
+	bytes_u32(bytes, 0);
+	for (size_t i = 0; i < cpus; i++)
+		bytes_u32(bytes, UINT32_MAX);
+}
+
 static struct sift_error *stage_pipe_header(struct writer *writer, uint32_t attr_size)
 {
 	const struct pipe_header header = {FILE_MAGIC, sizeof(header)};
@@ -172,6 +199,7 @@ static struct sift_error *stage_pipe_header(struct writer *writer, uint32_t attr
 	stage_words(writer, &header, sizeof(header));
 	vec_each(event, &writer->meta->events)
 		TRY(stage_attr_record(writer, *event, attr_size));
+	complete_topology(writer->meta);
 	for (unsigned int feature = FEATURE_HOSTNAME; feature < FEATURE_END; feature++)
 		if (writes_feature(writer, feature) &&
 		    writer->meta->features[feature].size <= MAX_RECORD_BYTES - 32)

@@ -201,8 +201,14 @@ struct sift_error *task_tree_run(const struct replay_options *options, bool with
 		replay_open(&replay, workshop, options, &consumer) ?: replay_run(&replay);
 
 	for (size_t i = 0; i < options->inputs.count; i++) {
-		if (!error && i < replay.recordings.count)
+		if (!error && i < replay.recordings.count) {
+			if (replay.recordings.count > 1) {
+				out_str(out, "# ");
+				out_safe_str(out, replay.recordings.items[i]->name);
+				out_char(out, '\n');
+			}
 			print_tree(&trees[i], out);
+		}
 		task_tree_destroy(&trees[i]);
 	}
 	return error ?: replay_damage(&replay);

@@ -135,6 +135,15 @@ test_perfconfig_gives_defaults_that_flags_override() {
 	printf '[report]\nchildren = maybe\n' >.perfconfig
 	exits 0 perfsift report
 	has err "^perfsift: $PWD/.perfconfig: report.children is ignored: 'maybe' is neither"
+	printf '[report]\nsort_order = socket\n' >.perfconfig
+	exits 0 perfsift report --summary
+	perfsift report -q -F overhead,comm >out
+	same "$(xargs <out | cut -d' ' -f1-2)" '100.00% nest'
+	printf '[report]\nsort_order = bogus\ngroup = false\n' >.perfconfig
+	perfsift record -q -o group.data -e '{cpu-clock,page-faults}:u' ./nest
+	exits 0 perfsift report --group -s comm group.data
+	has err "report.sort_order is ignored: there is no sort key 'bogus'"
+	has out '100.00% +100.00% +nest'
 	needs_peer
 	printf '[report]\nchildren = false\nsort_order = dso\n[call-graph]\nprint-type = flat\nthreshold = 101\n' >.perfconfig
 	same "$(perfsift report | grep '% ' | grep -v '^#' | xargs)" "$("$PERF" report --stdio 2>err | grep '% ' | xargs)"

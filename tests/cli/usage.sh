@@ -33,6 +33,14 @@ test_a_bad_value_is_a_usage_error() {
 	done
 }
 
+test_an_option_of_the_table_is_not_dropped_in_silence() {
+	cp "$SOURCE/tests/recordings/bare.data" perf.data
+	exits 0 perfsift report --folded -g graph,srcline
+	has err 'shape the table'
+	refuses 2 'take no selection' report --tasks --pid 1
+	refuses 2 'sort by state' report --wall --show-cpu-utilization
+}
+
 test_text_on_stdin_is_left_for_its_reader() {
 	cp "$SOURCE/tests/recordings/bare.data" perf.data
 	same "$(printf 'one\ntwo\n' | while read -r line; do perfsift report -q >out && echo "$line"; done | paste -sd' ')" 'one two'
@@ -71,6 +79,16 @@ test_every_command_in_the_manual_runs() {
 		ran=$((ran + $(wc -l <commands)))
 	done
 	((ran > 20))
+}
+
+test_every_command_in_the_guide_runs() {
+	needs_bpf
+	needs cc
+	ln -s "$SOURCE/tests" tests
+	sed -n 's/^\$ //p' "$SOURCE/docs/guide.md" >commands
+	exits 0 bash -e commands
+	has out 'pipeline.c:199 +sum = sum'
+	has out 'sleep 100%'
 }
 
 test_the_manual_has_every_filter_term_and_its_links_lead_somewhere() {

@@ -154,6 +154,15 @@ test_inject_adds_the_build_ids_that_the_peer_does() {
 	has err 'nest gets no build id'
 }
 
+test_the_peer_reads_old_recordings_from_injects_pipe() {
+	needs_peer
+	needs_corpus
+	local file
+	for file in "$CORPUS"/perf.data.{branch-4.14,singleprocess-3.8,lost_samples-4.4,armv7-3.4}; do
+		same "$(perfsift inject -q -i "$file" | "$PERF" script -i- -F tid,time 2>err | sort)" "$("$PERF" script -i "$file" -F tid,time 2>err | sort)"
+	done
+}
+
 test_inject_decompresses() {
 	needs_events
 	needs perf

@@ -77,7 +77,7 @@ static struct tier *find_tier(tier_vec *tiers, struct table *by_text, struct out
 	const uint64_t hash = hash_bytes(out_text(text), text->size);
 	struct table_walk walk;
 
-	for (uint32_t i = table_first(by_text, hash, &walk); i != TABLE_NONE;
+	for (uint32_t i = table_first(by_text, hash, &walk); i < tiers->count;
 	     i = table_next(by_text, &walk))
 		if (equal(tiers->items[i].text, out_text(text)))
 			return &tiers->items[i];

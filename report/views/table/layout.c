@@ -222,6 +222,20 @@ static struct sift_error *no_such_key(const char *word, struct recordings record
 	return error_usage("there is no sort key '%s'. They are:%s", word, out_text(&known));
 }
 
+struct sift_error *layout_check_keys(const char *list)
+{
+	scoped(memory) sort_key_vec keys = {};
+	struct table_layout layout = {};
+	struct sift_error *error =
+		layout_parse(&layout, &keys, &(struct layout_request){.default_sort = list}, NULL);
+
+	vec_each(facet, &layout.lens.facets)
+		if (facet->field && !error)
+			error = error_usage("there is no sort key '%s'", facet->field);
+	layout_destroy(&layout);
+	return error;
+}
+
 struct sift_error *layout_check_spelling(const struct table_layout *layout)
 {
 	vec_each(facet, &layout->lens.facets) {

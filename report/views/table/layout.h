@@ -53,6 +53,8 @@ MUST_USE struct sift_error *layout_parse(struct table_layout *layout, sort_key_v
 /* Do the recordings have what the keys and the lens need? */
 MUST_USE struct sift_error *layout_check(const struct table_layout *layout,
 					 struct recordings recordings);
+/* Is each word a key of any recording? */
+MUST_USE struct sift_error *layout_check_keys(const char *list);
 /* If a word that was taken for a field is very like a key, that is what is wrong. */
 MUST_USE struct sift_error *layout_check_spelling(const struct table_layout *layout);
 bool layout_has_figure(const struct table_layout *layout, enum table_figure figure);
