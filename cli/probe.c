@@ -92,6 +92,12 @@ static struct sift_error *change(struct settings *settings, struct out *out)
 	struct lasting_options showing = settings->probe;
 
 	showing.only_prints = true;
+	/* So that a mistake in one leaves nothing half done. */
+	vec_each(text, &settings->additions) {
+		scoped(out) struct out unseen = {};
+
+		TRY(lasting_add(&showing, *text, &unseen));
+	}
 	vec_each(glob, &settings->deletions)
 		TRY(lasting_delete(&settings->probe, *glob, out));
 	vec_each(text, &settings->additions) {

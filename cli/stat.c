@@ -263,7 +263,9 @@ static struct sift_error *check_course(const struct stat_options *stat)
 	const bool on_command = *target->command && !target->pids && !target->tids &&
 				!target->user && !target->all_cpus && !target->cpus;
 
-	if (stat->runs != 1 && (stat->interval_ms || !*target->command))
+	if (stat->runs != 1 && !*target->command)
+		return error_usage("-r repeats a command. Give one, such as 'sleep 1'");
+	if (stat->runs != 1 && stat->interval_ms)
 		return error_usage("-r repeats a command, and doesn't go with -I");
 	if (stat->max_intervals && !stat->interval_ms)
 		return error_usage("--interval-count needs -I");

@@ -157,6 +157,27 @@ static const struct option options[] = {
 	{},
 };
 
+/* Of trace's own options, only those that say what to record may stand before the verb. */
+static struct sift_error *check_before_verb(char *const *word, char *const *verb)
+{
+	static const char *const starts[] = {"-F",  "--pf", "--no-sys", "--sys",
+					     "all", "maj",  "min"};
+
+	for (; word < verb; word++) {
+		bool is_taken = false;
+
+		array_each(start, starts)
+			is_taken |= starts_with(*word, *start);
+		if (!is_taken)
+			return error_usage(
+				"before 'record', trace takes only -F and --no-syscalls, "
+				"and not '%s'. Give the target and record's options "
+				"after it, and choose calls with 'trace -i FILE -e'",
+				*word);
+	}
+	return NULL;
+}
+
 /* It is record, of the two tracepoints of every call. */
 static struct sift_error *record(struct invocation *invocation, const struct settings *settings)
 {
@@ -202,7 +223,8 @@ static struct sift_error *settle_recording(struct settings *settings)
 	const struct target_options *target = &trace->target;
 
 	if (*target->command || target->user || target->cgroups || trace->interval_ms ||
-	    trace->grouping == GROUP_BY_CGROUP || settings->names_events)
+	    trace->grouping == GROUP_BY_CGROUP || settings->names_events || target->delay_ms ||
+	    settings->sampler.record.call_graph.kind)
 		return error_usage("a recording is shown as it was made. Choose from it with -e "
 				   "CALLS, -p, -t, -C, --duration and --failure");
 	trace->samples.selection = (struct selection_options){
@@ -247,12 +269,14 @@ static struct sift_error *run(struct invocation *invocation)
 			  .calls = true,
 			  .samples.max_stack = DEFAULT_MAX_STACK}};
 	struct trace_options *trace = &settings.trace;
+	char *const *const first_word = invocation->words;
 	scoped(fd) int file = -1;
 	scoped(signals) struct control signals = {};
 
 	TRY(options_parse(invocation, &settings));
 	if (options_take_verb(invocation, "record"))
-		return record(invocation, &settings);
+		return check_before_verb(first_word, invocation->words - 1)
+			       ?: record(invocation, &settings);
 	TRY(take_input(invocation, &settings));
 	trace->target.command = invocation->words;
 	trace->summary = settings.summary_only || settings.with_summary || trace->errno_summary ||

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "base/cleanup.h"
+#include "base/file.h"
 #include "format/attr_print.h"
 #include "format/cursor.h"
 #include "record/target/attach.h"
@@ -157,6 +158,24 @@ static void tell_opened(const struct counters *counters, const struct remarks *r
 	}
 }
 
+/* A probe is in the file that has the name now. */
+static void tell_if_replaced(const struct event_spec *spec, const u32_vec *tasks,
+			     const struct remarks *remarks)
+{
+	scoped(memory) char *replaced = xformat(" %s (deleted)\n", spec->probed);
+
+	vec_each(task, tasks) {
+		scoped(memory) char *path = xformat("/proc/%u/maps", *task);
+		scoped(memory) char *maps = read_file(path, NULL);
+
+		if (maps && strstr(maps, replaced))
+			remark(remarks,
+			       "'%s' won't fire in %u, which runs an older %s. Name that as "
+			       "/proc/%u/exe, or by its entry in /proc/%u/map_files",
+			       spec->name, *task, spec->probed, *task, *task);
+	}
+}
+
 struct sift_error *counters_open(struct counters *counters)
 {
 	const struct remarks *remarks = &counters->target->options->remarks;
@@ -165,6 +184,12 @@ struct sift_error *counters_open(struct counters *counters)
 		return NULL;
 	proc_raise_file_limit();
 	TRY(open_on_target(counters));
+	vec_each(spec, counters->specs) {
+		if (!spec->probed)
+			continue;
+		tell_if_replaced(spec, &counters->target->pids, remarks);
+		tell_if_replaced(spec, &counters->target->tids, remarks);
+	}
 	if (remarks->is_verbose)
 		tell_opened(counters, remarks);
 	return NULL;

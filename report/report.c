@@ -315,7 +315,8 @@ static void print_thread_counts(const struct reporter *reporter, struct out *out
 		else
 			remark(&reporter->options->replay.remarks,
 			       "%s has no counts of threads. Record with -s: the kernel then tells "
-			       "them of each thread or child that ends",
+			       "them of each thread or child that the target starts and that ends, "
+			       "but not under -a or -i",
 			       (*recording)->name);
 	}
 }

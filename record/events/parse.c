@@ -17,6 +17,7 @@
 #include "record/events/cache.h"
 #include "record/events/pmu.h"
 #include "record/events/probes/events.h"
+#include "record/events/probes/probe.h"
 #include "record/events/tracefs.h"
 #include "record/events/vendor.h"
 
@@ -339,6 +340,7 @@ size_t event_list_item_length(const char *text)
 		if (!in_terms && (!at || strchr("{, ", text[at - 1])) &&
 		    probe_event_prefix_length(text + at))
 			at += probe_event_prefix_length(text + at) - 1;
+		at += probe_template_length(text + at);
 
 		bool is_length = text[at + 1] >= '0' && text[at + 1] <= '9';
 

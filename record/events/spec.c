@@ -28,6 +28,7 @@ static void event_spec_destroy(struct event_spec *spec)
 	free(spec->name);
 	free(spec->filter);
 	free(spec->tracepoint);
+	free(spec->probed);
 	free(spec->group_name);
 	free(spec->pmu);
 	free(spec->unit);

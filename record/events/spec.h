@@ -55,6 +55,7 @@ struct event_spec {
 	struct attr attr;
 	char *name;
 	char *tracepoint; /* "system:name", whatever the event is called */
+	char *probed;	  /* the binary that its probe is in, or NULL */
 	char *filter;
 	uint32_t leader; /* the index of its group's leader, which has NO_LEADER */
 	char *group_name;

@@ -72,11 +72,34 @@ static struct sift_error *try_events(struct stat_options *options, struct counts
 	return NULL;
 }
 
+/* Each follower of a shared counter loads a program, which takes some 50 ms. */
+static void limit_followers(struct stat_options *options, const struct target *target)
+{
+	const size_t most_threads = 8;
+	scoped(memory) u32_vec tids = {};
+	bool was_shared = false;
+
+	if (options->aggregation == AGGREGATE_THREAD)
+		target_threads(target, &tids);
+	if (tids.count <= most_threads)
+		return;
+	vec_each(spec, &options->events) {
+		was_shared |= spec->shared_counter;
+		spec->shared_counter = false;
+	}
+	if (was_shared)
+		remark(&options->target.remarks,
+		       "--per-thread shares counters for up to %zu threads, so these %zu have "
+		       "their own",
+		       most_threads, tids.count);
+}
+
 struct sift_error *gauges_prepare(struct stat_options *options, struct counts *counts,
 				  const struct target *target)
 {
 	bool broke_group = false;
 
+	limit_followers(options, target);
 	TRY(pair_with_cgroups(options, target));
 	TRY(companions_add_slots(&options->events));
 	TRY(try_events(options, counts, target));
@@ -253,6 +276,9 @@ static struct sift_error *read_gauge(const struct gauges *gauges, const struct g
 		*count = (struct count){reading.value, reading.enabled_ns, reading.running_ns};
 	else if (!tool || !tool_read(tool, gauge->subject, gauges->target, count))
 		*count = gauge->before;
+	/* An orphan takes its time out of the family's account. */
+	if (tool)
+		count->value = MAX(count->value, gauge->before.value);
 	return NULL;
 }
 

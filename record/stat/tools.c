@@ -1,5 +1,6 @@
 #include "record/stat/tools.h"
 
+#include "base/cleanup.h"
 #include "base/clock.h"
 #include "record/target/usage.h"
 
@@ -8,11 +9,26 @@ static uint64_t timeval_ns(struct timeval time)
 	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
+/* A process's own account has a child's time only once it has waited for that. */
+static struct usage usage_below(uint32_t pid)
+{
+	scoped(memory) u32_vec below = {};
+	struct process_usage child;
+	struct usage sum = {};
+
+	processes_below(&(u32_vec){&pid, 1}, &below);
+	vec_each(each, &below)
+		if (usage_of_task(*each, true, &child))
+			sum = usage_plus(sum, usage_plus(child.own, child.reaped));
+	return sum;
+}
+
 static bool find_usage(struct tool_subject subject, const struct target *target,
 		       struct usage *usage)
 {
 	const struct workload *command = &target->workload;
 	const bool is_process = subject.is_process || !subject.task;
+	const uint32_t id = (uint32_t)(subject.task ?: command->pid);
 	struct process_usage task;
 
 	if (subject.cgroup)
@@ -23,8 +39,9 @@ static bool find_usage(struct tool_subject subject, const struct target *target,
 	else if (!subject.task && command->ended)
 		*usage = (struct usage){timeval_ns(command->usage.ru_utime),
 					timeval_ns(command->usage.ru_stime)};
-	else if (usage_of_task((uint32_t)(subject.task ?: command->pid), is_process, &task))
-		*usage = is_process ? usage_plus(task.own, task.reaped) : task.own;
+	else if (usage_of_task(id, is_process, &task))
+		*usage = is_process ? usage_plus(usage_plus(task.own, task.reaped), usage_below(id))
+				    : task.own;
 	else
 		return false;
 	return true;

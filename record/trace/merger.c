@@ -331,10 +331,12 @@ struct sift_error *trace_follow_samples(struct trace *trace)
 
 	if (!is_live(&merger))
 		return read_samples(&merger, &consumer) ?: replay_damage(&merger.replay);
-	trace->merger = &merger;
 	if (trace->target.kind == TARGET_COMMAND && !trace->options->target.delay_ms)
 		merger.exec_time = UINT64_MAX;
 	TRY(trace_sleep_out_delay(trace));
+	if (trace->options->target.delay_ms && !target_is_running(&trace->target))
+		return NULL;
+	trace->merger = &merger;
 
 	scoped(error) struct sift_error *error = sampler->start(sampler->context, &trace->target, calls) ?: trace_start(trace) ?: read_samples(&merger, &consumer);
 

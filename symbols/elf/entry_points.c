@@ -1,9 +1,11 @@
 #include "symbols/elf/entry_points.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 #include "base/cleanup.h"
 #include "base/text.h"
+#include "symbols/code/decoder.h"
 #include "symbols/names.h"
 
 #define NOTE_OF_MARKER 3
@@ -148,6 +150,38 @@ struct sift_error *entry_points_read(struct entry_points *points, const char *pa
 	drop_repeated_functions(points);
 	points->is_go = elf_file_has(&file, ".go.buildinfo");
 	return NULL;
+}
+
+struct sift_error *entry_point_check_instruction(const struct entry_point *function,
+						 const char *path, uint64_t offset)
+{
+	scoped(elf_file) struct elf_file file = {};
+	const char *trouble = NULL;
+	uint64_t at = 0, before = 0;
+
+	if (!offset)
+		return NULL;
+	if (!elf_file_open(&file, path))
+		return error_os(errno, "can't read %s", path);
+
+	struct cursor code = elf_file_bytes(&file, function->offset, function->size);
+	struct decoder *decoder = decoder_new(elf_file_machine(&file), SYNTAX_ATT, &trouble);
+
+	if (!decoder)
+		return error_new("can't tell whether an instruction starts at that offset: %s",
+				 trouble);
+	for (uint32_t size = 1; size && at < offset && cursor_left(&code); at += size) {
+		before = at;
+		size = decoder_measure(decoder, code.at, cursor_left(&code));
+		cursor_take(&code, size);
+	}
+	decoder_free(decoder);
+	if (at == offset)
+		return NULL;
+	return error_usage("no instruction starts at %s+%" PRIu64
+			   ", and a probe there would change "
+			   "the program. One starts at +%" PRIu64,
+			   function->shown, offset, before);
 }
 
 void entry_points_destroy(struct entry_points *points)

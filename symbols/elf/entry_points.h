@@ -20,4 +20,7 @@ struct entry_points {
 
 /* Offsets are those in the file. Functions also come from a debug file that is installed. */
 MUST_USE struct sift_error *entry_points_read(struct entry_points *points, const char *path);
+/* A probe anywhere else would change the program. `offset` is within the function. */
+MUST_USE struct sift_error *entry_point_check_instruction(const struct entry_point *function,
+							  const char *path, uint64_t offset);
 void entry_points_destroy(struct entry_points *points);

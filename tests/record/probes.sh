@@ -119,6 +119,31 @@ test_a_function_of_the_kernel_is_an_event() {
 	refuses 2 'kernel has no function' stat -e kprobe:no_such_function true
 }
 
+test_an_offset_must_be_that_of_an_instruction() {
+	needs_uprobes
+	needs_x86
+	needs c++
+	printf 'template <class A, class B> int pair() { asm(".byte 0x0f, 0x1f, 0"); return 0; }\nint main() { return pair<int, long>(); }\n' >pair.cc
+	c++ -O1 -fno-inline -fcf-protection=none -o pair pair.cc
+	perfsift stat -x';' -o counts -e 'uprobe:./pair:pair<int, long>+3,cs' ./pair
+	has counts '^1;;uprobe'
+	refuses 2 'no instruction starts at .*One starts at \+0' stat -e 'uprobe:./pair:pair<int, long>+1' ./pair
+	exits 0 perfsift probe -x ./pair -D 'pair<int, long>%return'
+	refuses 2 'no function' probe -x ./pair -a main -a none
+	nothing_is_defined
+}
+
+test_a_binary_that_was_replaced_is_named_through_its_process() {
+	needs_uprobes
+	cp /bin/sleep sleeper
+	start ./sleeper 100
+	wait_for grep -q sleeper /proc/$!/maps
+	rm sleeper && cp marked sleeper
+	exits 0 perfsift stat -e uprobe:./sleeper:triple -p $! true
+	has err "won't fire in $!, which runs an older"
+	refuses 2 "/proc/$!/exe has no function" stat -e uprobe:/proc/$!/exe:triple -p $! true
+}
+
 test_what_cant_be_probed_is_explained() {
 	needs_uprobes
 	refuses 2 "no function 'tripel'. Did you mean 'triple'" stat -e uprobe:./marked:tripel true

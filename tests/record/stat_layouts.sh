@@ -92,6 +92,24 @@ test_the_tools_events_are_the_times_at_the_end() {
 	refuses 2 "can't be sampled" record -e duration_time true
 }
 
+test_the_time_of_a_child_counts_before_it_is_waited_for() {
+	needs_events
+	mkfifo control gate
+	exec 7<>gate
+	perfsift stat --control fifo:control -x, -o out -e user_time,system_time,task-clock -- \
+		sh -c 'sh -c "perfsift test -w noploop 0.3; echo stop >control; read -r _ <&7"; true' || true
+	echo >&7
+	near "$(awk -F, '/_time/ { sum += $1 } END { print sum }' out)" "$(awk -F, '/task-clock/ { printf "%d", $1 * 1e6 }' out)" 30
+}
+
+test_many_threads_have_counters_of_their_own() {
+	needs_bpf
+	start perfsift test -w thloop 100 9
+	wait_for has_threads $! 9
+	exits 0 perfsift stat --per-thread --bpf-counters -x, -e cs -p $! true
+	has err 'these 9 have their own'
+}
+
 test_commands_run_around_each_run_and_are_not_counted() {
 	needs_events
 	perfsift stat -r 2 --table -S -o out -e page-faults --pre 'echo pre; perfsift test -w faults 50000' --post 'echo post' echo run >said

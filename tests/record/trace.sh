@@ -256,6 +256,13 @@ test_tracepoints_and_faults_stand_among_the_calls_in_order() {
 	holds out 'all(.comm == null or .comm == "sh" or .comm == "perfsift") and (.[0].comm == "sh")'
 }
 
+test_no_option_is_dropped_and_a_command_may_end_in_the_delay() {
+	needs_bpf
+	refuses 2 "takes only -F.*not '-p'" trace -p $$ record true
+	exits 3 perfsift trace -F all -D 60000 -- sh -c 'exit 3'
+	has err '0 calls shown'
+}
+
 test_events_alone_are_shown_as_the_peer_does() {
 	needs_root
 	needs_peer

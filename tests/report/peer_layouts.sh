@@ -159,7 +159,8 @@ test_the_peer_reads_old_recordings_from_injects_pipe() {
 	needs_corpus
 	local file
 	for file in "$CORPUS"/perf.data.{branch-4.14,singleprocess-3.8,lost_samples-4.4,armv7-3.4}; do
-		same "$(perfsift inject -q -i "$file" | "$PERF" script -i- -F tid,time 2>err | sort)" "$("$PERF" script -i "$file" -F tid,time 2>err | sort)"
+		same "$(perfsift inject -q -i "$file" | "$PERF" script -i- -F tid,time,ip 2>err | awk '{ print $1, $2, $3 }' | sort)" \
+			"$("$PERF" script -i "$file" -F tid,time,ip 2>err | awk '{ print $1, $2, $3 }' | sort)"
 	done
 }
 

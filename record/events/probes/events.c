@@ -43,6 +43,7 @@ static struct sift_error *add_one(event_specs *specs, int tracefs, const struct 
 	struct event_spec *spec = event_specs_add(specs, PERF_TYPE_TRACEPOINT, 0);
 
 	spec->name = name;
+	spec->probed = probe->path ? xstrdup(probe->path) : NULL;
 	spec->tracepoint = xformat("%s:%s_%zu", lease->group, identifier, specs->count);
 	TRY(probe_define(tracefs, probe, spec->tracepoint));
 	spec->lease_fd = fcntl(lease->fd, F_DUPFD_CLOEXEC, 0);

@@ -21,8 +21,14 @@ struct definition {
 static struct sift_error *parse(struct definition *definition, char *text)
 {
 	struct probe_request *request = &definition->request;
-	char *where = strsep(&text, " \t"), *name = strchr(where, '=') ? strsep(&where, "=") : NULL;
 	scoped(strings) string_vec arguments = {};
+	char *where = text;
+
+	while (*text && !strchr(" \t", *text))
+		text += probe_template_length(text) + 1;
+	strsep(&text, " \t");
+
+	char *name = strchr(where, '=') ? strsep(&where, "=") : NULL;
 
 	definition->group = name && strchr(name, ':') ? strsep(&name, ":") : NULL;
 	definition->event = name;
@@ -210,7 +216,7 @@ struct sift_error *lasting_list(const char *glob, struct out *out)
 		char *arguments = probe->place, *place = strsep(&arguments, " ");
 		char *colon = probe->is_in_kernel ? NULL : strrchr(place, ':');
 
-		if (!is_chosen(glob, probe))
+		if (!is_chosen(glob, probe) && fnmatch(glob, probe->tracepoint, 0))
 			continue;
 		if (colon)
 			*colon = '\0';

@@ -34,6 +34,8 @@ typedef VEC(struct probe) probe_vec;
 MUST_USE struct sift_error *probe_find_binary(const char *name, char **path);
 /* Appends one for each name that fits. */
 MUST_USE struct sift_error *probes_resolve(probe_vec *probes, struct probe_request request);
+/* From a < to its >, between which a name may have commas and blanks. Otherwise 0. */
+size_t probe_template_length(const char *text);
 void probes_destroy(probe_vec *probes);
 
 /* markers.c */

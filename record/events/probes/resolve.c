@@ -55,7 +55,8 @@ struct sift_error *probe_find_binary(const char *name, char **path)
 {
 	scoped(strings) string_vec folders = {};
 
-	*path = realpath(name, NULL);
+	/* /proc/PID/exe still leads to a file that has been replaced. */
+	*path = realpath(name, NULL) ?: *name == '/' && !access(name, F_OK) ? xstrdup(name) : NULL;
 	if (!*path && strchr(name, '/'))
 		return error_os(errno, "can't find %s", name);
 	split(getenv("PATH") ?: "", ":", &folders);
@@ -152,6 +153,7 @@ static struct sift_error *add_functions(probe_vec *probes, struct probe_request 
 		if (offset >= MAX(point->size, 1))
 			return error_usage("'%s' is only %" PRIu64 " bytes long", point->shown,
 					   point->size);
+		TRY(entry_point_check_instruction(point, path, offset));
 		add_place(
 			probe_called(probes, first,
 				     xformat("%s%s", is_mangled ? point->name : point->shown,
@@ -238,6 +240,18 @@ struct sift_error *probes_resolve(probe_vec *probes, struct probe_request reques
 	TRY(probe_find_binary(request.binary, &path));
 	TRY(entry_points_read(&points, path));
 	return (request.is_marker ? add_markers : add_functions)(probes, request, &points, path);
+}
+
+size_t probe_template_length(const char *text)
+{
+	size_t depth = 0;
+
+	for (size_t at = 0; *text == '<' && text[at]; at++) {
+		depth += text[at] == '<';
+		if (text[at] == '>' && !--depth)
+			return at;
+	}
+	return 0;
 }
 
 void probes_destroy(probe_vec *probes)
