@@ -14,14 +14,6 @@ bool query_set_keys(struct query *query, const sort_key_vec *keys)
 	return true;
 }
 
-bool query_has_key(const struct query *query, unsigned int details, unsigned int aspects)
-{
-	for (size_t i = 0; i < query->key_count; i++)
-		if (query->keys[i]->details & details || query->keys[i]->aspects & aspects)
-			return true;
-	return false;
-}
-
 bool zoom_has_task(const struct zoom *zoom, const struct task *task)
 {
 	switch (zoom->task) {

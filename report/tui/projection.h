@@ -50,7 +50,6 @@ struct projection {
 
 /* False if they are too many. */
 bool query_set_keys(struct query *query, const sort_key_vec *keys);
-bool query_has_key(const struct query *query, unsigned int details, unsigned int aspects);
 bool zoom_has_task(const struct zoom *zoom, const struct task *task);
 
 /* Any thread may make one. */
