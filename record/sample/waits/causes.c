@@ -20,7 +20,9 @@ static const uint8_t states_by_call[NUMBERED_CALLS] = {
 	[CALL_FUTEX_WAIT] = STATE_LOCK,
 	[SYS_flock] = STATE_LOCK,
 	[SYS_fcntl] = STATE_LOCK,
+#ifdef SYS_semop
 	[SYS_semop] = STATE_LOCK,
+#endif
 	[SYS_semtimedop] = STATE_LOCK,
 
 	[SYS_fsync] = STATE_DISK,
@@ -33,7 +35,9 @@ static const uint8_t states_by_call[NUMBERED_CALLS] = {
 	[SYS_io_getevents] = STATE_DISK,
 	[SYS_io_pgetevents] = STATE_DISK,
 
+#ifdef SYS_accept
 	[SYS_accept] = STATE_NETWORK,
+#endif
 	[SYS_accept4] = STATE_NETWORK,
 	[SYS_connect] = STATE_NETWORK,
 	[SYS_recvfrom] = STATE_NETWORK,
