@@ -58,6 +58,8 @@ static void drop_delivered(struct order *order)
 /* Stable, so that records of equal time stay in the order of the file. */
 static struct sift_error *sort(struct order *order)
 {
+	if (!order->queue.count)
+		return NULL;
 	TRY(find_runs(order));
 	if (order->run_ends.count > 1 &&
 	    !vec_try_reserve(&order->scratch, order->queue.count - order->next))
