@@ -56,6 +56,18 @@ static int append(int tracefs, bool is_in_kernel, const struct out *line)
 	return fd < 0 ? errno : write_all(fd, line->data, line->size);
 }
 
+/* The errno for a function that it lacks differs between kernels. */
+static bool kernel_lacks(const char *place)
+{
+	scoped(memory) char *symbols = read_file("/proc/kallsyms", NULL);
+	scoped(memory) char *word = xformat(" %.*s", (int)strcspn(place, "+"), place);
+
+	for (const char *at = symbols; at && (at = strstr(at, word)); at++)
+		if (isspace((uint8_t)at[strlen(word)]))
+			return false;
+	return symbols != NULL;
+}
+
 static struct sift_error *refusal(int tracefs, const struct probe *probe, int errnum)
 {
 	if (errnum == EACCES || errnum == EPERM || errnum == EROFS)
@@ -64,7 +76,7 @@ static struct sift_error *refusal(int tracefs, const struct probe *probe, int er
 		return error_new(
 			"this kernel has no %cprobes: it was built without CONFIG_%cPROBE_EVENTS",
 			probe->path ? 'u' : 'k', probe->path ? 'U' : 'K');
-	if (errnum == ENOENT && !probe->path)
+	if (!probe->path && kernel_lacks(probe->name))
 		return error_usage(
 			"the kernel has no function '%s'. 'perfsift probe -F GLOB' lists them",
 			probe->name);
