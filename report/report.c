@@ -314,9 +314,9 @@ static void print_thread_counts(const struct reporter *reporter, struct out *out
 			thread_counts_print(counts, (*recording)->meta, out);
 		else
 			remark(&reporter->options->replay.remarks,
-			       "%s has no counts of threads. Record with -s: the kernel then tells "
-			       "them of each thread or child that the target starts and that ends, "
-			       "but not under -a or -i",
+			       "%s has no counts of threads. Record with -s, and without -a and "
+			       "-i: the kernel then tells them of each thread or child that starts "
+			       "and ends. Some kernels never do, 6.12 among them",
 			       (*recording)->name);
 	}
 }

@@ -339,7 +339,7 @@ test_only_the_metrics_are_the_peers() {
 	needs_peer
 	local options=(stat --metric-only -e 'instructions:u,branches:u,branch-misses:u') layout
 	# The peer has an empty column first, for a rate that it can't work out without a clock.
-	for layout in -j -x,; do
+	for layout in -j '-x,'; do
 		perfsift "${options[@]}" $layout true 2>&1 | tail -n 1 >ours
 		LD_PRELOAD=$PWD/pmus.so PMU_RULES='' "$PERF" "${options[@]}" $layout true 2>&1 | tail -n 1 | sed 's/^,//' >theirs
 		same_files ours theirs

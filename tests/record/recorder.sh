@@ -214,6 +214,8 @@ test_each_thread_that_ends_tells_its_count() {
 	perfsift record -q -s -n -e page-faults -- sh -c 'perfsift test -w faults 30000; true'
 	ledger '.events[0].samples == 0'
 	perfsift record -q -s -c 1000 -e page-faults -- sh -c 'perfsift test -w faults 30000; true'
+	perfsift report --stats >counts
+	grep -q ' READ events' counts || skip "needs a kernel that tells a child's count when it ends"
 	perfsift report -q -T >ours
 	near "$(awk 'END { print $3 }' ours)" 30200 2
 	needs_peer

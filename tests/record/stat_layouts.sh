@@ -23,7 +23,7 @@ test_each_part_of_the_machine_is_labelled_as_the_peer_does() {
 	needs_peer
 	local level layout
 	for level in core cluster cache die socket node; do
-		for layout in --big-num -x, -j '-I 10000'; do
+		for layout in --big-num '-x,' -j '-I 10000'; do
 			# shellcheck disable=SC2086
 			alike -a --per-$level $layout -e cs,page-faults true
 		done
@@ -36,7 +36,7 @@ test_threads_intervals_and_runs_are_laid_out_as_the_peer_does() {
 	local layout
 	start perfsift test -w thloop 100 3
 	wait_for has_threads $! 3
-	for layout in --big-num -x, -j '-I 10000'; do
+	for layout in --big-num '-x,' -j '-I 10000'; do
 		# shellcheck disable=SC2086
 		alike --per-thread -p $! $layout -e cs -- perfsift test -w noploop 0.1
 	done
@@ -53,8 +53,8 @@ has_threads() {
 test_a_part_has_the_counts_of_its_own_cpus() {
 	needs_root
 	needs_two_cpus
-	local shared=() cpu
-	[ "$WITH_BPF" = no ] || shared=(page-faults:b)
+	local events=page-faults cpu
+	[ "$WITH_BPF" = no ] || events+=,page-faults:b
 	mkdir -p sys/devices/system/cpu
 	echo 0-1 | tee sys/devices/system/cpu/{online,present} >/dev/null
 	for cpu in 0 1; do
@@ -63,7 +63,7 @@ test_a_part_has_the_counts_of_its_own_cpus() {
 		echo 5 >sys/devices/system/cpu/cpu$cpu/topology/core_id
 		echo $((cpu + 2)) >sys/devices/system/cpu/cpu$cpu/topology/physical_package_id
 	done
-	SYSFS_PATH=$PWD/sys perfsift stat -C 0,1 --per-core -j -o counts -e "page-faults${shared:+,$shared}" -- "${ON_CPU_1[@]}"
+	SYSFS_PATH=$PWD/sys perfsift stat -C 0,1 --per-core -j -o counts -e "$events" -- "${ON_CPU_1[@]}"
 	holds counts '(map(.core) | unique) == ["S2-D0-C5", "S3-D0-C5"] and all(.["aggregate-number"] == 1)'
 	holds counts 'all(select(.core == "S3-D0-C5")["counter-value"] | tonumber >= 3000)'
 	refuses 2 'needs -a or -C' stat --per-socket true
