@@ -216,11 +216,12 @@ test_each_thread_that_ends_tells_its_count() {
 	perfsift record -q -s -c 1000 -e page-faults -- sh -c 'perfsift test -w faults 30000; true'
 	perfsift report --stats >counts
 	grep -q ' READ events' counts || skip "needs a kernel that tells a child's count when it ends"
-	perfsift report -q -T >ours
-	near "$(awk 'END { print $3 }' ours)" 30200 2
+	perfsift report -q -T | sed -n '/PID/,$p' | grep '^ ' | sort >ours
+	# A sanitizer adds faults, and a thread.
+	near "$(awk '{ most = $3 > most ? $3 : most } END { print most }' ours)" 33000 10
 	needs_peer
-	"$PERF" report -T --stdio 2>err | grep -A1 PID >theirs
-	same "$(awk 'END { print $1, $2, $3 }' ours)" "$(awk 'END { print $1, $2, $3 }' theirs)"
+	"$PERF" report -T --stdio 2>err | sed -n '/PID/,$p' | grep -E '^ +[0-9]' | sort >theirs
+	same "$(xargs <ours)" "$(xargs <theirs)"
 }
 
 test_synth_says_what_is_recorded_of_the_start() {

@@ -375,6 +375,6 @@ test_a_cgroup_has_no_more_time_than_the_recording_took() {
 	SECONDS=0
 	perfsift record -q -G "$TOP" --timeout 300
 	local target_ns
-	target_ns=$(perfsift script -D | grep -oP 'COVERAGE.* target_ns \K[1-9][0-9]*')
+	target_ns=$(perfsift script -D | grep -oP 'COVERAGE.* target_ns \K[0-9]+' | sort -n | tail -n 1)
 	((target_ns <= (SECONDS + 1) * 1000000000))
 }

@@ -33,7 +33,7 @@ record_faults() {
 test_columns_and_keys_give_the_peers_rows() {
 	record_faults
 	local options
-	for options in '-F sample,period,dso' '-F overhead,comm -s dso' '-F +period -s dso' '-s socket,cpu' '-U -s dso' \
+	for options in '-F sample,period,dso' '-F overhead,comm -s dso' '-F +period -s dso' '-s socket,cpu' '-U -F sample,dso -d perfsift,dash' \
 		'-s comm -p ^touch_' '-s comm -p ^touch_ -x' '--show-cpu-utilization -s comm' \
 		'--ignore-callees ^(in_threads|touch_pages)$ -s dso' '-H -n -s comm,dso' '-H -s comm,{cpu,dso}' '-s comm,dso -w 10,3,5' \
 		'--socket-filter 0 -s comm' '--mem-mode -s mem,snoop,tlb,locked,blocked,local_weight'; do
