@@ -8,6 +8,9 @@
  *
  * Some kernels don't report every switch. The task's own counts show that, and the time around
  * such a switch is unexplained.
+ *
+ * No visit finds a thread that has been reaped, and its last switch may be unreported or come too
+ * late. So a thread tells its times as it begins to exit, and again after each wait from then on.
  */
 #include "bpf/waits.bpf.h"
 
@@ -307,6 +310,8 @@ INLINED void switch_in(struct member *member, struct task_struct *task,
 	member->woken_ns = 0;
 	member->cpu = bpf_get_smp_processor_id();
 	enter(member, task, PHASE_RUNNING, now);
+	if (task->flags & PF_EXITING)
+		send_times(member, &letter->news, 0);
 }
 
 /* The compiler would make `one || other` an OR of two pointers, which older verifiers refuse. */
@@ -445,6 +450,32 @@ int sift_birth(__u64 *arguments)
 	return 0;
 }
 
+/* Of the current task. The letters are for hooks that can't be interrupted. */
+INLINED void tell_own_times(struct member *member, const struct task_struct *task, __u32 flags)
+{
+	struct wait_news news = {};
+
+	if (member->phase == PHASE_RUNNING && switches_of(task) == member->switches) {
+		spend(member, bpf_ktime_get_ns());
+		member->runtime_ns = task->se.sum_exec_runtime;
+	}
+	send_times(member, &news, flags);
+}
+
+SEC("tp_btf/sched_process_exit")
+int sift_death(__u64 *arguments)
+{
+	struct task_struct *task = (struct task_struct *)arguments[0];
+	const struct waits_state *shared = array_at(state, 0);
+	struct member *member = shared && shared->epoch ? find(members, task) : NULL;
+
+	if (member && member->epoch == shared->epoch && hold(member)) {
+		tell_own_times(member, task, 0);
+		let_go(member);
+	}
+	return 0;
+}
+
 SEC("tp_btf/sched_process_exec")
 int sift_new_program(__u64 *arguments)
 {
@@ -454,14 +485,9 @@ int sift_new_program(__u64 *arguments)
 
 	if (!member || !shared)
 		return 0;
-	/* A thread that execs takes its leader's id. The letters are for hooks that can't be
-	 * interrupted. */
+	/* A thread that execs takes its leader's id. */
 	if (member->tid != member->pid && member->epoch == shared->epoch && hold(member)) {
-		struct wait_news news = {};
-
-		if (member->phase == PHASE_RUNNING && switches_of(task) == member->switches)
-			spend(member, bpf_ktime_get_ns());
-		send_times(member, &news, NEWS_IS_LAST);
+		tell_own_times(member, task, NEWS_IS_LAST);
 		member->hash_ahead = 0;
 		learn_ids(member, task);
 		let_go(member);

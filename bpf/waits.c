@@ -37,8 +37,9 @@ static int hand_over(void *context, void *news, size_t size)
 
 static struct sift_error *load(struct kernel_waits *waits)
 {
-	static const char *const programs[] = {"sift_switch",	   "sift_waking", "sift_birth",
-					       "sift_new_program", "sift_enrol",  "sift_visit"};
+	static const char *const programs[] = {"sift_switch", "sift_waking",	  "sift_birth",
+					       "sift_death",  "sift_new_program", "sift_enrol",
+					       "sift_visit"};
 	struct waits_constants *constants = &waits->options.constants;
 	struct object *object = &waits->object;
 

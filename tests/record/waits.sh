@@ -98,6 +98,17 @@ test_the_ledger_of_time_is_the_schedulers_own_on_busy_cpus() {
 	holds threads.json 'any(.threads[1:][]; .blocked_on_ns.lock > 0)'
 }
 
+# The last thread wakes the first, which ends the process while that thread has yet to leave its CPU.
+test_a_thread_that_outlasts_its_process_is_in_the_ledger() {
+	needs_bpf
+	build waiter
+	for _ in {1..12}; do
+		perfsift record -q -e offcpu-time -- taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" ./waiter mix 4 1 >/dev/null
+		all_waiting_is_in_samples
+		holds threads.json '.threads | length == 5'
+	done
+}
+
 test_short_waits_are_added_up_exactly_however_many_stacks_they_have() {
 	needs_bpf
 	build waiter
