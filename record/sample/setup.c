@@ -226,9 +226,9 @@ static struct sift_error *describe(struct recorder *recorder)
 	TRY(list_feeds(recorder, &recorder->unwinding.outputs));
 	vec_each(event, &meta->events)
 		if (!(*event)->ids.count)
-			return error_new(
-				"the event '%s' counts on none of the target's CPUs or tasks",
-				(*event)->name);
+			return error_new("the event '%s' counts on none of the target's CPUs or "
+					 "tasks. Has the target ended already?",
+					 (*event)->name);
 	host_describe(meta, recorder->options->command_line, recorder->options->clock);
 	if (tracepoints.count)
 		return tracefs_describe(&tracepoints, meta_set_feature(meta, FEATURE_TRACING_DATA));
