@@ -223,6 +223,20 @@ static void add_counter(struct readings *sum, const struct reading *own, bool is
 	sum->counters += own->running_ns > 0;
 }
 
+/*
+ * The times of a cgroup's first counter on a CPU may begin at boot, or at its last counter there.
+ * A clock knows its own time, and the witness is enabled after the others.
+ */
+static uint64_t cgroup_running_ns(const struct perf_event_attr *attr, const struct reading *own,
+				  const struct reading *witness)
+{
+	if (attr_is_clock(attr))
+		return MIN(own->running_ns, own->value);
+	if (witness->enabled_ns && own->enabled_ns > witness->enabled_ns + MAX_SKEW_NS)
+		return excess(own->running_ns, own->enabled_ns - witness->enabled_ns);
+	return own->running_ns;
+}
+
 /* The counters of one site, from `first` to `end`. */
 static void read_site(const struct recorder *recorder, const struct counter *first,
 		      const struct counter *end, bool *has_run_on)
@@ -240,11 +254,10 @@ static void read_site(const struct recorder *recorder, const struct counter *fir
 		const bool is_read = counter_read(&recorder->counters, counter, &own);
 
 		own = is_read ? own : (struct reading){};
-		/* A cgroup's times may begin at boot, or at its last counter. A clock knows its
-		 * own. */
-		if (recorder->target.cgroups.count &&
-		    attr_is_clock(&recorder->tracks.items[counter->spec].event->attr.is))
-			own.running_ns = MIN(own.running_ns, own.value);
+		if (recorder->target.cgroups.count)
+			own.running_ns = cgroup_running_ns(
+				&recorder->tracks.items[counter->spec].event->attr.is, &own,
+				&witness);
 		add_counter(&recorder->tracks.items[counter->spec].now, &own, is_read,
 			    recorder->witness ? &witness : NULL);
 		has_run_on[counter->cpu] |= own.running_ns > 0;
