@@ -39,6 +39,14 @@ last_opened() {
 	has last "$2"
 }
 
+# Older kernels give all the samples of one fault the id of its first event.
+needs_two_events_at_once() {
+	perfsift record -q -c 1 -e cycles:u -e instructions:u -o probe.data -- taskset -c 0 true
+	[ "$(perfsift script -q -F event -i probe.data | sort -u | grep -cE '^ *(cpu_core/)?(cycles|instructions)')" = 2 ] ||
+		skip 'needs a kernel that keeps two events of page faults apart'
+	rm opened
+}
+
 recorded_events() {
 	perfsift report --summary --json | jq -r '[.events[].name | select(startswith("dummy") | not)] | join(" ")'
 }
@@ -102,6 +110,7 @@ test_each_kind_of_core_gets_the_same_settings() {
 test_a_kind_of_core_that_the_target_lacks_is_left_out() {
 	needs_root
 	machine hybrid
+	needs_two_events_at_once
 	exits 0 perfsift record -C 0 -c 1 -e '{cycles,instructions}' -e cs -e '{branches,faults}' --filter "$OWN_PAGES" -- \
 		taskset -c 0 perfsift test -w faults 1000
 	has err "'cpu_atom/cycles/' is left out"
@@ -135,6 +144,7 @@ folded_total() {
 
 test_exports_merge_the_kinds_of_core() {
 	machine hybrid
+	needs_two_events_at_once
 	perfsift record -q -c 1 -e cycles:u --filter "$OWN_PAGES" -e cycles:u --filter 'addr == 0x200000000000' -- sh -c "$ON_BOTH"
 	same "$(folded_total)" 12000
 	same "$(folded_total --event cycles:u)" 12000
@@ -247,6 +257,7 @@ test_a_group_is_split_among_the_kinds_of_core() {
 
 test_mem_loads_gets_its_auxiliary_event() {
 	sapphire_rapids
+	needs_two_events_at_once
 	local events
 	for events in cpu/mem-loads/uP '{cpu/mem-loads-aux/,cpu/mem-loads/}:uP' '{cpu/mem-loads/,cpu/mem-loads-aux/}:uP'; do
 		perfsift record -q -d -c 1 -e "$events" -- perfsift test -w faults 1000
