@@ -53,7 +53,7 @@ test_bpf_counts_threads_and_children_like_a_plain_counter() {
 	perfsift stat -x, -o counts -e cs:b,cs,page-faults:b,page-faults -- perfsift test -w forks 3000 100
 	# Not one more for each child, though some kernels show BPF a little more of a task's exit.
 	local extra=$(($(column counts cs:b) - $(column counts 'cs,')))
-	((extra > -300 && extra < 2000))
+	((extra > -300 && extra < 2000)) || fail "BPF counted $extra more switches"
 	near "$(column counts page-faults:b)" "$(column counts 'page-faults,')" 0.1
 	perfsift stat -x, -o counts -e task-clock:b,task-clock -- perfsift test -w thloop 0.5
 	near "$(column counts task-clock:b)" "$(column counts 'task-clock,')" 10

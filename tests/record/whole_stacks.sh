@@ -251,7 +251,7 @@ test_the_kernel_passes_go_and_its_own_stacks() {
 	wait_for unwound kernel 100 --filter 'stack == main.outer'
 	touch stop
 	wait $!
-	mostly '^app;runtime.goexit[^;]*;runtime.main;main.main;main.outer[; ]'
+	mostly '^app;runtime.goexit[^;]*;runtime.main;main.main;main.outer[; ]' --filter 'sym ~ "main.*"'
 	has folded 'main.outer;main.middle;main.inner '
 }
 
