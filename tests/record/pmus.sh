@@ -39,7 +39,7 @@ last_opened() {
 	has last "$2"
 }
 
-# Older kernels give all the samples of one fault the id of its first event.
+# Some kernels give all the samples of one fault the id of its first event.
 needs_two_events_at_once() {
 	perfsift record -q -c 1 -e cycles:u -e instructions:u -o probe.data -- taskset -c 0 true
 	[ "$(perfsift script -q -F event -i probe.data | sort -u | grep -cE '^ *(cpu_core/)?(cycles|instructions)')" = 2 ] ||

@@ -118,10 +118,10 @@ test_code_that_a_jit_replaces_gets_its_new_name() {
 }
 
 test_a_program_that_is_overwritten_loses_its_names_and_gives_no_others() {
+	needs_usual_speed
 	needs_events
 	build spin
-	# Samples expire with each refresh, and a guest takes long to start a program.
-	perfsift top --stdio -d "0.${PATIENCE:-1}" -e cpu-clock:u -s dso,sym -E 100000 -- sh -c '
+	perfsift top --stdio -d 0.1 -e cpu-clock:u -s dso,sym -E 100000 -- sh -c '
 		until grep -qs "% .* spin  *\[\.\] [a-z]" out; do ./spin 200; done; cp /bin/true spin; perfsift test -w noploop 0.1' >out 2>err
 	last_table >table
 	has table '% +spin +\[\.\] 0x0'

@@ -193,6 +193,7 @@ has_exit_record() {
 }
 
 test_a_setuid_child_of_a_running_process_is_a_blind_spot() {
+	needs_usual_speed
 	make_setuid_program
 	build loader -ldl
 	OUTPUT=plugin.so build nest -shared -fPIC

@@ -44,7 +44,7 @@ start_at_gate() {
 }
 
 test_one_long_sleep_outweighs_many_short_ones_with_each_kind_of_stack() {
-	needs_punctual_timers
+	needs_usual_speed
 	needs_bpf
 	build waiter
 	local kind
@@ -84,7 +84,7 @@ test_a_flush_to_a_disk_is_named_so() {
 }
 
 test_the_ledger_of_time_is_the_schedulers_own_on_busy_cpus() {
-	needs_punctual_timers
+	needs_usual_speed
 	needs_bpf
 	[ -e /proc/self/schedstat ] || skip 'needs a kernel with CONFIG_SCHED_INFO'
 	build waiter
@@ -263,7 +263,7 @@ test_without_root_the_times_are_there_and_the_rest_is_said_to_be_missing() {
 }
 
 test_who_may_sample_the_kernel_gets_each_stack_without_bpf() {
-	needs_punctual_timers
+	needs_usual_speed
 	needs_users
 	build waiter
 	explained as_user 60001 --inh-caps +perfmon --ambient-caps +perfmon perfsift record --off-cpu -g -- ./waiter sleeps 50
