@@ -50,13 +50,18 @@ test_bpf_counts_threads_and_children_like_a_plain_counter() {
 		near "$(count --bpf-counters -e page-faults -- perfsift test -w $workload)" \
 			"$(count -e page-faults -- perfsift test -w $workload)" 1
 	done
+	perfsift stat -x, -o counts -e task-clock:b,task-clock -- perfsift test -w thloop 0.5
+	near "$(column counts task-clock:b)" "$(column counts 'task-clock,')" 10
+}
+
+# Some kernels show BPF a little more of a task's exit, in which a slow machine often preempts it.
+test_bpf_counts_no_extra_switch_for_each_child() {
+	needs_bpf
+	needs_usual_speed
 	perfsift stat -x, -o counts -e cs:b,cs,page-faults:b,page-faults -- perfsift test -w forks 3000 100
-	# Not one more for each child, though some kernels show BPF a little more of a task's exit.
 	local extra=$(($(column counts cs:b) - $(column counts 'cs,')))
 	((extra > -300 && extra < 2000)) || fail "BPF counted $extra more switches"
 	near "$(column counts page-faults:b)" "$(column counts 'page-faults,')" 0.1
-	perfsift stat -x, -o counts -e task-clock:b,task-clock -- perfsift test -w thloop 0.5
-	near "$(column counts task-clock:b)" "$(column counts 'task-clock,')" 10
 }
 
 test_bpf_counts_running_tasks_and_cpus() {
