@@ -259,10 +259,10 @@ static struct sift_error *settle_table(struct settings *settings)
 		table->request.default_sort = DEFAULT_SORT;
 		if (table->request.fields || table->layout.is_hierarchy ||
 		    table->layout.widths.count || table->options.show_modes ||
-		    settings->report.thread_counts || table->parent ||
+		    settings->report.thread_counts ||
 		    (table->asks_for_graph && table->options.graph.key))
-			notice("-F, -H, -w, -T, -p, --show-cpu-utilization and the key of -g shape "
-			       "the table, and do nothing in this view");
+			notice("-F, -H, -w, -T, --show-cpu-utilization and the key of -g shape the "
+			       "table, and do nothing in this view");
 	}
 	TRY(table_settle(table));
 	settings->report.table = table->options;

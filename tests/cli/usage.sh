@@ -37,8 +37,6 @@ test_an_option_of_the_table_is_not_dropped_in_silence() {
 	cp "$SOURCE/tests/recordings/bare.data" perf.data
 	exits 0 perfsift report --folded -g graph,srcline
 	has err 'shape the table'
-	exits 0 perfsift report --folded -p main
-	has err 'shape the table'
 	refuses 2 'take no selection' report --tasks --pid 1
 	refuses 2 'sort by state' report --wall --show-cpu-utilization
 }
