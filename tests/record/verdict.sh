@@ -151,12 +151,12 @@ test_a_profile_without_samples_is_never_ok() {
 
 test_tasks_that_are_shorter_than_a_period_are_a_blind_spot() {
 	needs_events
-	local forks=(-- perfsift test -w forks 20 500)
-	perfsift record -q -e page-faults -c 400 "${forks[@]}"
+	local forks=(-- sh -c 'perfsift test -w faults 5000; perfsift test -w forks 20 500')
+	perfsift record -q -e page-faults -c 2000 "${forks[@]}"
 	warns short_lived '.share > 0.1'
 	perfsift record -q -e page-faults $(advised short_lived '-c [0-9]+') "${forks[@]}"
 	ledger '.events[0].coverage > 0.8'
-	perfsift record -q -e page-faults -c 400 --switch-output "${forks[@]}"
+	perfsift record -q -e page-faults -c 2000 --switch-output "${forks[@]}"
 	warns short_lived '.share > 0.1' perf.data.2*
 }
 
