@@ -208,7 +208,7 @@ static bool has_peer_on(const struct recorder *recorder, const struct track *tra
 	return false;
 }
 
-/* `witness` is NULL if there is none. A pinned counter that lost its place can't be read. */
+/* `witness` is NULL if nothing is missed. A pinned counter that lost its place can't be read. */
 static void add_counter(struct readings *sum, const struct reading *own, bool is_read,
 			const struct reading *witness)
 {
@@ -259,9 +259,11 @@ static void read_site(const struct recorder *recorder, const struct counter *fir
 				&recorder->tracks.items[counter->spec].event->attr.is, &own,
 				&witness);
 		add_counter(&recorder->tracks.items[counter->spec].now, &own, is_read,
-			    recorder->witness ? &witness : NULL);
+			    recorder->may_multiplex ? &witness : NULL);
 		has_run_on[counter->cpu] |= own.running_ns > 0;
 	}
+	if (!recorder->may_multiplex)
+		return;
 	vec_each(track, &recorder->tracks) {
 		struct readings *sum = &track->now;
 

@@ -72,15 +72,14 @@ static uint32_t add_dummy(struct recorder *recorder)
 
 static void add_helping_events(struct recorder *recorder)
 {
-	bool may_multiplex = false;
-
 	vec_each(track, &recorder->tracks) {
 		const uint32_t type = recorder_spec_of(recorder, track)->attr.is.type;
 
-		may_multiplex |= type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT &&
-				 type != PERF_TYPE_BREAKPOINT;
+		recorder->may_multiplex |= type != PERF_TYPE_SOFTWARE &&
+					   type != PERF_TYPE_TRACEPOINT &&
+					   type != PERF_TYPE_BREAKPOINT;
 	}
-	if (may_multiplex)
+	if (recorder->may_multiplex || recorder->target.cgroups.count)
 		recorder->witness = add_dummy(recorder);
 	if (recorder->options->switch_events) {
 		recorder->switches = add_dummy(recorder);

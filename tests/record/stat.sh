@@ -50,6 +50,8 @@ test_bpf_counts_threads_and_children_like_a_plain_counter() {
 		near "$(count --bpf-counters -e page-faults -- perfsift test -w $workload)" \
 			"$(count -e page-faults -- perfsift test -w $workload)" 1
 	done
+	perfsift stat -x, -o counts -e page-faults:b,page-faults -- perfsift test -w forks 3000 100
+	near "$(column counts page-faults:b)" "$(column counts 'page-faults,')" 0.1
 	perfsift stat -x, -o counts -e task-clock:b,task-clock -- perfsift test -w thloop 0.5
 	near "$(column counts task-clock:b)" "$(column counts 'task-clock,')" 10
 }
@@ -58,10 +60,9 @@ test_bpf_counts_threads_and_children_like_a_plain_counter() {
 test_bpf_counts_no_extra_switch_for_each_child() {
 	needs_bpf
 	needs_usual_speed
-	perfsift stat -x, -o counts -e cs:b,cs,page-faults:b,page-faults -- perfsift test -w forks 3000 100
+	perfsift stat -x, -o counts -e cs:b,cs -- perfsift test -w forks 3000 100
 	local extra=$(($(column counts cs:b) - $(column counts 'cs,')))
 	((extra > -300 && extra < 2000)) || fail "BPF counted $extra more switches"
-	near "$(column counts page-faults:b)" "$(column counts 'page-faults,')" 0.1
 }
 
 test_bpf_counts_running_tasks_and_cpus() {

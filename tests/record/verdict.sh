@@ -373,9 +373,11 @@ test_a_cgroup_has_no_more_time_than_the_recording_took() {
 	needs_cgroups
 	start in_cgroup '' sh -c 'touch begun; while :; do :; done'
 	wait_for test -e begun
-	SECONDS=0
-	perfsift record -q -G "$TOP" --timeout 300
-	local target_ns
-	target_ns=$(perfsift script -D | grep -oP 'COVERAGE.* target_ns \K[0-9]+' | sort -n | tail -n 1)
-	((target_ns <= (SECONDS + 1) * 1000000000))
+	local event target_ns
+	for event in '' --event={cpu-clock,page-faults}; do
+		SECONDS=0
+		perfsift record -q ${event:+"$event"} -G "$TOP" --timeout 300
+		target_ns=$(perfsift script -D | grep -oP 'COVERAGE.* target_ns \K[0-9]+' | sort -n | tail -n 1)
+		((target_ns > 0 && target_ns <= (SECONDS + 1) * 1000000000)) || fail "$event: $target_ns ns in $SECONDS s"
+	done
 }

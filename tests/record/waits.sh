@@ -83,12 +83,17 @@ test_a_flush_to_a_disk_is_named_so() {
 	(($(waited '\[blocked: disk\]') > 0))
 }
 
+# Of those that this scenario may use.
+last_cpu() {
+	taskset -cp $$ | grep -oE '[0-9]+$'
+}
+
 test_the_ledger_of_time_is_the_schedulers_own_on_busy_cpus() {
 	needs_usual_speed
 	needs_bpf
 	[ -e /proc/self/schedstat ] || skip 'needs a kernel with CONFIG_SCHED_INFO'
 	build waiter
-	perfsift record -q -e offcpu-time -g -- taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" ./waiter mix 4 30 >own.json
+	perfsift record -q -e offcpu-time -g -- taskset -c "$(last_cpu)" ./waiter mix 4 30 >own.json
 	all_waiting_is_in_samples
 	# The scheduler leaves out what the hypervisor took, which is running time to us.
 	jq -s --slurpfile ours threads.json 'map(. as $own | $ours[0].threads[] | select(.tid == $own.tid) |
@@ -105,7 +110,7 @@ test_a_thread_that_outlasts_its_process_is_in_the_ledger() {
 	needs_bpf
 	build waiter
 	for _ in {1..12}; do
-		perfsift record -q -e offcpu-time -- taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" ./waiter mix 4 1 >/dev/null
+		perfsift record -q -e offcpu-time -- taskset -c "$(last_cpu)" ./waiter mix 4 1 >/dev/null
 		all_waiting_is_in_samples
 		holds threads.json '.threads | length == 5'
 	done

@@ -251,7 +251,10 @@ test_the_kernel_passes_go_and_its_own_stacks() {
 	wait_for unwound kernel 100 --filter 'stack == main.outer'
 	touch stop
 	wait $!
-	mostly '^app;runtime.goexit[^;]*;runtime.main;main.main;main.outer[; ]' --filter 'sym ~ "main.*"'
+	local chosen=()
+	# In a guest, much of the time goes to starting the program.
+	[ -z "${EMULATED:-}" ] || chosen=(--filter 'sym ~ "main.*"')
+	mostly '^app;runtime.goexit[^;]*;runtime.main;main.main;main.outer[; ]' "${chosen[@]}"
 	has folded 'main.outer;main.middle;main.inner '
 }
 
