@@ -224,17 +224,17 @@ static void add_counter(struct readings *sum, const struct reading *own, bool is
 }
 
 /*
- * The times of a cgroup's first counter on a CPU may begin at boot, or at its last counter there.
- * A clock knows its own time, and the witness is enabled after the others.
+ * A cgroup that is on a CPU when its first counter there is enabled has no time until it leaves.
+ * Then its times leap by all since boot, or since its last counter, whether running or not.
  */
 static uint64_t cgroup_running_ns(const struct perf_event_attr *attr, const struct reading *own,
-				  const struct reading *witness)
+				  uint64_t cgroup_ns)
 {
+	const uint64_t missed_ns = excess(own->enabled_ns, own->running_ns);
+
 	if (attr_is_clock(attr))
-		return MIN(own->running_ns, own->value);
-	if (witness->enabled_ns && own->enabled_ns > witness->enabled_ns + MAX_SKEW_NS)
-		return excess(own->running_ns, own->enabled_ns - witness->enabled_ns);
-	return own->running_ns;
+		return own->value;
+	return missed_ns > cgroup_ns ? MIN(own->running_ns, cgroup_ns) : cgroup_ns - missed_ns;
 }
 
 /* The counters of one site, from `first` to `end`. */
@@ -247,6 +247,8 @@ static void read_site(const struct recorder *recorder, const struct counter *fir
 		if (recorder->witness && counter->spec == recorder->witness &&
 		    !counter_read(&recorder->counters, counter, &witness))
 			witness = (struct reading){};
+	if (recorder->target.cgroups.count)
+		witness.running_ns = witness.value;
 	for (const struct counter *counter = first; counter < end; counter++) {
 		if (counter->spec >= recorder->tracks.count)
 			continue;
@@ -254,10 +256,10 @@ static void read_site(const struct recorder *recorder, const struct counter *fir
 		const bool is_read = counter_read(&recorder->counters, counter, &own);
 
 		own = is_read ? own : (struct reading){};
-		if (recorder->target.cgroups.count)
+		if (is_read && recorder->target.cgroups.count)
 			own.running_ns = cgroup_running_ns(
 				&recorder->tracks.items[counter->spec].event->attr.is, &own,
-				&witness);
+				witness.running_ns);
 		add_counter(&recorder->tracks.items[counter->spec].now, &own, is_read,
 			    recorder->may_multiplex ? &witness : NULL);
 		has_run_on[counter->cpu] |= own.running_ns > 0;

@@ -81,6 +81,13 @@ static void add_helping_events(struct recorder *recorder)
 	}
 	if (recorder->may_multiplex || recorder->target.cgroups.count)
 		recorder->witness = add_dummy(recorder);
+	if (recorder->target.cgroups.count) {
+		struct perf_event_attr *witness = &vec_last(&recorder->options->events).attr.is;
+
+		/* The kernel's times of a cgroup can't be trusted, and a clock's count can. */
+		witness->config = PERF_COUNT_SW_CPU_CLOCK;
+		witness->sample_period = 0;
+	}
 	if (recorder->options->switch_events) {
 		recorder->switches = add_dummy(recorder);
 		vec_last(&recorder->options->events).attr.is.context_switch = 1;

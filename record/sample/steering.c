@@ -52,8 +52,10 @@ struct sift_error *steering_enable(struct recorder *recorder, const char *name, 
 	}
 	if (!name)
 		switch_counters(recorder, NO_LEADER, enable);
-	else if (recorder->switches)
+	if (name && recorder->switches)
 		switch_counters(recorder, recorder->switches, is_any_enabled(recorder));
+	if (name && recorder->witness)
+		switch_counters(recorder, recorder->witness, is_any_enabled(recorder));
 	recorder->enabling_ticks =
 		enable && !name && recorder->target.kind == TARGET_TASKS ? ENABLING_TICKS : 0;
 	recorder->was_steered_apart |= name != NULL;

@@ -368,13 +368,13 @@ test_a_file_of_perfs_gives_what_it_holds_and_no_more() {
 	has out '^OK.*as far as the file tells'
 }
 
-# The kernel may date the time of a cgroup that is running from boot.
-test_a_cgroup_has_no_more_time_than_the_recording_took() {
+# The kernel may date the time of a cgroup that is running from boot, or give it none.
+test_a_busy_cgroup_has_some_time_and_no_more_than_the_recording_took() {
 	needs_cgroups
 	start in_cgroup '' sh -c 'touch begun; while :; do :; done'
 	wait_for test -e begun
 	local event target_ns
-	for event in '' --event={cpu-clock,page-faults}; do
+	for event in '' --event={cpu-clock,page-faults,cs,cpu-migrations}; do
 		SECONDS=0
 		perfsift record -q ${event:+"$event"} -G "$TOP" --timeout 300
 		target_ns=$(perfsift script -D | grep -oP 'COVERAGE.* target_ns \K[0-9]+' | sort -n | tail -n 1)
