@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "base/cleanup.h"
+#include "base/cpus.h"
 #include "base/file.h"
 #include "format/attr_print.h"
 #include "format/cursor.h"
@@ -195,16 +196,43 @@ struct sift_error *counters_open(struct counters *counters)
 	return NULL;
 }
 
+static void switch_one(const struct counters *counters, const struct counter *counter,
+		       uint32_t spec, bool enable)
+{
+	const uint32_t leader = counters->specs->items[counter->spec].leader;
+	const bool leads = leader == NO_LEADER || counters->specs->items[leader].skipped;
+
+	if (leads && (spec == NO_LEADER || spec == counter->spec))
+		ioctl(counter->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+/*
+ * A cgroup that is on a CPU when its first counter there is enabled has no time until it leaves,
+ * and then all since boot, or since its last counter. So we take its place for that moment.
+ */
+static void enable_from_each_cpu(const struct counters *counters, uint32_t spec)
+{
+	const struct affinity usual = affinity_get();
+
+	vec_each(cpu, &counters->target->cpus) {
+		const struct affinity there = affinity_of_one(*cpu);
+
+		affinity_set(&there);
+		vec_each(counter, &counters->all)
+			if (counter->cpu == (int)*cpu)
+				switch_one(counters, counter, spec, true);
+	}
+	affinity_set(&usual);
+}
+
 static void switch_all(const struct counters *counters, uint32_t spec, bool enable)
 {
-	vec_each(counter, &counters->all) {
-		uint32_t leader = counters->specs->items[counter->spec].leader;
-		bool leads = leader == NO_LEADER || counters->specs->items[leader].skipped;
-
-		if (leads && (spec == NO_LEADER || spec == counter->spec))
-			ioctl(counter->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
-			      0);
+	if (enable && counters->all.count && counters->target->cgroups.count) {
+		enable_from_each_cpu(counters, spec);
+		return;
 	}
+	vec_each(counter, &counters->all)
+		switch_one(counters, counter, spec, enable);
 }
 
 static size_t count_threads(const struct target *target)

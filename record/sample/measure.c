@@ -224,8 +224,8 @@ static void add_counter(struct readings *sum, const struct reading *own, bool is
 }
 
 /*
- * A cgroup that is on a CPU when its first counter there is enabled has no time until it leaves.
- * Then its times leap by all since boot, or since its last counter, whether running or not.
+ * The times of a cgroup that holds the recorder itself may be none, or leap by all since boot while
+ * the counter is running or not: see enable_from_each_cpu(). `cgroup_ns` is the witness's count.
  */
 static uint64_t cgroup_running_ns(const struct perf_event_attr *attr, const struct reading *own,
 				  uint64_t cgroup_ns)

@@ -376,7 +376,7 @@ test_a_busy_cgroup_has_some_time_and_no_more_than_the_recording_took() {
 	local event target_ns
 	for event in '' --event={cpu-clock,page-faults,cs,cpu-migrations}; do
 		SECONDS=0
-		perfsift record -q ${event:+"$event"} -G "$TOP" --timeout 300
+		in_cgroup '' perfsift record -q ${event:+"$event"} -G "$TOP" --timeout 300
 		target_ns=$(perfsift script -D | grep -oP 'COVERAGE.* target_ns \K[0-9]+' | sort -n | tail -n 1)
 		((target_ns > 0 && target_ns <= (SECONDS + 1) * 1000000000)) || fail "$event: $target_ns ns in $SECONDS s"
 	done
