@@ -112,13 +112,23 @@ test_what_a_time_range_leaves_out_is_not_blind() {
 		(.intervals | all(.time > $from and .samples != null) and .[0].blind)"
 }
 
+# stops_between_rounds PID: for wait_for. Leaves the recorder stopped only if it was in ppoll.
+stops_between_rounds() {
+	kill -STOP "$1"
+	wait_for grep -q '^State:.T' "/proc/$1/status"
+	grep -qE '^(271|73) ' "/proc/$1/syscall" || { kill -CONT "$1" && false; }
+}
+
 test_loss_that_the_kernel_had_no_room_to_tell_has_its_cpu_and_its_time() {
 	needs_events
 	needs_two_cpus
-	# The command ends while the recorder is stopped, which another process lets go on later.
+	# The command ends while the recorder is stopped. In the midst of a round, it would give wider bounds.
+	mkfifo gate
 	start perfsift record -q -e page-faults -c 1 -m 16 -- taskset -c 1 sh -c \
-		'kill -STOP $PPID; until grep -q "^State:.T" /proc/$PPID/status; do :; done; echo $$ >pid; exec perfsift test -w faults 9000'
+		'echo $$ >pid; read -r _ <gate; exec perfsift test -w faults 9000'
 	wait_for test -s pid
+	wait_for stops_between_rounds $!
+	open_gate
 	wait_for grep -q '^State:.Z' "/proc/$(cat pid)/status"
 	kill -CONT $!
 	wait $!
