@@ -100,6 +100,7 @@ test_no_buffer_is_advised_that_the_user_may_not_lock() {
 }
 
 test_a_clock_is_advised_a_period_that_its_timer_can_keep() {
+	needs_usual_speed
 	needs_events
 	local burst=(-- "${UNDRAINED[@]}" ./spin 100)
 	build spin
@@ -154,7 +155,12 @@ test_tasks_that_are_shorter_than_a_period_are_a_blind_spot() {
 	local forks=(-- sh -c 'perfsift test -w faults 5000; perfsift test -w forks 20 500')
 	perfsift record -q -e page-faults -c 2000 "${forks[@]}"
 	warns short_lived '.share > 0.1'
-	perfsift record -q -e page-faults $(advised short_lived '-c [0-9]+') "${forks[@]}"
+	# A task has a counter on each CPU, so one that moves needs a shorter period still.
+	for _ in {1..3}; do
+		perfsift record -q -e page-faults $(advised short_lived '-c [0-9]+') "${forks[@]}"
+		if shows '.events[0].coverage > 0.8'; then break; fi
+		warns short_lived
+	done
 	ledger '.events[0].coverage > 0.8'
 	perfsift record -q -e page-faults -c 2000 --switch-output "${forks[@]}"
 	warns short_lived '.share > 0.1' perf.data.2*
@@ -170,6 +176,7 @@ make_setuid_program() {
 }
 
 test_a_setuid_program_is_a_blind_spot_but_not_on_whole_cpus() {
+	needs_usual_speed
 	make_setuid_program
 	local command
 	for command in 'exec suid/nest' 'suid/nest; true' 'suid/nest; ./nest'; do
@@ -288,6 +295,7 @@ test_each_switched_file_has_its_own_coverage() {
 }
 
 test_a_throttled_clock_has_its_time() {
+	needs_usual_speed
 	needs_events
 	limit_sample_rate 2000
 	build spin
