@@ -14,6 +14,10 @@ struct affinity {
 
 struct affinity affinity_get(void);
 struct affinity affinity_of_one(uint32_t cpu);
+struct affinity affinity_of_all_but(uint32_t cpu);
+/* Those of `affinity` that the caller isn't on just now. */
+struct affinity affinity_elsewhere(const struct affinity *affinity);
+uint32_t affinity_count(const struct affinity *affinity);
 /* Returns on one of them. Does nothing if the process's cpuset allows none. */
 void affinity_set(const struct affinity *affinity);
 

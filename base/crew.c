@@ -1,10 +1,10 @@
 #include "base/crew.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/cpus.h"
 #include "base/lock.h"
 
 /* Whatever the limit of the main thread's is. */
@@ -17,7 +17,7 @@ struct member {
 
 struct crew {
 	uint32_t size;
-	cpu_set_t cpus;
+	struct affinity cpus;
 	pthread_mutex_t lock; /* over all that follows, and the state of each job */
 	pthread_cond_t job_queued, job_done;
 	struct job *first, **last;
@@ -33,12 +33,12 @@ struct crew *crew_new(uint32_t workers)
 	if (!crew)
 		return NULL;
 	*crew = (struct crew){.size = workers,
+			      .cpus = affinity_get(),
 			      .lock = PTHREAD_MUTEX_INITIALIZER,
 			      .job_queued = PTHREAD_COND_INITIALIZER,
 			      .job_done = PTHREAD_COND_INITIALIZER,
 			      .last = &crew->first,
 			      .started = 1};
-	sched_getaffinity(0, sizeof(crew->cpus), &crew->cpus);
 	crew->members[0] = (struct member){crew, pthread_self()};
 	return crew;
 }
@@ -86,7 +86,7 @@ static void *work(void *argument)
 	struct crew *crew = worker->crew;
 
 	pthread_mutex_lock(&crew->lock);
-	sched_setaffinity(0, sizeof(crew->cpus), &crew->cpus);
+	affinity_set(&crew->cpus);
 	while (!crew->is_leaving) {
 		if (!crew->first) {
 			pthread_cond_wait(&crew->job_queued, &crew->lock);
@@ -104,15 +104,14 @@ static void *work(void *argument)
 static void start_worker(struct crew *crew)
 {
 	struct member *worker = &crew->members[crew->started];
-	cpu_set_t others = crew->cpus;
+	const struct affinity others = affinity_elsewhere(&crew->cpus);
 	pthread_attr_t attributes;
 
 	if (pthread_attr_init(&attributes))
 		return;
 	pthread_attr_setstacksize(&attributes, STACK_BYTES);
-	CPU_CLR(sched_getcpu(), &others);
-	if (CPU_COUNT(&others))
-		pthread_attr_setaffinity_np(&attributes, sizeof(others), &others);
+	if (affinity_count(&others))
+		pthread_attr_setaffinity_np(&attributes, sizeof(others.cpus), others.cpus);
 	worker->crew = crew;
 	if (pthread_create(&worker->thread, &attributes, work, worker) == 0) {
 		crew->started++;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <pthread.h>
-#include <sched.h>
 
 #include "base/clock.h"
+#include "base/cpus.h"
 
 #define HELPER_THREAD_NAME "perfsift-helper"
 
@@ -24,15 +24,12 @@ static inline int thread_start_helper(pthread_t *thread, void *(*work)(void *), 
  */
 static inline bool thread_start_beside(pthread_t *thread, void *(*work)(void *), void *argument)
 {
+	const struct affinity usual = affinity_get(), others = affinity_elsewhere(&usual);
 	pthread_attr_t attributes;
-	cpu_set_t cpus;
 
-	if (sched_getaffinity(0, sizeof(cpus), &cpus) < 0)
-		return pthread_create(thread, NULL, work, argument) == 0;
-	CPU_CLR(sched_getcpu(), &cpus);
-	if (!CPU_COUNT(&cpus) || pthread_attr_init(&attributes))
+	if (!affinity_count(&others) || pthread_attr_init(&attributes))
 		return false;
-	pthread_attr_setaffinity_np(&attributes, sizeof(cpus), &cpus);
+	pthread_attr_setaffinity_np(&attributes, sizeof(others.cpus), others.cpus);
 
 	bool started = pthread_create(thread, &attributes, work, argument) == 0;
 

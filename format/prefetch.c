@@ -1,8 +1,8 @@
 #include "format/prefetch.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
+#include "base/cpus.h"
 #include "base/file.h"
 
 #define MIN_FILE_BYTES (8 * MIB)
@@ -40,9 +40,9 @@ static void read_piece(struct job *job, uint32_t worker)
 
 static bool has_second_cpu(void)
 {
-	cpu_set_t cpus;
+	const struct affinity affinity = affinity_get();
 
-	return sched_getaffinity(0, sizeof(cpus), &cpus) < 0 || CPU_COUNT(&cpus) > 1;
+	return affinity_count(&affinity) > 1;
 }
 
 struct prefetch *prefetch_start(struct window *window, struct crew *crew, int fd, uint64_t position,
