@@ -119,6 +119,34 @@ static bool any_wanted(const event_specs *specs)
 	return false;
 }
 
+/*
+ * A cgroup that is on a CPU when the first counter of any cgroup is enabled there has no time until
+ * it leaves, and then all since boot. So a pilot, which nobody reads, is that first counter. Then
+ * we visit the CPU: a kernel thread takes us away again, so even our own cgroup has to leave it.
+ * A pilot that doesn't open leaves the explanation to the real counters.
+ */
+static void start_cgroup_times(struct counters *counters, int cgroup_fd)
+{
+	const struct attr pilot = {.is = {.type = PERF_TYPE_SOFTWARE,
+					  .config = PERF_COUNT_SW_DUMMY,
+					  .exclude_kernel = 1}};
+	const struct affinity usual = affinity_get();
+
+	vec_each(cpu, &counters->target->cpus) {
+		const struct affinity there = affinity_of_one(*cpu),
+				      away = affinity_of_all_but(*cpu);
+		const int fd =
+			event_open(&pilot, (struct counter_site){-1, (int)*cpu, cgroup_fd}, -1);
+
+		if (fd < 0)
+			continue;
+		vec_push(&counters->pilots, fd);
+		affinity_set(&there);
+		affinity_set(&away);
+	}
+	affinity_set(&usual);
+}
+
 static struct sift_error *open_on_target(struct counters *counters)
 {
 	const struct target *target = counters->target;
@@ -136,6 +164,8 @@ static struct sift_error *open_on_target(struct counters *counters)
 		uint64_t id;
 
 		TRY(cgroup_find(&target->cgroup_root, target->cgroups.items[i].name, &id, &fd));
+		if (i == 0)
+			start_cgroup_times(counters, fd);
 		TRY(open_on_cpus(counters, -1, fd, i));
 	}
 	return target->cgroups.count ? NULL : open_on_cpus(counters, -1, -1, 0);
@@ -196,43 +226,16 @@ struct sift_error *counters_open(struct counters *counters)
 	return NULL;
 }
 
-static void switch_one(const struct counters *counters, const struct counter *counter,
-		       uint32_t spec, bool enable)
-{
-	const uint32_t leader = counters->specs->items[counter->spec].leader;
-	const bool leads = leader == NO_LEADER || counters->specs->items[leader].skipped;
-
-	if (leads && (spec == NO_LEADER || spec == counter->spec))
-		ioctl(counter->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-}
-
-/*
- * A cgroup that is on a CPU when its first counter there is enabled has no time until it leaves,
- * and then all since boot, or since its last counter. So we take its place for that moment.
- */
-static void enable_from_each_cpu(const struct counters *counters, uint32_t spec)
-{
-	const struct affinity usual = affinity_get();
-
-	vec_each(cpu, &counters->target->cpus) {
-		const struct affinity there = affinity_of_one(*cpu);
-
-		affinity_set(&there);
-		vec_each(counter, &counters->all)
-			if (counter->cpu == (int)*cpu)
-				switch_one(counters, counter, spec, true);
-	}
-	affinity_set(&usual);
-}
-
 static void switch_all(const struct counters *counters, uint32_t spec, bool enable)
 {
-	if (enable && counters->all.count && counters->target->cgroups.count) {
-		enable_from_each_cpu(counters, spec);
-		return;
+	vec_each(counter, &counters->all) {
+		const uint32_t leader = counters->specs->items[counter->spec].leader;
+		const bool leads = leader == NO_LEADER || counters->specs->items[leader].skipped;
+
+		if (leads && (spec == NO_LEADER || spec == counter->spec))
+			ioctl(counter->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+			      0);
 	}
-	vec_each(counter, &counters->all)
-		switch_one(counters, counter, spec, enable);
 }
 
 static size_t count_threads(const struct target *target)
@@ -294,4 +297,7 @@ void counters_destroy(struct counters *counters)
 	vec_each(counter, &counters->all)
 		close(counter->fd);
 	vec_free(&counters->all);
+	vec_each(fd, &counters->pilots)
+		close(*fd);
+	vec_free(&counters->pilots);
 }

@@ -17,6 +17,7 @@ struct counters {
 	const struct target *target;
 	bool per_cpu; /* even on a task, as sampling needs */
 	VEC(struct counter) all;
+	VEC(int) pilots; /* descriptors that keep the kernel's times of cgroups running */
 	/* May be NULL. Called for each counter before any task can inherit it. */
 	struct sift_error *(*prepare)(void *context, const struct counter *counter);
 	void *context;

@@ -208,7 +208,7 @@ static bool has_peer_on(const struct recorder *recorder, const struct track *tra
 	return false;
 }
 
-/* `witness` is NULL if nothing is missed. A pinned counter that lost its place can't be read. */
+/* `witness` is NULL if there is none. A pinned counter that lost its place can't be read. */
 static void add_counter(struct readings *sum, const struct reading *own, bool is_read,
 			const struct reading *witness)
 {
@@ -223,20 +223,6 @@ static void add_counter(struct readings *sum, const struct reading *own, bool is
 	sum->counters += own->running_ns > 0;
 }
 
-/*
- * The times of a cgroup that holds the recorder itself may be none, or leap by all since boot while
- * the counter is running or not: see enable_from_each_cpu(). `cgroup_ns` is the witness's count.
- */
-static uint64_t cgroup_running_ns(const struct perf_event_attr *attr, const struct reading *own,
-				  uint64_t cgroup_ns)
-{
-	const uint64_t missed_ns = excess(own->enabled_ns, own->running_ns);
-
-	if (attr_is_clock(attr))
-		return own->value;
-	return missed_ns > cgroup_ns ? MIN(own->running_ns, cgroup_ns) : cgroup_ns - missed_ns;
-}
-
 /* The counters of one site, from `first` to `end`. */
 static void read_site(const struct recorder *recorder, const struct counter *first,
 		      const struct counter *end, bool *has_run_on)
@@ -247,8 +233,6 @@ static void read_site(const struct recorder *recorder, const struct counter *fir
 		if (recorder->witness && counter->spec == recorder->witness &&
 		    !counter_read(&recorder->counters, counter, &witness))
 			witness = (struct reading){};
-	if (recorder->target.cgroups.count)
-		witness.running_ns = witness.value;
 	for (const struct counter *counter = first; counter < end; counter++) {
 		if (counter->spec >= recorder->tracks.count)
 			continue;
@@ -256,15 +240,11 @@ static void read_site(const struct recorder *recorder, const struct counter *fir
 		const bool is_read = counter_read(&recorder->counters, counter, &own);
 
 		own = is_read ? own : (struct reading){};
-		if (is_read && recorder->target.cgroups.count)
-			own.running_ns = cgroup_running_ns(
-				&recorder->tracks.items[counter->spec].event->attr.is, &own,
-				witness.running_ns);
 		add_counter(&recorder->tracks.items[counter->spec].now, &own, is_read,
-			    recorder->may_multiplex ? &witness : NULL);
+			    recorder->witness ? &witness : NULL);
 		has_run_on[counter->cpu] |= own.running_ns > 0;
 	}
-	if (!recorder->may_multiplex)
+	if (!recorder->witness)
 		return;
 	vec_each(track, &recorder->tracks) {
 		struct readings *sum = &track->now;

@@ -104,9 +104,8 @@ struct recorder {
 	struct counters counters;
 	struct surroundings surroundings;
 	/* Indexes of events that are in no track, or 0: */
-	uint32_t witness;   /* runs whenever the target does, and so knows its time */
-	uint32_t switches;  /* tells of the context switches of just the target */
-	bool may_multiplex; /* hardware events may miss some of that time */
+	uint32_t witness;  /* runs whenever the target does, as hardware events may not */
+	uint32_t switches; /* tells of the context switches of just the target */
 	VEC(struct track) tracks;
 	VEC(struct track_ring) rings; /* the side band's come first */
 	uint32_t cpus_used;	      /* by the target, so far */

@@ -72,22 +72,16 @@ static uint32_t add_dummy(struct recorder *recorder)
 
 static void add_helping_events(struct recorder *recorder)
 {
+	bool may_multiplex = false;
+
 	vec_each(track, &recorder->tracks) {
 		const uint32_t type = recorder_spec_of(recorder, track)->attr.is.type;
 
-		recorder->may_multiplex |= type != PERF_TYPE_SOFTWARE &&
-					   type != PERF_TYPE_TRACEPOINT &&
-					   type != PERF_TYPE_BREAKPOINT;
+		may_multiplex |= type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT &&
+				 type != PERF_TYPE_BREAKPOINT;
 	}
-	if (recorder->may_multiplex || recorder->target.cgroups.count)
+	if (may_multiplex)
 		recorder->witness = add_dummy(recorder);
-	if (recorder->target.cgroups.count) {
-		struct perf_event_attr *witness = &vec_last(&recorder->options->events).attr.is;
-
-		/* The kernel's times of a cgroup can't be trusted, and a clock's count can. */
-		witness->config = PERF_COUNT_SW_CPU_CLOCK;
-		witness->sample_period = 0;
-	}
 	if (recorder->options->switch_events) {
 		recorder->switches = add_dummy(recorder);
 		vec_last(&recorder->options->events).attr.is.context_switch = 1;

@@ -30,6 +30,15 @@ static void switch_counters(struct recorder *recorder, uint32_t spec, bool enabl
 		counters_enable(&recorder->counters, spec, enable);
 }
 
+/* These run while any event does. */
+static void switch_helpers(struct recorder *recorder, bool enable)
+{
+	if (recorder->switches)
+		switch_counters(recorder, recorder->switches, enable);
+	if (recorder->witness)
+		switch_counters(recorder, recorder->witness, enable);
+}
+
 struct sift_error *steering_enable(struct recorder *recorder, const char *name, bool enable)
 {
 	const bool was_enabled = is_any_enabled(recorder);
@@ -50,12 +59,10 @@ struct sift_error *steering_enable(struct recorder *recorder, const char *name, 
 								  : spec->leader,
 					enable);
 	}
-	if (!name)
+	if (name)
+		switch_helpers(recorder, is_any_enabled(recorder));
+	else
 		switch_counters(recorder, NO_LEADER, enable);
-	if (name && recorder->switches)
-		switch_counters(recorder, recorder->switches, is_any_enabled(recorder));
-	if (name && recorder->witness)
-		switch_counters(recorder, recorder->witness, is_any_enabled(recorder));
 	recorder->enabling_ticks =
 		enable && !name && recorder->target.kind == TARGET_TASKS ? ENABLING_TICKS : 0;
 	recorder->was_steered_apart |= name != NULL;

@@ -330,6 +330,19 @@ test_a_command_that_hangs_or_fails_costs_no_sample() {
 	same "$(own_faults .) $(grep -c 'on-output failed with status 7' err)" '3000 4'
 }
 
+test_a_hardware_event_that_is_disabled_by_name_is_not_taken_for_multiplexed() {
+	needs_pmu
+	build spin
+	steered -e instructions:u -c 1000000
+	order ./spin 50
+	tell disable instructions:u
+	order ./spin 200
+	tell stop
+	wait "$RECORDER"
+	ledger '.events | map(.samples) | add > 40'
+	spared multiplexed
+}
+
 test_only_what_happens_while_it_is_enabled_is_recorded() {
 	steered "${FAULTS[@]}" -D -1
 	order perfsift test -w faults 100

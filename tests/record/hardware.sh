@@ -186,6 +186,14 @@ test_each_cgroup_has_its_own_instructions() {
 	counts_are 50000000 2 <(grep "$TOP/b," counts)
 }
 
+test_a_busy_cgroups_cycles_are_not_taken_for_multiplexed() {
+	needs_pmu
+	needs_a_busy_cgroup
+	in_cgroup '' perfsift record -q -e cycles -c 10000000 -G "$TOP" --timeout 300
+	ledger '.events | map(.samples) | add > 0'
+	spared multiplexed
+}
+
 # The overflow interrupts arrive in the middle of the tracer's programs.
 test_trace_misses_no_call_of_a_sampled_command() {
 	needs_pmu

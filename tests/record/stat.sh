@@ -206,13 +206,14 @@ test_each_cgroup_counts_with_its_descendants() {
 }
 
 # The kernel may date the time of a cgroup that is running from boot, or give it none.
-test_a_cgroup_that_is_already_busy_is_counted_and_timed() {
-	needs_cgroups
-	needs_two_cpus
-	start in_cgroup '' taskset -c 1 sh -c 'touch begun; while :; do :; done'
-	wait_for test -e begun
-	taskset -c 0 perfsift stat -j -o counts -a -e cpu-clock -G "$TOP" --timeout 300
-	holds counts '(."counter-value" | tonumber * 1e6) as $ns | $ns > 0 and (."event-runtime" - $ns | fabs) < $ns / 10'
+test_a_busy_cgroup_is_counted_and_timed_from_outside_and_from_within() {
+	needs_a_busy_cgroup
+	local stat=(perfsift stat -j -a -e cpu-clock -G "$TOP" --timeout 300) counts
+	taskset -c 0 "${stat[@]}" 2>outside
+	in_cgroup '' "${stat[@]}" 2>within
+	for counts in outside within; do
+		holds $counts '(."counter-value" | tonumber * 1e6) as $ns | $ns > 0 and (."event-runtime" - $ns | fabs) < $ns / 10'
+	done
 }
 
 test_a_thousand_cgroups_take_no_more_counters() {

@@ -1,7 +1,9 @@
 # shellcheck shell=bash disable=SC2046,SC2086 # advice is several words
 # Each kind of blind profile gets a warning, and following its advice makes the warning go.
 
-IN_THE_KERNEL=(dd if=/dev/zero of=/dev/null bs=1M count=2000 status=none)
+# The loop is some milliseconds of user space: dd alone may get no sample there.
+IN_THE_KERNEL=(sh -c 'i=0; while [ $((i += 1)) -lt 4000 ]; do :; done
+	exec dd if=/dev/zero of=/dev/null bs=1M count=6000 status=none')
 
 test_a_profile_that_misses_nothing_is_ok() {
 	needs_events
@@ -378,14 +380,15 @@ test_a_file_of_perfs_gives_what_it_holds_and_no_more() {
 
 # The kernel may date the time of a cgroup that is running from boot, or give it none.
 test_a_busy_cgroup_has_some_time_and_no_more_than_the_recording_took() {
-	needs_cgroups
-	start in_cgroup '' sh -c 'touch begun; while :; do :; done'
-	wait_for test -e begun
-	local event target_ns
-	for event in '' --event={cpu-clock,page-faults,cs,cpu-migrations}; do
-		SECONDS=0
-		in_cgroup '' perfsift record -q ${event:+"$event"} -G "$TOP" --timeout 300
-		target_ns=$(perfsift script -D | grep -oP 'COVERAGE.* target_ns \K[0-9]+' | sort -n | tail -n 1)
-		((target_ns > 0 && target_ns <= (SECONDS + 1) * 1000000000)) || fail "$event: $target_ns ns in $SECONDS s"
+	needs_a_busy_cgroup
+	local event from target_ns
+	for event in '' --event={cpu-clock,page-faults}; do
+		for from in 'taskset -c 0' 'in_cgroup .'; do
+			SECONDS=0
+			$from perfsift record -q ${event:+"$event"} -G "$TOP" --timeout 300
+			target_ns=$(perfsift script -D | grep -oP 'COVERAGE.* target_ns \K[0-9]+' | sort -n | tail -n 1)
+			((target_ns > 0 && target_ns <= (SECONDS + 1) * 1000000000)) ||
+				fail "$from, $event: $target_ns ns in $SECONDS s"
+		done
 	done
 }
