@@ -42,12 +42,6 @@ static inline size_t table_home(const struct table *table, uint64_t key)
 	return hash_mix(key >> 29, key) & table->mask;
 }
 
-static inline void table_prefetch(const struct table *table, uint64_t key)
-{
-	if (table->slots)
-		__builtin_prefetch(&table->slots[table_home(table, key)]);
-}
-
 static inline uint32_t table_next(const struct table *table, struct table_walk *walk)
 {
 	for (;;) {

@@ -13,7 +13,7 @@ EMBED(cgroup_counter_elf, "obj/bpf/cgroup_counter.bpf.o");
 struct cgroup_counter {
 	struct object object;
 	struct cgroup_counter_constants constants;
-	struct mapping totals;
+	struct mapped_array totals;
 };
 
 static void cgroup_counter_destroy(struct cgroup_counter **counter)
@@ -63,7 +63,8 @@ struct sift_error *cgroup_counter_open(struct cgroup_counter **result,
 	object_resize(object, "totals", possible_cpus() * cgroups * options->events);
 	TRY(object_load(object));
 	TRY(fill_maps(object, options));
-	TRY(mapping_open(&counter->totals, object_map_fd(object, "totals"), sizeof(struct count)));
+	TRY(mapped_array_open(&counter->totals, object_map_fd(object, "totals"),
+			      sizeof(struct count)));
 	TRY(object_attach(object));
 	*result = take(counter);
 	return NULL;
@@ -99,7 +100,7 @@ void cgroup_counter_close(struct cgroup_counter *counter)
 {
 	if (!counter)
 		return;
-	mapping_destroy(&counter->totals);
+	mapped_array_destroy(&counter->totals);
 	object_destroy(&counter->object);
 	free(counter);
 }

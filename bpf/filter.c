@@ -28,8 +28,9 @@ struct kernel_filter *filter_instance_new(void)
 struct sift_error *filter_instance_map(struct kernel_filter *instance, int state_fd,
 				       int counters_fd)
 {
-	TRY(mapping_open(&instance->state_mapping, state_fd, sizeof(struct filter_state)));
-	TRY(mapping_open(&instance->counters_mapping, counters_fd, sizeof(struct filter_counter)));
+	TRY(mapped_array_open(&instance->state_mapping, state_fd, sizeof(struct filter_state)));
+	TRY(mapped_array_open(&instance->counters_mapping, counters_fd,
+			      sizeof(struct filter_counter)));
 	instance->state = instance->state_mapping.data;
 	return NULL;
 }
@@ -154,8 +155,8 @@ void kernel_filter_close(struct kernel_filter *filter)
 		return;
 	if (filter->state && filter->state->in_use == (uint32_t)getpid())
 		filter->state->armed = filter->state->in_use = 0;
-	mapping_destroy(&filter->state_mapping);
-	mapping_destroy(&filter->counters_mapping);
+	mapped_array_destroy(&filter->state_mapping);
+	mapped_array_destroy(&filter->counters_mapping);
 	fd_destroy(&filter->program_fd);
 	fd_destroy(&filter->slot_fd);
 	object_destroy(&filter->object);

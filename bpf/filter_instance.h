@@ -9,7 +9,7 @@ struct kernel_filter {
 	struct object object; /* empty in a slot */
 	int program_fd, slot_fd;
 	uint32_t hands_on;
-	struct mapping state_mapping, counters_mapping;
+	struct mapped_array state_mapping, counters_mapping;
 	struct filter_state *state;
 };
 

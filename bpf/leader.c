@@ -15,7 +15,7 @@ EMBED(leader_elf, "obj/bpf/leader.bpf.o");
 
 struct leader {
 	int fds[PART_COUNT], link_fds[PART_COUNT], token_fd;
-	struct mapping state_mapping, cpus_mapping;
+	struct mapped_array state_mapping, cpus_mapping;
 	struct leader_state *state;
 	const struct leader_cpu *cpus;
 	uint32_t slot; /* LEADER_SLOTS: none */
@@ -194,9 +194,10 @@ struct sift_error *leader_follow(struct leader **result, const struct leader_opt
 			return error_os(errno, "can't join the shared counter");
 		TRY(found(leader, options, &entry));
 	}
-	TRY(mapping_open(&leader->state_mapping, leader->fds[PART_STATE],
-			 sizeof(struct leader_state)));
-	TRY(mapping_open(&leader->cpus_mapping, leader->fds[PART_CPUS], sizeof(struct leader_cpu)));
+	TRY(mapped_array_open(&leader->state_mapping, leader->fds[PART_STATE],
+			      sizeof(struct leader_state)));
+	TRY(mapped_array_open(&leader->cpus_mapping, leader->fds[PART_CPUS],
+			      sizeof(struct leader_cpu)));
 	leader->state = leader->state_mapping.data;
 	leader->cpus = leader->cpus_mapping.data;
 	leader->state->yet_to_count = options->attr->type == PERF_TYPE_SOFTWARE &&
@@ -249,8 +250,8 @@ void leader_close(struct leader *leader)
 		return;
 	if (leader->token_fd >= 0)
 		__atomic_and_fetch(&leader->state->active, ~BIT(leader->slot), __ATOMIC_SEQ_CST);
-	mapping_destroy(&leader->state_mapping);
-	mapping_destroy(&leader->cpus_mapping);
+	mapped_array_destroy(&leader->state_mapping);
+	mapped_array_destroy(&leader->cpus_mapping);
 	for (enum leader_part part = 0; part < PART_COUNT; part++) {
 		fd_destroy(&leader->link_fds[part]);
 		fd_destroy(&leader->fds[part]);

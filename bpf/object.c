@@ -70,7 +70,7 @@ struct sift_error *object_attach(struct object *object)
 	return NULL;
 }
 
-void object_detach(struct object *object)
+static void object_detach(struct object *object)
 {
 	vec_each(link, &object->links)
 		bpf_link__destroy(*link);
@@ -174,7 +174,7 @@ struct sift_error *program_run_on_cpu(int program_fd, uint32_t cpu, const uint64
 	}
 }
 
-struct sift_error *mapping_open(struct mapping *mapping, int map_fd, size_t value_size)
+struct sift_error *mapped_array_open(struct mapped_array *mapping, int map_fd, size_t value_size)
 {
 	struct bpf_map_info info = {};
 	uint32_t info_size = sizeof(info);
@@ -189,15 +189,15 @@ struct sift_error *mapping_open(struct mapping *mapping, int map_fd, size_t valu
 
 	if (data == MAP_FAILED)
 		return error_os(errno, "can't map the BPF map '%s'", info.name);
-	*mapping = (struct mapping){data, size};
+	*mapping = (struct mapped_array){data, size};
 	return NULL;
 }
 
-void mapping_destroy(struct mapping *mapping)
+void mapped_array_destroy(struct mapped_array *mapping)
 {
 	if (mapping->data)
 		munmap(mapping->data, mapping->size);
-	*mapping = (struct mapping){};
+	*mapping = (struct mapped_array){};
 }
 
 uint32_t possible_cpus(void)

@@ -22,7 +22,6 @@ void object_resize(struct object *object, const char *map, uint32_t entries);
 MUST_USE struct sift_error *object_load(struct object *object);
 /* Attaches every chosen program to the hook that its section names. */
 MUST_USE struct sift_error *object_attach(struct object *object);
-void object_detach(struct object *object);
 int object_map_fd(const struct object *object, const char *map);
 int object_program_fd(const struct object *object, const char *program);
 /* Runs that the kernel skipped because the program was already running on that CPU. */
@@ -44,14 +43,15 @@ MUST_USE struct sift_error *program_run_on_cpu(int program_fd, uint32_t cpu,
 					       uint32_t *result);
 
 /* The values of an array map, read and written without a system call. */
-struct mapping {
+struct mapped_array {
 	void *data;
 	size_t size;
 };
 
 /* Fails if the map is not an array of values of `value_size`. */
-MUST_USE struct sift_error *mapping_open(struct mapping *mapping, int map_fd, size_t value_size);
-void mapping_destroy(struct mapping *mapping);
+MUST_USE struct sift_error *mapped_array_open(struct mapped_array *mapping, int map_fd,
+					      size_t value_size);
+void mapped_array_destroy(struct mapped_array *mapping);
 
 uint32_t possible_cpus(void);
 /* The inode of our own pid namespace, by which BPF programs know it. */

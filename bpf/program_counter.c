@@ -11,7 +11,7 @@ EMBED(program_counter_elf, "obj/bpf/program_counter.bpf.o");
 
 struct program_counter {
 	struct object object;
-	struct mapping totals;
+	struct mapped_array totals;
 };
 
 static void program_counter_destroy(struct program_counter **counter)
@@ -65,8 +65,8 @@ struct sift_error *program_counter_open(struct program_counter **result, uint32_
 			      leader_events_fd(leader)))
 		return error_os(errno, "can't use the shared counter");
 	TRY(hook(&counter->object, fd, program_info_name(&program, 0)));
-	TRY(mapping_open(&counter->totals, object_map_fd(&counter->object, "totals"),
-			 sizeof(struct count)));
+	TRY(mapped_array_open(&counter->totals, object_map_fd(&counter->object, "totals"),
+			      sizeof(struct count)));
 	*result = take(counter);
 	return NULL;
 }
@@ -82,7 +82,7 @@ void program_counter_close(struct program_counter *counter)
 {
 	if (!counter)
 		return;
-	mapping_destroy(&counter->totals);
+	mapped_array_destroy(&counter->totals);
 	object_destroy(&counter->object);
 	free(counter);
 }

@@ -16,7 +16,7 @@ EMBED(tracer_elf, "obj/bpf/tracer.bpf.o");
 struct tracer {
 	struct tracer_options options;
 	struct object object;
-	struct mapping state_mapping, cpus_mapping;
+	struct mapped_array state_mapping, cpus_mapping;
 	struct tracer_state *state;
 	struct tracer_cpu *cpus;
 	struct ring_buffer *ring;
@@ -57,10 +57,10 @@ static struct sift_error *load(struct tracer *tracer)
 		      constants->lines ? tracer->options.ring_bytes : (uint32_t)getpagesize());
 	object_resize(object, "tallies", constants->summary ? tracer->options.tallies : 1);
 	TRY(object_load(object));
-	TRY(mapping_open(&tracer->state_mapping, object_map_fd(object, "state"),
-			 sizeof(*tracer->state)));
-	TRY(mapping_open(&tracer->cpus_mapping, object_map_fd(object, "cpus"),
-			 sizeof(*tracer->cpus)));
+	TRY(mapped_array_open(&tracer->state_mapping, object_map_fd(object, "state"),
+			      sizeof(*tracer->state)));
+	TRY(mapped_array_open(&tracer->cpus_mapping, object_map_fd(object, "cpus"),
+			      sizeof(*tracer->cpus)));
 	tracer->state = tracer->state_mapping.data;
 	tracer->cpus = tracer->cpus_mapping.data;
 	tracer->ring = ring_buffer__new(object_map_fd(object, "ring"), hand_over, tracer, NULL);
@@ -168,8 +168,8 @@ void tracer_close(struct tracer *tracer)
 	if (!tracer)
 		return;
 	ring_buffer__free(tracer->ring);
-	mapping_destroy(&tracer->state_mapping);
-	mapping_destroy(&tracer->cpus_mapping);
+	mapped_array_destroy(&tracer->state_mapping);
+	mapped_array_destroy(&tracer->cpus_mapping);
 	object_destroy(&tracer->object);
 	free(tracer);
 }

@@ -150,13 +150,13 @@ struct sift_error *kernel_unwinder_add(const struct kernel_unwinder *unwinder, u
 	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_INNER_MAP | BPF_F_MMAPABLE);
 	scoped(fd) int table = bpf_map_create(BPF_MAP_TYPE_ARRAY, "sift_table", sizeof(uint32_t),
 					      sizeof(*cells), (uint32_t)count, &options);
-	struct mapping mapping;
+	struct mapped_array mapping;
 
 	if (table < 0)
 		return error_os(errno, "can't make an unwind table");
-	TRY(mapping_open(&mapping, table, sizeof(*cells)));
+	TRY(mapped_array_open(&mapping, table, sizeof(*cells)));
 	memcpy(mapping.data, cells, mapping.size);
-	mapping_destroy(&mapping);
+	mapped_array_destroy(&mapping);
 	if (bpf_map_update_elem(unwinder->tables_fd, &identity, &table, BPF_ANY))
 		return error_os(errno, "can't add an unwind table");
 	return NULL;

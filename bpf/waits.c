@@ -14,7 +14,7 @@ EMBED(waits_elf, "obj/bpf/waits.bpf.o");
 struct kernel_waits {
 	struct kernel_waits_options options;
 	struct object object;
-	struct mapping state_mapping, tallies_mapping;
+	struct mapped_array state_mapping, tallies_mapping;
 	struct waits_state *state;
 	struct ring_buffer *ring;
 	uint64_t bytes_left; /* of this read, which a flood would else keep from ending */
@@ -56,10 +56,10 @@ static struct sift_error *load(struct kernel_waits *waits)
 	object_resize(object, "tallies", possible_cpus() * TALLIES_PER_CPU);
 	object_resize(object, "ring", (uint32_t)constants->ring_bytes);
 	TRY(object_load(object));
-	TRY(mapping_open(&waits->state_mapping, object_map_fd(object, "state"),
-			 sizeof(*waits->state)));
-	TRY(mapping_open(&waits->tallies_mapping, object_map_fd(object, "tallies"),
-			 sizeof(struct wait_tally)));
+	TRY(mapped_array_open(&waits->state_mapping, object_map_fd(object, "state"),
+			      sizeof(*waits->state)));
+	TRY(mapped_array_open(&waits->tallies_mapping, object_map_fd(object, "tallies"),
+			      sizeof(struct wait_tally)));
 	waits->state = waits->state_mapping.data;
 	waits->ring = ring_buffer__new(object_map_fd(object, "ring"), hand_over, waits, NULL);
 	return waits->ring ? NULL : error_os(errno, "can't map the buffer of waits");
@@ -171,8 +171,8 @@ void kernel_waits_close(struct kernel_waits *waits)
 	if (!waits)
 		return;
 	ring_buffer__free(waits->ring);
-	mapping_destroy(&waits->state_mapping);
-	mapping_destroy(&waits->tallies_mapping);
+	mapped_array_destroy(&waits->state_mapping);
+	mapped_array_destroy(&waits->tallies_mapping);
 	object_destroy(&waits->object);
 	free(waits);
 }

@@ -2,7 +2,8 @@
 #include "filter/filter.h"
 #include "format/waits.h"
 
-void filter_comm_words(const char *comm, __u64 words[2])
+/* A task's name as the two words that the table compares. */
+static void filter_comm_words(const char *comm, __u64 words[2])
 {
 	words[0] = words[1] = 0;
 	memcpy(words, comm, strnlen(comm, 2 * sizeof(*words) - 1));

@@ -97,6 +97,3 @@ uint32_t filter_judge(const struct filter *filter, const struct sample *sample,
 uint32_t filter_judge_late(const struct filter *filter, const struct sample *sample,
 			   const struct filter_task *task, const bool *matched,
 			   uint32_t open_kinds);
-
-/* A task's name as the two words that the table compares. */
-void filter_comm_words(const char *comm, __u64 words[2]);

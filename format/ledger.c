@@ -64,8 +64,9 @@ static void add_totals(struct account *account, const struct totals_record *reco
 		account->clauses.items[i].drops = record->clauses[i];
 }
 
-bool ledger_repeats_ring_loss(const struct event *event, const struct record_header *header,
-			      uint64_t time)
+/* Is this LOST_SAMPLES record the closing repeat of what the rings lost? */
+static bool ledger_repeats_ring_loss(const struct event *event, const struct record_header *header,
+				     uint64_t time)
 {
 	return !(header->misc & MISC_LOST_IS_FILTERED) &&
 	       event->attr.is.read_format & FORMAT_LOST && (!time || time == NO_TIME);

@@ -103,10 +103,6 @@ static inline bool ledger_lists(const struct ledger *ledger, const struct event 
 /* A throttle ends at the kernel's next tick. This is the longest that a tick can be. */
 uint64_t account_tick_ns(const struct account *account);
 
-/* Is this LOST_SAMPLES record the closing repeat of what the rings lost? */
-bool ledger_repeats_ring_loss(const struct event *event, const struct record_header *header,
-			      uint64_t time);
-
 struct balance ledger_balance(const struct ledger *ledger, const struct event *event);
 /* Loss that belongs to no listed event. *side_band is the part that is known to be no samples. */
 uint64_t ledger_unattributed(const struct ledger *ledger, const struct meta *meta,

@@ -117,7 +117,7 @@ static void leave_out_kernel(struct event_spec *spec)
 }
 
 /* These change what is measured, and so the event's name. */
-static bool fall_back(struct trial *trial, struct event_spec *spec, int errnum)
+static bool fall_back(struct event_trial *trial, struct event_spec *spec, int errnum)
 {
 	const struct perf_event_attr *attr = &spec->attr.is;
 	bool is_cycles =
@@ -143,7 +143,7 @@ static bool fall_back(struct trial *trial, struct event_spec *spec, int errnum)
 	return false;
 }
 
-static void tell_concessions(const struct trial *trial, const struct event_spec *spec,
+static void tell_concessions(const struct event_trial *trial, const struct event_spec *spec,
 			     const struct outcome *outcome)
 {
 	/* In the order of their bits. */
@@ -163,7 +163,7 @@ static void tell_concessions(const struct trial *trial, const struct event_spec 
 }
 
 /* Returns 0 or the kernel's errno. */
-static int settle(struct trial *trial, struct event_spec *spec, struct seat seat)
+static int settle(struct event_trial *trial, struct event_spec *spec, struct seat seat)
 {
 	struct outcome outcome;
 
@@ -264,13 +264,14 @@ static struct counter_site site_for(const struct event_spec *spec, struct counte
 	return site;
 }
 
-static void close_group(struct trial *trial)
+static void close_group(struct event_trial *trial)
 {
 	while (trial->group_fds.count)
 		close(trial->group_fds.items[--trial->group_fds.count]);
 }
 
-static void stay_in_group(struct trial *trial, const struct event_spec *spec, struct seat seat)
+static void stay_in_group(struct event_trial *trial, const struct event_spec *spec,
+			  struct seat seat)
 {
 	int fd = open_at(spec->attr, seat);
 
@@ -278,7 +279,7 @@ static void stay_in_group(struct trial *trial, const struct event_spec *spec, st
 		vec_push(&trial->group_fds, fd);
 }
 
-static struct sift_error *negotiate_alone(struct trial *trial, struct event_spec *spec)
+static struct sift_error *negotiate_alone(struct event_trial *trial, struct event_spec *spec)
 {
 	struct seat seat = {site_for(spec, trial->site), -1};
 	int errnum = settle(trial, spec, seat);
@@ -286,7 +287,7 @@ static struct sift_error *negotiate_alone(struct trial *trial, struct event_spec
 	return errnum ? refusal(spec, seat, errnum) : NULL;
 }
 
-static struct sift_error *negotiate_leader(struct trial *trial, uint32_t index)
+static struct sift_error *negotiate_leader(struct event_trial *trial, uint32_t index)
 {
 	struct event_spec *specs = trial->specs->items;
 	size_t end = event_specs_group_end(trial->specs, index);
@@ -302,7 +303,7 @@ static struct sift_error *negotiate_leader(struct trial *trial, uint32_t index)
 	return NULL;
 }
 
-static struct sift_error *negotiate_member(struct trial *trial, struct event_spec *spec)
+static struct sift_error *negotiate_member(struct event_trial *trial, struct event_spec *spec)
 {
 	struct seat seat = {trial->group_site, trial->group_fds.items[0]};
 	int errnum = settle(trial, spec, seat);
@@ -322,7 +323,7 @@ static struct sift_error *negotiate_member(struct trial *trial, struct event_spe
 	return NULL;
 }
 
-struct sift_error *trial_negotiate(struct trial *trial, uint32_t index)
+struct sift_error *event_trial_negotiate(struct event_trial *trial, uint32_t index)
 {
 	struct event_spec *spec = &trial->specs->items[index];
 
@@ -336,7 +337,7 @@ struct sift_error *trial_negotiate(struct trial *trial, uint32_t index)
 	return negotiate_member(trial, spec);
 }
 
-void trial_destroy(struct trial *trial)
+void event_trial_destroy(struct event_trial *trial)
 {
 	close_group(trial);
 	vec_free(&trial->group_fds);

@@ -18,7 +18,7 @@ enum concession {
 	CONCEDE_LOST_COUNT = 1 << 5,
 };
 
-struct trial {
+struct event_trial {
 	event_specs *specs;
 	struct counter_site site;
 	const struct remarks *remarks; /* told of each fallback, if they are verbose */
@@ -38,5 +38,5 @@ struct trial {
  * Changes an event as little as it takes to open. Call it for each in turn. A `skipped` event is
  * tried outside its group. The error has the kernel's errnum, unless only the group is at fault.
  */
-MUST_USE struct sift_error *trial_negotiate(struct trial *trial, uint32_t index);
-void trial_destroy(struct trial *trial);
+MUST_USE struct sift_error *event_trial_negotiate(struct event_trial *trial, uint32_t index);
+void event_trial_destroy(struct event_trial *trial);

@@ -85,7 +85,7 @@ static bool inherit_group_readings(event_specs *specs, struct counter_site site)
 }
 
 /* Of the other concessions, nothing shows in a report. */
-static void tell_what_gave(const struct trial *trial, const struct target *target)
+static void tell_what_gave(const struct event_trial *trial, const struct target *target)
 {
 	const struct remarks *remarks = &target->options->remarks;
 
@@ -114,17 +114,17 @@ static void tell_what_gave(const struct trial *trial, const struct target *targe
 
 struct sift_error *negotiate_events(struct record_options *options, const struct target *target)
 {
-	scoped(trial) struct trial trial = {.specs = &options->events,
-					    .site = counters_trial_site(target, true),
-					    .remarks = &target->options->remarks,
-					    .to_cpu_clock = true};
+	scoped(event_trial) struct event_trial trial = {.specs = &options->events,
+							.site = counters_trial_site(target, true),
+							.remarks = &target->options->remarks,
+							.to_cpu_clock = true};
 	bool inherits = target->kind != TARGET_CPUS && !options->target.no_inherit;
 	bool loses_children = inherits && !inherit_group_readings(&options->events, trial.site);
 
 	proc_raise_file_limit();
 	for (uint32_t i = 0; i < options->events.count; i++)
 		if (!options->events.items[i].made)
-			TRY(trial_negotiate(&trial, i));
+			TRY(event_trial_negotiate(&trial, i));
 	if (options->quiet)
 		return NULL;
 	if (loses_children)

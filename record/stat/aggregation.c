@@ -25,7 +25,7 @@ static int cluster_of(int cpu)
 	return (int)read_setting_number(path, UNKNOWN_PART);
 }
 
-char *aggregation_label(const struct counts *counts, const struct spot *spot)
+char *aggregation_label(const struct counts *counts, const struct counted_spot *spot)
 {
 	const struct cpu_position at = topology_position(&counts->topology, (uint32_t)spot->cpu);
 	const int die = MAX(at.die, 0);
@@ -60,7 +60,7 @@ char *aggregation_label(const struct counts *counts, const struct spot *spot)
 struct sift_error *aggregation_check(const struct counts *counts)
 {
 	const enum aggregation aggregation = counts->options->aggregation;
-	const struct spot *spot = counts->spots.items;
+	const struct counted_spot *spot = counts->spots.items;
 	uint32_t first;
 
 	if (!spot || aggregation == AGGREGATE_ALL)

@@ -19,6 +19,6 @@ static inline bool aggregation_has_parts(enum aggregation aggregation)
 }
 
 /* The label of the spot's column. To be freed. */
-char *aggregation_label(const struct counts *counts, const struct spot *spot);
+char *aggregation_label(const struct counts *counts, const struct counted_spot *spot);
 /* Can the first spot be gathered so? */
 MUST_USE struct sift_error *aggregation_check(const struct counts *counts);

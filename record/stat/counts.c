@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "record/stat/aggregation.h"
 
-void mean_add(struct mean *mean, double value)
+static void mean_add(struct mean *mean, double value)
 {
 	double distance = value - mean->value;
 
@@ -113,7 +113,7 @@ void counts_lay_out(struct counts *counts)
 	topology_read(&counts->topology, &counts->host);
 }
 
-static uint32_t find_column(struct counts *counts, const struct spot *spot)
+static uint32_t find_column(struct counts *counts, const struct counted_spot *spot)
 {
 	scoped(memory) char *label = aggregation_label(counts, spot);
 	const enum aggregation aggregation = counts->options->aggregation;
@@ -131,7 +131,7 @@ static uint32_t find_column(struct counts *counts, const struct spot *spot)
 uint32_t counts_spot(struct counts *counts, int cpu, pid_t tid, const char *comm)
 {
 	const uint64_t key = (uint64_t)(uint32_t)cpu << 32 | (uint32_t)tid;
-	struct spot spot = {cpu, tid};
+	struct counted_spot spot = {cpu, tid};
 
 	if (table_get(&counts->spots_by_key, key) != TABLE_NONE)
 		return table_get(&counts->spots_by_key, key);

@@ -14,7 +14,6 @@ struct mean {
 	double runs, value, squares;
 };
 
-void mean_add(struct mean *mean, double value);
 /* The standard error of the mean. */
 double mean_error(const struct mean *mean);
 double mean_error_percent(const struct mean *mean);
@@ -31,7 +30,7 @@ struct stat_row {
 	struct mean values, enabled, running;
 };
 
-struct spot {
+struct counted_spot {
 	int cpu;    /* or -1 */
 	pid_t tid;  /* or -1 */
 	char *comm; /* or NULL */
@@ -51,7 +50,7 @@ struct counts {
 	struct topology topology; /* of that */
 	bool is_of_this_machine;
 
-	VEC(struct spot) spots;
+	VEC(struct counted_spot) spots;
 	struct table spots_by_key;
 	VEC(struct stat_column) columns;
 	VEC(struct stat_row) rows;

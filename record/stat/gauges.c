@@ -46,9 +46,9 @@ static void configure(struct event_spec *spec, const struct target *target)
 static struct sift_error *try_events(struct stat_options *options, struct counts *counts,
 				     const struct target *target)
 {
-	scoped(trial) struct trial trial = {.specs = &options->events,
-					    .site = counters_trial_site(target, false),
-					    .remarks = &options->target.remarks};
+	scoped(event_trial) struct event_trial trial = {.specs = &options->events,
+							.site = counters_trial_site(target, false),
+							.remarks = &options->target.remarks};
 	bool told = false;
 
 	proc_raise_file_limit();
@@ -58,7 +58,7 @@ static struct sift_error *try_events(struct stat_options *options, struct counts
 		configure(spec, target);
 
 		scoped(error) struct sift_error *error =
-			spec->tool ? NULL : trial_negotiate(&trial, i);
+			spec->tool ? NULL : event_trial_negotiate(&trial, i);
 
 		if (error && !event_is_unsupported(error->errnum) && error->errnum != EINVAL)
 			return take(error);
@@ -225,7 +225,7 @@ static void add_tool(struct gauges *gauges, uint32_t event)
 					.subject = {-1, NULL, (pid_t)target->pids.items[i], true}});
 	for (uint32_t i = 0; !target->cgroups.count && (!by_process || is_duration) && i < spots;
 	     i++) {
-		const struct spot *spot = &gauges->counts->spots.items[i];
+		const struct counted_spot *spot = &gauges->counts->spots.items[i];
 
 		vec_push(&gauges->all,
 			 (struct gauge){i, 0, event,

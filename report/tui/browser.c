@@ -8,15 +8,7 @@
 
 #define KEYS_WIDTH 15
 
-void browser_push(struct browser *browser, struct pane *pane)
-{
-	/* Only following calls goes this deep, and then the latest gives way. */
-	if (browser->pane_count == MAX_PANES)
-		browser_pop(browser);
-	browser->panes[browser->pane_count++] = pane;
-}
-
-void browser_pop(struct browser *browser)
+static void browser_pop(struct browser *browser)
 {
 	struct pane *pane = browser->panes[--browser->pane_count];
 
@@ -25,6 +17,14 @@ void browser_pop(struct browser *browser)
 	if (pane->kind->destroy)
 		pane->kind->destroy(pane);
 	free(pane);
+}
+
+void browser_push(struct browser *browser, struct pane *pane)
+{
+	/* Only following calls goes this deep, and then the latest gives way. */
+	if (browser->pane_count == MAX_PANES)
+		browser_pop(browser);
+	browser->panes[browser->pane_count++] = pane;
 }
 
 void leave_pane(struct browser *browser, uint32_t press)

@@ -30,6 +30,21 @@ static struct character next_character(const char *text)
 	return (struct character){code, width, size ?: 1};
 }
 
+/* How many bytes from the start take up to that many columns. */
+static size_t text_fitting(const char *text, int width)
+{
+	size_t size = 0;
+
+	while (text[size]) {
+		const struct character character = next_character(text + size);
+
+		if ((width -= character.width) < 0)
+			break;
+		size += character.size_bytes;
+	}
+	return size;
+}
+
 void canvas_reset(struct canvas *canvas, int width, int height)
 {
 	canvas->width = width;
@@ -160,20 +175,6 @@ int text_width(const char *text)
 		text += character.size_bytes;
 	}
 	return width;
-}
-
-size_t text_fitting(const char *text, int width)
-{
-	size_t size = 0;
-
-	while (text[size]) {
-		const struct character character = next_character(text + size);
-
-		if ((width -= character.width) < 0)
-			break;
-		size += character.size_bytes;
-	}
-	return size;
 }
 
 size_t text_wrap(const char *text, int width)

@@ -71,8 +71,6 @@ void pen_mark(const struct pen *pen, int column, enum ink ink);
 
 /* In columns. */
 int text_width(const char *text);
-/* How many bytes from the start take up to that many columns. */
-size_t text_fitting(const char *text, int width);
 /* The same, but at least one, and ending after a blank if one is near enough. */
 size_t text_wrap(const char *text, int width);
 

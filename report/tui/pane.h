@@ -81,7 +81,6 @@ struct browser {
 /* browser.c */
 /* Takes the pane, which is from malloc. */
 void browser_push(struct browser *browser, struct pane *pane);
-void browser_pop(struct browser *browser);
 /* After a change to browser->query. With `only_narrows`, see projection_narrow(). */
 void browser_requery(struct browser *browser, bool only_narrows);
 /* Gives it a projection for the query as it is now, unless it has one. */
@@ -159,7 +158,6 @@ struct scroll {
 
 #define MOVING_PRESSES                                                                             \
 	PRESS_UP, PRESS_DOWN, PRESS_PAGE_UP, PRESS_PAGE_DOWN, ' ', PRESS_HOME, PRESS_END
-#define MOVING_KEYS "Up Down PgUp PgDn Home End"
 
 /* By how many rows one of those moves. */
 ptrdiff_t scroll_distance(uint32_t press, int page_rows);

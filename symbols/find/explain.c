@@ -36,7 +36,7 @@ static const char *second_fix(const struct binary *binary)
 				    : "record to a file, with --save-objects";
 }
 
-const char *explain_absent_file(const struct binary *binary, const struct findings *findings)
+const char *explain_absent_file(const struct binary *binary, const struct sightings *findings)
 {
 	const struct provenance *provenance = &binary->is.provenance;
 	const char *path = binary->is.path->raw;

@@ -4,10 +4,10 @@
 #include "symbols/binary.h"
 
 /* What the search for a file came across at its path. */
-struct findings {
+struct sightings {
 	bool saw_unreadable, saw_other, saw_no_elf, saw_unproven;
 };
 
 /* The texts last as long as the binary. */
-const char *explain_absent_file(const struct binary *binary, const struct findings *findings);
+const char *explain_absent_file(const struct binary *binary, const struct sightings *findings);
 const char *explain_absent_vdso(const struct binary *binary);

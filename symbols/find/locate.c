@@ -39,7 +39,7 @@ struct search {
 	struct build_id id;
 	const struct binary *binary; /* if it is the binary itself that is sought */
 	enum standing standing;	     /* of the places that are tried next */
-	struct findings findings;
+	struct sightings findings;
 	bool wants_symbols; /* so one without is not worth a copy */
 };
 

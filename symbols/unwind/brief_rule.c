@@ -1,8 +1,8 @@
 #include "symbols/unwind/brief_rule.h"
 
-static struct place saved_below_cfa(uint32_t bytes)
+static struct whereabouts saved_below_cfa(uint32_t bytes)
 {
-	return (struct place){PLACE_SAVED, ANCHOR_CFA, .offset = (int32_t)-bytes};
+	return (struct whereabouts){PLACE_SAVED, ANCHOR_CFA, .offset = (int32_t)-bytes};
 }
 
 struct brief_rule brief_rule_of_leaf(const struct architecture *architecture, uint32_t size_bytes)
@@ -12,7 +12,7 @@ struct brief_rule brief_rule_of_leaf(const struct architecture *architecture, ui
 
 	return (struct brief_rule){
 		.cfa = {PLACE_SUM, ANCHOR_SP, .offset = (int32_t)(size_bytes + pushed_bytes)},
-		.ra = pushed_bytes ? saved_below_cfa(pushed_bytes) : (struct place){}};
+		.ra = pushed_bytes ? saved_below_cfa(pushed_bytes) : (struct whereabouts){}};
 }
 
 /* Go's own CFI says nothing of its frame pointer, nor where it changes stacks. */
@@ -27,7 +27,7 @@ struct brief_rule brief_rule_of_go(const struct architecture *architecture, stru
 		return rule;
 	if (architecture->has_link_register) {
 		rule.ra = saved_below_cfa(frame.size_bytes);
-		rule.fp = (struct place){PLACE_SUM, ANCHOR_CFA, .offset = -word};
+		rule.fp = (struct whereabouts){PLACE_SUM, ANCHOR_CFA, .offset = -word};
 	} else {
 		rule.fp = saved_below_cfa(2 * (uint32_t)word);
 	}

@@ -24,15 +24,15 @@ enum anchor {
 };
 
 /* Where to find a value of the caller's. */
-struct place {
+struct whereabouts {
 	uint8_t kind, anchor;
 	uint16_t addend;
 	int32_t offset;
 };
 
 struct brief_rule {
-	struct place cfa; /* which is the caller's stack pointer */
-	struct place fp, ra;
+	struct whereabouts cfa; /* which is the caller's stack pointer */
+	struct whereabouts fp, ra;
 	bool is_outermost, is_signal_frame, switches_stack; /* as in struct unwind_traits */
 };
 

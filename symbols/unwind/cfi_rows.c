@@ -11,7 +11,7 @@
 #define PLT_STUB_BYTES 16
 
 struct places {
-	struct place cfa, sp, fp, ra;
+	struct whereabouts cfa, sp, fp, ra;
 	uint8_t plt_push_end; /* if not 0: from this byte of each stub, the CFA is a word further */
 };
 
@@ -26,13 +26,13 @@ struct interpreter {
 	uint64_t address;
 	struct places now, initial, remembered[MAX_REMEMBERED];
 	uint32_t depth;
-	struct place ignored;
+	struct whereabouts ignored;
 };
 
-static const struct place other = {PLACE_OTHER};
+static const struct whereabouts other = {PLACE_OTHER};
 
-static struct place *place_of(struct interpreter *interpreter, struct places *places,
-			      uint64_t number)
+static struct whereabouts *place_of(struct interpreter *interpreter, struct places *places,
+				    uint64_t number)
 {
 	const struct architecture *architecture = interpreter->architecture;
 
@@ -49,10 +49,10 @@ static enum anchor anchor_of(const struct interpreter *interpreter, uint64_t num
 								    : ANCHOR_OTHER;
 }
 
-static struct place make_place(enum place_kind kind, enum anchor anchor, uint64_t offset)
+static struct whereabouts make_place(enum place_kind kind, enum anchor anchor, uint64_t offset)
 {
 	return (int64_t)offset == (int32_t)offset
-		       ? (struct place){kind, anchor, .offset = (int32_t)offset}
+		       ? (struct whereabouts){kind, anchor, .offset = (int32_t)offset}
 		       : other;
 }
 
@@ -63,7 +63,7 @@ static bool take_operation(struct cursor *expression, uint8_t operation)
 }
 
 /* The start of an expression, if that is a register plus an offset. */
-static struct place take_sum(const struct interpreter *interpreter, struct cursor *expression)
+static struct whereabouts take_sum(const struct interpreter *interpreter, struct cursor *expression)
 {
 	const uint8_t operation = cursor_u8(expression);
 
@@ -78,10 +78,10 @@ static bool is_done(const struct cursor *expression)
 	return !cursor_left(expression) && !expression->overrun;
 }
 
-static struct place place_by_expression(const struct interpreter *interpreter,
-					struct cursor expression)
+static struct whereabouts place_by_expression(const struct interpreter *interpreter,
+					      struct cursor expression)
 {
-	struct place place = take_sum(interpreter, &expression);
+	struct whereabouts place = take_sum(interpreter, &expression);
 
 	if (place.kind != PLACE_SUM || !is_done(&expression))
 		return other;
@@ -104,7 +104,7 @@ static uint8_t plt_push_end(struct cursor expression)
 	return literal - DW_OP_lit0;
 }
 
-static void define_cfa(struct interpreter *interpreter, struct place cfa)
+static void define_cfa(struct interpreter *interpreter, struct whereabouts cfa)
 {
 	interpreter->now.cfa = cfa;
 	interpreter->now.plt_push_end = 0;
@@ -113,7 +113,7 @@ static void define_cfa(struct interpreter *interpreter, struct place cfa)
 /* It is loaded from the stack where code has realigned that, and in a signal's trampoline. */
 static void define_cfa_by_expression(struct interpreter *interpreter, struct cursor expression)
 {
-	struct place cfa = take_sum(interpreter, &expression);
+	struct whereabouts cfa = take_sum(interpreter, &expression);
 
 	define_cfa(interpreter, other);
 	if (cfa.kind != PLACE_SUM)
@@ -124,8 +124,8 @@ static void define_cfa_by_expression(struct interpreter *interpreter, struct cur
 						: 0;
 
 		if (is_done(&expression) && addend <= UINT16_MAX)
-			interpreter->now.cfa = (struct place){PLACE_SAVED, cfa.anchor,
-							      (uint16_t)addend, cfa.offset};
+			interpreter->now.cfa = (struct whereabouts){PLACE_SAVED, cfa.anchor,
+								    (uint16_t)addend, cfa.offset};
 	} else if (interpreter->architecture->elf_machine == EM_X86_64 && cfa.offset < INT16_MAX) {
 		interpreter->now.plt_push_end = plt_push_end(expression);
 		if (interpreter->now.plt_push_end)
@@ -207,7 +207,8 @@ static struct cursor take_expression(struct cursor *program)
 static bool set_register(struct interpreter *interpreter, uint8_t instruction,
 			 struct cursor *program)
 {
-	struct place *place = place_of(interpreter, &interpreter->now, cursor_varint(program));
+	struct whereabouts *place =
+		place_of(interpreter, &interpreter->now, cursor_varint(program));
 	const uint64_t unit = interpreter->cie->data_unit;
 
 	switch (instruction) {
@@ -227,10 +228,10 @@ static bool set_register(struct interpreter *interpreter, uint8_t instruction,
 		*place = make_place(PLACE_SUM, ANCHOR_CFA, cursor_signed_varint(program) * unit);
 		return true;
 	case DW_CFA_undefined:
-		*place = (struct place){PLACE_UNDEFINED};
+		*place = (struct whereabouts){PLACE_UNDEFINED};
 		return true;
 	case DW_CFA_same_value:
-		*place = (struct place){PLACE_UNCHANGED};
+		*place = (struct whereabouts){PLACE_UNCHANGED};
 		return true;
 	case DW_CFA_register:
 		cursor_varint(program);
@@ -263,7 +264,7 @@ static bool execute_rare(struct interpreter *interpreter, uint8_t instruction,
 			 struct cursor *program)
 {
 	const struct cie *cie = interpreter->cie;
-	const struct place cfa = interpreter->now.cfa;
+	const struct whereabouts cfa = interpreter->now.cfa;
 	enum anchor anchor;
 
 	switch (instruction) {

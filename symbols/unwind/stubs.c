@@ -165,9 +165,9 @@ struct address_range stubs_find_sigreturn(const struct elf_file *file,
 	return (struct address_range){address - 1, address + sizeof(trampoline)};
 }
 
-static struct place in_signal_context(int32_t number)
+static struct whereabouts in_signal_context(int32_t number)
 {
-	return (struct place){PLACE_SAVED, ANCHOR_SP, .offset = ARM64_SIGNAL_OFFSET(number)};
+	return (struct whereabouts){PLACE_SAVED, ANCHOR_SP, .offset = ARM64_SIGNAL_OFFSET(number)};
 }
 
 struct brief_rule stubs_sigreturn_rule(const struct architecture *architecture)

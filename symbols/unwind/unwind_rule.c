@@ -89,7 +89,7 @@ const struct unwind_rule *unwind_rule_compile(Dwarf_CFI *cfi, uint64_t address,
 	return keep_rule(rule, saved, architecture, arena);
 }
 
-static struct formula formula_of(struct place place, uint32_t number)
+static struct formula formula_of(struct whereabouts place, uint32_t number)
 {
 	return (struct formula){.number = number,
 				.offset = (uint64_t)place.offset,

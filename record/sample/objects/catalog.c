@@ -27,25 +27,25 @@ static bool has_changed_since(const struct stat *status, const struct code_map *
 	return map->time && changed_ns(status) > now_ns - age_ns && changed_ns(status) <= now_ns;
 }
 
-static struct object *find(const struct catalog *catalog, uint64_t key)
+static struct saved_object *find(const struct catalog *catalog, uint64_t key)
 {
 	const uint32_t index = table_get(&catalog->by_key, key);
 
 	return index == TABLE_NONE ? NULL : catalog->objects.items[index];
 }
 
-static struct object *add(struct catalog *catalog, uint64_t key, const struct code_map *map,
-			  struct object object)
+static struct saved_object *add(struct catalog *catalog, uint64_t key, const struct code_map *map,
+				struct saved_object object)
 {
 	object.path = xstrdup(map->path);
 	table_add(&catalog->by_key, key, (uint32_t)catalog->objects.count);
-	vec_push(&catalog->objects, memcpy(xnew(struct object), &object, sizeof(object)));
+	vec_push(&catalog->objects, memcpy(xnew(struct saved_object), &object, sizeof(object)));
 	return vec_last(&catalog->objects);
 }
 
-static struct object examine(int fd, const struct stat *status, const struct code_map *map)
+static struct saved_object examine(int fd, const struct stat *status, const struct code_map *map)
 {
-	struct object object = {.version = version_of(status)};
+	struct saved_object object = {.version = version_of(status)};
 
 	object.is_elf = elf_layout_find(fd, map->offset, !path_is_memfd(map->path), &object.extent);
 	if (object.is_elf && !object.extent.start)
@@ -56,25 +56,27 @@ static struct object examine(int fd, const struct stat *status, const struct cod
 }
 
 /* Looks only once, as a build id or the inode of a memfd means the same each time. */
-static struct object *identify_once(struct catalog *catalog, const struct code_map *map,
-				    uint64_t key)
+static struct saved_object *identify_once(struct catalog *catalog, const struct code_map *map,
+					  uint64_t key)
 {
-	struct object *known = find(catalog, key);
+	struct saved_object *known = find(catalog, key);
 	struct stat status;
 
 	if (known)
 		return known;
 
 	scoped(fd) int fd = code_map_open(map, &status);
-	const struct object object = fd < 0 ? (struct object){.is_elf = map->id.size, .id = map->id}
-					    : examine(fd, &status, map);
+	const struct saved_object object =
+		fd < 0 ? (struct saved_object){.is_elf = map->id.size, .id = map->id}
+		       : examine(fd, &status, map);
 
 	/* Another process may live long enough to show its vDSO. */
 	return object.is_elf || !equal(map->path, VDSO_NAME) ? add(catalog, key, map, object)
 							     : NULL;
 }
 
-struct object *catalog_identify(struct catalog *catalog, const struct code_map *map, int clock)
+struct saved_object *catalog_identify(struct catalog *catalog, const struct code_map *map,
+				      int clock)
 {
 	const uint64_t name = hash_bytes(map->path, strlen(map->path));
 	const uint64_t place = hash_mix(name, map->offset);
@@ -86,7 +88,8 @@ struct object *catalog_identify(struct catalog *catalog, const struct code_map *
 	if (equal(map->path, VDSO_NAME))
 		return identify_once(catalog, map, name);
 	if (path_is_memfd(map->path)) {
-		struct object *first = identify_once(catalog, map, hash_mix(name, map->inode));
+		struct saved_object *first =
+			identify_once(catalog, map, hash_mix(name, map->inode));
 
 		if (!first || !first->is_elf)
 			return first;
@@ -100,12 +103,12 @@ struct object *catalog_identify(struct catalog *catalog, const struct code_map *
 	const uint64_t file = hash_mix(map->inode, (uint64_t)map->major << 32 | map->minor);
 	const uint64_t key =
 		hash_mix(hash_mix(place, file), hash_mix(version_of(&status), changed_ns(&status)));
-	struct object *known = find(catalog, key);
+	struct saved_object *known = find(catalog, key);
 
 	if (known)
 		return known;
 
-	const struct object object = examine(fd, &status, map);
+	const struct saved_object object = examine(fd, &status, map);
 
 	if (fstat(fd, &after) < 0 || version_of(&after) != object.version ||
 	    (object.is_elf && !object.id.size && !object.fingerprint.size))
@@ -113,8 +116,8 @@ struct object *catalog_identify(struct catalog *catalog, const struct code_map *
 	return add(catalog, key, map, object);
 }
 
-bool object_reopen(const struct object *object, const struct code_map *map,
-		   struct original *original)
+bool saved_object_reopen(const struct saved_object *object, const struct code_map *map,
+			 struct original *original)
 {
 	struct code_map wanted = *map;
 	struct stat status;

@@ -5,7 +5,7 @@
 #include "format/saved.h"
 #include "record/sample/objects/code_map.h"
 
-struct object {
+struct saved_object {
 	char *path;
 	bool is_elf;
 	struct build_id id;
@@ -16,13 +16,14 @@ struct object {
 };
 
 struct catalog {
-	VEC(struct object *) objects;
+	VEC(struct saved_object *) objects;
 	struct table by_key;
 };
 
 /* NULL if the file that was mapped can't be had any more. `clock` is that of the map's time. */
-struct object *catalog_identify(struct catalog *catalog, const struct code_map *map, int clock);
+struct saved_object *catalog_identify(struct catalog *catalog, const struct code_map *map,
+				      int clock);
 /* Opens it again, through a map of it. False if that leads to another version by now. */
-MUST_USE bool object_reopen(const struct object *object, const struct code_map *map,
-			    struct original *original);
+MUST_USE bool saved_object_reopen(const struct saved_object *object, const struct code_map *map,
+				  struct original *original);
 void catalog_destroy(struct catalog *catalog);

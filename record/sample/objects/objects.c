@@ -17,7 +17,7 @@ struct noted_record {
 
 struct loaded {
 	struct code_map map;
-	struct object *object;
+	struct saved_object *object;
 	bool is_gone; /* though samples of this round may still be in it */
 	bool was_sampled;
 };
@@ -86,11 +86,11 @@ void objects_note_id(struct objects *objects, const char *path, const struct bui
 
 static void keep(struct objects *objects, const struct loaded *loaded, bool saves)
 {
-	struct object *object = loaded->object;
+	struct saved_object *object = loaded->object;
 	bool *is_kept = saves ? &object->is_saved : &object->is_cached;
 	struct original original;
 
-	if (*is_kept || !object_reopen(object, &loaded->map, &original))
+	if (*is_kept || !saved_object_reopen(object, &loaded->map, &original))
 		return;
 	*is_kept = true;
 	add_chore(objects,
@@ -141,7 +141,8 @@ void objects_keep_for(struct objects *objects, uint32_t pid)
 
 /* Its time puts it just before the map's record, wherever in the round it is written. */
 static void tell_identity(const struct objects *objects, const struct synthesis *synthesis,
-			  const struct code_map *map, const struct object *object, uint32_t flags)
+			  const struct code_map *map, const struct saved_object *object,
+			  uint32_t flags)
 {
 	struct map_identity_record record = {.header.type = RECORD_MAP_IDENTITY,
 					     .id = event_first_id(synthesis->side_band),
@@ -161,7 +162,7 @@ static void tell_identity(const struct objects *objects, const struct synthesis 
 }
 
 static void describe_map(const struct objects *objects, const struct synthesis *synthesis,
-			 const struct code_map *map, const struct object *object)
+			 const struct code_map *map, const struct saved_object *object)
 {
 	if (!map->id.size || object->extent.start)
 		tell_identity(objects, synthesis, map, object, 0);
@@ -183,7 +184,7 @@ static void add_anonymous(struct objects *objects, const struct synthesis *synth
 
 		part.start = MAX(map->start, part.start);
 		if (!map->time || loaded->is_gone || part.start >= end ||
-		    !object_reopen(loaded->object, &loaded->map, &original))
+		    !saved_object_reopen(loaded->object, &loaded->map, &original))
 			continue;
 
 		scoped(fd) int file = original.fd;
@@ -204,7 +205,8 @@ static void add_anonymous(struct objects *objects, const struct synthesis *synth
 	}
 }
 
-static void add_loaded(struct objects *objects, const struct code_map *map, struct object *object)
+static void add_loaded(struct objects *objects, const struct code_map *map,
+		       struct saved_object *object)
 {
 	struct mapper *mapper = living_mapper(objects, map->pid);
 	struct loaded added = {*map, object};
@@ -239,9 +241,10 @@ void objects_add_map(struct objects *objects, const struct synthesis *synthesis,
 		return;
 	}
 
-	struct object *object = is_file || is_other_vdso ? catalog_identify(&objects->catalog, map,
-									    objects->options->clock)
-							 : NULL;
+	struct saved_object *object =
+		is_file || is_other_vdso
+			? catalog_identify(&objects->catalog, map, objects->options->clock)
+			: NULL;
 
 	if (!object || !object->is_elf) {
 		if (is_anonymous)

@@ -11,7 +11,7 @@
 static void open_stretch(struct recent *window, uint64_t time)
 {
 	vec_push(&window->stretches,
-		 (struct stretch){
+		 (struct kept_stretch){
 			 .accounts = xcalloc(window->meta->events.count, sizeof(struct account)),
 			 .start_ns = time});
 }
@@ -40,7 +40,7 @@ static bool is_of_task(const struct record_header *outer, struct sample_start_re
 
 void recent_add(struct recent *window, struct bytes *batch)
 {
-	struct stretch *open = &vec_last(&window->stretches);
+	struct kept_stretch *open = &vec_last(&window->stretches);
 	struct sample_start_record task;
 
 	records_each(header, batch->data, batch->size) {
@@ -76,7 +76,7 @@ void recent_turn(struct recent *window, uint64_t time)
 
 static void drop_oldest(struct recent *window)
 {
-	struct stretch *oldest = window->stretches.items;
+	struct kept_stretch *oldest = window->stretches.items;
 
 	vec_each(event, &window->meta->events) {
 		struct account *account = &oldest->accounts[(*event)->index];
@@ -182,10 +182,10 @@ struct snapshot snapshot_take(struct recent *window)
 
 static struct account sum_accounts(const struct recent *window, uint32_t event)
 {
-	const struct stretch *latest = &vec_last(&window->stretches) - 1;
+	const struct kept_stretch *latest = &vec_last(&window->stretches) - 1;
 	struct account sum = account_copy(&latest->accounts[event]);
 
-	for (const struct stretch *older = window->stretches.items; older < latest; older++)
+	for (const struct kept_stretch *older = window->stretches.items; older < latest; older++)
 		account_add_earlier(&sum, &older->accounts[event]);
 	sum.measured.rolled_off = window->rolled_off[event].samples;
 	sum.measured.rolled_off_count = window->rolled_off[event].count;
@@ -224,7 +224,7 @@ struct sift_error *snapshot_write(const struct snapshot *snapshot, struct spool 
 				  enum encoding encoding)
 {
 	const struct recent *window = snapshot->window;
-	const struct stretch *latest = &vec_last(&window->stretches) - 1;
+	const struct kept_stretch *latest = &vec_last(&window->stretches) - 1;
 	scoped(bytes) struct bytes batch = {};
 
 	vec_each(event, &window->meta->events)

@@ -15,7 +15,7 @@ struct recent_round {
 	uint64_t latest_ns; /* of all that came up to there */
 };
 
-struct stretch {
+struct kept_stretch {
 	struct bytes records;
 	VEC(struct recent_round) rounds;
 	struct account *accounts; /* by event, once it has ended */
@@ -31,8 +31,8 @@ struct recent {
 	struct bytes opening; /* the records that describe the counters */
 	struct side_log side_log;
 	struct roll_call roll_call;
-	VEC(struct stretch) stretches; /* the last is still open */
-	struct rolled_off *rolled_off; /* by event */
+	VEC(struct kept_stretch) stretches; /* the last is still open */
+	struct rolled_off *rolled_off;	    /* by event */
 	uint64_t latest_ns;
 };
 

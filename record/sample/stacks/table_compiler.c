@@ -62,14 +62,14 @@ struct compiler {
 };
 
 /* A place on the stack, as an offset from the CFA or from the same register as that. */
-static bool is_within_reach(struct place place, const struct brief_rule *rule)
+static bool is_within_reach(struct whereabouts place, const struct brief_rule *rule)
 {
 	return place.anchor == ANCHOR_CFA || place.anchor == rule->cfa.anchor;
 }
 
 static struct table_rule translate(const struct compiler *compiler, const struct brief_rule *brief)
 {
-	const struct place cfa = brief->cfa, fp = brief->fp, ra = brief->ra;
+	const struct whereabouts cfa = brief->cfa, fp = brief->fp, ra = brief->ra;
 	struct table_rule rule = {.cfa_offset = cfa.offset, .cfa_addend = cfa.addend};
 
 	if (brief->is_outermost)
@@ -248,7 +248,7 @@ static void fill_gap(struct compiler *compiler, uint64_t end)
 	}
 }
 
-static uint64_t bits_of(const struct place *place)
+static uint64_t bits_of(const struct whereabouts *place)
 {
 	uint64_t bits;
 

@@ -461,9 +461,10 @@ struct sift_error *switch_source_new(struct recorder *recorder, struct wait_sour
 	struct switch_source *source = xnew(struct switch_source);
 	struct event_spec *spec =
 		event_specs_add(&source->specs, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
-	scoped(trial) struct trial trial = {.specs = &source->specs,
-					    .site = counters_trial_site(&recorder->target, true),
-					    .remarks = &recorder->target.options->remarks};
+	scoped(event_trial) struct event_trial trial = {
+		.specs = &source->specs,
+		.site = counters_trial_site(&recorder->target, true),
+		.remarks = &recorder->target.options->remarks};
 
 	source->is = (struct wait_source){&kind, recorder, .fd = -1, .glance_ns = GLANCE_NS};
 	source->pairing = (struct pairing){hear_wait, hear_times, source};
@@ -472,7 +473,7 @@ struct sift_error *switch_source_new(struct recorder *recorder, struct wait_sour
 			       call_graph.kind == CALL_GRAPH_FULL
 				       ? (struct call_graph){CALL_GRAPH_DWARF, DUMP_BYTES}
 				       : call_graph));
-	TRY(trial_negotiate(&trial, 0));
+	TRY(event_trial_negotiate(&trial, 0));
 	source->is.sees_kernel = !spec->attr.is.exclude_kernel;
 	if (!source->is.sees_kernel)
 		spec->attr.is.sample_stack_user = 0;
