@@ -20,7 +20,7 @@ show() {
 show "perfsift record -e cpu-clock --filter 'ip < 0xffffffff00000000' \\
                   -e page-faults --filter 'period < 100000' \\
                   -o- perfsift test -w noploop | perfsift script -i- >samples.txt"
-show 'tail -n 5 samples.txt'
+show 'grep -m 5 noploop samples.txt'
 
 printf '\nA buffer of 2 pages loses samples. To be sure that it does, the workload stops the\n'
 printf 'recorder for a moment, as a busy machine would.\n'

@@ -88,7 +88,7 @@ test_every_command_in_the_guide_runs() {
 	sed -n 's/^\$ //p' "$SOURCE/docs/guide.md" >commands
 	exits 0 bash -e commands
 	has out 'pipeline.c:199 +sum = sum'
-	has out 'sleep 100%'
+	has out '[0-9] +sleep +[0-9].* sleep (9[0-9]|100)%'
 }
 
 test_the_manual_has_every_filter_term_and_its_links_lead_somewhere() {

@@ -3,7 +3,7 @@
 test_the_demo_filters_and_loses_for_root_and_for_others() {
 	needs_events
 	sh "$SOURCE/contrib/demo.sh" bin/perfsift >out 2>err
-	has out 'noploop'
+	has out 'cpu-clock.* noploop'
 	has out 'all are accounted for'
 	has out '^Warning'
 	needs_users

@@ -120,7 +120,7 @@ test_a_slow_pipe_loses_nothing() {
 
 test_size_and_time_limits_stop_the_recording() {
 	needs_events
-	perfsift record -e page-faults -c 1 --max-size 1M -- sh -c "$ENDLESS_FAULTS" 2>err
+	perfsift record -e page-faults -c 1 -m 64 --max-size 1M -- sh -c "$ENDLESS_FAULTS" 2>err
 	has err 'size'
 	(($(stat -c %s perf.data) < 3000000))
 	ledger .complete

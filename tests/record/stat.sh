@@ -60,7 +60,7 @@ test_bpf_counts_threads_and_children_like_a_plain_counter() {
 test_bpf_counts_no_extra_switch_for_each_child() {
 	needs_bpf
 	needs_usual_speed
-	perfsift stat -x, -o counts -e cs:b,cs -- perfsift test -w forks 3000 100
+	perfsift stat -x, -o counts -e cs:b,cs -- chrt -b 0 perfsift test -w forks 3000 100
 	local extra=$(($(column counts cs:b) - $(column counts 'cs,')))
 	((extra > -300 && extra < 2000)) || fail "BPF counted $extra more switches"
 }

@@ -2,6 +2,8 @@
 # How stat gathers and shows its counts, beside the peer.
 
 ON_CPU_1=(taskset -c 1 perfsift test -w faults 3000)
+# perf prints no interval for a command that has ended before it looks, so this waits until it sleeps.
+BRIEF=(-- sh -c 'until grep -q "^State:.S" /proc/$PPID/status; do :; done')
 
 # The layout without its figures.
 shape() {
@@ -25,7 +27,7 @@ test_each_part_of_the_machine_is_labelled_as_the_peer_does() {
 	for level in core cluster cache die socket node; do
 		for layout in --big-num '-x,' -j '-I 10000'; do
 			# shellcheck disable=SC2086
-			alike -a --per-$level $layout -e cs,page-faults true
+			alike -a --per-$level $layout -e cs,page-faults "${BRIEF[@]}"
 		done
 	done
 }
@@ -40,9 +42,9 @@ test_threads_intervals_and_runs_are_laid_out_as_the_peer_does() {
 		# shellcheck disable=SC2086
 		alike --per-thread -p $! $layout -e cs -- perfsift test -w noploop 0.1
 	done
-	alike -I 10000 --summary -x, -e cs true
-	alike -I 10000 --summary --no-csv-summary -x, -e cs true
-	alike -I 10000 --summary -j -e cs true
+	alike -I 10000 --summary -x, -e cs "${BRIEF[@]}"
+	alike -I 10000 --summary --no-csv-summary -x, -e cs "${BRIEF[@]}"
+	alike -I 10000 --summary -j -e cs "${BRIEF[@]}"
 	alike -a --no-merge -x, -e cs true
 }
 

@@ -169,8 +169,12 @@ test_a_tracepoint_is_unwound_in_the_recorder() {
 test_each_sample_appears_once_whichever_way_it_went() {
 	needs_events
 	build descent
-	perfsift record -q --call-graph full -e page-faults -c 1 -d --filter "$OWN_PAGES, addr & 0x1000" ./descent faults=20000
-	balances
+	# A user's buffer holds few dumps, so a late recorder may lose all that pass.
+	for _ in {1..10}; do
+		perfsift record -q --call-graph full -e page-faults -c 1 -d --filter "$OWN_PAGES, addr & 0x1000" ./descent faults=20000
+		balances
+		if shows '.events[0].samples > 0'; then break; fi
+	done
 	ledger '.events[0] | .samples > 0 and .samples <= 10000 and .samples + .lost >= 10000'
 	same "$(perfsift script -G -F addr | sort | uniq -d)" ''
 }

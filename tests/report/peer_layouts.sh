@@ -24,10 +24,11 @@ prints_alike() {
 	[ -s perfsift.out ]
 }
 
+# The buffers are larger than a user may lock.
 record_faults() {
 	needs_peer
-	needs_events
-	"$PERF" record -q -N --no-bpf-event -g -d --sample-cpu -e page-faults:u -c 1 -- sh -c 'perfsift test -w faults 700; true'
+	needs_root
+	"$PERF" record -q -N --no-bpf-event -m 1024 -g -d --sample-cpu -e page-faults:u -c 1 -- sh -c 'perfsift test -w faults 700; true'
 }
 
 test_columns_and_keys_give_the_peers_rows() {

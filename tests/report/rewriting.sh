@@ -122,10 +122,11 @@ test_a_filter_drops_the_same_while_unwinding_as_afterwards() {
 	done
 }
 
+# A user's buffer is full of such dumps before the program has started.
 test_the_whole_depth_is_shown() {
 	local steps=()
 	build descent
-	needs_events
+	needs_root
 	while ((${#steps[@]} < 70)); do steps+=(aligned); done
 	perfsift record -q --call-graph dwarf,65528 -e page-faults:u -c 1 -d --filter "$OWN_PAGES" \
 		./descent "${steps[@]}" faults=5
@@ -149,7 +150,7 @@ test_a_recording_of_perf_goes_back_to_perf() {
 	needs_events
 	needs_peer
 	build nest -O2 -fomit-frame-pointer
-	"$PERF" record -q -e cpu-clock:u -F 1000 --call-graph dwarf ./nest
+	"$PERF" record -q -e cpu-clock:u -F 1000 --call-graph dwarf --user-callchains ./nest
 	perfsift convert --unwind -o unwound.data
 	reads_alike
 	same_ledgers perf.data unwound.data
