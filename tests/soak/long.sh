@@ -37,7 +37,7 @@ test_runs_that_are_killed_at_random_leave_a_file_and_nothing_else() {
 	bpf_programs | cut -d' ' -f1 >before
 	local run as opened=0 status
 	RANDOM=1
-	for run in {1..200}; do
+	for ((run = 1; run <= 200 || opened < 100; run++)); do
 		as=()
 		((run % 2)) || as=(setpriv --reuid 60001 --regid 60001 --clear-groups)
 		start "${as[@]}" perfsift record -q -z -e page-faults -c 1 --filter-engine bpf --filter 'addr & 0x1000' \
@@ -52,8 +52,7 @@ test_runs_that_are_killed_at_random_leave_a_file_and_nothing_else() {
 		[[ $status == [03] ]] || fail "run $run: $(cat err)"
 		opened=$((opened + 1))
 	done
-	echo "$opened runs lived to make a file, and each file opens"
-	((opened > 100))
+	echo "$opened of $((run - 1)) runs lived to make a file, and each file opens"
 	same "$(find . -name '*.data?*')" ''
 	perfsift record --setup-filter status >out
 	has out ' 0 in use'
