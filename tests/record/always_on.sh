@@ -247,6 +247,18 @@ test_overwrite_is_a_window_as_large_as_the_buffers() {
 	same "$(perfsift report -q --json --filter 'addr == 0x200000000000' | jq '[.events[].samples] | add // 0')" 0
 }
 
+test_a_burst_that_is_larger_than_the_window_does_not_leave_it_empty() {
+	steered "${FAULTS[@]}" --keep-last 64K
+	kill -STOP $RECORDER
+	order perfsift test -w faults 5000
+	kill -CONT $RECORDER
+	tell snapshot
+	tell snapshot
+	finish
+	(($(own_faults) > 500))
+	balances_with_the_expired
+}
+
 test_a_snapshot_that_does_not_fit_the_disk_ends_nothing() {
 	needs_root
 	mkdir small && mount -t tmpfs -o size=1m none small

@@ -138,11 +138,13 @@ bool recent_trim(struct recent *window, struct recent_limits limits)
 	while (window->stretches.count > 2) {
 		const bool is_old =
 			excess(end_ns, window->stretches.items[1].start_ns) >= limits.ns;
+		const size_t rest = bytes - window->stretches.items->records.size;
 
-		if (!is_old && bytes <= limits.bytes)
+		/* A burst can make one stretch of nearly all that there is. */
+		if (!is_old && (bytes <= limits.bytes || rest < limits.bytes / 2))
 			break;
 		is_too_large |= !is_old;
-		bytes -= window->stretches.items->records.size;
+		bytes = rest;
 		drop_oldest(window);
 	}
 	sweep_side_log(window);

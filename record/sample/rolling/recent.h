@@ -38,7 +38,7 @@ struct recent {
 
 struct recent_limits {
 	uint64_t ns;	/* at least so much is kept, */
-	uint64_t bytes; /* but no more than this, or than one stretch */
+	uint64_t bytes; /* but no more than this, or than half of it and one stretch */
 };
 
 void recent_open(struct recent *window, struct meta *meta, uint64_t time);
