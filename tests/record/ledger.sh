@@ -113,10 +113,13 @@ test_what_a_time_range_leaves_out_is_not_blind() {
 }
 
 # stops_between_rounds PID: for wait_for. Leaves the recorder stopped only if it was in ppoll.
+# arm64 forgets the call of a stopped task, so the stack pointer has to tell.
 stops_between_rounds() {
+	local polling
+	polling=$(awk '/^(271|73) / { print $(NF - 1) }' "/proc/$1/syscall")
 	kill -STOP "$1"
 	wait_for grep -q '^State:.T' "/proc/$1/status"
-	grep -qE '^(271|73) ' "/proc/$1/syscall" || { kill -CONT "$1" && false; }
+	[ "$(awk '{ print $(NF - 1) }' "/proc/$1/syscall")" = "$polling" ] || { kill -CONT "$1" && false; }
 }
 
 test_loss_that_the_kernel_had_no_room_to_tell_has_its_cpu_and_its_time() {
