@@ -50,6 +50,7 @@ struct count program_counter_total(const struct program_counter *counter, uint32
 void program_counter_close(struct program_counter *counter) {}
 
 struct sift_error *tracer_open(struct tracer **result, const struct tracer_options *options) REFUSED
+struct sift_error *tracer_follow(struct tracer *tracer, const u32_vec *pids) NEVER
 void tracer_start(struct tracer *tracer) NEVER
 bool tracer_read_calls(struct tracer *tracer) NEVER
 struct sift_error *tracer_read_tallies(struct tracer *tracer) NEVER
@@ -72,7 +73,7 @@ void kernel_unwinder_close(struct kernel_unwinder *unwinder) {}
 
 struct sift_error *kernel_waits_open(struct kernel_waits **result,
 				     const struct kernel_waits_options *options) REFUSED
-struct sift_error *kernel_waits_follow(struct kernel_waits *waits) NEVER
+struct sift_error *kernel_waits_follow(struct kernel_waits *waits, const u32_vec *pids) NEVER
 struct sift_error *kernel_waits_start(struct kernel_waits *waits) NEVER
 struct sift_error *kernel_waits_cut(struct kernel_waits *waits) NEVER
 void kernel_waits_stop(struct kernel_waits *waits) NEVER

@@ -162,7 +162,8 @@ static struct sift_error *follow_tasks(struct leader *leader, const struct follo
 	while (!bpf_map_get_next_key(leader->fds[PART_WANTED], NULL, &key) &&
 	       !bpf_map_delete_elem(leader->fds[PART_WANTED], &key))
 		continue;
-	TRY(map_want_tasks(leader->fds[PART_WANTED], &tasks->pids, &tasks->tids, 1));
+	TRY(map_want_processes(leader->fds[PART_WANTED], &tasks->pids, 1));
+	TRY(map_want_threads(leader->fds[PART_WANTED], &tasks->tids, 1));
 	leader->state->inherited = (leader->state->inherited & ~slot) | (tasks->inherit ? slot : 0);
 	__atomic_or_fetch(&leader->state->active, slot, __ATOMIC_SEQ_CST);
 	return mark_tasks(leader, tasks->from_exec ? MARKING_FROM_EXEC : MARKING_NOW);

@@ -136,19 +136,24 @@ struct sift_error *program_mark_tasks(int program_fd, uint32_t *changed)
 	return NULL;
 }
 
-struct sift_error *map_want_tasks(int map_fd, const u32_vec *pids, const u32_vec *tids,
-				  uint32_t value)
+static struct sift_error *want(int map_fd, const u32_vec *ids, uint32_t flag, uint32_t value)
 {
-	for (size_t i = 0; i < pids->count + tids->count; i++) {
-		uint32_t key = i < pids->count ? pids->items[i] | WANTED_PROCESS
-					       : tids->items[i - pids->count];
-
-		if (bpf_map_update_elem(map_fd, &key, &value, BPF_ANY))
+	vec_each(id, ids)
+		if (bpf_map_update_elem(map_fd, &(uint32_t){*id | flag}, &value, BPF_ANY))
 			return error_new(
 				"the map of tasks is full: it has room for %d. Choose fewer",
 				WANTED_ENTRIES);
-	}
 	return NULL;
+}
+
+struct sift_error *map_want_processes(int map_fd, const u32_vec *pids, uint32_t value)
+{
+	return want(map_fd, pids, WANTED_PROCESS, value);
+}
+
+struct sift_error *map_want_threads(int map_fd, const u32_vec *tids, uint32_t value)
+{
+	return want(map_fd, tids, 0, value);
 }
 
 struct sift_error *map_want_cgroups(int map_fd, const u64_vec *ids)

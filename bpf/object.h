@@ -33,8 +33,8 @@ MUST_USE struct sift_error *program_visit_tasks(int program_fd);
 /* The same until a pass changes nothing, since one may miss a task that is born during it. */
 MUST_USE struct sift_error *program_mark_tasks(int program_fd, uint32_t *changed);
 /* Fills a map of wanted.h. */
-MUST_USE struct sift_error *map_want_tasks(int map_fd, const u32_vec *pids, const u32_vec *tids,
-					   uint32_t value);
+MUST_USE struct sift_error *map_want_processes(int map_fd, const u32_vec *pids, uint32_t value);
+MUST_USE struct sift_error *map_want_threads(int map_fd, const u32_vec *tids, uint32_t value);
 /* Fills a CGROUPS_MAP. */
 MUST_USE struct sift_error *map_want_cgroups(int map_fd, const u64_vec *ids);
 /* Runs a raw_tp program on a CPU until its result, an enum flush_result, is not FLUSH_AGAIN. */

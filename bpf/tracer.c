@@ -75,8 +75,8 @@ static struct sift_error *choose_target(struct tracer *tracer, const struct trac
 	vec_each(cpu, options->cpus)
 		tracer->cpus[*cpu].chosen = 1;
 	TRY(map_want_cgroups(object_map_fd(object, "cgroups"), options->cgroup_ids));
-	return map_want_tasks(object_map_fd(object, "wanted"), options->pids, options->tids,
-			      options->task_state);
+	return map_want_threads(object_map_fd(object, "wanted"), options->tids,
+				options->task_state);
 }
 
 struct sift_error *tracer_open(struct tracer **result, const struct tracer_options *options)
@@ -88,10 +88,16 @@ struct sift_error *tracer_open(struct tracer **result, const struct tracer_optio
 	TRY(choose_target(tracer, options));
 	TRY(object_attach(&tracer->object));
 	__atomic_store_n(&tracer->state->attached, 1, __ATOMIC_SEQ_CST);
-	TRY(program_mark_tasks(object_program_fd(&tracer->object, "sift_mark"),
-			       &tracer->state->changed));
 	*result = take(tracer);
 	return NULL;
+}
+
+struct sift_error *tracer_follow(struct tracer *tracer, const u32_vec *pids)
+{
+	TRY(map_want_processes(object_map_fd(&tracer->object, "wanted"), pids,
+			       tracer->options.task_state));
+	return program_mark_tasks(object_program_fd(&tracer->object, "sift_mark"),
+				  &tracer->state->changed);
 }
 
 void tracer_start(struct tracer *tracer)

@@ -10,8 +10,8 @@ struct tracer;
 struct tracer_options {
 	struct tracer_constants constants;
 	const struct rule *rules; /* RULE_COUNT of them */
-	/* The tasks to give this state. With `every_task`, all others are traced. */
-	const u32_vec *pids, *tids;
+	/* The threads to give this state. With `every_task`, all others are traced. */
+	const u32_vec *tids;
 	enum task_state task_state;
 	const u32_vec *cpus;
 	const u64_vec *cgroup_ids;
@@ -29,6 +29,8 @@ struct tracer_ledger {
 
 MUST_USE struct sift_error *tracer_open(struct tracer **result,
 					const struct tracer_options *options);
+/* Gives the state to those threads, and to these processes. */
+MUST_USE struct sift_error *tracer_follow(struct tracer *tracer, const u32_vec *pids);
 void tracer_start(struct tracer *tracer);
 /* Hands over waiting calls, in the order in which they returned. True if there are more. */
 bool tracer_read_calls(struct tracer *tracer);

@@ -77,8 +77,7 @@ static struct sift_error *choose_target(struct kernel_waits *waits)
 					BPF_ANY))
 			return error_os(errno, "can't follow the waits on CPU %u", *cpu);
 	TRY(map_want_cgroups(object_map_fd(object, "cgroups"), options->cgroup_ids));
-	return map_want_tasks(object_map_fd(object, "wanted"), options->pids, options->tids,
-			      options->role);
+	return map_want_threads(object_map_fd(object, "wanted"), options->tids, options->role);
 }
 
 struct sift_error *kernel_waits_open(struct kernel_waits **result,
@@ -94,8 +93,9 @@ struct sift_error *kernel_waits_open(struct kernel_waits **result,
 	return NULL;
 }
 
-struct sift_error *kernel_waits_follow(struct kernel_waits *waits)
+struct sift_error *kernel_waits_follow(struct kernel_waits *waits, const u32_vec *pids)
 {
+	TRY(map_want_processes(object_map_fd(&waits->object, "wanted"), pids, waits->options.role));
 	return program_mark_tasks(object_program_fd(&waits->object, "sift_enrol"),
 				  &waits->state->changed);
 }

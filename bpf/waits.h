@@ -15,7 +15,7 @@ struct kernel_waits_options {
 	struct waits_constants constants;
 	const struct kernel_unwinder *unwinder; /* for USER_STACKS_BY_TABLES */
 	uint32_t unwound_frames;
-	const u32_vec *cpus, *pids, *tids;
+	const u32_vec *cpus, *tids;
 	const u64_vec *cgroup_ids;
 	enum waits_role role; /* of those tasks */
 	bool (*takes_file)(uint32_t call);
@@ -26,8 +26,8 @@ struct kernel_waits_options {
 
 MUST_USE struct sift_error *kernel_waits_open(struct kernel_waits **result,
 					      const struct kernel_waits_options *options);
-/* The target's tasks, and those that they make. It doesn't measure yet. */
-MUST_USE struct sift_error *kernel_waits_follow(struct kernel_waits *waits);
+/* These processes and the options' threads, and those that they make. It doesn't measure yet. */
+MUST_USE struct sift_error *kernel_waits_follow(struct kernel_waits *waits, const u32_vec *pids);
 /* Begins to measure, also the waits that are under way. */
 MUST_USE struct sift_error *kernel_waits_start(struct kernel_waits *waits);
 /* Has each thread tell of its time, and of its wait so far. */

@@ -108,19 +108,22 @@ static bool inherits(const struct family *family)
 
 void family_open(struct family *family, const struct target *target, bool wants_modes)
 {
+	scoped(memory) u32_vec pids = {};
+
 	if (target->kind == TARGET_CPUS || !succeeded(proc_require_own()))
 		return;
 	family->target = target;
 	family->wants_modes = wants_modes;
 	if (target->kind == TARGET_COMMAND)
 		adopt(family, (uint32_t)target->workload.pid, false, true);
-	vec_each(pid, &target->pids)
+	target_processes(target, &pids);
+	vec_each(pid, &pids)
 		adopt(family, *pid, false, false);
 	vec_each(tid, &target->tids)
 		adopt(family, *tid, true, false);
 	if (target->has_user)
 		search_user(family, true);
-	else if (inherits(family))
+	else if (inherits(family) && !target->options->children)
 		watch_those_below(family, &target->pids, ROLE_UNFOLLOWED, false);
 }
 

@@ -127,14 +127,22 @@ struct sift_error *target_take_all_tasks(struct target *target)
 	return proc_require_own();
 }
 
+void target_processes(const struct target *target, u32_vec *pids)
+{
+	vec_append(pids, &target->pids);
+	if (target->options->children)
+		add_descendants(pids);
+}
+
 void target_threads(const struct target *target, u32_vec *tids)
 {
+	scoped(memory) u32_vec chosen = {};
 	scoped(memory) u32_vec all = {};
 	struct task_status status;
 
-	vec_each(tid, &target->tids)
-		vec_push(tids, *tid);
-	vec_each(pid, &target->pids)
+	vec_append(tids, &target->tids);
+	target_processes(target, &chosen);
+	vec_each(pid, &chosen)
 		proc_threads((pid_t)*pid, tids);
 	if (target->has_user)
 		proc_processes(&all);

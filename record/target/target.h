@@ -52,6 +52,9 @@ MUST_USE struct sift_error *target_open(struct target *target,
 					const struct target_options *options);
 /* Makes whole CPUs into all the tasks that there are, as far as they may be measured. */
 MUST_USE struct sift_error *target_take_all_tasks(struct target *target);
+/* Fills `pids` with those of -p. --children adds what is below them now, so ask as late as you can.
+ */
+void target_processes(const struct target *target, u32_vec *pids);
 /* Of TARGET_TASKS: appends the threads that there are now. */
 void target_threads(const struct target *target, u32_vec *tids);
 /* Lets the command exec, and starts the timeout. */

@@ -68,7 +68,6 @@ static struct sift_error *open_tracer(struct trace *trace)
 	struct tracer_options wanted = {
 		.constants = constants_of(options, target),
 		.rules = trace->syscalls->rules,
-		.pids = &target->pids,
 		.tids = &target->tids,
 		.task_state = TASK_TRACED,
 		.cpus = &target->cpus,
@@ -85,7 +84,6 @@ static struct sift_error *open_tracer(struct trace *trace)
 	if (wanted.constants.every_task || target->kind == TARGET_COMMAND) {
 		vec_push(&pids,
 			 (uint32_t)(wanted.constants.every_task ? getpid() : target->workload.pid));
-		wanted.pids = &pids;
 		wanted.task_state = wanted.constants.every_task ? TASK_IGNORED : TASK_FROM_EXEC;
 	}
 	if (options->ignored_pids.count && !wanted.constants.every_task)
@@ -95,6 +93,9 @@ static struct sift_error *open_tracer(struct trace *trace)
 	if (wanted.constants.every_task && options->lines)
 		readers_find(options->output_fd, &pids);
 	TRY(advice_on_bpf(tracer_open(&trace->tracer, &wanted), "trace"));
+	if (wanted.task_state == TASK_TRACED)
+		target_processes(target, &pids);
+	TRY(tracer_follow(trace->tracer, &pids));
 	remark_verbose(&options->target.remarks,
 		       "opened the BPF programs of the system calls, with a buffer of %" PRIu64
 		       " pages",

@@ -399,7 +399,10 @@ static struct sift_error *gather(struct wait_source *is, bool cuts)
 
 static struct sift_error *open_source(struct wait_source *is)
 {
-	return kernel_waits_follow(((struct news_source *)is)->kernel);
+	scoped(memory) u32_vec pids = {};
+
+	target_processes(&is->recorder->target, &pids);
+	return kernel_waits_follow(((struct news_source *)is)->kernel, &pids);
 }
 
 static struct sift_error *start(struct wait_source *is)
@@ -486,7 +489,6 @@ static struct sift_error *load(struct news_source *source, struct recorder *reco
 		choose_constants(recorder),
 		.unwound_frames = call_graph_frames(recorder->waits.call_graph.size),
 		.cpus = &target->cpus,
-		.pids = &target->pids,
 		.tids = &tids,
 		.cgroup_ids = &cgroup_ids,
 		.role = is_command ? MEMBER_FROM_EXEC : MEMBER_FOLLOWED,
