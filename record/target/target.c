@@ -134,6 +134,24 @@ void target_processes(const struct target *target, u32_vec *pids)
 		add_descendants(pids);
 }
 
+struct sift_error *target_follow_processes(const struct target *target,
+					   struct sift_error *(*follow)(void *context,
+									const u32_vec *pids),
+					   void *context)
+{
+	/* The second finds a child that was born after the first list, and before its parent was
+	 * followed. */
+	const int passes = target->options->children ? 2 : 1;
+
+	for (int pass = 0; pass < passes; pass++) {
+		scoped(memory) u32_vec pids = {};
+
+		target_processes(target, &pids);
+		TRY(follow(context, &pids));
+	}
+	return NULL;
+}
+
 void target_threads(const struct target *target, u32_vec *tids)
 {
 	scoped(memory) u32_vec chosen = {};

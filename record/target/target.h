@@ -55,6 +55,11 @@ MUST_USE struct sift_error *target_take_all_tasks(struct target *target);
 /* Fills `pids` with those of -p. --children adds what is below them now, so ask as late as you can.
  */
 void target_processes(const struct target *target, u32_vec *pids);
+/* Hands those to `follow`, which also gets what they make from then on. It may be called twice. */
+MUST_USE struct sift_error *
+target_follow_processes(const struct target *target,
+			struct sift_error *(*follow)(void *context, const u32_vec *pids),
+			void *context);
 /* Of TARGET_TASKS: appends the threads that there are now. */
 void target_threads(const struct target *target, u32_vec *tids);
 /* Lets the command exec, and starts the timeout. */

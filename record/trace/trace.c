@@ -59,6 +59,11 @@ static struct tracer_constants constants_of(const struct trace_options *options,
 	};
 }
 
+static struct sift_error *follow(void *tracer, const u32_vec *pids)
+{
+	return tracer_follow(tracer, pids);
+}
+
 static struct sift_error *open_tracer(struct trace *trace)
 {
 	const struct trace_options *options = trace->options;
@@ -93,9 +98,9 @@ static struct sift_error *open_tracer(struct trace *trace)
 	if (wanted.constants.every_task && options->lines)
 		readers_find(options->output_fd, &pids);
 	TRY(advice_on_bpf(tracer_open(&trace->tracer, &wanted), "trace"));
-	if (wanted.task_state == TASK_TRACED)
-		target_processes(target, &pids);
-	TRY(tracer_follow(trace->tracer, &pids));
+	TRY(wanted.task_state == TASK_TRACED
+		    ? target_follow_processes(target, follow, trace->tracer)
+		    : tracer_follow(trace->tracer, &pids));
 	remark_verbose(&options->target.remarks,
 		       "opened the BPF programs of the system calls, with a buffer of %" PRIu64
 		       " pages",

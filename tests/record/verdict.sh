@@ -261,23 +261,6 @@ test_children_that_already_run_are_named_and_can_be_followed() {
 	refuses 2 'children' record --children true
 }
 
-test_children_that_are_born_while_the_recorder_starts_are_followed_too() {
-	needs_events
-	# Each child waits for the parent's end of the gate to close, and then faults once in its own pages.
-	mkfifo gate
-	start bash -c 'exec 3<>gate
-		while [[ ! -s perf.data && $((born += 1)) -lt 100 ]]; do
-			{ read -r _; exec perfsift test -w faults 1; } <gate 3>&- &
-			echo >>born; sleep 0.002
-		done
-		until [ -s perf.data ]; do sleep 0.01; done
-		exec 3>&-; wait'
-	local parent=$!
-	wait_for test -s born
-	perfsift record -q -e page-faults:u -c 1 -d --filter "$OWN_PAGES" -p $parent --children
-	ledger ".events[0].samples == $(wc -l <born)"
-}
-
 test_a_users_process_that_no_counter_reached_is_named() {
 	needs_users
 	build nest

@@ -397,12 +397,15 @@ static struct sift_error *gather(struct wait_source *is, bool cuts)
 	return error;
 }
 
+static struct sift_error *follow(void *kernel, const u32_vec *pids)
+{
+	return kernel_waits_follow(kernel, pids);
+}
+
 static struct sift_error *open_source(struct wait_source *is)
 {
-	scoped(memory) u32_vec pids = {};
-
-	target_processes(&is->recorder->target, &pids);
-	return kernel_waits_follow(((struct news_source *)is)->kernel, &pids);
+	return target_follow_processes(&is->recorder->target, follow,
+				       ((struct news_source *)is)->kernel);
 }
 
 static struct sift_error *start(struct wait_source *is)
