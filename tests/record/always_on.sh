@@ -238,13 +238,20 @@ test_wall_time_says_when_one_event_was_disabled() {
 }
 
 test_overwrite_is_a_window_as_large_as_the_buffers() {
-	needs_events
-	perfsift record -q "${FAULTS[@]}" --overwrite --tail-synthesize -m 64 -- perfsift test -w faults $((20000 * $(getconf _NPROCESSORS_ONLN)))
+	local name
+	steered "${FAULTS[@]}" --overwrite --tail-synthesize -m 64
+	# Each run fits in a buffer, and together they fill them all more than twice.
+	for name in first $(seq $((5 * $(getconf _NPROCESSORS_ONLN)))) last; do
+		ln -s "$PERFSIFT" "$name"
+		order "./$name" test -w faults 3000
+		tell ping
+	done
+	finish
 	balances_with_the_expired
 	holds summary.json '.events[0].expired > 0'
-	# What it holds is the end of the run.
-	(($(own_faults) > 0))
-	same "$(perfsift report -q --json --filter 'addr == 0x200000000000' | jq '[.events[].samples] | add // 0')" 0
+	perfsift script -q -F comm >names
+	has names last
+	lacks names first
 }
 
 test_a_burst_that_is_larger_than_the_window_does_not_leave_it_empty() {
