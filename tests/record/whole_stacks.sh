@@ -267,7 +267,7 @@ test_rules_in_a_jitdump_are_left_to_the_recorder() {
 	needs_x86
 	build jit -fomit-frame-pointer
 	profile --call-graph dwarf -- ./jit dump call
-	perfsift report --folded | sort -k2 -rn | awk 'NR == 1 { print $1 }' >wanted
+	perfsift report --folded | sort -k2 -rn | awk 'NR == 1 { gsub(/\[/, "[[]", $1); print $1 }' >wanted
 	profile --call-graph full -- ./jit dump call
 	mostly "^$(<wanted) "
 	has folded '^jit;_start;'

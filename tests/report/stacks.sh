@@ -57,7 +57,8 @@ test_a_truncated_stack_is_marked_counted_and_advised() {
 
 test_frame_pointers_lead_on_where_the_dump_ends() {
 	local size
-	build nest -O2
+	# The last frame is known for the first by its name, which a shared C library may lack.
+	build nest -O2 -static
 	for size in 512 8192; do
 		profile --call-graph dwarf,$size -- ./nest deep
 		mostly "^nest;[^[]*main;$(printf 'outer;%.0s' {0..20})middle;helper;leaf "
