@@ -116,14 +116,14 @@ test_a_missing_target_is_named() {
 	refuses 1 no-such-user record -u no-such-user true
 }
 
-# start_breeder WORKLOAD: makes children, a line of `born` each, until there is a perf.data. Then they all run.
+# start_breeder WORKLOAD: makes children, with their pids in `born`, until there is a perf.data. Then they all run.
 start_breeder() {
 	rm -f gate born perf.data
 	mkfifo gate
 	start bash -c 'exec 3<>gate
 		while [[ ! -s perf.data && $((born += 1)) -lt 100 ]]; do
 			{ read -r _; exec perfsift test -w "$0" 1; } <gate 3>&- &
-			echo >>born; sleep 0.002
+			echo $! >>born; sleep 0.002
 		done
 		until [ -s perf.data ]; do sleep 0.01; done
 		exec 3>&-; wait' "$1"
@@ -142,7 +142,7 @@ test_children_that_are_born_while_bpf_loads_are_followed_too() {
 	start_breeder syscalls
 	perfsift record -q -e offcpu-time -p $! --children
 	perfsift report -q --summary --wall --no-names --json >threads.json
-	holds threads.json "[.threads[] | select(.comm == \"perfsift\")] | length == $(wc -l <born)"
+	holds threads.json "$(jq -sc . born) - [.threads[] | select(.comm == \"perfsift\").pid] == []"
 	start_breeder syscalls
 	perfsift trace -e getsid -o calls -p $! --children -- sh -c "echo >perf.data; tail -s 0.05 --pid $! -f /dev/null"
 	same "$(grep -c getsid calls)" "$(wc -l <born)"
