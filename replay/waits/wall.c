@@ -16,9 +16,14 @@ static struct thread_account *account_of(struct wall *wall, uint32_t pid, uint32
 		table_add(&wall->accounts_by_id, id, index);
 		vec_push(&findings->threads, (struct thread_account){pid, tid});
 	}
-	findings->threads.items[index].comm =
-		machine_comm(wall->machine, machine_thread(wall->machine, pid, tid));
-	return &findings->threads.items[index];
+
+	struct thread_account *account = &findings->threads.items[index];
+	struct thread *thread = machine_thread(wall->machine, pid, tid);
+
+	/* The machine may have forgotten a thread that took long to exit. */
+	if (thread->is_named || !account->comm)
+		account->comm = machine_comm(wall->machine, thread);
+	return account;
 }
 
 static void pass_on(struct wall *wall, const struct wall_sample *sample)
