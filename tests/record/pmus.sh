@@ -148,11 +148,11 @@ tell() {
 rest_instructions() {
 	rm -f control ack orders finished && mkfifo control ack orders finished
 	exec 5<>control 6<>ack 7<>orders 8<>finished
-	start perfsift record -q --control fifo:control,ack -c 100 -e cycles -e instructions "$@" -- taskset -c 0 sh -c \
+	start perfsift record -q --control fifo:control,ack -c 100 -e cycles:u -e instructions:u "$@" -- taskset -c 0 sh -c \
 		'for cpu in 0 1; do read -r _ <&7; taskset -c $cpu perfsift test -w noploop 0.2; echo >&8; done'
 	tell ping
 	echo >&7 && read -r _ <&8
-	tell disable instructions
+	tell disable instructions:u
 	echo >&7
 	wait $!
 }
@@ -164,7 +164,7 @@ test_a_disabled_event_has_not_lost_its_counter_though_others_go_on() {
 	spared multiplexed
 	machine multiplexed
 	rest_instructions
-	ledger 'first(.reasons[] | select(.event == "instructions" and .cause == "multiplexed")).share | . > 0.4 and . < 0.6'
+	ledger 'first(.reasons[] | select(.event == "instructions:u" and .cause == "multiplexed")).share | . > 0.4 and . < 0.6'
 }
 
 test_on_whole_cpus_a_disabled_event_has_not_lost_its_counter_either() {
