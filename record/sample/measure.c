@@ -208,28 +208,15 @@ static bool has_peer_on(const struct recorder *recorder, const struct track *tra
 	return false;
 }
 
-/*
- * An event misses nothing while it is disabled and the witness isn't: by name, or because we were
- * preempted between the two. A task's counters on all CPUs tell of that same time, so it is excused
- * once.
- */
-static uint64_t without_disabled(struct readings *sum, uint64_t missed_ns, uint64_t disabled_ns)
-{
-	const uint64_t excused_ns = MIN(missed_ns, excess(disabled_ns, sum->excused_ns));
-
-	sum->excused_ns += excused_ns;
-	return missed_ns - excused_ns > MAX_SKEW_NS ? missed_ns - excused_ns : 0;
-}
-
 /* `witness` is NULL if there is none. A pinned counter that lost its place can't be read. */
 static void add_counter(struct readings *sum, const struct reading *own, bool is_read,
 			const struct reading *witness)
 {
 	uint64_t missed_ns = witness ? excess(witness->running_ns, own->running_ns) : 0;
 
-	if (witness && is_read && own->enabled_ns != witness->enabled_ns)
-		missed_ns = without_disabled(sum, missed_ns,
-					     excess(witness->enabled_ns, own->enabled_ns));
+	if (witness && is_read && missed_ns <= MAX_SKEW_NS &&
+	    own->enabled_ns != witness->enabled_ns)
+		missed_ns = 0;
 	sum->count += own->value;
 	sum->running_ns += own->running_ns;
 	sum->target_ns += own->running_ns + missed_ns;
@@ -251,10 +238,18 @@ static void read_site(const struct recorder *recorder, const struct counter *fir
 			continue;
 
 		const bool is_read = counter_read(&recorder->counters, counter, &own);
+		struct reading meanwhile = witness;
 
 		own = is_read ? own : (struct reading){};
+		/*
+		 * An event misses nothing while it is disabled and the witness isn't: by name, or
+		 * as we were preempted between the two. For a task, the kernel's enabled time may
+		 * lack that of a child, and would excuse too much.
+		 */
+		if (is_read && counter->tid < 0)
+			meanwhile.running_ns = MIN(witness.running_ns, own.enabled_ns);
 		add_counter(&recorder->tracks.items[counter->spec].now, &own, is_read,
-			    recorder->witness ? &witness : NULL);
+			    recorder->witness ? &meanwhile : NULL);
 		has_run_on[counter->cpu] |= own.running_ns > 0;
 	}
 	if (!recorder->witness)
@@ -283,9 +278,6 @@ void measure_read(struct recorder *recorder)
 		for (next = first + 1;
 		     next < end && next->spec > next[-1].spec && next->cpu == first->cpu; next++)
 			continue;
-		if (first->tid < 0 || (first > all && first->tid != first[-1].tid))
-			vec_each(track, &recorder->tracks)
-				track->now.excused_ns = 0;
 		read_site(recorder, first, next, has_run_on);
 	}
 	recorder->cpus_used = 0;

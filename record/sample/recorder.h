@@ -24,7 +24,6 @@
 struct readings {
 	uint64_t count, counters; /* the second is how many of those have run */
 	uint64_t running_ns, target_ns, elsewhere_ns, everywhere_ns;
-	uint64_t excused_ns; /* disabled time, so far, of the task or CPU being read */
 	struct drops foreign;
 	uint64_t undecided;
 };

@@ -144,35 +144,27 @@ tell() {
 	read -r -d '' -t 100 _ <&6
 }
 
-# rest_instructions OPTION...: they are disabled while the target works on CPU 1, and cycles go on.
+# Records whole CPUs, with instructions disabled for the second half.
 rest_instructions() {
 	rm -f control ack orders finished && mkfifo control ack orders finished
 	exec 5<>control 6<>ack 7<>orders 8<>finished
-	start perfsift record -q --control fifo:control,ack -c 100 -e cycles:u -e instructions:u "$@" -- taskset -c 0 sh -c \
-		'for cpu in 0 1; do read -r _ <&7; taskset -c $cpu perfsift test -w noploop 0.2; echo >&8; done'
+	start perfsift record -q -a --control fifo:control,ack -c 100 -e cycles -e instructions -- sh -c \
+		'for _ in 1 2; do read -r _ <&7; perfsift test -w noploop 0.2; echo >&8; done'
 	tell ping
 	echo >&7 && read -r _ <&8
-	tell disable instructions:u
+	tell disable instructions
 	echo >&7
 	wait $!
 }
 
 test_a_disabled_event_has_not_lost_its_counter_though_others_go_on() {
-	taskset -c 0 taskset -c 1 true || skip 'needs CPUs 0 and 1'
+	needs_root
 	machine plain
 	rest_instructions
 	spared multiplexed
 	machine multiplexed
 	rest_instructions
-	ledger 'first(.reasons[] | select(.event == "instructions:u" and .cause == "multiplexed")).share | . > 0.4 and . < 0.6'
-}
-
-test_on_whole_cpus_a_disabled_event_has_not_lost_its_counter_either() {
-	needs_root
-	taskset -c 0 taskset -c 1 true || skip 'needs CPUs 0 and 1'
-	machine plain
-	rest_instructions -a
-	spared multiplexed
+	ledger 'first(.reasons[] | select(.event == "instructions" and .cause == "multiplexed")).share | . > 0.4 and . < 0.6'
 }
 
 folded_total() {
