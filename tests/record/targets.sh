@@ -131,7 +131,7 @@ start_breeder() {
 }
 
 test_children_that_are_born_while_the_recorder_starts_are_followed_too() {
-	needs_events
+	needs_bpf # or their other faults would overflow the buffers
 	start_breeder faults
 	perfsift record -q -e page-faults:u -c 1 -d --filter "$OWN_PAGES" -p $! --children
 	ledger ".events[0].samples == $(wc -l <born)"
