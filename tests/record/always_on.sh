@@ -1,33 +1,8 @@
 # shellcheck shell=bash
-# The flight recorder, rotation, and --control. A recorder is steered through ./control here.
+# The flight recorder, rotation, and --control.
 
-# steered OPTION...: starts a recorder of page faults, whose command runs each line sent to ./orders.
-steered() {
-	needs_events
-	mkfifo control ack orders finished
-	start perfsift record --control fifo:control,ack "$@" -- sh -c \
-		'exec 3<>orders 4<>finished; while read -r line <&3 && [ "$line" ]; do eval "$line"; echo >&4; done' 2>err
-	RECORDER=$!
-	exec 5<>ack 6<>orders 7<>finished
-	tell ping
-}
-
-tell() {
-	local answer
-	echo "$*" >control
-	read -r -d '' -t 100 answer <&5 || fail "no ack for '$*': $(cat err)"
-	same "$answer" ack
-}
-
-order() {
-	echo "$*" >&6
-	read -r -t 100 _ <&7
-}
-
-finish() {
-	echo >&6
-	wait "$RECORDER"
-}
+# shellcheck source=tests/support/steering
+. "$SOURCE/tests/support/steering"
 
 files() {
 	find . -maxdepth 1 -type f -name 'perf.data.2*' | sort

@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Hardware PMUs, as tests/programs/pmus.c stands in for them. Each event there counts page faults.
 
+# shellcheck source=tests/support/steering
+. "$SOURCE/tests/support/steering"
+
 # 3,000 faults on CPU 0, and then 9,000 on CPU 1.
 ON_BOTH='taskset -c 0 perfsift test -w faults 3000; taskset -c 1 perfsift test -w faults 9000'
 
@@ -138,23 +141,13 @@ test_a_recorded_event_that_takes_turns_has_its_share() {
 	warns multiplexed '.share > 0.45 and .share < 0.55'
 }
 
-# tell WORD...: a recorder whose control and ack are descriptors 5 and 6.
-tell() {
-	echo "$*" >&5
-	read -r -d '' -t 100 _ <&6
-}
-
 # Records whole CPUs, with instructions disabled for the second half.
 rest_instructions() {
-	rm -f control ack orders finished && mkfifo control ack orders finished
-	exec 5<>control 6<>ack 7<>orders 8<>finished
-	start perfsift record -q -a --control fifo:control,ack -c 100 -e cycles -e instructions -- sh -c \
-		'for _ in 1 2; do read -r _ <&7; perfsift test -w noploop 0.2; echo >&8; done'
-	tell ping
-	echo >&7 && read -r _ <&8
+	steered -q -a -c 100 -e cycles -e instructions
+	order perfsift test -w noploop 0.2
 	tell disable instructions
-	echo >&7
-	wait $!
+	order perfsift test -w noploop 0.2
+	finish
 }
 
 test_a_disabled_event_has_not_lost_its_counter_though_others_go_on() {
