@@ -95,6 +95,7 @@ static struct sift_error *choose(struct target *target, const struct target_opti
 	if (options->children && !options->pids)
 		return error_usage("--children adds those of the processes that -p names. A "
 				   "command's are followed anyway");
+	/* The run lasts as long as any of these, though their parents end. */
 	if (options->children)
 		add_descendants(&target->pids);
 	if (options->tids)
@@ -134,22 +135,16 @@ void target_processes(const struct target *target, u32_vec *pids)
 		add_descendants(pids);
 }
 
-struct sift_error *target_follow_processes(const struct target *target,
-					   struct sift_error *(*follow)(void *context,
-									const u32_vec *pids),
-					   void *context)
+bool target_list_processes(const struct target *target, struct process_list *list)
 {
 	/* The second finds a child that was born after the first list, and before its parent was
 	 * followed. */
-	const int passes = target->options->children ? 2 : 1;
-
-	for (int pass = 0; pass < passes; pass++) {
-		scoped(memory) u32_vec pids = {};
-
-		target_processes(target, &pids);
-		TRY(follow(context, &pids));
-	}
-	return NULL;
+	if (list->passes == (target->options->children ? 2 : 1))
+		return false;
+	list->passes++;
+	list->pids.count = 0;
+	target_processes(target, &list->pids);
+	return true;
 }
 
 void target_threads(const struct target *target, u32_vec *tids)

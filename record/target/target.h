@@ -47,19 +47,26 @@ struct target {
 	bool wants_switch; /* of the output, by request */
 };
 
+struct process_list {
+	u32_vec pids;
+	unsigned int passes;
+};
+
+static inline void process_list_destroy(struct process_list *list)
+{
+	vec_free(&list->pids);
+}
+
 /* Forks the command, if there is one. From here on, the control is heeded. */
 MUST_USE struct sift_error *target_open(struct target *target,
 					const struct target_options *options);
 /* Makes whole CPUs into all the tasks that there are, as far as they may be measured. */
 MUST_USE struct sift_error *target_take_all_tasks(struct target *target);
-/* Fills `pids` with those of -p. --children adds what is below them now, so ask as late as you can.
- */
+/* Appends those of -p. --children adds what is below them now, so ask as late as you can. */
 void target_processes(const struct target *target, u32_vec *pids);
-/* Hands those to `follow`, which also gets what they make from then on. It may be called twice. */
-MUST_USE struct sift_error *
-target_follow_processes(const struct target *target,
-			struct sift_error *(*follow)(void *context, const u32_vec *pids),
-			void *context);
+/* The same, for a caller that follows them and what they make from then on: it does so with each
+ * list, until this gives false. */
+bool target_list_processes(const struct target *target, struct process_list *list);
 /* Of TARGET_TASKS: appends the threads that there are now. */
 void target_threads(const struct target *target, u32_vec *tids);
 /* Lets the command exec, and starts the timeout. */

@@ -59,9 +59,13 @@ static struct tracer_constants constants_of(const struct trace_options *options,
 	};
 }
 
-static struct sift_error *follow(void *tracer, const u32_vec *pids)
+static struct sift_error *follow_processes(struct trace *trace)
 {
-	return tracer_follow(tracer, pids);
+	scoped(process_list) struct process_list list = {};
+
+	while (target_list_processes(&trace->target, &list))
+		TRY(tracer_follow(trace->tracer, &list.pids));
+	return NULL;
 }
 
 static struct sift_error *open_tracer(struct trace *trace)
@@ -98,9 +102,8 @@ static struct sift_error *open_tracer(struct trace *trace)
 	if (wanted.constants.every_task && options->lines)
 		readers_find(options->output_fd, &pids);
 	TRY(advice_on_bpf(tracer_open(&trace->tracer, &wanted), "trace"));
-	TRY(wanted.task_state == TASK_TRACED
-		    ? target_follow_processes(target, follow, trace->tracer)
-		    : tracer_follow(trace->tracer, &pids));
+	TRY(wanted.task_state == TASK_TRACED ? follow_processes(trace)
+					     : tracer_follow(trace->tracer, &pids));
 	remark_verbose(&options->target.remarks,
 		       "opened the BPF programs of the system calls, with a buffer of %" PRIu64
 		       " pages",

@@ -397,15 +397,14 @@ static struct sift_error *gather(struct wait_source *is, bool cuts)
 	return error;
 }
 
-static struct sift_error *follow(void *kernel, const u32_vec *pids)
-{
-	return kernel_waits_follow(kernel, pids);
-}
-
 static struct sift_error *open_source(struct wait_source *is)
 {
-	return target_follow_processes(&is->recorder->target, follow,
-				       ((struct news_source *)is)->kernel);
+	const struct news_source *source = (struct news_source *)is;
+	scoped(process_list) struct process_list list = {};
+
+	while (target_list_processes(&is->recorder->target, &list))
+		TRY(kernel_waits_follow(source->kernel, &list.pids));
+	return NULL;
 }
 
 static struct sift_error *start(struct wait_source *is)
