@@ -213,6 +213,14 @@ struct sift_error *leader_follow(struct leader **result, const struct leader_opt
 	return NULL;
 }
 
+struct sift_error *leader_follow_more(struct leader *leader, const char *attr_map,
+				      const struct followed_tasks *tasks)
+{
+	scoped(attr_map) struct attr_map map = {.fd = -1, .lock_fd = -1};
+
+	return attr_map_lock(&map, attr_map) ?: follow_tasks(leader, tasks);
+}
+
 struct sift_error *leader_read(const struct leader *leader, uint32_t cpu, struct count *count)
 {
 	const struct leader_cpu *figures = &leader->cpus[cpu];

@@ -38,6 +38,9 @@ struct leader_options {
 
 MUST_USE struct sift_error *leader_follow(struct leader **result,
 					  const struct leader_options *options);
+/* Adds to the tasks that it follows. */
+MUST_USE struct sift_error *leader_follow_more(struct leader *leader, const char *attr_map,
+					       const struct followed_tasks *tasks);
 /* What we follow has counted on a CPU, from an arbitrary start. */
 MUST_USE struct sift_error *leader_read(const struct leader *leader, uint32_t cpu,
 					struct count *count);

@@ -132,6 +132,22 @@ static struct sift_error *follow_threads_apart(struct shared *shared,
 	return NULL;
 }
 
+/* Those that were born while the programs loaded. */
+static struct sift_error *follow_new_children(const struct shared *shared, const char *attr_map,
+					      bool inherit)
+{
+	scoped(process_list) struct process_list list = {};
+
+	while (target_list_processes(shared->target, &list)) {
+		const struct followed_tasks tasks = {.pids = list.pids, .inherit = inherit};
+
+		vec_each(leader, &shared->leaders)
+			if (*leader)
+				TRY(leader_follow_more(*leader, attr_map, &tasks));
+	}
+	return NULL;
+}
+
 static struct sift_error *open_all(struct shared *shared, const struct stat_options *options,
 				   const struct counts *counts)
 {
@@ -153,6 +169,8 @@ static struct sift_error *open_all(struct shared *shared, const struct stat_opti
 				    ? follow_threads_apart(shared, options, i, attr_map)
 				    : follow(&shared->leaders.items[i], options->events.items[i],
 					     attr_map, on_tasks ? &tasks : NULL, shared->pinned));
+	if (options->target.children && !shared->threads.count)
+		TRY(follow_new_children(shared, attr_map, tasks.inherit));
 	return shared->target->cgroups.count ? open_cgroups(shared)
 					     : open_programs(shared, &options->program_ids);
 }

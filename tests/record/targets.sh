@@ -147,3 +147,11 @@ test_children_that_are_born_while_bpf_loads_are_followed_too() {
 	perfsift trace -e getsid -o calls -p $! --children -- sh -c "echo >perf.data; tail -s 0.05 --pid $! -f /dev/null"
 	same "$(grep -c getsid calls)" "$(wc -l <born)"
 }
+
+test_children_that_are_born_while_shared_counters_load_are_counted_too() {
+	needs_bpf
+	start_breeder syscalls
+	perfsift stat --bpf-counters -x, -o counts -e syscalls:sys_enter_getsid -p $! --children -- \
+		sh -c "echo >perf.data; tail -s 0.05 --pid $! -f /dev/null"
+	has counts "^$(wc -l <born),,syscalls:sys_enter_getsid,"
+}
