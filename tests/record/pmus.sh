@@ -128,8 +128,9 @@ test_running_on_another_kind_of_core_is_not_multiplexing() {
 	machine hybrid
 	perfsift record -q -c 1 -e cycles -- sh -c "$ON_BOTH"
 	ledger 'all(.reasons[]; .cause == "excluded")'
-	perfsift record -q -c 1 -e cpu_core/cycles/ -- taskset -c 1 sh -c "$ON_BOTH"
-	warns other_cores '.share > 0.4'
+	# The share is one of time, and the same work can take twice as long on one CPU.
+	perfsift record -q -c 1 -e cpu_core/cycles/ -- taskset -c 1 sh -c "$ON_BOTH; for _ in 1 2 3 4 5 6 7 8 9; do perfsift test -w faults 9000; done"
+	warns other_cores '.share > 0.5 and .share < 1'
 	# shellcheck disable=SC2046
 	perfsift record -q -c 1 $(advised other_cores '-e [a-z]+') -- taskset -c 1 sh -c "$ON_BOTH"
 	spared other_cores
