@@ -195,7 +195,8 @@ void counts_end_run(struct counts *counts, uint64_t elapsed_ns)
 		mean_add(&row->values, row->now.value);
 		mean_add(&row->enabled, (double)row->now.enabled_ns);
 		mean_add(&row->running, (double)row->now.running_ns);
-		row->counted |= row->now.running_ns > 0;
+		/* A reading's times can lag behind its value, by a whole interval. */
+		row->counted |= row->now.running_ns > 0 || row->now.value > 0;
 		scaled_count_add(&row->all, row->now);
 		row->now = (struct scaled_count){};
 	}

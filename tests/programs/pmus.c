@@ -9,6 +9,7 @@
  *     old-arm      a generic event's config can't name its PMU
  *     offline      the little cores are offline
  *     multiplexed  each counter runs half of the time that it could
+ *     lagging      the times that stat reads stand still while the value grows
  *
  * It also adds a tracepoint's id to the file `registered` whenever its first event is opened.
  */
@@ -272,6 +273,8 @@ ssize_t read(int fd, void *buffer, size_t size)
 		words[0] /= 2;
 		words[2] /= 2;
 	}
+	if (got == 3 * sizeof(*words) && is_ours(fd) && has_rule("lagging"))
+		words[1] = words[2] = 0;
 	/* The recorder also reads the id and the loss, and its samples are all there. */
 	if (got == 5 * sizeof(*words) && is_ours(fd) && has_rule("multiplexed"))
 		words[2] /= 2;

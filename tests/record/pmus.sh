@@ -142,6 +142,13 @@ test_a_recorded_event_that_takes_turns_has_its_share() {
 	warns multiplexed '.share > 0.45 and .share < 0.55'
 }
 
+test_an_interval_whose_times_lag_keeps_its_count() {
+	machine lagging
+	perfsift stat -I 10 -x, -o counts -e instructions -- perfsift test -w faults 20000
+	awk -F, '/^[0-9]/ { sum += $2 } END { print sum }' counts >sum
+	holds sum '. >= 20000 and . < 40000'
+}
+
 # Records whole CPUs, with instructions disabled for the second half.
 rest_instructions() {
 	steered -q -a -c 100 -e cycles -e instructions
