@@ -31,6 +31,8 @@ void loader_log_to(int (*hear)(unsigned int level, const char *format, va_list a
 
 bool counter_must_be_pinned(void) { return false; }
 struct sift_error *leader_follow(struct leader **result, const struct leader_options *options) REFUSED
+struct sift_error *leader_follow_more(struct leader *leader, const char *attr_map,
+				      const struct followed_tasks *tasks) NEVER
 struct sift_error *leader_read(const struct leader *leader, uint32_t cpu, struct count *count) NEVER
 uint64_t leader_missed_tasks(const struct leader *leader) NEVER
 void leader_close(struct leader *leader) {}
