@@ -68,17 +68,18 @@ programs_are_as_before() {
 }
 
 # Its memory rises and falls, so the peaks of the first and the second half are compared.
+# It watches one cgroup, or it would load the names of whatever else starts on the machine.
 test_top_stays_flat_under_forks_and_jit_churn() {
-	needs_root
+	needs_cgroups
 	needs_x86
 	build jit
 	# shellcheck source=tests/support/terminal
 	. "$SOURCE/tests/support/terminal"
-	start ./jit map churn=1000000000
+	start in_cgroup '' ./jit map churn=1000000000
 	local mapper=$! top early late
-	start ./jit dump churn=1000000000
-	start sh -c 'while :; do perfsift test -w forks 50 20; ls / >/dev/null; done'
-	open_terminal 100 30 "sh -c 'echo \$\$ >top.pid; exec perfsift top -g'"
+	start in_cgroup '' ./jit dump churn=1000000000
+	start in_cgroup '' sh -c 'while :; do perfsift test -w forks 50 20; ls / >/dev/null; done'
+	open_terminal 100 30 "sh -c 'echo \$\$ >top.pid; exec perfsift top -g -a -e cpu-clock -G $TOP'"
 	sees live
 	top=$(<top.pid)
 	sleep $((SOAK_SECONDS / 2))
