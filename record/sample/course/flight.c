@@ -55,7 +55,7 @@ static void take_rounds(struct recorder *recorder, struct bytes *batch)
 struct sift_error *recorder_end_stretch(struct recorder *recorder, bool stopped,
 					struct relief *relief)
 {
-	/* What happens while the books are closed, which may take long, is of the next stretch. */
+	/* Closing the books may take long, and that time is of the next stretch. */
 	const uint64_t end_ns = clock_ns(recorder->options->clock);
 
 	TRY(recorder_close_books(recorder, stopped, relief));
@@ -64,7 +64,7 @@ struct sift_error *recorder_end_stretch(struct recorder *recorder, bool stopped,
 		recent_take_account(&recorder->window, track->event, &track->account);
 	}
 	recorder_open_accounts(recorder);
-	recent_turn(&recorder->window, end_ns);
+	recent_turn(&recorder->window, end_ns, clock_ns(recorder->options->clock));
 	recorder->stretch_began_ns = clock_ns(CLOCK_MONOTONIC);
 	return NULL;
 }

@@ -65,13 +65,14 @@ void recent_take_account(struct recent *window, const struct event *event, struc
 	vec_last(&window->stretches).accounts[event->index] = account_take(account);
 }
 
-void recent_turn(struct recent *window, uint64_t time)
+void recent_turn(struct recent *window, uint64_t end_ns, uint64_t closed_ns)
 {
 	struct bytes *ended = &vec_last(&window->stretches).records;
 
 	if (ended->size)
 		ended->data = xreallocarray(ended->data, ended->capacity = ended->size, 1);
-	open_stretch(window, time);
+	vec_last(&window->stretches).closed_ns = closed_ns;
+	open_stretch(window, end_ns);
 }
 
 static void drop_oldest(struct recent *window)
@@ -136,8 +137,7 @@ bool recent_trim(struct recent *window, struct recent_limits limits)
 	vec_each(stretch, &window->stretches)
 		bytes += stretch->records.size;
 	while (window->stretches.count > 2) {
-		const bool is_old =
-			excess(end_ns, window->stretches.items[1].start_ns) >= limits.ns;
+		const bool is_old = excess(end_ns, window->stretches.items->closed_ns) >= limits.ns;
 		const size_t rest = bytes - window->stretches.items->records.size;
 
 		/* A burst can make one stretch of nearly all that there is. */

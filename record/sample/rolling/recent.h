@@ -20,6 +20,7 @@ struct kept_stretch {
 	VEC(struct recent_round) rounds;
 	struct account *accounts; /* by event, once it has ended */
 	uint64_t start_ns;
+	uint64_t closed_ns; /* nothing in it is later */
 };
 
 struct rolled_off {
@@ -46,8 +47,11 @@ void recent_open(struct recent *window, struct meta *meta, uint64_t time);
  */
 void recent_add(struct recent *window, struct bytes *batch);
 void recent_take_account(struct recent *window, const struct event *event, struct account *account);
-/* Ends the open stretch, which has its accounts. */
-void recent_turn(struct recent *window, uint64_t time);
+/*
+ * Ends the open stretch, which has its accounts. The next has what came after `end_ns`, except for
+ * what was read until `closed_ns`. That is much, if the recorder was held up between the two.
+ */
+void recent_turn(struct recent *window, uint64_t end_ns, uint64_t closed_ns);
 /* After a turn. True if it is the bytes that limit it. */
 bool recent_trim(struct recent *window, struct recent_limits limits);
 /* Of the stretches that have ended. */
