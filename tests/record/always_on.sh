@@ -174,6 +174,7 @@ test_a_wait_across_files_is_in_each_for_its_part() {
 }
 
 # asleep FILTER: the milliseconds of the sleeps in this folder that pass it.
+# A sleep's timer starts before it leaves the CPU, so the wait can be a little shorter than was asked.
 asleep() {
 	perfsift script -q --json -G -i . --filter "$1" | jq -s 'map(select(.event == "offcpu-time" and .state == "sleep").period) | add // 0 | . / 1e6 | floor'
 }
@@ -187,7 +188,7 @@ test_a_filter_judges_a_wait_in_pieces_by_its_whole_length() {
 		perfsift record -q -e offcpu-time --filter "$filter" --switch-output=50ms sleep 0.5
 		asleep 'period > 0' >>totals
 	done
-	holds totals '.[0] >= 499 and .[1] == 0 and .[2] >= 499'
+	holds totals '.[0] >= 490 and .[1] == 0 and .[2] >= 490'
 	same "$(asleep 'period > 400000000') $(asleep 'period < 400000000')" "$(tail -n 1 totals) 0"
 }
 
@@ -200,7 +201,7 @@ test_a_recorder_that_is_held_up_keeps_what_led_to_the_trigger() {
 	wait_for has_files 1
 	finish
 	rm perf.data
-	(($(asleep 'period > 100000000, comm == sleep') >= 149))
+	(($(asleep 'period > 100000000, comm == sleep') >= 140))
 }
 
 test_wall_time_says_when_one_event_was_disabled() {
