@@ -8,8 +8,12 @@
 #include "base/file.h"
 #include "format/attr_print.h"
 #include "format/cursor.h"
+#include "record/target/anchors.h"
 #include "record/target/attach.h"
 #include "record/target/proc.h"
+
+/* An old state outlasts a round only in a newborn that is itself cloning during the next one. */
+#define MAX_ANCHORED_ROUNDS 4
 
 struct counter_site counters_trial_site(const struct target *target, bool per_cpu)
 {
@@ -238,27 +242,24 @@ static void switch_all(const struct counters *counters, uint32_t spec, bool enab
 	}
 }
 
-static size_t count_threads(const struct target *target)
-{
-	scoped(memory) u32_vec tids = {};
-
-	target_threads(target, &tids);
-	return tids.count;
-}
-
 void counters_enable(const struct counters *counters, uint32_t spec, bool enable)
 {
-	const int most_repeats = 5;
-	size_t threads = enable && counters->target->kind == TARGET_TASKS
-				 ? count_threads(counters->target)
-				 : 0;
+	scoped(anchors) struct anchors anchors = {counters->target};
+	bool is_inherited = false;
 
 	switch_all(counters, spec, enable);
-	/* A thread that is being cloned just then keeps the old state, and may pass it on. */
-	for (int repeat = 0; threads && repeat < most_repeats; repeat++) {
-		usleep(2000U << repeat);
+	vec_each(counter, &counters->all) {
+		const struct event_spec *event = &counters->specs->items[counter->spec];
+
+		is_inherited |= counter->tid >= 0 && event->attr.is.inherit;
+		anchors.with_hardware |= event->pmu_kind == PMU_CORE;
+	}
+	for (int round = 0; is_inherited && round < MAX_ANCHORED_ROUNDS; round++) {
+		const bool has_newcomers = anchors_drop(&anchors);
+
 		switch_all(counters, spec, enable);
-		if (repeat && count_threads(counters->target) == threads)
+		anchors_lift(&anchors);
+		if (!has_newcomers)
 			break;
 	}
 }

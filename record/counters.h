@@ -27,9 +27,10 @@ struct counters {
 struct counter_site counters_trial_site(const struct target *target, bool per_cpu);
 /* Opens every event that is not skipped. Fill in `counters` first. */
 MUST_USE struct sift_error *counters_open(struct counters *counters);
-/* Whole groups. `spec` is a leader's index, or NO_LEADER for all. */
+/* Whole groups, in every task that has inherited them. `spec` is a leader's index, or NO_LEADER for
+ * all. */
 void counters_enable(const struct counters *counters, uint32_t spec, bool enable);
-/* All of them, without waiting: a thread that was being cloned may have been passed over. */
+/* All of them, without waiting: for a task that no anchor found, such as an orphan. */
 void counters_enable_again(const struct counters *counters);
 void counters_destroy(struct counters *counters);
 

@@ -3,8 +3,7 @@
 #include "format/waits.h"
 #include "record/sample/recorder.h"
 
-/* With running tasks: in so many ticks, the counters of threads that were born disabled are
- * enabled. */
+/* Running tasks are enabled again in so many ticks, for any that record/target/anchors.h missed. */
 #define ENABLING_TICKS 4
 
 static bool is_any_enabled(const struct recorder *recorder)
@@ -28,6 +27,12 @@ static void switch_counters(struct recorder *recorder, uint32_t spec, bool enabl
 {
 	if (recorder->target.kind != TARGET_COMMAND || recorder->target.workload.started)
 		counters_enable(&recorder->counters, spec, enable);
+}
+
+static bool has_running_tasks(const struct target *target)
+{
+	return target->kind == TARGET_COMMAND ? target->workload.started
+					      : target->kind == TARGET_TASKS;
 }
 
 /* These run while any event does. */
@@ -64,7 +69,7 @@ struct sift_error *steering_enable(struct recorder *recorder, const char *name, 
 	else
 		switch_counters(recorder, NO_LEADER, enable);
 	recorder->enabling_ticks =
-		enable && !name && recorder->target.kind == TARGET_TASKS ? ENABLING_TICKS : 0;
+		enable && !name && has_running_tasks(&recorder->target) ? ENABLING_TICKS : 0;
 	recorder->was_steered_apart |= name != NULL;
 	if (was_enabled && !is_any_enabled(recorder))
 		measure_pause(recorder);

@@ -89,6 +89,10 @@ static struct sift_error *open_markers(struct attach *attach, uint32_t marker)
 
 		if (fd < 0 && (errno == ESRCH || errno == EACCES))
 			return NULL;
+		if (fd < 0 && errno == EMFILE)
+			return error_advise(
+				error_os(errno, "can't follow new threads of %d", attachment->tid),
+				"Raise the limit (ulimit -n), or name fewer threads with -t");
 		if (fd >= 0)
 			vec_push(&attachment->markers, fd);
 		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0)

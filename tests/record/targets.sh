@@ -57,6 +57,34 @@ test_threads_born_during_attach_count_once() {
 	halves 3400
 }
 
+# while_cloning ORDER ARGUMENTS...: perfsift obeys the order while its command's child makes
+# threads. Then that child faults 1000 times.
+while_cloning() {
+	rm -f control ack ready go
+	mkfifo control ack
+	start perfsift "${@:2}" --control fifo:control,ack -- sh -c './spawner 200 1000; true' 2>err
+	wait_for test -e ready
+	echo "$1" >control
+	read -r _ <ack
+	touch go
+	wait $!
+}
+
+# Without record/target/anchors.h, only some of these runs go wrong.
+test_a_task_that_is_cloning_is_enabled_and_disabled_too() {
+	needs_events
+	build spawner
+	local record=(record -e page-faults -c 1 --filter "$OWN_PAGES, addr & 0x1000")
+	for _ in 1 2 3 4; do
+		while_cloning enable "${record[@]}" -D -1
+		halves 1000
+		while_cloning disable "${record[@]}"
+		halves 0
+		while_cloning ping stat -D 40 -j -o counts -e page-faults
+		holds counts '.["counter-value"] | tonumber >= 1000'
+	done
+}
+
 test_the_whole_machine_and_one_cpu() {
 	needs_root
 	needs_two_cpus
