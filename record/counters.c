@@ -92,10 +92,30 @@ static struct sift_error *open_on_cpus(struct counters *counters, pid_t tid, int
 	return NULL;
 }
 
+static struct anchors anchors_for(const event_specs *specs)
+{
+	struct anchors anchors = {};
+
+	vec_each(spec, specs)
+		anchors.with_hardware |= spec->pmu_kind == PMU_CORE && !spec->skipped;
+	return anchors;
+}
+
+static bool any_grouped(const event_specs *specs)
+{
+	vec_each(spec, specs)
+		if (spec->leader != NO_LEADER && !spec->skipped)
+			return true;
+	return false;
+}
+
 static struct sift_error *open_task(void *context, pid_t tid)
 {
 	struct counters *counters = context;
+	scoped(anchors) struct anchors anchors = anchors_for(counters->specs);
 
+	if (counters->target->kind == TARGET_TASKS && any_grouped(counters->specs))
+		anchors_drop_on(&anchors, tid);
 	if (counters->per_cpu || counters->target->options->cpus)
 		return open_on_cpus(counters, tid, -1, 0);
 	return open_at(counters, (struct counter_site){tid, -1, -1}, 0);
@@ -242,25 +262,27 @@ static void switch_all(const struct counters *counters, uint32_t spec, bool enab
 	}
 }
 
+static bool any_inherited(const struct counters *counters)
+{
+	vec_each(counter, &counters->all)
+		if (counter->tid >= 0 && counters->specs->items[counter->spec].attr.is.inherit)
+			return true;
+	return false;
+}
+
 void counters_enable(const struct counters *counters, uint32_t spec, bool enable)
 {
-	scoped(anchors) struct anchors anchors = {counters->target};
-	bool is_inherited = false;
-
 	switch_all(counters, spec, enable);
-	vec_each(counter, &counters->all) {
-		const struct event_spec *event = &counters->specs->items[counter->spec];
+	if (!any_inherited(counters))
+		return;
 
-		is_inherited |= counter->tid >= 0 && event->attr.is.inherit;
-		anchors.with_hardware |= event->pmu_kind == PMU_CORE;
-	}
-	for (int round = 0; is_inherited && round < MAX_ANCHORED_ROUNDS; round++) {
-		const bool has_newcomers = anchors_drop(&anchors);
+	scoped(anchors) struct anchors anchors = anchors_for(counters->specs);
+	bool has_newcomers = true;
 
+	for (int round = 0; has_newcomers && round < MAX_ANCHORED_ROUNDS; round++) {
+		has_newcomers = anchors_drop_on_heirs(&anchors, counters->target);
 		switch_all(counters, spec, enable);
 		anchors_lift(&anchors);
-		if (!has_newcomers)
-			break;
 	}
 }
 

@@ -85,6 +85,20 @@ test_a_task_that_is_cloning_is_enabled_and_disabled_too() {
 	done
 }
 
+test_a_group_opens_on_a_task_that_is_cloning() {
+	needs_events
+	build spawner
+	for _ in 1 2 3 4; do
+		rm -f ready go perf.data
+		start ./spawner 20 1000
+		wait_for test -e ready
+		attach -p $! -e '{minor-faults,major-faults}' --filter "$OWN_PAGES"
+		touch go
+		wait $recorder
+		ledger '[.events[].samples] == [500, 1000, 0]'
+	done
+}
+
 test_the_whole_machine_and_one_cpu() {
 	needs_root
 	needs_two_cpus
