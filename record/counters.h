@@ -30,7 +30,7 @@ MUST_USE struct sift_error *counters_open(struct counters *counters);
 /* Whole groups, in every task that has inherited them. `spec` is a leader's index, or NO_LEADER for
  * all. */
 void counters_enable(const struct counters *counters, uint32_t spec, bool enable);
-/* All of them, without waiting: for a task that no anchor found, such as an orphan. */
+/* All of them, without waiting: for a task that got no anchor. */
 void counters_enable_again(const struct counters *counters);
 void counters_destroy(struct counters *counters);
 

@@ -171,16 +171,17 @@ void target_heirs(const struct target *target, u32_vec *tids)
 	scoped(memory) u32_vec pids = {};
 	struct task_status status;
 
+	if (target->kind == TARGET_COMMAND && target->workload.ended)
+		return;
 	if (target->has_user)
 		target_threads(target, tids);
 	vec_append(&pids, &target->pids);
 	vec_each(tid, &target->tids)
 		if (proc_status((pid_t)*tid, &status))
 			vec_push(&pids, (uint32_t)status.pid);
-	if (target->kind == TARGET_COMMAND && !target->workload.ended)
-		vec_push(&pids, (uint32_t)target->workload.pid);
-	if (pids.count)
-		add_descendants(&pids);
+	/* Its descendants are among these. Their parents don't tell which, as an orphan has a new
+	 * one. */
+	processes_since_us(&pids);
 	vec_each(pid, &pids)
 		proc_threads((pid_t)*pid, tids);
 }

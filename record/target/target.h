@@ -69,7 +69,8 @@ void target_processes(const struct target *target, u32_vec *pids);
 bool target_list_processes(const struct target *target, struct process_list *list);
 /* Of TARGET_TASKS: appends the threads that there are now. */
 void target_threads(const struct target *target, u32_vec *tids);
-/* Appends the threads that may have inherited its events by now, but for those of orphans. */
+/* Appends the threads that may have inherited its events by now, and some others. None once its
+ * command has ended. */
 void target_heirs(const struct target *target, u32_vec *tids);
 /* Lets the command exec, and starts the timeout. */
 MUST_USE struct sift_error *target_start(struct target *target);

@@ -105,6 +105,7 @@ bool usage_of_task(uint32_t id, bool whole_process, struct process_usage *usage)
 		SYSTEM,
 		CHILD_USER,
 		CHILD_SYSTEM,
+		STARTED = 18,
 		FIELDS
 	};
 	scoped(memory) char *text = whole_process ? read_setting("/proc/%u/stat", id)
@@ -120,7 +121,8 @@ bool usage_of_task(uint32_t id, bool whole_process, struct process_usage *usage)
 					(uint32_t)is[PARENT],
 					is[FLAGS] & FLAG_EXITING,
 					{is[USER] * step_ns, is[SYSTEM] * step_ns},
-					{is[CHILD_USER] * step_ns, is[CHILD_SYSTEM] * step_ns}};
+					{is[CHILD_USER] * step_ns, is[CHILD_SYSTEM] * step_ns},
+					is[STARTED] * step_ns};
 	return true;
 }
 
@@ -148,4 +150,18 @@ void processes_below(const u32_vec *roots, u32_vec *found)
 		if (ancestor != *pid && table_get(&is_root, ancestor) != TABLE_NONE)
 			vec_push(found, *pid);
 	}
+}
+
+void processes_since_us(u32_vec *found)
+{
+	scoped(memory) u32_vec all = {};
+	struct process_usage us, process;
+
+	if (!usage_of_task((uint32_t)getpid(), true, &us))
+		return;
+	proc_processes(&all);
+	vec_each(pid, &all)
+		if (*pid != us.pid && usage_of_task(*pid, true, &process) &&
+		    process.started_ns >= us.started_ns)
+			vec_push(found, *pid);
 }

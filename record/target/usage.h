@@ -31,6 +31,7 @@ struct process_usage {
 	uint32_t pid, parent;
 	bool is_exiting;
 	struct usage own, reaped; /* the second is of the children that it has waited for */
+	uint64_t started_ns;
 };
 
 /* Of a whole process, or of one thread. False if it is gone. */
@@ -38,3 +39,5 @@ MUST_USE bool usage_of_task(uint32_t id, bool whole_process, struct process_usag
 
 /* Appends the processes that descend from `roots`, but for those, ourselves and our own. */
 void processes_below(const u32_vec *roots, u32_vec *found);
+/* Appends those that started after we did, or in the same step of time, but for ourselves. */
+void processes_since_us(u32_vec *found);

@@ -57,12 +57,12 @@ test_threads_born_during_attach_count_once() {
 	halves 3400
 }
 
-# while_cloning ORDER ARGUMENTS...: perfsift obeys the order while its command's child makes
-# threads. Then that child faults 1000 times.
+# while_cloning ORDER ARGUMENTS...: perfsift obeys the order while an orphan of its command makes
+# threads. Then that orphan faults 1000 times.
 while_cloning() {
 	rm -f control ack ready go
 	mkfifo control ack
-	start perfsift "${@:2}" --control fifo:control,ack -- sh -c './spawner 200 1000; true' 2>err
+	start perfsift "${@:2}" --control fifo:control,ack -- sh -c '(./spawner 200 1000 &) | cat' 2>err
 	wait_for test -e ready
 	echo "$1" >control
 	read -r _ <ack
