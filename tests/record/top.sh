@@ -132,9 +132,9 @@ test_a_program_that_is_overwritten_loses_its_names_and_gives_no_others() {
 test_the_keys_and_graphs_that_are_asked_for_are_recorded() {
 	needs_events
 	perfsift top --stdio -z -d 0.1 -e cpu-clock:u -s cpu --call-graph fp,folded,callee -- perfsift test -w noploop 0.2 >out 2>err
-	last_table >table
-	has table '% +[0-9]{3}$'
-	has table '^[0-9.]+% noploop'
+	# In any table: the last may hold only the command's exit.
+	has out '% +[0-9]{3}$'
+	has out '^[0-9.]+% noploop'
 }
 
 test_a_command_keeps_off_the_screen_and_gives_its_status() {
