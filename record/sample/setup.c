@@ -99,8 +99,6 @@ static void add_helping_events(struct recorder *recorder)
 
 static void widen_target(struct surroundings *wide, const struct target *target)
 {
-	struct task_status status;
-
 	wide->options = *target->options;
 	wide->options.no_inherit = false;
 	wide->target = (struct target){.options = &wide->options,
@@ -109,11 +107,7 @@ static void widen_target(struct surroundings *wide, const struct target *target)
 				       .user = target->user,
 				       .workload.pid = target->workload.pid};
 	proc_online_cpus(&wide->target.cpus);
-	vec_each(pid, &target->pids)
-		vec_push(&wide->target.pids, *pid);
-	vec_each(tid, &target->tids)
-		if (proc_status((pid_t)*tid, &status))
-			vec_push(&wide->target.pids, (uint32_t)status.pid);
+	target_named_processes(target, &wide->target.pids);
 }
 
 static void prepare_surroundings(struct recorder *recorder)

@@ -77,6 +77,15 @@ static struct attr marker_attr(void)
 				    .context_switch = 1}};
 }
 
+static struct sift_error *explain_marker(int cause, pid_t tid)
+{
+	struct sift_error *error = error_os(cause, "can't follow new threads of %d", tid);
+
+	if (cause != EMFILE)
+		return error;
+	return error_advise(error, "Raise the limit (ulimit -n), or name fewer threads with -t");
+}
+
 static struct sift_error *open_markers(struct attach *attach, uint32_t marker)
 {
 	struct attachment *attachment = &attach->attachments.items[marker / 2];
@@ -89,14 +98,10 @@ static struct sift_error *open_markers(struct attach *attach, uint32_t marker)
 
 		if (fd < 0 && (errno == ESRCH || errno == EACCES))
 			return NULL;
-		if (fd < 0 && errno == EMFILE)
-			return error_advise(
-				error_os(errno, "can't follow new threads of %d", attachment->tid),
-				"Raise the limit (ulimit -n), or name fewer threads with -t");
 		if (fd >= 0)
 			vec_push(&attachment->markers, fd);
 		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0)
-			return error_os(errno, "can't follow new threads of %d", attachment->tid);
+			return explain_marker(errno, attachment->tid);
 		TRY(ring_connect(ring, fd));
 		table_put(&attach->markers, id, marker);
 	}

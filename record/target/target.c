@@ -166,19 +166,25 @@ void target_threads(const struct target *target, u32_vec *tids)
 	sort_unique(tids);
 }
 
+void target_named_processes(const struct target *target, u32_vec *pids)
+{
+	struct task_status status;
+
+	vec_append(pids, &target->pids);
+	vec_each(tid, &target->tids)
+		if (proc_status((pid_t)*tid, &status))
+			vec_push(pids, (uint32_t)status.pid);
+}
+
 void target_heirs(const struct target *target, u32_vec *tids)
 {
 	scoped(memory) u32_vec pids = {};
-	struct task_status status;
 
 	if (target->kind == TARGET_COMMAND && target->workload.ended)
 		return;
 	if (target->has_user)
 		target_threads(target, tids);
-	vec_append(&pids, &target->pids);
-	vec_each(tid, &target->tids)
-		if (proc_status((pid_t)*tid, &status))
-			vec_push(&pids, (uint32_t)status.pid);
+	target_named_processes(target, &pids);
 	/* Its descendants are among these. Their parents don't tell which, as an orphan has a new
 	 * one. */
 	processes_since_us(&pids);

@@ -67,6 +67,8 @@ void target_processes(const struct target *target, u32_vec *pids);
 /* The same, for a caller that follows them and what they make from then on: it does so with each
  * list, until this gives false. */
 bool target_list_processes(const struct target *target, struct process_list *list);
+/* Appends those that -p names, and those to which the threads of -t belong. */
+void target_named_processes(const struct target *target, u32_vec *pids);
 /* Of TARGET_TASKS: appends the threads that there are now. */
 void target_threads(const struct target *target, u32_vec *tids);
 /* Appends the threads that may have inherited its events by now, and some others. None once its
