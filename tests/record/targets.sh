@@ -47,6 +47,15 @@ test_two_thousand_threads_past_the_file_limit() {
 	halves 4000
 }
 
+test_too_few_files_for_the_threads_is_refused_with_the_fix() {
+	needs_events
+	build threads
+	start ./threads 200 0 2
+	wait_for test -e ready
+	ulimit -n 150
+	refuses 1 'too many files are open. Raise the limit' record -e page-faults -p $!
+}
+
 test_threads_born_during_attach_count_once() {
 	build threads
 	start ./threads 200 1500 2
