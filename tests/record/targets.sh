@@ -53,7 +53,11 @@ test_too_few_files_for_the_threads_is_refused_with_the_fix() {
 	start ./threads 200 0 2
 	wait_for test -e ready
 	ulimit -n 150
-	refuses 1 'too many files are open. Raise the limit' record -e page-faults -p $!
+	local confined=()
+	# Root would raise the hard limit.
+	(($(id -u))) || confined=(setpriv --bounding-set -sys_resource)
+	exits 1 "${confined[@]}" perfsift record -e page-faults -p $! -- true
+	has err 'too many files are open. Raise the limit'
 }
 
 test_threads_born_during_attach_count_once() {
