@@ -281,9 +281,12 @@ int main(int count, char **words)
 	const int first = count > 2 ? atoi(words[2]) : 0, second = count > 3 ? atoi(words[3]) : 1;
 
 	if (!strcmp(mode, "sleeps")) {
+		const long long cpu_before = now_ns(CLOCK_THREAD_CPUTIME_ID);
 		const long long short_ns = short_sleeps();
+		const long long cpu_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
 
-		printf("{\"short_ns\": %lld, \"long_ns\": %lld}\n", short_ns, long_sleep(first));
+		printf("{\"short_ns\": %lld, \"short_cpu_ns\": %lld, \"long_ns\": %lld}\n",
+		       short_ns, cpu_ns, long_sleep(first));
 	} else if (!strcmp(mode, "kinds")) {
 		wait_in_every_way();
 	} else if (!strcmp(mode, "mix")) {

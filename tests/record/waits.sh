@@ -30,6 +30,14 @@ all_waiting_is_in_samples() {
 	holds threads.json "($WAITS | .lost == 0) and ($WAITS | .period + .filtered_period) == ([.threads[] | .runnable_ns + .blocked_ns] | add)"
 }
 
+# Their waits lie between the program's two clocks, as the kernel charges part of a wake-up as CPU time.
+# The clock's samples are left out, since an emulated CPU can run for long without one.
+short_sleeps_are_all_there() {
+	local ns
+	ns=$(waited ';main;short_sleeps;.*\[(blocked|runnable)')
+	holds said "$ns >= 0.85 * (.short_ns - .short_cpu_ns) and $ns <= 1.15 * .short_ns"
+}
+
 has_said() {
 	[ "$(grep -c waiting said.gate)" -ge "$1" ]
 }
@@ -51,7 +59,7 @@ test_one_long_sleep_outweighs_many_short_ones_with_each_kind_of_stack() {
 	for kind in fp dwarf full; do
 		explained perfsift record --off-cpu --call-graph $kind -- ./waiter sleeps 200
 		near "$(waited ';main;long_sleep;')" "$(jq .long_ns said)" 2
-		near "$(waited ';main;short_sleeps;')" "$(jq .short_ns said)" 15
+		short_sleeps_are_all_there
 		has folded 'long_sleep;.*nanosleep;\[blocked: sleep\] '
 		has folded 'short_sleeps;.*;\[runnable\] '
 		all_waiting_is_in_samples
@@ -272,7 +280,7 @@ test_who_may_sample_the_kernel_gets_each_stack_without_bpf() {
 	needs_users
 	build waiter
 	explained as_user 60001 --inh-caps +perfmon --ambient-caps +perfmon perfsift record --off-cpu -g -- ./waiter sleeps 50
-	near "$(waited ';main;short_sleeps;')" "$(jq .short_ns said)" 15
+	short_sleeps_are_all_there
 	spared without_bpf
 }
 
